@@ -1,0 +1,1 @@
+"""make for spec-driven development."""

@@ -1,0 +1,3 @@
+from dodo_flow.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Settings, errors, events, files and child processes. Knows nothing of targets."""

@@ -1,0 +1,57 @@
+"""A command with an expected result: the unit of proof, in `flow.yaml` and in contracts alike."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from dodo_flow.base import patterns
+
+Duration = Annotated[
+    str,
+    Meta(pattern=r"^(?=.*[1-9])\d{1,9}(\.\d+)? ?[smh]?$", description="a duration such as 90s, 30m or 2h"),
+]
+Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
+
+
+def seconds(duration: str) -> float:
+    return float(duration.rstrip("smh")) * {"m": 60, "h": 3600}.get(duration[-1], 1)
+
+
+class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    run: Text
+    cwd: str = "."
+    timeout: Duration = "10m"
+    exit_code: int = 0
+    stdout_matches: str | None = None
+    stdout_not_matches: str | None = None
+    stderr_matches: str | None = None
+
+    def faults(self) -> Iterator[tuple[str, str, str]]:
+        """Key, message and remedy for each value that has the right type but cannot work."""
+        if self.cwd.startswith("/") or patterns.leaves_project(self.cwd):
+            yield "cwd", f"'{self.cwd}' is outside the project", "Give a folder relative to its root."
+        for key in ("stdout_matches", "stdout_not_matches", "stderr_matches"):
+            try:
+                re.compile(getattr(self, key) or "")
+            except re.error as error:
+                yield key, f"'{key}' is not a regular expression ({error})", "Escape its special characters."
+
+    def shortfall(self, exit_code: int, stdout: str, stderr: str) -> str | None:
+        """How a result differs from what is expected, or None if it passes."""
+        if exit_code != self.exit_code:
+            return f"exited {exit_code}" + (f", not {self.exit_code}" if self.exit_code else "")
+        if self.stdout_matches and not re.search(self.stdout_matches, stdout, re.MULTILINE):
+            return f"printed nothing that matches /{self.stdout_matches}/"
+        if self.stdout_not_matches and re.search(self.stdout_not_matches, stdout, re.MULTILINE):
+            return f"printed something that matches /{self.stdout_not_matches}/"
+        if self.stderr_matches and not re.search(self.stderr_matches, stderr, re.MULTILINE):
+            return f"printed nothing on stderr that matches /{self.stderr_matches}/"
+        return None
+
+
+def as_checks(written: list[Check | str]) -> list[Check]:
+    """A bare command is short for `run: <command>`. Repeats are dropped, and so are blank commands."""
+    checks = (Check(each) if isinstance(each, str) else each for each in written)
+    return list(dict.fromkeys(check for check in checks if check.run.strip()))

@@ -1,0 +1,94 @@
+"""What can go wrong, as data: findings in files, and errors that carry their fix and exit status."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+Level = Literal["ERROR", "WARNING", "INFO"]
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    USAGE = 2
+    WAITING = 3
+    LIMIT = 4
+    INTERRUPTED = 130
+
+
+class Finding(Struct, frozen=True):
+    """One fault in one file. `path` is relative to the project's root, and lines count from 1."""
+
+    path: str
+    line: int
+    message: str
+    remedy: str
+    level: Level = "ERROR"
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}. {self.remedy}"
+
+
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.level == "ERROR"]
+
+
+class FlowError(Exception):
+    """A failure that the user can act on. `message` has no full stop; `fix` is a whole sentence."""
+
+    exit = Exit.FAILED
+
+    def __init__(self, message: str, fix: str = "", findings: Iterable[Finding] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+        self.findings = list(findings)
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.message}. {self.fix}".rstrip(), *(f"  {each}" for each in self.findings)])
+
+
+class UnreadableError(FlowError):
+    """A file that cannot be read at all, so that nothing else can be said of it."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(f"{finding.path}:{finding.line}: {finding.message}", finding.remedy)
+        self.finding = finding
+
+
+class UsageError(FlowError):
+    """The command, the configuration or the machine's set-up is wrong."""
+
+    exit = Exit.USAGE
+
+
+class WaitingError(FlowError):
+    """A person must act before this can go on."""
+
+    exit = Exit.WAITING
+
+
+class LimitError(FlowError):
+    exit = Exit.LIMIT
+
+
+class CancelledError(FlowError):
+    exit = Exit.INTERRUPTED
+
+    def __init__(self) -> None:
+        super().__init__("Interrupted", "What was finished is kept.")
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known name or, when none is near, lists some."""
+    import difflib
+
+    names = sorted(known)
+    by_folded = {each.casefold(): each for each in names}
+    if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    if not names:
+        return "There are none."
+    return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"

@@ -1,0 +1,56 @@
+"""Reading and writing single files, and the folders that belong to flow."""
+
+import os
+import stat
+from pathlib import Path
+
+from dodo_flow.base.errors import Finding, UnreadableError
+
+
+def decode(path: str, data: bytes) -> str:
+    """The text of a UTF-8 file, without its BOM and with LF line endings."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(Finding(path, line, "the file is not UTF-8", "Save it as UTF-8.")) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def write_atomically(path: Path, data: bytes, *, executable: bool | None = None) -> None:
+    """Replace `path` so that a reader, or a crash, sees all of the old content or all of the new.
+
+    An existing file keeps its permissions. The temporary name is fixed, so a repeat clears up after a crash.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_beside(path)
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        mode = stat.S_IMODE((path if path.is_file() else temporary).stat().st_mode)
+        if executable is not None:
+            mode = mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
+        temporary.chmod(mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.flow-tmp")
+
+
+def bundled(name: str) -> Path:
+    """`templates` or `examples`: inside the package in a wheel, and beside it in a source checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def cache_folder(owner: Path) -> Path:
+    """A folder in the user's cache that belongs to one repository or project."""
+    import platformdirs
+    import xxhash
+
+    return platformdirs.user_cache_path("dodo-flow") / xxhash.xxh3_64_hexdigest(os.fsencode(owner))

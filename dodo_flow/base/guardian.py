@@ -1,0 +1,88 @@
+"""Runs one program, and ends it and all its descendants when it exits or when flow goes away.
+
+Usage: guardian.py LIFELINE_FD PROGRAM [ARGUMENT...]. The kernel closes flow's end of the lifeline even
+after a `kill -9`. This file is run as a script, once for each child, so it imports as little as it can.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import sys
+
+_PR_SET_CHILD_SUBREAPER = 36
+_GRACE_SECONDS = 2
+_NOT_FOUND = 127
+
+
+def main(lifeline: int, argv: list[str]) -> int:
+    os.set_inheritable(lifeline, False)
+    _adopt_orphans()
+    wakeups, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    try:
+        # Python ignores these two signals, and a child would inherit that.
+        child = os.posix_spawnp(
+            argv[0], argv, os.environ, setpgroup=0, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
+        )
+    except OSError as error:
+        print(f"{argv[0]}: {error.strerror}", file=sys.stderr)
+        return _NOT_FOUND
+
+    exit_code = None
+    while exit_code is None:
+        ready, _, _ = select.select([lifeline, wakeups], [], [])
+        if lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096):
+            break
+        exit_code = _reap().get(child)
+    _end_descendants(child)
+    return 128 + signal.SIGTERM if exit_code is None else exit_code
+
+
+def _adopt_orphans() -> None:
+    """Agents start their shell tools in new process groups. On Linux, even a daemon stays our descendant."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _reap() -> dict[int, int]:
+    """The exit status, as a shell would give it, of each child that has ended."""
+    ended = {}
+    with contextlib.suppress(ChildProcessError):
+        while (result := os.waitpid(-1, os.WNOHANG))[0]:
+            code = os.waitstatus_to_exitcode(result[1])
+            ended[result[0]] = code if code >= 0 else 128 - code
+    return ended
+
+
+def _has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _end_descendants(group: int) -> None:
+    number = signal.SIGTERM
+    while _has_children():
+        import psutil
+
+        descendants = psutil.Process().children(recursive=True)
+        for descendant in descendants:
+            with contextlib.suppress(psutil.Error):
+                descendant.send_signal(number)
+        psutil.wait_procs(descendants, timeout=_GRACE_SECONDS)
+        number = signal.SIGKILL
+    # Where orphans cannot be adopted, those that stayed in the program's group are still within reach.
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    os._exit(main(int(sys.argv[1]), sys.argv[2:]))

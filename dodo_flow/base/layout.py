@@ -1,0 +1,39 @@
+"""Where things are in a project."""
+
+from pathlib import Path
+
+from dodo_flow.base.tree import Tree
+
+SPECS = "openspec/specs"
+CHANGES = "openspec/changes"
+ARCHIVE = f"{CHANGES}/archive"
+
+# In a change's folder.
+LOCK = "flow.lock"
+METADATA = ".openspec.yaml"
+REQUEST = "request.md"
+FEEDBACK = "feedback.md"
+
+_ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml", ".git")
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder, from `start` upwards, that holds a project or a repository; else `start`."""
+    for folder in (start, *start.parents):
+        if any((folder / marker).exists() for marker in _ROOT_MARKERS):
+            return folder
+    return start
+
+
+def change_ids(tree: Tree) -> list[str]:
+    return [name for name in tree.folders(CHANGES) if name != "archive" and not name.startswith(".")]
+
+
+def spec_files(tree: Tree, folder: str) -> dict[str, str]:
+    """The path of each capability's `spec.md` below `folder`: the main specs, or a change's deltas."""
+    found = {
+        path[len(folder) + 1 : -len("/spec.md")]: path
+        for path in tree.files(folder)
+        if path.endswith("/spec.md")
+    }
+    return {name: path for name, path in found.items() if name and "/." not in f"/{name}"}

@@ -1,0 +1,54 @@
+"""Path patterns, as used by `in`, `out` and `writes`.
+
+`*` and `?` stay within one folder, `**` crosses folders, and a folder's name covers all that is in it.
+Brackets are literal, since web frameworks put them in file names.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WILDCARD = re.compile(r"(\*\*/|\*\*|\*|\?)")
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    return any(_compile(pattern).fullmatch(path) for pattern in patterns)
+
+
+def fixed_folder(pattern: str) -> str:
+    """The deepest folder that holds every match."""
+    return _WILDCARD.split(pattern)[0].rpartition("/")[0]
+
+
+def may_overlap(first: str, second: str) -> bool:
+    """Whether some path could match both. When in doubt, yes."""
+    if not is_glob(first) and not is_glob(second):
+        return _is_within(first, second) or _is_within(second, first)
+    if is_glob(first) and is_glob(second):
+        starts = sorted((_WILDCARD.split(first)[0], _WILDCARD.split(second)[0]), key=len)
+        return starts[1].startswith(starts[0])
+    glob, plain = (first, second) if is_glob(first) else (second, first)
+    could_be_folder = "." not in plain.rpartition("/")[2]
+    return matches(plain, [glob]) or (could_be_folder and may_overlap(glob, f"{plain.rstrip('/')}/**"))
+
+
+def leaves_project(pattern: str) -> bool:
+    """Whether a relative pattern climbs out of its folder, or into git's own."""
+    return any(part in ("..", ".git") for part in pattern.casefold().split("/"))
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return f"{path.rstrip('/')}/".startswith(f"{folder.rstrip('/')}/")
+
+
+@cache
+def _compile(pattern: str) -> re.Pattern[str]:
+    parts = _WILDCARD.split(pattern.rstrip("/"))
+    return re.compile(
+        "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.DOTALL
+    )

@@ -1,0 +1,139 @@
+"""Child processes. Every program that flow starts is started here."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from threading import Event
+from typing import IO, Literal
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import CancelledError, UsageError
+
+MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+
+Overrun = Literal["timeout", "silence", "output"]
+
+# What `git rev-parse --local-env-vars` lists, less the variables that carry configuration. git sets them for
+# hooks, and they would point a child at the wrong repository.
+_GIT_LOCATION_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+_POLL_SECONDS = 0.1
+
+
+class Finished(Struct):
+    exit_code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    overrun: Overrun | None = None
+
+
+def child_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _GIT_LOCATION_VARIABLES}
+
+
+def capture(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", terminal: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a short, trusted program such as git.
+
+    It gets a session of its own, so that Ctrl-C cannot stop it halfway and leave its lock files behind.
+    `terminal` is for a program that may have to ask for a passphrase.
+    """
+    try:
+        return subprocess.run(
+            argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal
+        )
+    except FileNotFoundError as error:
+        if error.filename != argv[0]:
+            raise
+        raise UsageError(f"'{argv[0]}' is not installed", "Install it, or put it on PATH.") from None
+
+
+def supervise(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    cancel: Event,
+    stdin: str = "",
+    silence: float | None = None,
+) -> Finished:
+    """Run an agent, a check or a hook. Neither it nor any descendant outlives this call, or flow.
+
+    Its streams are files, not pipes, so that a descendant which holds them open can block nothing.
+    """
+    import socket
+    from tempfile import TemporaryFile
+
+    if cancel.is_set():
+        raise CancelledError
+    started = time.monotonic()
+    ours, theirs = socket.socketpair()
+    with ours, theirs, TemporaryFile() as given, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
+        guardian = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("guardian.py"), str(theirs.fileno()), *argv],
+            cwd=cwd,
+            env={**env, "PWD": str(cwd)},
+            stdin=given,
+            stdout=stdout,
+            stderr=stderr,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+        theirs.close()
+        try:
+            overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel)
+        finally:
+            ours.close()
+            guardian.wait()
+        return Finished(
+            guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun
+        )
+
+
+def _await_exit(
+    lifeline: int, streams: Sequence[IO[bytes]], deadline: float, silence: float | None, cancel: Event
+) -> Overrun | None:
+    size, last_heard = 0, time.monotonic()
+    while not select.select([lifeline], [], [], _POLL_SECONDS)[0]:
+        now = time.monotonic()
+        if (grown := sum(os.fstat(stream.fileno()).st_size for stream in streams)) != size:
+            size, last_heard = grown, now
+        if cancel.is_set():
+            raise CancelledError
+        if now > deadline:
+            return "timeout"
+        if size > MAX_OUTPUT_BYTES:
+            return "output"
+        if silence is not None and now - last_heard > silence:
+            return "silence"
+    return None
+
+
+def _read(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read(MAX_OUTPUT_BYTES).decode(errors="replace")

@@ -1,0 +1,57 @@
+"""The shape of `flow.yaml`. Every key has a default, so the file is optional."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from dodo_flow.base.agent_settings import AgentSettings
+from dodo_flow.base.commands import Check, Duration, Text
+from dodo_flow.base.workflow_language import WorkflowSpec
+
+SETTINGS_FILE = "flow.yaml"
+
+Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
+Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
+Dollars = Annotated[float, Meta(ge=0, description="a number of dollars, such as 25")]
+
+
+class Limits(Struct, forbid_unknown_fields=True):
+    """`attempts` is per target, `timeout` per call, and `calls` and `usd` per change."""
+
+    attempts: Positive = 3
+    calls: Count = 200
+    usd: Dollars = 25
+    timeout: Duration = "30m"
+
+
+class Execution(Struct, forbid_unknown_fields=True):
+    mode: Literal["auto", "inline", "sdd"] = "auto"
+    jobs: Positive = 4
+
+
+class Git(Struct, forbid_unknown_fields=True):
+    """Templates. `message` takes {change}, {target} and {summary}; `branch` takes {change}."""
+
+    message: Text = "{change}: {summary}"
+    branch: Text | None = None
+
+
+class Provisions(Struct, forbid_unknown_fields=True):
+    """What a workspace needs besides the files that git tracks."""
+
+    copy: list[str] = []
+    link: list[str] = []
+    setup: str | list[str] = []
+
+
+class Settings(Struct, forbid_unknown_fields=True):
+    workflow: str | None = None
+    agents: dict[str, AgentSettings] = {}
+    checks: list[Check | str] = []
+    execution: Execution = field(default_factory=Execution)
+    limits: Limits = field(default_factory=Limits)
+    git: Git = field(default_factory=Git)
+    workspace: Provisions = field(default_factory=Provisions)
+    shared_writes: list[str] = []
+    stale: Literal["error", "warning"] = "error"
+    workflows: dict[str, WorkflowSpec] = {}

@@ -1,0 +1,119 @@
+"""A read-only view of a project's files. Paths are relative to its root, and use `/`.
+
+Everything that judges files reads through a `Tree`, so the same code judges the checkout, the index, a commit
+and an agent's candidate.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.files import decode
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+
+
+class Tree(ABC):
+    @abstractmethod
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is no such file."""
+
+    @abstractmethod
+    def files(self, folder: str) -> list[str]:
+        """Every file at any depth below `folder`, sorted. Dot-folders are included."""
+
+    def folders(self, folder: str) -> list[str]:
+        """The names of the folders directly in `folder`, sorted."""
+        below = (path[len(folder) + 1 :].partition("/") for path in self.files(folder))
+        return sorted({name for name, slash, _ in below if slash})
+
+    def text(self, path: str) -> str | None:
+        data = self.read(path)
+        return None if data is None else decode(path, data)
+
+    def glob(self, pattern: str) -> list[str]:
+        """The files that match. As in a shell, a wildcard passes over hidden files and folders."""
+        if patterns.is_glob(pattern):
+            folder = patterns.fixed_folder(pattern)
+        elif self.read(pattern) is not None:
+            return [pattern]
+        else:
+            folder = pattern.rstrip("/")
+        visible = (path for path in self.files(folder) if "/." not in f"/{path[len(folder) :]}")
+        return [path for path in visible if patterns.matches(path, [pattern])]
+
+
+class Checkout(Tree):
+    """The files on disk. Each is read once, so one view never sees two versions of a file."""
+
+    def __init__(self, root: Path) -> None:
+        self._prefix = os.path.join(root, "")
+        self._contents: dict[str, bytes | None] = {}
+        self._listings: dict[str, list[str]] = {}
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            self._contents[path] = self._read(path)
+        return self._contents[path]
+
+    def files(self, folder: str) -> list[str]:
+        if folder not in self._listings:
+            self._listings[folder] = sorted(self._walk(folder))
+        return self._listings[folder]
+
+    def folders(self, folder: str) -> list[str]:
+        return sorted(entry.name for entry in self._entries(folder) if entry.is_dir(follow_symlinks=False))
+
+    def _read(self, path: str) -> bytes | None:
+        try:
+            with open(self._prefix + path, "rb", buffering=0) as file:
+                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                    problem = f"the file is over {MAX_FILE_BYTES >> 20} MiB"
+                    raise UnreadableError(Finding(path, 1, problem, "Split it, or move it elsewhere."))
+                return file.readall()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        except OSError as error:
+            problem = f"the file cannot be read ({error.strerror})"
+            raise UnreadableError(Finding(path, 1, problem, "Check its permissions.")) from None
+
+    def _walk(self, folder: str) -> list[str]:
+        found = []
+        for entry in self._entries(folder):
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            if entry.is_dir(follow_symlinks=False):
+                found += self._walk(path) if entry.name != ".git" else []
+            elif entry.is_file():
+                found.append(path)
+        return found
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            return list(os.scandir(self._prefix + folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            problem = f"the folder cannot be read ({error.strerror})"
+            raise UnreadableError(Finding(folder, 1, problem, "Check its permissions.")) from None
+
+
+class Overlay(Tree):
+    """Another tree with some files replaced, or deleted where the content is None."""
+
+    def __init__(self, base: Tree, replaced: Mapping[str, bytes | None]) -> None:
+        self._base = base
+        self._replaced = replaced
+
+    def read(self, path: str) -> bytes | None:
+        return self._replaced[path] if path in self._replaced else self._base.read(path)
+
+    def files(self, folder: str) -> list[str]:
+        prefix = f"{folder}/" if folder else ""
+        kept = (path for path in self._base.files(folder) if path not in self._replaced)
+        added = (
+            path for path, data in self._replaced.items() if data is not None and path.startswith(prefix)
+        )
+        return sorted([*kept, *added])

@@ -1,0 +1,167 @@
+"""YAML that people write, read into typed structs, with every fault reported at its line.
+
+Scalars are read as text and converted only where a field's type asks for it, so `1.10` stays "1.10" and `no`
+stays "no". A key with no value counts as absent.
+"""
+
+import types
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+import yaml
+
+from dodo_flow.base.errors import Finding, UnreadableError, suggest
+
+MAX_NODES = 500_000
+MAX_DEPTH = 50
+
+T = TypeVar("T")
+KeyPath = Sequence[str | int]
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+class YamlFile:
+    """One parsed document. `first_line` is where it starts in its file, for a block inside Markdown."""
+
+    def __init__(self, path: str, text: str, first_line: int = 1) -> None:
+        self.path = path
+        self._first_line = first_line
+        self._nodes_left = MAX_NODES
+        self._repeats: list[Finding] = []
+        try:
+            self._root: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = (
+                f"this is not valid YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
+            )
+            remedy = "Check the indentation, and quote text that holds ': ' or starts with a symbol."
+            line = first_line + (min(mark.line, text.rstrip().count("\n")) if mark else 0)
+            raise UnreadableError(Finding(path, line, problem, remedy)) from None
+        data = self._plain(self._root, 0) if self._root else None
+        self.data: Any = {} if data is None else data
+
+    def convert(self, shape: type[T]) -> tuple[T | None, list[Finding]]:
+        """The document as `shape`, with the faulty parts left out, and a finding for each of them."""
+        findings = list(self._repeats)
+        try:
+            return msgspec.convert(self.data, shape, strict=False), findings
+        except msgspec.ValidationError:
+            # msgspec stops at the first fault, so walk down to find the rest.
+            sound = self._salvage(self.data, shape, (), findings)
+        findings.sort(key=lambda finding: finding.line)
+        return None if sound is None else msgspec.convert(sound, shape, strict=False), findings
+
+    def finding(self, where: KeyPath, message: str, remedy: str) -> Finding:
+        """A finding at the key or item that `where` leads to, or at the nearest one above it."""
+        start, _ = self.locate(where)
+        return Finding(self.path, self._line(start) if start else self._first_line, message, remedy)
+
+    def locate(self, where: KeyPath) -> tuple[yaml.Node | None, yaml.Node | None]:
+        """The key (or list item) and the value that `where` leads to, as far as it can be followed."""
+        start = node = self._root
+        for step in where:
+            if isinstance(node, yaml.MappingNode):
+                start, node = next((pair for pair in node.value if pair[0].value == step), (start, None))
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                start = node = node.value[step]
+        return start, node
+
+    def _line(self, node: yaml.Node) -> int:
+        return self._first_line + node.start_mark.line
+
+    def _plain(self, node: yaml.Node, depth: int) -> Any:
+        self._nodes_left -= 1
+        if self._nodes_left < 0 or depth > MAX_DEPTH:
+            problem = f"the YAML expands to over {MAX_NODES:,} values or {MAX_DEPTH} levels"
+            raise UnreadableError(
+                Finding(self.path, self._line(node), problem, "Use fewer aliases and levels.")
+            )
+        if isinstance(node, yaml.ScalarNode):
+            return None if not node.style and node.value in _NULLS else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(item, depth + 1) for item in node.value]
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key_node, value_node in node.value:
+            key, value = str(key_node.value), self._plain(value_node, depth + 1)
+            if key == "<<" and isinstance(value, dict):
+                merged |= value
+                continue
+            if key in own:
+                self._repeats.append(
+                    Finding(self.path, self._line(key_node), f"'{key}' is repeated", "Keep one.")
+                )
+            own[key] = value
+        return {key: value for key, value in (merged | own).items() if value is not None}
+
+    def _salvage(self, value: Any, shape: Any, where: KeyPath, findings: list[Finding]) -> Any:
+        """What is sound in `value`, or None."""
+        try:
+            msgspec.convert(value, shape, strict=False)
+        except msgspec.ValidationError:
+            pass
+        else:
+            return value
+        for option in _options(shape):
+            origin, arguments = get_origin(option), get_args(option)
+            if _is_struct(option) and isinstance(value, dict):
+                return self._salvage_struct(value, option, where, findings)
+            if origin is dict and isinstance(value, dict):
+                kept = {k: self._salvage(v, arguments[1], (*where, k), findings) for k, v in value.items()}
+                return {key: item for key, item in kept.items() if item is not None}
+            if origin is list and isinstance(value, list):
+                items = [self._salvage(v, arguments[0], (*where, i), findings) for i, v in enumerate(value)]
+                return [item for item in items if item is not None]
+        name = next((f"'{step}'" for step in reversed(where) if isinstance(step, str)), "the document")
+        subject = f"an item of {name}" if where and isinstance(where[-1], int) else name
+        found = {dict: "a mapping", list: "a list", type(None): "empty"}.get(type(value)) or repr(value[:60])
+        findings.append(self.finding(where, f"{subject} cannot be {found}", _expectation(shape, value)))
+        return None
+
+    def _salvage_struct(
+        self, value: dict[str, Any], shape: Any, where: KeyPath, findings: list[Finding]
+    ) -> Any:
+        fields = {field.encode_name: field for field in msgspec.structs.fields(shape)}
+        sound = {}
+        for key, item in value.items():
+            if key in fields:
+                sound[key] = self._salvage(item, fields[key].type, (*where, key), findings)
+            elif shape.__struct_config__.forbid_unknown_fields:
+                findings.append(self.finding((*where, key), f"unknown key '{key}'", suggest(key, fields)))
+        required = [key for key, field in fields.items() if field.required]
+        findings += [
+            self.finding(where, f"'{key}' is missing", "Add it.") for key in required if key not in value
+        ]
+        sound = {key: item for key, item in sound.items() if item is not None}
+        return sound if all(key in sound for key in required) else None
+
+
+def dump(value: object, *, sort_keys: bool = False) -> str:
+    plain = msgspec.to_builtins(value)
+    return yaml.dump(plain, Dumper=yaml.CSafeDumper, sort_keys=sort_keys, allow_unicode=True, width=1_000_000)
+
+
+def _options(shape: Any) -> list[Any]:
+    is_union = get_origin(shape) in (Union, types.UnionType)
+    return [option for option in get_args(shape) if option is not type(None)] if is_union else [shape]
+
+
+def _is_struct(shape: Any) -> bool:
+    return isinstance(shape, type) and issubclass(shape, msgspec.Struct)
+
+
+def _expectation(shape: Any, value: Any) -> str:
+    nouns = []
+    for option in _options(shape):
+        origin = get_origin(option)
+        if origin is Literal:
+            return suggest(str(value), map(str, get_args(option)))
+        if origin is Annotated:
+            nouns.append(get_args(option)[1].description)
+        else:
+            nouns.append(_NOUNS.get(option) or ("a list" if origin is list else "a mapping"))
+    return f"Give {' or '.join(nouns)}."

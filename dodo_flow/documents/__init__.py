@@ -1,0 +1,1 @@
+"""Readers and validators: text in, data out."""

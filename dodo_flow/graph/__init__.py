@@ -1,0 +1,1 @@
+"""Workflows, targets and freshness. Decides, and runs nothing."""

@@ -1,0 +1,1 @@
+"""What flow keeps on disk: the committed lock, and the local folder."""

@@ -1,0 +1,109 @@
+"""Changing several files as one step. The plan is on disk first, so that the next run can finish it."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.files import temporary_beside, write_atomically
+
+FileKind = Literal["file", "executable", "symlink"]
+
+
+class Edit(Struct):
+    """One file's next content. None means absent; with no `kind`, a file keeps its permissions."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+    kind: FileKind | None = None
+
+
+class Move(Struct):
+    """A folder to rename once the edits are made."""
+
+    source: str
+    destination: str
+
+
+class Commit(Struct):
+    """The commit that the edits belong to, and the index entries (`mode id`, or "") before and after it."""
+
+    id: str
+    index: dict[str, tuple[str, str]]
+
+
+class Plan(Struct):
+    edits: list[Edit]
+    moves: list[Move] = []
+    commit: Commit | None = None
+
+
+class Journal:
+    """The one unfinished plan for the files below `root`. The caller holds the landing lock."""
+
+    def __init__(self, file: Path, root: Path) -> None:
+        self._file = file
+        self._root = root
+
+    def pending(self) -> Plan | None:
+        return msgspec.json.decode(self._file.read_bytes(), type=Plan) if self._file.exists() else None
+
+    def begin(self, plan: Plan) -> None:
+        for edit in plan.edits:
+            if not (self._root / edit.path).parent.resolve().is_relative_to(self._root.resolve()):
+                raise FlowError(f"{edit.path} is behind a link that leaves the project", "Replace the link.")
+        write_atomically(self._file, msgspec.json.encode(plan))
+
+    def complete(self, plan: Plan) -> list[str]:
+        """Carry out what remains of `plan`. Files that someone else has changed stay, and are returned."""
+        # Deletions go first, as a file may be making way for a folder of the same name.
+        edits = sorted(plan.edits, key=lambda edit: edit.after is not None)
+        left_alone = [edit.path for edit in edits if not self._make(edit)]
+        for move in plan.moves:
+            source, destination = self._root / move.source, self._root / move.destination
+            if source.exists() and not destination.exists():
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                source.rename(destination)
+        self.discard()
+        return left_alone
+
+    def discard(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+    def outdated(self, edits: Iterable[Edit]) -> list[str]:
+        """The files that no longer hold what the edits were made from."""
+        return [edit.path for edit in edits if content_of(self._root / edit.path) != edit.before]
+
+    def _make(self, edit: Edit) -> bool:
+        path = self._root / edit.path
+        current = content_of(path)
+        if current != edit.before:
+            return current == edit.after
+        if edit.after is None:
+            if current is not None:
+                path.unlink()
+            with contextlib.suppress(OSError):
+                for folder in Path(edit.path).parents[:-1]:
+                    (self._root / folder).rmdir()
+        elif edit.kind == "symlink":
+            path.parent.mkdir(parents=True, exist_ok=True)
+            link = temporary_beside(path)
+            link.unlink(missing_ok=True)
+            link.symlink_to(os.fsdecode(edit.after))
+            link.replace(path)
+        else:
+            write_atomically(path, edit.after, executable=edit.kind == "executable" if edit.kind else None)
+        return True
+
+
+def content_of(path: Path) -> bytes | None:
+    """What git would store: a file's bytes, or a link's target."""
+    if path.is_symlink():
+        return os.fsencode(os.readlink(path))
+    return path.read_bytes() if path.is_file() else None

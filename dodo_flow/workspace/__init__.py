@@ -1,0 +1,1 @@
+"""git, and the disposable checkouts in which agents and checks run."""

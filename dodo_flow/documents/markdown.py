@@ -1,0 +1,169 @@
+"""The structure of a Markdown text: its headings, and the fences and comments that hide what looks like one.
+
+Every document passes through here on every run, so whole texts are scanned with a few patterns. Those that look
+for a line start with a literal line break, which `re` finds several times faster than `^`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
+RULE = r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,})"
+
+# OpenSpec lets a requirement header, and no other heading, leave out the space after its marks.
+_HEADING = re.compile(r"\n(#{1,6})(?:[ \t\xa0\u3000]+|(?<=\n###)(?=(?i:requirement:)))(\S.*)")
+_HIDER = re.compile(r"```|~~~|<!--")
+_FENCE_LINE = re.compile(rf"([ \t]*(?:{LIST_MARKER}[ \t]+)?)(`{{3,}}(?!.*`)|~{{3,}})(.*)")
+_BARE_FENCE_LINE = re.compile(r"\n[ \t]*(`{3,}|~{3,})[ \t]*(?=\n|\Z)")
+_CODE_OR_COMMENT = re.compile(r"(`++).*?(?:\1|$)|<!--.*?(-->|$)")
+_END_OF_TRAILING_COMMENT = re.compile(r"<!--|```|~~~|(-->)[ \t]*$", re.MULTILINE)
+
+
+class Heading(Struct, frozen=True, gc=False):
+    """`start` and `end` are the offsets of the heading's line, without its line break."""
+
+    level: int
+    title: str
+    line: int
+    start: int
+    end: int
+
+
+class Fence(Struct, frozen=True):
+    """A fenced block. `line` is its opening line; one that is not `closed` runs to the end of the text."""
+
+    marker: str
+    info: str
+    line: int
+    body: str
+    closed: bool
+    start: int
+    end: int
+
+
+class Outline(Struct, frozen=True):
+    """`visible` is `text` with fences and comments of several lines turned to spaces, so offsets agree."""
+
+    text: str
+    visible: str
+    headings: list[Heading]
+    fences: list[Fence]
+
+    def line_at(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def find(self, title: str) -> int | None:
+        """The index of the first heading with this title, in any case and at any level."""
+        wanted = title.casefold()
+        return next((i for i, each in enumerate(self.headings) if each.title.casefold() == wanted), None)
+
+    def after(self, index: int) -> int:
+        """The index of the first heading that is not within the one at `index`."""
+        headings, level = self.headings, self.headings[index].level
+        index += 1
+        while index < len(headings) and headings[index].level > level:
+            index += 1
+        return index
+
+    def start_of(self, index: int) -> int:
+        """Where the heading at `index` starts; past the last one, the end of the text."""
+        return self.headings[index].start if index < len(self.headings) else len(self.text)
+
+    def body(self, index: int) -> str:
+        """All that is under the heading at `index`, trimmed."""
+        return self.text[self.headings[index].end : self.start_of(self.after(index))].strip()
+
+    def children(self, index: int) -> list[int]:
+        """The indexes of the headings directly under the one at `index`."""
+        found, child, stop = [], index + 1, self.after(index)
+        while child < stop:
+            found.append(child)
+            child = self.after(child)
+        return found
+
+
+def outline(text: str) -> Outline:
+    visible, fences = hide(text)
+    headings = []
+    line, counted = 1, 0
+    for match in _HEADING.finditer(f"\n{visible}"):
+        start, end = match.span()
+        line += text.count("\n", counted, start)
+        counted = start
+        marks, title = match.groups()
+        title = title.rstrip()
+        if title[-1] == "#":
+            title = without_closing_marks(title)
+        headings.append(Heading(len(marks), title, line, start, end - 1))
+    return Outline(text, visible, headings, fences)
+
+
+def section(text: str, title: str) -> str | None:
+    """The first heading with this title and all under it."""
+    document = outline(text)
+    if (index := document.find(title)) is None:
+        return None
+    return text[document.start_of(index) : document.start_of(document.after(index))]
+
+
+def without_closing_marks(title: str) -> str:
+    """`Name ##` is `Name`, but `C#` stays."""
+    bare = title.rstrip("#")
+    return bare.rstrip() if bare.endswith((" ", "\t")) else title
+
+
+def hide(text: str) -> tuple[str, list[Fence]]:
+    """`text` as `Outline.visible` has it, and its fences."""
+    if "```" not in text and "~~~" not in text and "<!--" not in text:
+        return text, []
+    pieces, fences, shown = [], [], 0
+    for start, end, fence in _hidden_spans(text):
+        pieces += [text[shown:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))]
+        fences += [fence] if fence else []
+        shown = end
+    return "".join([*pieces, text[shown:]]), fences
+
+
+def _hidden_spans(text: str) -> Iterator[tuple[int, int, Fence | None]]:
+    last_comment_end = text.rfind("-->")
+    position, line, counted = 0, 1, 0
+    while found := _HIDER.search(text, position):
+        start = max(text.rfind("\n", position, found.start()) + 1, position)
+        position = _end_of_line(text, start)
+        if (start == 0 or text[start - 1] == "\n") and (opening := _FENCE_LINE.match(text, start)):
+            line += text.count("\n", counted, start)
+            counted = start
+            fence = _fence(text, opening, line)
+            position = fence.end
+            yield opening.start(2), fence.end, fence
+        elif position < last_comment_end and (comment := _comment(text, start, position)):
+            position = comment[1]
+            yield *comment, None
+
+
+def _fence(text: str, opening: re.Match[str], line: int) -> Fence:
+    marker, info = opening[2], opening[3].strip()
+    for closing in _BARE_FENCE_LINE.finditer(text, opening.end()):
+        if closing[1].startswith(marker):
+            body = text[opening.end() + 1 : closing.start() + 1]
+            return Fence(marker, info, line, body, True, opening.start(), closing.end())
+    return Fence(marker, info, line, text[opening.end() + 1 :], False, opening.start(), len(text))
+
+
+def _comment(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """The span of the comment that the line from `start` to `end` leaves open, if any."""
+    for match in _CODE_OR_COMMENT.finditer(text, start, end):
+        if match[2] == "":
+            if not text[start : match.start()].strip():
+                return match.start(), text.index("-->", end) + len("-->")
+            # After other words it may be prose about comments, so it must end as cleanly as a real one.
+            closing = _END_OF_TRAILING_COMMENT.search(text, end)
+            return (match.start(), closing.end(1)) if closing and closing[1] else None
+    return None
+
+
+def _end_of_line(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return len(text) if end < 0 else end

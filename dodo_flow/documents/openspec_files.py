@@ -1,0 +1,228 @@
+"""OpenSpec's own YAML files: the project's `config.yaml`, a change's `.openspec.yaml` and custom schemas."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
+from dodo_flow.base.layout import METADATA
+from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.yaml_file import YamlFile
+
+BUILT_IN_SCHEMA = "spec-driven"
+SCHEMAS = "openspec/schemas"
+MAX_CONTEXT_BYTES = 50 * 1024
+
+_DATE = re.compile(r"\d{4}-\d{2}-\d{2}")
+
+
+class Config(Struct, frozen=True):
+    """`warnings` tells of whatever was left out."""
+
+    schema: str | None = None
+    context: str = ""
+    rules: dict[str, list[str]] = {}
+    apply_guidance: list[str] = []
+    archive_guidance: list[str] = []
+    warnings: list[Finding] = []
+
+
+class _Guidance(Struct):
+    guidance: list[str] = []
+
+
+class _Operations(Struct):
+    apply: _Guidance | None = None
+    archive: _Guidance | None = None
+
+
+class _ConfigFile(Struct):
+    schema: str | None = None
+    context: str = ""
+    rules: dict[str, list[str]] = {}
+    operations: _Operations | None = None
+
+
+class Metadata(Struct, frozen=True):
+    """`faults` is what OpenSpec would refuse the file for, an unknown schema aside."""
+
+    schema: str | None = None
+    workflow: str | None = None
+    skip_specs: bool = False
+    retire_capabilities: bool = False
+    faults: list[Finding] = []
+
+
+class _MetadataFile(Struct):
+    schema: str | None = None
+    workflow: str | None = None
+    skip_specs: bool = False
+    retire_capabilities: bool = False
+    created: str | None = None
+    goal: str = ""
+    affected_areas: list[str] = []
+    initiative: dict[str, str] = {}
+
+
+class Artifact(Struct, frozen=True):
+    """`template_path` is relative to the project's root, or absolute for a schema in the user's data folder."""
+
+    id: str
+    generates: str
+    description: str
+    template_path: str
+    instruction: str
+    requires: list[str]
+
+
+class Schema(Struct, frozen=True):
+    name: str
+    path: str
+    artifacts: list[Artifact]
+    tracks: str | None
+    apply_requires: list[str]
+    apply_instruction: str
+
+
+class _Artifact(Struct):
+    id: str
+    generates: str
+    template: str
+    description: str = ""
+    instruction: str = ""
+    requires: list[str] = []
+
+
+class _Apply(Struct):
+    requires: list[str] = []
+    tracks: str | None = None
+    instruction: str = ""
+
+
+class _SchemaFile(Struct):
+    artifacts: list[_Artifact]
+    apply: _Apply | None = None
+
+
+def read_config(tree: Tree) -> Config:
+    """As OpenSpec does, this leaves out a bad value, or a file that cannot be parsed, and goes on."""
+    try:
+        file = _open(tree, "openspec/config.yaml") or _open(tree, "openspec/config.yml")
+    except UnreadableError as error:
+        return Config(warnings=[_as_warning(error.finding)])
+    if file is None:
+        return Config()
+    found, faults = file.convert(_ConfigFile)
+    found = found or _ConfigFile()
+    if len(found.context.encode()) > MAX_CONTEXT_BYTES:
+        found.context = ""
+        faults.append(
+            file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it.")
+        )
+    operations = found.operations or _Operations()
+    return Config(
+        found.schema or None,
+        found.context,
+        {artifact: [rule for rule in rules if rule] for artifact, rules in found.rules.items()},
+        operations.apply.guidance if operations.apply else [],
+        operations.archive.guidance if operations.archive else [],
+        [_as_warning(fault) for fault in faults],
+    )
+
+
+def read_metadata(tree: Tree, change_dir: str) -> Metadata:
+    if (file := _open(tree, f"{change_dir}/{METADATA}")) is None:
+        return Metadata()
+    found, faults = file.convert(_MetadataFile)
+    if found is None:
+        raise UnreadableError(faults[0])
+    if not found.schema:
+        faults.append(file.finding([], "'schema' is missing", f"Add 'schema: {BUILT_IN_SCHEMA}'."))
+    if found.created and not _DATE.fullmatch(found.created):
+        faults.append(file.finding(["created"], "'created' is not a date", "Write it as YYYY-MM-DD."))
+    return Metadata(found.schema, found.workflow, found.skip_specs, found.retire_capabilities, faults)
+
+
+def read_schema(tree: Tree, name: str | None) -> Schema | None:
+    """The custom schema of this name, or None for the built-in one. Raises `UsageError` if it is unusable."""
+    name = re.sub(r"\.ya?ml$", "", name or BUILT_IN_SCHEMA)
+    user_folder = _user_schemas()
+    if "/" not in name and name != "..":
+        for source, folder in ((tree, SCHEMAS), (Checkout(Path("/")), str(user_folder))):
+            try:
+                if file := _open(source, f"{folder}/{name}/schema.yaml"):
+                    return _schema(name, file)
+            except UnreadableError as error:
+                raise _unusable(name, [error.finding]) from None
+    if name == BUILT_IN_SCHEMA:
+        return None
+    known = [BUILT_IN_SCHEMA, *tree.folders(SCHEMAS), *Checkout(user_folder).folders("")]
+    raise UsageError(f"There is no schema '{name}' in {SCHEMAS} or {user_folder}", suggest(name, known))
+
+
+def _schema(name: str, file: YamlFile) -> Schema:
+    found, faults = file.convert(_SchemaFile)
+    if found is None or faults or (faults := _schema_faults(file, found)):
+        raise _unusable(name, faults)
+    templates = f"{file.path.rpartition('/')[0]}/templates"
+    artifacts = [
+        Artifact(a.id, a.generates, a.description, f"{templates}/{a.template}", a.instruction, a.requires)
+        for a in found.artifacts
+    ]
+    apply = found.apply or _Apply()
+    requires = apply.requires or [artifact.id for artifact in artifacts]
+    return Schema(name, file.path, artifacts, apply.tracks, requires, apply.instruction)
+
+
+def _schema_faults(file: YamlFile, schema: _SchemaFile) -> list[Finding]:
+    from graphlib import CycleError, TopologicalSorter
+
+    if not schema.artifacts:
+        return [file.finding(["artifacts"], "there is no artifact", "Add one.")]
+    faults = []
+    needs: dict[str, list[str]] = {}
+    parts: list[tuple[list[Any], _Artifact | _Apply]] = [(["apply"], schema.apply or _Apply())]
+    for index, artifact in enumerate(schema.artifacts):
+        if artifact.id in needs:
+            faults.append(file.finding(["artifacts", index], f"'{artifact.id}' is repeated", "Rename one."))
+        needs[artifact.id] = artifact.requires
+        parts.append((["artifacts", index], artifact))
+    for where, part in parts:
+        faults += [
+            file.finding([*where, "requires"], f"there is no artifact '{name}'", suggest(name, needs))
+            for name in part.requires
+            if name not in needs
+        ]
+        for key in ("generates", "template", "tracks"):
+            if (path := getattr(part, key, None)) and (path[0] == "/" or patterns.leaves_project(path)):
+                faults.append(
+                    file.finding([*where, key], f"'{path}' leaves its folder", "Give a path inside it.")
+                )
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        message = f"artifacts require each other ({' -> '.join(error.args[1])})"
+        faults.append(file.finding(["artifacts"], message, "Remove one of these links."))
+    return sorted(faults, key=lambda fault: fault.line)
+
+
+def _unusable(name: str, faults: list[Finding]) -> UsageError:
+    return UsageError(f"The schema '{name}' cannot be used", "Mend these:", faults)
+
+
+def _user_schemas() -> Path:
+    # OpenSpec's choice, which on macOS is not the platform's.
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "openspec/schemas")
+
+
+def _open(tree: Tree, path: str) -> YamlFile | None:
+    text = tree.text(path)
+    return None if text is None else YamlFile(path, text)
+
+
+def _as_warning(fault: Finding) -> Finding:
+    return Finding(fault.path, fault.line, f"{fault.message}, so it is ignored", fault.remedy, "WARNING")

@@ -26,6 +26,8 @@ class Finding(Struct, frozen=True):
     message: str
     remedy: str
     level: Level = "ERROR"
+    locator: str = ""
+    """What OpenSpec's JSON gives as the `path`, where that is not the file."""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message}. {self.remedy}"

@@ -206,7 +206,7 @@ def _split_label(line: str) -> tuple[str, str]:
 
 
 def _derived_id(text: str) -> str:
-    """A few words and a short hash of the first paragraph's letters and digits, which no formatter changes."""
+    """A few words and a short hash of the first paragraph's letters and digits, which formatters keep."""
     opening = unicodedata.normalize("NFKD", _END_OF_PARAGRAPH.split(text, maxsplit=1)[0]).casefold()
     letters = "".join(re.findall(r"[^\W_]+", opening))
     words = re.findall(r"[a-z0-9]+", re.sub("[\u0300-\u036f]", "", opening))

@@ -1,7 +1,7 @@
 """The structure of a Markdown text: its headings, and the fences and comments that hide what looks like one.
 
-Every document passes through here on every run, so whole texts are scanned with a few patterns. Those that look
-for a line start with a literal line break, which `re` finds several times faster than `^`.
+Every document passes through here on every run, so whole texts are scanned with a few patterns. Those that
+look for a line start with a literal line break, which `re` finds several times faster than `^`.
 """
 
 import re
@@ -124,6 +124,11 @@ def hide(text: str) -> tuple[str, list[Fence]]:
         fences += [fence] if fence else []
         shown = end
     return "".join([*pieces, text[shown:]]), fences
+
+
+def comment_spans(text: str) -> list[tuple[int, int]]:
+    """Where each comment of several lines starts and ends."""
+    return [(start, end) for start, end, fence in _hidden_spans(text) if not fence]
 
 
 def _hidden_spans(text: str) -> Iterator[tuple[int, int, Fence | None]]:

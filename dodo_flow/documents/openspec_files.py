@@ -69,7 +69,7 @@ class _MetadataFile(Struct):
 
 
 class Artifact(Struct, frozen=True):
-    """`template_path` is relative to the project's root, or absolute for a schema in the user's data folder."""
+    """`template_path` is relative to the project's root, or absolute for a schema of the user's own."""
 
     id: str
     generates: str

@@ -91,6 +91,23 @@ def top_sections(document: Outline) -> list[tuple[int, int]]:
     return list(zip(starts, [*starts[1:], len(document.headings)], strict=False))
 
 
+def entries(document: Outline) -> list[int] | None:
+    """The headings that OpenSpec counts as requirements, prefix or none. None if the section is absent."""
+    index = document.find("Requirements")
+    return None if index is None else document.children(index)
+
+
+def purpose_of(document: Outline) -> str:
+    index = document.find("Purpose")
+    return "" if index is None else document.body(index)
+
+
+def statement_under(document: Outline, index: int) -> str:
+    """The statement of the entry at `index`. Its title stands in when it has none."""
+    heading = document.headings[index]
+    return statement_in(document.visible[heading.end : document.start_of(index + 1)]) or heading.title
+
+
 def blocks_between(document: Outline, first: int, stop: int) -> list[Requirement]:
     headings = document.headings
     named = [

@@ -5,32 +5,41 @@ Only languages that formatters rewrite get a looser form. In any other, indentat
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Piece = tuple[str, object]
 
 MAX_YAML_DEPTH = 100
 
-_JSON = ("json", "jsonc", "json5")
 _SCRIPTS = ("js", "javascript", "jsx", "mjs", "cjs", "ts", "typescript", "tsx", "mts", "cts")
-_STYLES = ("css", "scss", "less")
 
 # A string or comment that is never closed runs as far as it can, so that no text is scanned twice.
 _STRING = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?|`(?:\\.|[^`\\])*+`?"""
-_BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
-_SCRIPT_TOKEN = rf"(?s){_STRING}|//[^\n]*|{_BLOCK_COMMENT}|\d[\w.]*|[\w$]+|=>|\+\+|--|\S"
-_STYLE_TOKEN = rf"(?s){_STRING}|{_BLOCK_COMMENT}|[\w.#%$@&-]+|\S"
+_COMMENT = r"/\*.*?(?:\*/|\Z)"
+_REGEX = r"[(=,:]\s*+/(?![/*])(?:\\.|[^/\\\n])*+"
+_SCRIPT_TOKEN = rf"{_STRING}|//[^\n]*|{_COMMENT}|{_REGEX}|\d*\.\d\w*|[\w$]+|=>|\+\+|--|\S"
+_STYLE_TOKEN = rf"{_STRING}|{_COMMENT}|[\w.#%$@&-]+|\S"
+_TOKENS = {
+    **dict.fromkeys((*_SCRIPTS, "json", "jsonc", "json5"), _SCRIPT_TOKEN),
+    **dict.fromkeys(("css", "scss", "less", "html"), _STYLE_TOKEN),
+}
 
 
 def code_form(language: str, source: str) -> object:
     if language in ("yaml", "yml") and (values := _yaml(source)) is not None:
         return values
-    if language in _JSON:
-        return _without_last_commas(_tokens(_SCRIPT_TOKEN, source))
+    if language not in _TOKENS or re.search("<pre|<textarea", source):
+        return "\n".join(line.rstrip() for line in source.split("\n")).strip("\n")
+    tokens = [_respelled(token, language) for token in re.findall(_TOKENS[language], source, re.DOTALL)]
     if language in _SCRIPTS:
-        return _without_last_commas([t for t in _tokens(_SCRIPT_TOKEN, source) if t != ";"])
-    if language in _STYLES:
-        return _tokens(_STYLE_TOKEN, source)
-    return "\n".join(line.rstrip() for line in source.split("\n")).strip("\n")
+        tokens = list(_without_script_style(tokens))
+    closing = ((",", ")"), (",", "]"), (",", "}"), (";", "}"), ("/", ">"))
+    return [token for token, after in pairwise([*tokens, ""]) if (token, after) not in closing]
+
+
+def inline_code_form(source: str) -> str:
+    """Outside strings a run of spaces is one, because unwrapping a line leaves its indentation behind."""
+    return re.sub(rf"({_STRING})| +", lambda match: match[1] or " ", source)
 
 
 def _yaml(source: str) -> list[Piece] | None:
@@ -63,19 +72,38 @@ def _comments(between_values: str) -> Iterator[Piece]:
     return (("comment", comment.split()) for comment in re.findall("#.*", between_values))
 
 
-def _tokens(pattern: str, source: str) -> list[str]:
-    tokens = []
-    for token in re.findall(pattern, source):
-        if token[0] in "'\"" and len(token) > 1 and token[-1] == token[0]:
-            token = '"' + re.sub(r"""\\(['"])|(\\.)""", r"\1\2", token[1:-1]) + '"'
-        elif token.startswith(("//", "/*")):
-            token = " ".join(token.split())
-        tokens.append(token)
-    return tokens
+def _respelled(token: str, language: str) -> str:
+    """One spelling for each string, comment, number and colour."""
+    if token[0] in "'\"" and len(token) > 1 and token[-1] == token[0]:
+        return '"' + re.sub(r"""\\(['"])|(\\.)""", r"\1\2", token[1:-1]) + '"'
+    if token.startswith(("//", "/*")):
+        return " ".join(token.split())
+    if token[0] in "(=,:":
+        return token[0] + token[1:].lstrip()
+    if language == "html":
+        return token
+    if number := re.fullmatch(r"(-?)(\d*+)\.(\d++)([a-z%]*)", token):
+        sign, whole, fraction, unit = number.groups()
+        return f"{sign}{whole or 0}.{fraction}".rstrip("0").rstrip(".") + unit
+    return token.lower() if re.fullmatch(r"#[0-9A-Fa-f]{3,8}", token) else token
 
 
-def _without_last_commas(tokens: list[str]) -> list[str]:
-    following = [*tokens[1:], ""]
-    return [
-        t for t, after in zip(tokens, following, strict=False) if t != "," or after not in (")", "]", "}")
-    ]
+def _without_script_style(tokens: list[str]) -> Iterator[str]:
+    """Less what JavaScript leaves to taste. Parentheses that group an expression always count."""
+    padded = ["", "", *tokens, "", "", ""]
+    brackets = []
+    for at, token in enumerate(tokens, 2):
+        before, after = padded[at - 1], padded[at + 1]
+        if token[0] in "([{":
+            brackets.append(token[0])
+        elif token in (")", "]", "}"):
+            del brackets[-1:]
+        optional = (
+            (token == ";" and brackets[-1:] != ["("])
+            or (token == "|" and before in ("=", ":"))
+            or (token == "(" and padded[at + 2 : at + 4] == [")", "=>"])
+            or (token == ")" and padded[at - 2] == "(" and after == "=>")
+        )
+        is_key = before in ("{", ",") and after == ":" and token.strip('"').isidentifier()
+        if not optional:
+            yield token.strip('"') if is_key else token

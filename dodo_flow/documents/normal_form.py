@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from dodo_flow.documents.code_form import Piece, code_form
+from dodo_flow.documents.checklist import read_checklist
+from dodo_flow.documents.code_form import Piece, code_form, inline_code_form
+from dodo_flow.documents.markdown import LIST_MARKER, outline
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -20,29 +22,25 @@ if TYPE_CHECKING:
 MAX_NESTING = 60
 MAX_EMBEDDING = 3
 
-_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
-# A letter or digit other than x is a label or a citation, and counts. Some formatters escape the brackets.
-_BOX = r"\\?\[(?:[ \t]*+\\?\]|[ \t]*+(?:[xX]|[^\w\s\]\\])[ \t]*+\\?\](?![(\[]))"
-_FENCE_OR_BOX = re.compile(
-    rf"""^[ \t]*+(?:
-        (?:{_MARKER}[ \t]++)?(?P<fence>(?P<mark>[`~])(?P=mark){{2,}}+).*+
-        (?:\n(?![ \t]*+(?P=fence)(?P=mark)*+[ \t]*+$).*+)*+(?:\n.*+)?
-        | {_MARKER}[ \t]*+(?P<box>{_BOX})
-    )""",
-    re.MULTILINE | re.VERBOSE,
-)
+_MARKED_BOX = re.compile(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \])")
 
 # Patterns that only some runs need are left for `re` to compile on first use.
 _FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)"
 _DELIMITER_ROW = r"(?=.*\|)\|?(?: *+:?-++:? *+(?:\||$))++"
 # Chinese and Japanese, with their punctuation. Korean separates its words, so its spaces count.
 _UNSPACED = "[\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]"
-_LINE_OPENING = rf"(?:\s*+(?:>|(?:{_MARKER}|#{{1,6}})(?=\s|$)))*+\s*+(?:{_BOX})?"
+_LINE_OPENING = rf"^(?:\s*+(?:>|(?:{LIST_MARKER}|#{{1,6}})(?=\s|$)))*+\s*+(?:\[ \])?"
 
 
 def plain_form(text: str) -> str:
     """`text` with its ticks blanked and no blank lines at its end. Cheap, so it is compared first."""
-    text = _FENCE_OR_BOX.sub(_unticked, text)
+    if _MARKED_BOX.search(f"\n{text}"):
+        # The checklist says what a box is, so that no tick which flow makes can change a fingerprint.
+        lines = text.split("\n")
+        for item in read_checklist(text):
+            margin, _, box = lines[item.line - 1].partition("[")
+            lines[item.line - 1] = f"{margin}[ ]{box.partition(']')[2]}"
+        text = "\n".join(lines)
     end = text.find("\n", len(text.rstrip()))
     return text if end < 0 else text[:end]
 
@@ -57,20 +55,16 @@ def line_key(line: str) -> str:
     line = line.strip()
     if re.fullmatch(r"[-=*_|:>\s]*|`{3,}|~{3,}", line):
         return ""
-    line = re.sub(f"^{_LINE_OPENING}", "", line).strip("| \t").rstrip(",;\\")
+    line = re.sub(_LINE_OPENING, "", plain_form(line)).strip("| \t").rstrip(",;\\")
     line = re.sub(r"\\(?=[^\w\s]|_)|^[`~]{3,}", "", line).replace("_", "*").replace("'", '"')
     return re.sub(r"(?a)(?<!\w) | (?!\w)", "", " ".join(line.split()))
-
-
-def _unticked(match: re.Match[str]) -> str:
-    return match[0].removesuffix(match["box"]) + "[ ]" if match["box"] else match[0]
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # Tables are read in `_paragraph`, because markdown-it's rule drops the cells that the header has no room for.
+    # Tables are read in `_paragraph`, because markdown-it drops cells that the header has no room for.
     options = {"maxNesting": MAX_NESTING, "inline_definitions": True}
     return MarkdownIt("commonmark", options).enable("strikethrough")
 
@@ -106,16 +100,13 @@ def _document(text: str, depth: int) -> Iterator[Piece]:
 
 
 def _disputed_fences(text: str, tokens: Sequence["Token"]) -> list[str]:
-    """Fences that flow's readers see and CommonMark does not. flow may run what they hold, so all of it counts."""
+    """Fences that flow sees and CommonMark does not. flow may run what they hold, so all of it counts."""
     agreed = {tuple(token.map) for token in tokens if token.type == "fence" and token.map}
-    disputed, line, position = [], 0, 0
-    for match in _FENCE_OR_BOX.finditer(text):
-        if match["fence"]:
-            line += text.count("\n", position, match.start())
-            position = match.start()
-            if (line, line + match[0].count("\n") + 1) not in agreed:
-                disputed.append(match[0])
-    return disputed
+    return [
+        fence.body
+        for fence in outline(text).fences
+        if (fence.line - 1, fence.line + text.count("\n", fence.start, fence.end)) not in agreed
+    ]
 
 
 def _code(token: "Token", depth: int) -> Iterator[Piece]:
@@ -161,8 +152,10 @@ def _spans(tokens: Sequence["Token"]) -> Iterator[Piece]:
             yield "image", [token.attrs, list(_spans(token.children or []))]
         elif token.type == "html_inline":
             yield "html", token.content.split()
+        elif token.type == "code_inline":
+            yield "code", inline_code_form(token.content)
         else:
-            yield token.type, token.content or token.attrs
+            yield token.type, token.attrs
     yield from _words(words)
 
 

@@ -3,9 +3,29 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from dodo_flow.base.errors import FlowError
 
 Mode = Literal["create", "revise", "repair"]
+Outcome = Literal[
+    "done",
+    "unfinished",
+    "unusable",
+    "rate_limit",
+    "overload",
+    "login",
+    "overflow",
+    "silence",
+    "crash",
+    "budget",
+    "timeout",
+    "interrupted",
+]
+
+
+class AgentFailedError(FlowError):
+    """The agent gave nothing usable, though another attempt might."""
 
 
 class Request(Struct, kw_only=True):
@@ -27,3 +47,36 @@ class Request(Struct, kw_only=True):
     """The approved checks that it may run for itself."""
     schema: dict[str, Any] | None = None
     """The JSON Schema of the answer, where one is required."""
+
+
+class Usage(Struct):
+    """`input` leaves out the tokens that were read from a cache."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.input or self.output or self.cached)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input + other.input, self.output + other.output, self.cached + other.cached)
+
+
+class Turn(Struct, kw_only=True):
+    """One run of an agent's program, as far as its events tell."""
+
+    outcome: Outcome | None = None
+    detail: str = ""
+    text: str = ""
+    session: str | None = None
+    model: str | None = None
+    used_tools: bool = False
+    usage: Usage = field(default_factory=Usage)
+    usd: float | None = None
+    retry_after: float | None = None
+    """The seconds until the provider says that it will answer again."""
+
+    @property
+    def worked(self) -> bool:
+        return bool(self.usage or self.used_tools or self.text)

@@ -10,6 +10,9 @@ import select
 import signal
 import sys
 
+# A shell command for what a signal cannot reach. It is run if the program does not end by itself.
+CLEAN_UP_VARIABLE = "FLOW_GUARDIAN_CLEAN_UP"
+
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 2
 _NOT_FOUND = 127
@@ -17,6 +20,7 @@ _NOT_FOUND = 127
 
 def main(lifeline: int, argv: list[str]) -> int:
     os.set_inheritable(lifeline, False)
+    clean_up = os.environ.pop(CLEAN_UP_VARIABLE, None)
     _adopt_orphans()
     wakeups, wake = os.pipe()
     os.set_blocking(wake, False)
@@ -38,6 +42,8 @@ def main(lifeline: int, argv: list[str]) -> int:
         if lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096):
             break
         exit_code = _reap().get(child)
+    if clean_up and (exit_code is None or exit_code > 128):
+        os.system(f"{clean_up} >/dev/null 2>&1")
     _end_descendants(child)
     return 128 + signal.SIGTERM if exit_code is None else exit_code
 

@@ -5,7 +5,7 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from threading import Event
 from typing import IO, Literal
@@ -16,7 +16,7 @@ from dodo_flow.base.errors import CancelledError, UsageError
 
 MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 
-Overrun = Literal["timeout", "silence", "output"]
+Overrun = Literal["timeout", "silence", "output", "stopped"]
 
 # What `git rev-parse --local-env-vars` lists, less the variables that carry configuration. git sets them for
 # hooks, and they would point a child at the wrong repository.
@@ -79,10 +79,12 @@ def supervise(
     cancel: Event,
     stdin: str = "",
     silence: float | None = None,
+    listen: Callable[[str], bool] | None = None,
 ) -> Finished:
     """Run an agent, a check or a hook. Neither it nor any descendant outlives this call, or flow.
 
     Its streams are files, not pipes, so that a descendant which holds them open can block nothing.
+    `listen` is given each line of stdout as it comes, and answers whether the program may go on.
     """
     import socket
     from tempfile import TemporaryFile
@@ -105,24 +107,56 @@ def supervise(
             start_new_session=True,
         )
         theirs.close()
+        tail = _Tail(stdout, listen)
         try:
-            overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel)
+            overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel, tail)
         finally:
             ours.close()
             guardian.wait()
+            tail.follow(to_the_end=True)
         return Finished(
             guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun
         )
 
 
+class _Tail:
+    """Hands the lines of a growing file to a listener."""
+
+    def __init__(self, stream: IO[bytes], listen: Callable[[str], bool] | None) -> None:
+        self._file = stream.fileno()
+        self._listen = listen
+        self._offset = 0
+        self._unfinished = b""
+
+    def follow(self, *, to_the_end: bool = False) -> bool:
+        """Whether the listener lets the program go on."""
+        if self._listen is None:
+            return True
+        # The child shares this file's position, so reading must not move it.
+        size = min(os.fstat(self._file).st_size, MAX_OUTPUT_BYTES)
+        new = os.pread(self._file, max(size - self._offset, 0), self._offset)
+        self._offset += len(new)
+        lines = (self._unfinished + new).split(b"\n")
+        self._unfinished = b"" if to_the_end else lines.pop()
+        answers = [self._listen(line.decode(errors="replace")) for line in lines if line]
+        return all(answers)
+
+
 def _await_exit(
-    lifeline: int, streams: Sequence[IO[bytes]], deadline: float, silence: float | None, cancel: Event
+    lifeline: int,
+    streams: Sequence[IO[bytes]],
+    deadline: float,
+    silence: float | None,
+    cancel: Event,
+    tail: _Tail,
 ) -> Overrun | None:
     size, last_heard = 0, time.monotonic()
     while not select.select([lifeline], [], [], _POLL_SECONDS)[0]:
         now = time.monotonic()
         if (grown := sum(os.fstat(stream.fileno()).st_size for stream in streams)) != size:
             size, last_heard = grown, now
+            if not tail.follow():
+                return "stopped"
         if cancel.is_set():
             raise CancelledError
         if now > deadline:

@@ -4,24 +4,33 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from dodo_flow.base.agent_settings import AgentSettings
+from dodo_flow.base.agent_settings import (
+    AgentSettings,
+    Dollars,
+    Price,
+    RoleSettings,
+    Route,
+    Sandbox,
+    SandboxKind,
+)
 from dodo_flow.base.commands import Check, Duration, Text
 from dodo_flow.base.workflow_language import WorkflowSpec
 
 SETTINGS_FILE = "flow.yaml"
+SETTINGS_VERSION = 1
 
 Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
-Dollars = Annotated[float, Meta(ge=0, description="a number of dollars, such as 25")]
 
 
 class Limits(Struct, forbid_unknown_fields=True):
-    """`attempts` is per target, `timeout` per call, and `calls` and `usd` per change."""
+    """`attempts` is per target, `timeout` and `silence` per call, and `calls` and `usd` per change."""
 
     attempts: Positive = 3
     calls: Count = 200
     usd: Dollars = 25
     timeout: Duration = "30m"
+    silence: Duration = "12m"
 
 
 class Execution(Struct, forbid_unknown_fields=True):
@@ -45,8 +54,15 @@ class Provisions(Struct, forbid_unknown_fields=True):
 
 
 class Settings(Struct, forbid_unknown_fields=True):
+    """The settings of flow, which is make for spec-driven development."""
+
+    version: Positive = SETTINGS_VERSION
     workflow: str | None = None
     agents: dict[str, AgentSettings] = {}
+    roles: dict[str, RoleSettings] = {}
+    targets: dict[str, Route] = {}
+    prices: dict[str, Price] = {}
+    sandbox: SandboxKind | Sandbox = "none"
     checks: list[Check | str] = []
     execution: Execution = field(default_factory=Execution)
     limits: Limits = field(default_factory=Limits)
@@ -55,3 +71,8 @@ class Settings(Struct, forbid_unknown_fields=True):
     shared_writes: list[str] = []
     stale: Literal["error", "warning"] = "error"
     workflows: dict[str, WorkflowSpec] = {}
+
+    @property
+    def confinement(self) -> Sandbox:
+        """`sandbox` in its long form."""
+        return Sandbox(self.sandbox) if isinstance(self.sandbox, str) else self.sandbox

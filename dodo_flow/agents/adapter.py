@@ -1,0 +1,118 @@
+"""What is particular to one agent program: its command line, and the meaning of its events."""
+
+import re
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.agents.call import Request, Turn
+from dodo_flow.agents.choice import Agent
+from dodo_flow.agents.failures import classify, stated_wait
+from dodo_flow.base.patterns import is_glob
+from dodo_flow.base.process import Finished
+
+Json = dict[str, Any]
+
+# Commands for the one thing that the programs' own file tools cannot do. git keeps them in the workspace.
+_FILE_COMMANDS = ("git rm", "git mv")
+_SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^;&|\n])+""")
+
+
+class Job(Struct, kw_only=True):
+    """One run of an agent's program."""
+
+    request: Request
+    agent: Agent
+    scratch: Path
+    """A folder for files that the command line names."""
+    session: str | None = None
+    """The conversation to go on with."""
+    usd: float | None = None
+    """The most that this run may spend."""
+    sandboxed: bool = False
+
+    @property
+    def model(self) -> str:
+        return (self.agent.model or "").partition("#")[0]
+
+    @property
+    def variant(self) -> str:
+        return (self.agent.model or "").partition("#")[2]
+
+    @property
+    def editable(self) -> list[str]:
+        """Patterns for what it may edit. One who writes code may ask for a wider boundary with a patch."""
+        if self.request.outputs and self.request.commands:
+            return ["**"]
+        outputs = [output.rstrip("/") for output in self.request.outputs]
+        return [*outputs, *(f"{output}/**" for output in outputs if not is_glob(output))]
+
+    @property
+    def runnable(self) -> list[str]:
+        """The commands that it may run, with any arguments. The programs judge each part of `a && b`."""
+        if not (self.request.outputs and self.request.commands):
+            return []
+        parts = (part.strip() for each in self.request.commands for part in _SIMPLE_COMMAND.findall(each))
+        return list(dict.fromkeys([*filter(None, parts), *_FILE_COMMANDS]))
+
+
+class Adapter(ABC):
+    """Builds one command line and reads what that run prints. It starts, waits for and retries nothing."""
+
+    converses: ClassVar[bool] = True
+    """Whether it prints events as it works, so that silence and an empty turn mean something."""
+    reports_cost: ClassVar[bool] = False
+    keeps_to_budget: ClassVar[bool] = False
+    login_variables: ClassVar[tuple[str, ...]] = ()
+    login_files: ClassVar[tuple[str, ...]] = ()
+    """Relative to the home folder."""
+    login_fix: ClassVar[str] = "Log in to it, then build again."
+    package: ClassVar[str | None] = None
+    tested_version: ClassVar[str | None] = None
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.turn = Turn()
+        self.wants_to_stop = False
+
+    @abstractmethod
+    def arguments(self) -> list[str]:
+        """What follows the program's name."""
+
+    def environment(self) -> dict[str, str]:
+        return {}
+
+    def outside_sandbox(self, argv: list[str]) -> list[str]:
+        """The whole command line, given the part that the sandbox has wrapped."""
+        return argv
+
+    @abstractmethod
+    def read(self, event: Json) -> None:
+        """Bring `turn` up to date."""
+
+    def hear(self, line: str) -> None:
+        """Programs add events and keys in every release, and print other things between them."""
+        try:
+            self.read(msgspec.json.decode(line, type=Json))
+        except (msgspec.DecodeError, LookupError, TypeError, AttributeError, ValueError):
+            return
+
+    def conclude(self, finished: Finished) -> None:
+        """Settle the outcome of a program that ended by itself."""
+        if self.turn.outcome is None and finished.exit_code:
+            self.fail(last_words(finished))
+        elif self.turn.outcome is None:
+            self.turn.outcome, self.turn.detail = "unfinished", "it stopped before the end of its turn"
+
+    def fail(self, message: str, status: int | None = None) -> None:
+        self.turn.outcome = classify(message, status)
+        self.turn.detail = message
+        self.turn.retry_after = stated_wait(message) or self.turn.retry_after
+
+
+def last_words(finished: Finished) -> str:
+    said = finished.stderr.strip()[-1500:]
+    return f"it exited {finished.exit_code}" + (f": {said}" if said else "")

@@ -1,0 +1,104 @@
+"""Claude Code, as `claude -p`."""
+
+import json
+import time
+
+from dodo_flow.agents.adapter import Adapter, Job, Json
+from dodo_flow.agents.call import Outcome, Usage
+
+# By default it retries for three minutes, even after a refused login, while a fallback could be working.
+_OWN_RETRIES = "2"
+_LONGEST_OWN_WAIT = 30
+_ENDINGS: dict[str, Outcome] = {
+    "prompt_too_long": "overflow",
+    "budget_exhausted": "budget",
+    "max_turns": "unfinished",
+    "structured_output_retry_exhausted": "unusable",
+}
+
+
+class Claude(Adapter):
+    reports_cost = True
+    keeps_to_budget = True
+    login_variables = ("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*")
+    login_files = (".claude/.credentials.json",)
+    login_fix = "Run `claude` and log in, or set ANTHROPIC_API_KEY."
+    package = "@anthropic-ai/claude-code"
+    tested_version = "2.1.358"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._messages: dict[str, Usage] = {}
+
+    def arguments(self) -> list[str]:
+        job = self.job
+        tools = [
+            "Read",
+            "Grep",
+            "Glob",
+            *["Edit", "Write"] * bool(job.editable),
+            *["Bash"] * bool(job.runnable),
+        ]
+        rules = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
+        rules += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
+        arguments = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
+        # --allowedTools would split a rule at a comma.
+        arguments += ["--tools", ",".join(tools), "--settings", json.dumps({"permissions": {"allow": rules}})]
+        optional = {
+            "--model": job.model,
+            "--effort": job.variant,
+            "--resume": job.session,
+            "--max-budget-usd": job.usd and f"{job.usd:.6f}",
+            "--json-schema": job.request.schema and json.dumps(job.request.schema),
+        }
+        arguments += [part for flag, value in optional.items() if value for part in (flag, str(value))]
+        return [*arguments, *["--strict-mcp-config"] * (not job.editable), *job.agent.options]
+
+    def environment(self) -> dict[str, str]:
+        return {"CLAUDE_CODE_MAX_RETRIES": self.job.request.env.get("CLAUDE_CODE_MAX_RETRIES", _OWN_RETRIES)}
+
+    def read(self, event: Json) -> None:
+        self.turn.session = event.get("session_id") or self.turn.session
+        match event["type"], event.get("subtype"):
+            case "system", "init":
+                self.turn.model = event["model"]
+            case "system", "api_retry" if event["retry_delay_ms"] > _LONGEST_OWN_WAIT * 1000:
+                self.fail(str(event["error"]), event.get("error_status") or 503)
+                self.turn.retry_after, self.wants_to_stop = event["retry_delay_ms"] / 1000, True
+            case "rate_limit_event", _ if event["rate_limit_info"]["status"] == "rejected":
+                self.turn.retry_after = event["rate_limit_info"]["resetsAt"] - time.time()
+            case "assistant", _ if not event.get("is_api_error_message"):
+                self._read_message(event["message"])
+            case "result", _:
+                self._read_result(event)
+
+    def _read_message(self, message: Json) -> None:
+        """Only a run that is cut short needs these: the result says it all again."""
+        for block in message["content"]:
+            self.turn.text = block.get("text", self.turn.text)
+            self.turn.used_tools |= block["type"] == "tool_use"
+        self._messages[message["id"]] = _usage(message["usage"])
+        self.turn.usage = sum(self._messages.values(), Usage())
+
+    def _read_result(self, event: Json) -> None:
+        turn, reason = self.turn, event.get("terminal_reason", "completed")
+        turn.usage = _usage(event["usage"]) or turn.usage
+        turn.usd = event.get("total_cost_usd")
+        said = event.get("result") or "; ".join(event.get("errors", []))
+        if reason in _ENDINGS:
+            turn.outcome, turn.detail = _ENDINGS[reason], said
+        elif event["is_error"] or reason != "completed":
+            self.fail(said or reason, event.get("api_error_status"))
+        else:
+            turn.outcome = "done"
+            turn.text = json.dumps(event["structured_output"]) if "structured_output" in event else said
+
+
+def _usage(usage: Json) -> Usage:
+    fresh = usage.get("input_tokens", 0) + (usage.get("cache_creation_input_tokens") or 0)
+    return Usage(fresh, usage.get("output_tokens", 0), usage.get("cache_read_input_tokens") or 0)
+
+
+def _literal_brackets(pattern: str) -> str:
+    """Rules are read as .gitignore lines, in which brackets are a wildcard."""
+    return pattern.replace("[", r"\[").replace("]", r"\]")

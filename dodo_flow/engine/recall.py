@@ -1,0 +1,83 @@
+"""What an agent is told when it has worked on this target before: by resuming, or else by quoting."""
+
+import time
+
+from dodo_flow.agents.call import Request
+from dodo_flow.agents.choice import Agent
+from dodo_flow.store.history import Call, History
+
+_QUOTED_CHARACTERS = 8000
+_CUT_SHORT = ("interrupted", "timeout", "budget", "crash", "silence", "rate_limit", "overload")
+_HEADING = "\n\n## The previous try\n\n"
+_ANEW = (
+    "Here is the work again. This message replaces the earlier ones, and the files may have been reset "
+    "since your last turn, so read them before you rely on them.\n\n"
+)
+
+
+class Recall:
+    def __init__(self, history: History, request: Request) -> None:
+        self._history = history
+        self._request = request
+        self._began = time.time()
+        self._may_resume = True
+
+    def forget_conversation(self) -> None:
+        self._may_resume = False
+
+    def opening(self, agent: Agent) -> tuple[str | None, str]:
+        """The session to resume, if any, and what to say."""
+        request = self._request
+        may_resume, self._may_resume = self._may_resume, True
+        calls = self._history.calls_for(request.change, request.target, request.role)
+        last = next((call for call in reversed(calls) if call.counted), None)
+        if last is None or not self._bears_on_this(last):
+            return None, request.prompt
+        is_reminder = last.started >= self._began
+        if may_resume and self._can_resume(last, agent):
+            return last.session, _reminder(last) if is_reminder else _ANEW + request.prompt
+        return None, request.prompt + self._quote(last, is_reminder)
+
+    def _bears_on_this(self, last: Call) -> bool:
+        is_retry = last.attempt == self._request.attempt - 1
+        return last.started >= self._began or is_retry or last.outcome in _CUT_SHORT
+
+    def _can_resume(self, last: Call, agent: Agent) -> bool:
+        """A conversation is full of paths, which from another workspace lead to other work's files."""
+        same = (last.agent, last.program, last.folder) == (agent.name, agent.use, str(self._request.cwd))
+        # One that was cut off before the model spoke may not have saved the prompt.
+        heard = last.input_tokens is not None or bool(
+            (told := self._history.transcript(last)) and told.output
+        )
+        return (
+            same
+            and last.session is not None
+            and last.outcome != "overflow"
+            and (heard or last.started < self._began)
+        )
+
+    def _quote(self, last: Call, is_reminder: bool) -> str:
+        transcript = self._history.transcript(last)
+        if transcript is None or last.outcome == "overflow":
+            return ""
+        said_again = set(self._request.prompt.split("\n\n"))
+        earlier = transcript.prompt.removeprefix(_ANEW).partition(_HEADING)[0]
+        quotes = {
+            "Its prompt also had this, which the one above replaces": "\n\n".join(
+                paragraph for paragraph in earlier.split("\n\n") if paragraph not in said_again
+            ),
+            "It answered": transcript.output,
+        }
+        parts = [f"{title}:\n\n{_indented(text)}" for title, text in quotes.items() if text.strip()]
+        parts += [_reminder(last)] if is_reminder else []
+        return _HEADING + "\n\n".join(parts) if parts else ""
+
+
+def _reminder(last: Call) -> str:
+    if last.outcome == "unusable":
+        return f"Your answer could not be used: {last.detail}. Give only the JSON object asked for."
+    return "Your last turn ended before the work was done. Go on from where the files stand, and finish it."
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.strip()[-_QUOTED_CHARACTERS:].split("\n"))

@@ -18,7 +18,7 @@ MIN_WHY, MAX_WHY = 50, 1000
 # sFlow asks for Architecture and Constraints, and OpenSpec for Context, Goals and Decisions. Either will do.
 _DESIGN_PARTS = {
     "how the change will be built": ("Architecture", "Decisions", "Approach", "Implementation"),
-    "what bounds the change": ("Constraints", "Context", "Goals"),
+    "what bounds the change": ("Constraints", "Context", "Goals", "Background", "Overview"),
 }
 _STATUSES: tuple[VerificationStatus, ...] = get_args(VerificationStatus)
 _NO_QUESTION = (

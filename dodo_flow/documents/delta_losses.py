@@ -114,7 +114,7 @@ def _outside(path: str, delta: Delta) -> Iterator[Finding]:
     if not delta.has_sections:
         return
     for heading in stray_headers(delta):
-        message = f"'{name_in(heading)}' is under no operation, so the change cannot be archived"
+        message = f"'{name_in(heading)}' is under no operation, so nothing reads it"
         remedy = "Move it under '## ADDED Requirements', or MODIFIED or REMOVED."
         yield Finding(path, heading.line, message, remedy, "WARNING")
     opening = without_comments(delta.outline.text[: delta.sections[0].heading.start]).split("\n")

@@ -20,11 +20,13 @@ from dodo_flow.documents.spec import Requirement, Scenario, Spec, folded, read_b
 class Evidence(Struct, frozen=True):
     """What is known beyond the two files, by each requirement's name in the main spec.
 
-    `bases` are texts that the delta may have been written against, oldest first. `settled` are blocks that a
-    person has chosen as the result, where None stands for the delta's own.
+    `bases` are texts that the delta was written against, oldest first. `doubts` are where it seems to be out
+    of date though no base says so, with the likely base or "". `settled` are blocks that a person has chosen
+    as the result, where None stands for the delta's own.
     """
 
     bases: Mapping[str, Sequence[str]] = {}
+    doubts: Mapping[str, str] = {}
     settled: Mapping[str, str | None] = {}
 
 
@@ -110,6 +112,12 @@ class _Planner:
         if block.name in self._evidence.settled:
             chosen = self._evidence.settled[block.name]
             new = read_block(_renamed(chosen, name)) if chosen else new
+        elif (likely := self._evidence.doubts.get(block.name)) is not None:
+            message = f"'{name}' seems to have been written before the main spec last changed it"
+            self._refuse_clash(
+                block, line, message, likely, [Clash("the requirement", likely, block.text, new.text)]
+            )
+            return
         else:
             if base := self._moved_from(block, new.text):
                 merged = merge_blocks(base, block.text, new.text)

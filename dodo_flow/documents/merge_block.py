@@ -65,6 +65,18 @@ def nearest(versions: Iterable[str], block: str) -> str | None:
     return min(versions, key=lambda version: distance(version, block), default=None)
 
 
+def undone_version(earlier: Iterable[str], main: str, delta: str) -> str | None:
+    """An earlier version of `main` that `delta` looks made from, so that it would undo an edit made since.
+
+    An exact return to an earlier version is not counted: nobody writes that except on purpose.
+    """
+    version = nearest([main, *earlier], delta) or main
+    if version == main or not distance(version, delta):
+        return None
+    superseded = set(_own_lines(version)) - set(_own_lines(main))
+    return version if not superseded or superseded & set(_own_lines(delta)) else None
+
+
 def _own_lines(text: str) -> list[str]:
     return lines_in(divide(read_block(text))[0])[1:]
 
@@ -102,15 +114,16 @@ def _merge_part(base: str, main: str, delta: str) -> str | None:
         return delta
     if not main or not delta:
         return None
-    merged = _merge_lines(base, main, delta) if base else None
-    return merged or (delta if _includes_edit(base, main, delta) else None)
+    if base and (merged := _merge_lines(base, main, delta)):
+        return merged
+    return delta if _includes_edit(delta, main, base) else main if _includes_edit(main, delta, base) else None
 
 
-def _includes_edit(base: str, main: str, delta: str) -> bool:
-    """Whether `delta` is `main` with only new words put in, as when a person has settled the clash."""
-    old, ours, theirs = words(base), words(main), words(delta)
-    has_what_main_added = bool(ours - old) and not ours - theirs
-    return has_what_main_added and not (old - ours) & (theirs - ours)
+def _includes_edit(larger: str, smaller: str, base: str) -> bool:
+    """Whether `larger` is `smaller` with only new words put in, as when a person has settled the clash."""
+    old, kept, whole = words(base), words(smaller), words(larger)
+    added, dropped = kept - old, old - kept
+    return bool(added) and kept < whole and not dropped & (whole - kept)
 
 
 def _merge_lines(base: str, main: str, delta: str) -> str | None:

@@ -11,7 +11,7 @@ from dodo_flow.base.layout import METADATA, SPECS
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.block import lines_in
 from dodo_flow.documents.delta import Delta, read_delta
-from dodo_flow.documents.delta_losses import check_unread, extra_sections, purpose_in
+from dodo_flow.documents.delta_losses import check_unread, extra_sections, purpose_in, stray_headers
 from dodo_flow.documents.delta_rules import check_blocks, check_operations
 from dodo_flow.documents.merge import Evidence, Merge, plan_merge
 from dodo_flow.documents.merge_text import leftovers, merged_bytes, new_spec
@@ -70,6 +70,8 @@ def try_merge(
     for finding in (*trial.waivable, *check_operations(path, delta), *check_unread(path, delta, spec)):
         (trial.remarks if finding.level == "INFO" else trial.faults).append(finding)
     trial.remarks += [*trial.merge.remarks, *_unused_purpose(trial)]
+    strays = [heading.line for heading in stray_headers(delta)][:1]
+    trial.obstacles += [replace(each, level="ERROR") for each in trial.faults if each.line in strays]
     if text is not None:
         trial.obstacles += structure_errors(target, text)
     if not (errors_in(trial.faults) or trial.obstacles or trial.merge.refusals):

@@ -1,0 +1,57 @@
+"""Output in the shape that scripts written for OpenSpec expect."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.cli.output import say, say_json
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document, with OpenSpec's keys."
+)
+type_option = click.option(
+    "--type",
+    "kind",
+    type=click.Choice(["change", "spec"], case_sensitive=False),
+    help="Which is meant, if NAME is both.",
+)
+# These commands never ask anything, but scripts pass the flag.
+no_interactive_option = click.option("--no-interactive", is_flag=True, expose_value=False, hidden=True)
+
+
+def say_document(document: Mapping[str, object], root: Path) -> None:
+    say_json({**document, "root": _root(root)})
+
+
+@contextmanager
+def failures_as_json(
+    as_json: bool, code: str, root: Path, beside: Mapping[str, object] | None = None
+) -> Iterator[None]:
+    """`code` is for an error that has none of its own. `beside` is what the command's document holds then."""
+    try:
+        yield
+    except FlowError as error:
+        if not as_json:
+            raise
+        code = getattr(error, "code", code)
+        message = "\n".join([error.message, *map(str, error.findings)])
+        problem = {"severity": "error", "code": code, "message": message} | (
+            {"fix": error.fix} if error.fix else {}
+        )
+        context = {**beside, "root": None if code == "no_openspec_root" else _root(root)} if beside else {}
+        say_json({**context, "status": [problem]})
+        raise click.exceptions.Exit(error.exit) from None
+
+
+def say_diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(label=line, colour=_DIFF_COLOURS.get(line[:1]))
+
+
+def _root(root: Path) -> dict[str, str]:
+    return {"path": str(root), "source": "nearest"}

@@ -1,0 +1,143 @@
+"""`flow validate`: whether changes and main specs are sound, with OpenSpec's verdicts and JSON."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, change_ids, spec_files
+from dodo_flow.base.tree import Tree
+from dodo_flow.documents.change_folder import ChangeFolders
+from dodo_flow.documents.change_rules import review_deltas
+from dodo_flow.documents.merge_trial import main_path
+from dodo_flow.documents.spec_rules import check_spec
+from dodo_flow.graph.conflicts import clashes
+from dodo_flow.ops.items import Kind, alphabetical, kind_of, wrapper_fault
+
+
+class Verdict(Struct):
+    id: str
+    kind: Kind
+    valid: bool
+    findings: list[Finding]
+    milliseconds: int
+
+
+def validate_named(tree: Tree, name: str, kind: Kind | None, *, strict: bool) -> list[Verdict]:
+    if kind_of(tree, name, kind) == "change":
+        return _validate(tree, [name], [], strict)
+    return _validate(tree, [], [name], strict)
+
+
+def validate_active(tree: Tree, kinds: Sequence[Kind], *, strict: bool) -> list[Verdict]:
+    changes = change_ids(tree) if "change" in kinds else []
+    return _validate(tree, changes, spec_files(tree, SPECS) if "spec" in kinds else [], strict)
+
+
+def validate_archived(tree: Tree) -> list[Verdict]:
+    folders = ChangeFolders(tree)
+    names = sorted((name for name in tree.folders(ARCHIVE) if name[0] != "."), key=alphabetical)
+    return [
+        _verdict(name, "change", partial(_open_tasks, folders, f"{ARCHIVE}/{name}"), False) for name in names
+    ]
+
+
+def report(verdicts: list[Verdict], kinds: Sequence[Kind], scope: str | None = None) -> dict[str, object]:
+    """OpenSpec's JSON. With a `scope`, it is the shorter report of only the items that have findings."""
+    items = [_item(verdict) for verdict in verdicts if verdict.findings or not scope]
+    by_type = {kind: _totals([each for each in verdicts if each.kind == kind]) for kind in kinds}
+    summary = {"totals": _totals(verdicts), "byType": by_type}
+    if not scope:
+        return {"items": items, "summary": summary, "version": "1.0"}
+    about = {"kind": "validation-findings", "version": "1.0", "scope": scope}
+    counts = {"returnedItems": len(items), "totalItems": len(verdicts)}
+    return {"report": about | counts, "itemFindings": items, "summary": summary}
+
+
+def _validate(tree: Tree, changes: list[str], specs: Iterable[str], strict: bool) -> list[Verdict]:
+    folders = ChangeFolders(tree)
+    conflicts = clashes(tree, set(changes)) if changes else {}
+    verdicts = [
+        _verdict(name, "change", partial(_check_change, tree, folders, name, conflicts.get(name, [])), strict)
+        for name in changes
+    ]
+    verdicts += [
+        _verdict(name, "spec", partial(_check_spec, tree, main_path(name)), strict) for name in specs
+    ]
+    return sorted(verdicts, key=lambda verdict: alphabetical(verdict.id))
+
+
+def _verdict(name: str, kind: Kind, check: Callable[[], list[Finding]], strict: bool) -> Verdict:
+    started = time.perf_counter()
+    try:
+        findings = check()
+    except UnreadableError as error:
+        findings = [error.finding]
+    failing = ("ERROR", "WARNING") if strict else ("ERROR",)
+    valid = not any(finding.level in failing for finding in findings)
+    return Verdict(name, kind, valid, findings, round((time.perf_counter() - started) * 1000))
+
+
+def _check_change(tree: Tree, folders: ChangeFolders, name: str, conflicts: list[Finding]) -> list[Finding]:
+    change_dir = f"{CHANGES}/{name}"
+    if nested := folders.nested(change_dir):
+        return [wrapper_fault(change_dir, nested)]
+    review = review_deltas(tree, change_dir)
+    findings = [
+        *review.faults,
+        *review.told_obstacles(),
+        *review.remarks,
+        *conflicts,
+        *folders.check_tasks(change_dir),
+    ]
+    return sorted(findings, key=lambda finding: (finding.level != "ERROR", finding.path, finding.line))
+
+
+def _check_spec(tree: Tree, path: str) -> list[Finding]:
+    return check_spec(path, tree.text(path) or "")
+
+
+def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:
+    done, total = folders.progress(change_dir)
+    if done == total:
+        return []
+    message = f"only {done} of {total} tasks are ticked"
+    return [
+        Finding(
+            folders.task_files(change_dir)[0], 1, message, "Finish or remove the others.", locator="tasks.md"
+        )
+    ]
+
+
+def _item(verdict: Verdict) -> dict[str, object]:
+    issues = [
+        {
+            "level": finding.level,
+            "path": finding.locator or _locator(verdict, finding.path),
+            "line": finding.line,
+            "message": f"{finding.message}. {finding.remedy}",
+            "file": finding.path,
+        }
+        for finding in verdict.findings
+    ]
+    return {
+        "id": verdict.id,
+        "type": verdict.kind,
+        "valid": verdict.valid,
+        "issues": issues,
+        "durationMs": verdict.milliseconds,
+    }
+
+
+def _locator(verdict: Verdict, path: str) -> str:
+    """OpenSpec names a delta by its path below `specs/`, and other files by theirs in the change."""
+    if verdict.kind == "spec":
+        return "file"
+    return path.removeprefix(f"{SPECS}/").removeprefix(f"{CHANGES}/{verdict.id}/").removeprefix("specs/")
+
+
+def _totals(verdicts: list[Verdict]) -> dict[str, int]:
+    passed = sum(verdict.valid for verdict in verdicts)
+    return {"items": len(verdicts), "passed": passed, "failed": len(verdicts) - passed}

@@ -4,14 +4,30 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from dodo_flow.base.commands import Check
+from dodo_flow.base.commands import Check, Text
 
 TargetType = Literal["document", "tasks", "gate", "check", "verdict", "action"]
+TaskKind = Literal["code", "check", "manual", "deferred"]
 OneOrMore = str | list[str]
 
 
 def as_list(written: OneOrMore) -> list[str]:
     return [written] if isinstance(written, str) else written
+
+
+class TaskEntry(Struct, forbid_unknown_fields=True):
+    """A task as it is written, in a contract or inline. Paths are relative to the project's root."""
+
+    id: Text
+    kind: TaskKind = "code"
+    text: str = ""
+    covers: OneOrMore = []
+    after: OneOrMore = []
+    reads: OneOrMore = []
+    writes: OneOrMore = []
+    tests: OneOrMore = []
+    checks: list[Check | str] = []
+    red: bool = True
 
 
 class OnFail(Struct, forbid_unknown_fields=True):
@@ -33,16 +49,17 @@ class TargetSpec(Struct, forbid_unknown_fields=True, omit_defaults=True):
     role: str | None = None
     prompt: str = ""
     template: str | None = None
-    optional: bool = False
+    optional: bool | None = None
     validate: OneOrMore = []
     when: str | None = None
     checks: list[Check | str] = []
+    run: OneOrMore = []
     on_fail: OnFail | str | None = None
 
     # Only for `type: tasks`.
     source: str | None = field(default=None, name="from")
     checklist: str | None = None
-    tasks: list[dict[str, object]] = []
+    tasks: list[TaskEntry] = []
     reviewer: str | None = None
     phase_before: str | None = None
 

@@ -12,14 +12,14 @@ _writing = Lock()
 
 class ContentStore:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
 
     def put(self, data: bytes, key: str | None = None) -> str:
         """Keep `data` under its xxh3-128 hash, or under another hash of it, and return that key."""
         key = key or xxh3_128_hexdigest(data)
         with _writing:
-            if not (self._folder / key).exists():
-                write_atomically(self._folder / key, data)
+            if self.get(key) != data:
+                write_atomically(self.folder / key, data)
         return key
 
     def get(self, key: str) -> bytes | None:
@@ -27,6 +27,6 @@ class ContentStore:
         if not key.isalnum():
             return None
         try:
-            return (self._folder / key).read_bytes()
+            return (self.folder / key).read_bytes()
         except FileNotFoundError:
             return None

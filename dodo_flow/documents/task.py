@@ -1,0 +1,125 @@
+"""The one task model. Every source of tasks is read into it, so there is one executor."""
+
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.errors import suggest
+from dodo_flow.base.layout import CHANGES, LOCK, SPECS
+from dodo_flow.base.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
+from dodo_flow.base.yaml_file import KeyPath
+
+Fault = tuple[KeyPath, str, str]
+"""Where in a list of tasks, the message and the remedy."""
+
+PROTECTED = (
+    "flow.yaml",
+    f"**/{LOCK}",
+    CHANGES,
+    f"{SPECS}/**/spec.md",
+    "openspec/config.y*ml",
+    "openspec/schemas",
+)
+"""What no task may write, whatever its `writes` say."""
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    id: str
+    kind: TaskKind = "code"
+    text: str = ""
+    ticked: bool = False
+    covers: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    red: bool = True
+
+    @property
+    def title(self) -> str:
+        return self.text.strip().partition("\n")[0]
+
+
+def from_entry(entry: TaskEntry) -> Task:
+    return Task(
+        id=entry.id,
+        kind=entry.kind,
+        text=entry.text,
+        covers=tuple(as_list(entry.covers)),
+        after=tuple(as_list(entry.after)),
+        reads=_paths(entry.reads),
+        writes=_paths(entry.writes),
+        tests=_paths(entry.tests),
+        checks=tuple(as_checks(entry.checks)),
+        red=entry.red,
+    )
+
+
+def _paths(written: OneOrMore) -> tuple[str, ...]:
+    return tuple("**" if path in (".", "./") else path.removeprefix("./") for path in as_list(written))
+
+
+def is_protected(path: str) -> bool:
+    # Folded, because macOS would write `Flow.yaml` over `flow.yaml`.
+    return patterns.matches(path.casefold(), PROTECTED)
+
+
+def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator[Fault]:
+    """What is wrong with a list of tasks in itself. `finished` names tasks that exist but need no entry."""
+    position: dict[str, int] = {}
+    known = {*finished, *(task.id for task in tasks)}
+    for number, task in enumerate(tasks):
+        if position.setdefault(task.id, number) != number:
+            yield (number, "id"), f"task '{task.id}' has two entries", "Keep one."
+        if "=" in task.id or task.id.split() != [task.id]:
+            yield (number, "id"), f"'{task.id}' cannot be an id", "Use no spaces and no '='."
+        for index, other in enumerate(task.after):
+            if other == task.id:
+                yield (
+                    (number, "after", index),
+                    f"task '{task.id}' comes after itself",
+                    "Remove it from `after`.",
+                )
+            elif other not in known:
+                yield (number, "after", index), f"there is no task '{other}'", suggest(other, known)
+        yield from (((number, *where), message, remedy) for where, message, remedy in _own_faults(task))
+    for cycle in cycles({task.id: [other for other in task.after if other != task.id] for task in tasks}):
+        message = f"tasks wait for each other: {' -> '.join(cycle)}"
+        yield (position[cycle[0]], "after"), message, "Remove one of these from `after`."
+
+
+def _own_faults(task: Task) -> Iterator[Fault]:
+    if task.kind == "code" and not task.writes:
+        yield (
+            (),
+            f"task '{task.id}' has no `writes`",
+            "List the paths that it may change, or give it a `kind`.",
+        )
+    if task.kind in ("code", "check") and not task.checks:
+        yield (), f"task '{task.id}' has no check", "Add a command that fails until the task is done."
+    for key in ("writes", "tests", "reads"):
+        for index, path in enumerate(getattr(task, key)):
+            if not path or path.startswith(("/", "~")) or patterns.leaves_project(path):
+                yield (key, index), f"'{path}' is outside the project", "Give a path relative to its root."
+            elif key == "writes" and is_protected(path):
+                remedy = "Remove it. If the task is to edit the plan or the specs, use `kind: manual`."
+                yield (key, index), f"no task may write '{path}'", remedy
+    for index, check in enumerate(task.checks):
+        yield from ((("checks", index, key), message, remedy) for key, message, remedy in check.faults())
+
+
+def cycles(predecessors: dict[str, list[str]]) -> Iterator[list[str]]:
+    """Each cycle, as a path that ends where it began. One edge of each is removed from `predecessors`."""
+    while True:
+        try:
+            TopologicalSorter(predecessors).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            predecessors[cycle[0]] = [other for other in predecessors[cycle[0]] if other != cycle[1]]
+            yield cycle
+        else:
+            return

@@ -1,0 +1,170 @@
+"""One change's files, read as data. A `Change` is a view of one moment; `reread` gives the next."""
+
+import contextlib
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import UnreadableError
+from dodo_flow.base.layout import CHANGES, FEEDBACK, LOCK, SPECS, spec_files
+from dodo_flow.base.tree import Overlay
+from dodo_flow.documents.checklist import Item, read_checklist, tally
+from dodo_flow.documents.delta import Delta, read_delta
+from dodo_flow.documents.feedback import read_feedback
+from dodo_flow.documents.markdown import section
+from dodo_flow.documents.openspec_files import read_metadata
+from dodo_flow.documents.spec import folded, read_spec
+from dodo_flow.documents.task import Task, from_entry
+from dodo_flow.graph.fingerprints import Source
+from dodo_flow.store import lock
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.project import Project
+    from dodo_flow.store.notes import Notes
+
+
+class Claim(Struct, frozen=True):
+    """A requirement as this change's deltas state it. A removal or a bare rename asks for no task."""
+
+    name: str
+    source: Source
+    line: int
+    needs_task: bool
+
+
+class Change:
+    def __init__(self, project: "Project", name: str) -> None:
+        self.project = project
+        self.tree = project.tree
+        self.id = name
+        self.dir = f"{CHANGES}/{name}"
+        self.lock_path = f"{self.dir}/{LOCK}"
+        self.metadata = read_metadata(self.tree, self.dir)
+        self.workflow = project.workflow_for(self.metadata)
+
+    def reread(self) -> "Change":
+        return Change(self.project.reread(), self.id)
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Change":
+        return Change(self.project.seen_through(Overlay(self.tree, files)), self.id)
+
+    def path(self, written: str) -> str:
+        """From a workflow's or the lock's way of writing a path to the project's."""
+        return written[1:] if written.startswith("/") else f"{self.dir}/{written.removeprefix('./')}"
+
+    def name(self, path: str) -> str:
+        """The reverse of `path`. Receipts hold these, so they survive renaming the change."""
+        return path[len(self.dir) + 1 :] if path.startswith(f"{self.dir}/") else f"/{path}"
+
+    @property
+    def managed(self) -> bool:
+        return self.tree.read(self.lock_path) is not None
+
+    @cached_property
+    def receipts(self) -> lock.Receipts:
+        data = self.tree.read(self.lock_path)
+        return {} if data is None else lock.parse(self.lock_path, data)
+
+    def notes(self, target: str) -> "Notes":
+        return self.project.local.notes(self.id, target)
+
+    @cached_property
+    def feedback(self) -> dict[str, str]:
+        text = self.tree.text(self.path(FEEDBACK))
+        return read_feedback(text) if text else {}
+
+    @property
+    def checklist_path(self) -> str:
+        spec = self.workflow.task_spec
+        return self.path((spec and spec.checklist) or "tasks.md")
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return read_checklist(self.tree.text(self.checklist_path) or "")
+
+    def ticks(self) -> tuple[int, int]:
+        """Done and in all, whether claimed or proven."""
+        with contextlib.suppress(UnreadableError):
+            return tally(self.tree.text(self.checklist_path) or "")
+        return 0, 0
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        """As far as they can be read. What cannot makes the document that holds it invalid."""
+        spec = self.workflow.task_spec
+        if spec is None or (spec.source and self.tree.read(self.path(spec.source)) is None):
+            return []
+        try:
+            tasks = (
+                self._tasks_in(self.path(spec.source)) if spec.source else list(map(from_entry, spec.tasks))
+            )
+            by_id = {task.id: task for task in tasks}
+            if not spec.checklist:
+                return list(by_id.values())
+            listed = (item for item in self.items if item.id in by_id)
+            return [replace(by_id[item.id], text=item.text, ticked=item.done) for item in listed]
+        except UnreadableError:
+            return []
+
+    @cached_property
+    def deltas(self) -> dict[str, tuple[str, Delta]]:
+        """Each capability's delta, with its path."""
+        files = spec_files(self.tree, f"{self.dir}/specs")
+        return {
+            capability: (path, read_delta(self.tree.text(path) or "")) for capability, path in files.items()
+        }
+
+    @cached_property
+    def claims(self) -> dict[str, Claim]:
+        """By `capability/requirement`, folded."""
+        claims = {}
+        for capability, (path, delta) in self.deltas.items():
+            stated = [
+                *((each.new, f"Renamed from '{each.old}'.", each.line, False) for each in delta.renamed),
+                *((each.name, f"Removed:\n\n{each.text}", each.line, False) for each in delta.removed),
+                *((each.name, each.text, each.line, True) for each in (*delta.added, *delta.modified)),
+            ]
+            for name, text, line, needs_task in stated:
+                full_name = f"{capability}/{name}"
+                claims[folded(full_name)] = Claim(
+                    full_name, Source(text.encode(), path=path), line, needs_task
+                )
+        return claims
+
+    def main_requirement(self, capability: str, name: str) -> Source | None:
+        path = f"{SPECS}/{capability}/spec.md"
+        found = read_spec(self.tree.text(path) or "").by_name.get(name)
+        return found and Source(found.text.encode(), path=path)
+
+    def covered(self, name: str) -> Source | None:
+        """What an entry of `covers` names: a requirement of this change or of the main specs, or a section."""
+        if claim := self.claims.get(folded(name)):
+            return claim.source
+        if ".." in name.partition("#")[0].split("/"):
+            return None
+        steps = name.split("/")
+        for cut in range(1, len(steps)):
+            if found := self.main_requirement("/".join(steps[:cut]), "/".join(steps[cut:])):
+                return found
+        return self.part(name) if ".md" in name else None
+
+    def part(self, written: str) -> Source | None:
+        """A file or, after `#`, one section, requirement or task of it."""
+        file, _, title = written.partition("#")
+        path = self.path(file)
+        if (data := self.tree.read(path)) is None:
+            return None
+        if not title:
+            return Source.of_file(path, data)
+        text = self.tree.text(path) or ""
+        found = section(text, title.strip()) or section(text, f"Requirement: {title.strip()}")
+        found = found or next((item.text for item in read_checklist(text) if item.id == title), None)
+        return None if found is None else Source(found.encode(), path=path)
+
+    def _tasks_in(self, path: str) -> list[Task]:
+        from dodo_flow.documents.contract import read_contract
+
+        return read_contract(path, self.tree.text(path) or "").tasks

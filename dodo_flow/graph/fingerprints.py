@@ -1,0 +1,99 @@
+"""Fingerprints of content.
+
+A stamp is `<meaning> <text>`, or one hash where the two are equal. `text` ignores only BOM, line endings and
+ticks; it is cheap, and names the content in the store. `meaning` also ignores what a formatter changes; it needs
+a parser, and is computed only when `text` differs.
+"""
+
+import codecs
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+from msgspec import Struct
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base.files import decode
+from dodo_flow.documents.normal_form import normal_form, plain_form
+
+Digest = Callable[[bytes], str]
+Stamps = dict[str, str]
+
+_SHA256_LENGTH = 64
+
+
+class Source(Struct, frozen=True):
+    """One input or output. `path` is the file that it comes from, and `whole` says that it is all of it."""
+
+    data: bytes
+    markdown: bool = True
+    path: str | None = None
+    whole: bool = False
+
+    @classmethod
+    def of_file(cls, path: str, data: bytes) -> "Source":
+        return cls(data, path.casefold().endswith((".md", ".markdown")), path, whole=True)
+
+    @property
+    def text(self) -> str:
+        """For showing to a person or an agent."""
+        return _without_encoding_marks(self.data).decode(errors="replace")
+
+
+Sources = dict[str, Source]
+
+
+def sha256(data: bytes) -> str:
+    """For approvals, where a collision must not be something that can be arranged."""
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()
+
+
+def stamp(source: Source, digest: Digest = xxh3_128_hexdigest) -> str:
+    meaning, text = digest(_meaning(source)), digest(_text(source))
+    return text if meaning == text else f"{meaning} {text}"
+
+
+def stamps(sources: Mapping[str, Source], digest: Digest = xxh3_128_hexdigest) -> Stamps:
+    return {name: stamp(source, digest) for name, source in sources.items()}
+
+
+def content_key(recorded: str) -> str:
+    return recorded.rpartition(" ")[2]
+
+
+def matches(source: Source, recorded: str) -> bool:
+    digest = sha256 if len(content_key(recorded)) == _SHA256_LENGTH else xxh3_128_hexdigest
+    return (
+        digest(_text(source)) == content_key(recorded)
+        or digest(_meaning(source)) == recorded.partition(" ")[0]
+    )
+
+
+def differing(recorded: Mapping[str, str], sources: Mapping[str, Source]) -> list[str]:
+    """The names that were added, removed or changed."""
+    changed = (name for name in sources if name not in recorded or not matches(sources[name], recorded[name]))
+    return sorted({*changed, *(recorded.keys() - sources.keys())})
+
+
+def key_of(sources: Mapping[str, Source]) -> str:
+    """One hash for a whole set of sources."""
+    parts = (f"{name}\0{xxh3_128_hexdigest(_meaning(source))}\0" for name, source in sorted(sources.items()))
+    return xxh3_128_hexdigest("".join(parts).encode(errors="surrogateescape"))
+
+
+@lru_cache(maxsize=1024)
+def _text(source: Source) -> bytes:
+    if not source.markdown:
+        return _without_encoding_marks(source.data)
+    return plain_form(decode(source.path or "", source.data)).encode()
+
+
+@lru_cache(maxsize=1024)
+def _meaning(source: Source) -> bytes:
+    return normal_form(_text(source).decode()).encode() if source.markdown else _text(source)
+
+
+def _without_encoding_marks(data: bytes) -> bytes:
+    is_binary = b"\0" in data
+    return data if is_binary else data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

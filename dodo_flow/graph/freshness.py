@@ -1,0 +1,342 @@
+"""Compares receipts with files. Every command learns a target's status, and the reasons for it, from here."""
+
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import Finding, UnreadableError, errors_in
+from dodo_flow.base.workflow_language import as_list
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Sources, differing, key_of
+from dodo_flow.graph.inputs import (
+    FEEDBACK_NOTES,
+    REMOVED_PREFIX,
+    TASK_ENTRY,
+    changed_inputs,
+    inputs_of,
+    outputs_of,
+    task_receipt_keys,
+)
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, commands_of, targets_of
+from dodo_flow.graph.validators import CONDITIONS, open_questions, validate
+from dodo_flow.store.lock import Receipt
+from dodo_flow.store.notes import Attempts, Blocked, Candidate, CheckRun, Delayed
+
+Status = Literal["fresh", "missing", "stale", "invalid", "pending", "waiting"]
+
+PLAN = "(plan)"
+"""In a fix's receipt: the inputs, other fixes aside, for which its rounds were counted."""
+
+
+class Standing(Struct):
+    status: Status
+    reasons: list[str] = []
+    next: str = ""
+    """What a person should do, where `flow build` is not enough."""
+    edited: bool = False
+    changed: list[str] = []
+    findings: list[Finding] = []
+    skipped: bool = False
+    unrun: bool = False
+    """Checks that this machine has not run on this code. That costs no call, so it holds nothing back."""
+    failed: bool = False
+    """A check or a verdict that found fault with the code."""
+
+    @property
+    def settled(self) -> bool:
+        return self.status == "fresh" or self.unrun
+
+
+class Assessment:
+    """The standing of each of a change's targets, worked out when first asked for."""
+
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.receipts = change.receipts
+        self.targets = targets_of(change)
+        self._standings: dict[str, Standing] = {}
+        self._inputs: dict[str, Sources] = {}
+
+    def __getitem__(self, name: str) -> Standing:
+        if name not in self._standings:
+            try:
+                self._standings[name] = self._assess(self.targets[name])
+            except UnreadableError as error:
+                self._standings[name] = Standing("invalid", [str(error.finding)], findings=[error.finding])
+        return self._standings[name]
+
+    @cached_property
+    def first_unsettled(self) -> Target | None:
+        unsettled = (each for each in self.targets.values() if not self[each.id].settled)
+        return next((each for each in unsettled if each.kind != "action"), None)
+
+    @property
+    def complete(self) -> bool:
+        return self.first_unsettled is None
+
+    @property
+    def state(self) -> str:
+        """The phase of the first target that is not fresh. Nothing else records it."""
+        if (target := self.first_unsettled) is None:
+            last = self.change.workflow.last or ""
+            return (last and self.change.workflow.targets[last].phase) or last
+        if self[target.id].failed and target.on_fail and target.on_fail.phase:
+            return target.on_fail.phase
+        if target.task and target.task.kind != "manual" and not self.task_keys:
+            return target.spec.phase_before or target.phase
+        return target.phase
+
+    @cached_property
+    def task_keys(self) -> dict[str, str]:
+        return task_receipt_keys(self.change)
+
+    @property
+    def removed_tasks(self) -> list[str]:
+        """The keys of receipts whose task is no longer in the plan."""
+        keys = (key for key in self.receipts if key.startswith((TASK_PREFIX, REMOVED_PREFIX)))
+        return [key for key in keys if key not in self.task_keys.values()] if self.tasks_are_known else []
+
+    @property
+    def tasks_are_known(self) -> bool:
+        """Whether the documents that supply the tasks agree with each other, so that ids can be trusted."""
+        workflow = self.change.workflow
+        suppliers = workflow.upstream[workflow.task_group] if workflow.task_group else []
+        return all(self[name].settled for name in suppliers if self.targets[name].kind == "document")
+
+    def receipt(self, target: Target) -> Receipt | None:
+        return self.receipts.get(self.task_keys.get(target.id, "") if target.task else target.id)
+
+    def inputs(self, target: Target) -> Sources:
+        if target.id not in self._inputs:
+            known_as = self.task_keys.get(target.id) if target.task else None
+            self._inputs[target.id] = inputs_of(self.change, target, known_as=known_as)
+        return self._inputs[target.id]
+
+    def key(self, target: Target, *, without: str | None = None) -> str:
+        """Names these inputs in the local notes. `without` leaves out those whose names start so."""
+        inputs = self.inputs(target)
+        return key_of({name: inputs[name] for name in inputs if not (without and name.startswith(without))})
+
+    def work_key(self, target: Target) -> str:
+        """Names one piece of work: these inputs, and what is there to be revised."""
+        receipt = self.receipt(target)
+        start = (
+            key_of(outputs_of(self.change, target))
+            if target.outputs
+            else "".join(receipt.patches if receipt else [])
+        )
+        return xxh3_128_hexdigest(f"{self.key(target)} {start}".encode())
+
+    def checks_key(self, target: Target, code_key: str) -> str:
+        return xxh3_128_hexdigest(msgspec.json.encode([code_key, commands_of(self.change, target)]))
+
+    def check_run(self, target: Target) -> CheckRun | None:
+        notes = self.change.notes(target.id)
+        repository = self.change.project.repository
+        if repository is None or not notes.has(CheckRun):
+            return None
+        from dodo_flow.workspace.index import code_key
+
+        return notes.get(CheckRun, self.checks_key(target, code_key(repository)))
+
+    def fix_rounds(self, target: Target) -> int:
+        fix = self.receipts.get(FIX_PREFIX + target.id)
+        return fix.rounds if fix and fix.inputs.get(PLAN) == self.key(target, without=FIX_PREFIX) else 0
+
+    def blocked(self, target: Target) -> Blocked | None:
+        notes = self.change.notes(target.id)
+        return notes.get(Blocked, self.key(target, without=TASK_ENTRY)) if notes.has(Blocked) else None
+
+    def candidate(self, target: Target) -> Candidate | None:
+        notes = self.change.notes(target.id)
+        return notes.get(Candidate, self.key(target)) if notes.has(Candidate) else None
+
+    def command(self, verb: str, target: str = "") -> str:
+        """A command line for this change, as it would have to be typed."""
+        import shlex
+
+        several = len(self.change.project.change_ids()) > 1
+        return shlex.join(
+            ["flow", *verb.split(), *filter(None, [target]), *(["-c", self.change.id] if several else [])]
+        )
+
+    def _assess(self, target: Target) -> Standing:
+        if target.spec.when and not CONDITIONS[target.spec.when](self.change):
+            return Standing("fresh", [f"skipped, as '{target.spec.when}' does not hold"], skipped=True)
+        if target.task and target.task.kind == "deferred":
+            return Standing("fresh", ["deferred: flow does not do it, and it holds up nothing"], skipped=True)
+        behind = [name for name in target.needs if not self[name].settled]
+        pending = Standing("pending", [f"{name} is {self[name].status}" for name in behind[:3]])
+        if behind and target.kind == "check":
+            return pending
+        standing = getattr(self, f"_{target.kind}")(target)
+        assert isinstance(standing, Standing)
+        if behind and standing.status in ("fresh", "waiting") and not standing.skipped:
+            return msgspec.structs.replace(pending, edited=standing.edited, findings=standing.findings)
+        if standing.status in ("missing", "stale", "invalid") and not behind and self.change.managed:
+            self._add_local_knowledge(target, standing)
+        return standing
+
+    def _document(self, target: Target) -> Standing:
+        receipt = self.receipt(target)
+        if absent := self._absent_outputs(target):
+            return self._missing(target, receipt, absent)
+        findings = validate(self.change, target)
+        errors = errors_in(findings)
+        if receipt:
+            standing = self._compare(target, receipt)
+            standing.edited = not receipt.lost and bool(
+                differing(receipt.outputs, outputs_of(self.change, target))
+            )
+        elif target.id.casefold() in self.change.feedback:
+            standing = Standing("stale", [f"{FEEDBACK_NOTES} is new"], changed=[FEEDBACK_NOTES])
+        else:
+            standing = Standing("fresh")
+        standing.findings = findings
+        if errors:
+            standing.status = "stale" if standing.status == "stale" else "invalid"
+            standing.reasons += map(str, errors)
+        elif standing.status == "fresh" and not (receipt and receipt.by):
+            if questions := open_questions(self.change, target):
+                standing.status, standing.reasons = (
+                    "waiting",
+                    [f"open question at {each}" for each in questions],
+                )
+                revise = self.command("revise", target.id)
+                standing.next = (
+                    f'Answer in the file and remove the questions, or run: {revise} "your answers"'
+                )
+        return standing
+
+    def _missing(self, target: Target, receipt: Receipt | None, absent: list[str]) -> Standing:
+        if target.spec.optional and not receipt and target.id.casefold() not in self.change.feedback:
+            workflow = self.change.workflow
+            for later in self.targets.values():
+                is_downstream = later.outputs and target.id in workflow.ancestors(later.id)
+                if is_downstream and not self._absent_outputs(later):
+                    return Standing(
+                        "fresh", [f"skipped: it is optional, and {later.id} exists"], skipped=True
+                    )
+        reasons = [f"{self.change.name(path)} is absent or empty" for path in absent]
+        if not receipt and not target.needs:
+            for written in as_list(target.spec.inputs):
+                if not patterns.is_glob(written) and not self._has_content(
+                    self.change.path(written.split("#")[0])
+                ):
+                    path = self.change.path(written)
+                    return Standing("waiting", [*reasons, f"{written} is absent or empty"], f"Write {path}.")
+        return Standing("missing", reasons)
+
+    def _task(self, target: Target) -> Standing:
+        assert target.task is not None
+        if receipt := self.receipt(target):
+            standing = self._compare(target, receipt)
+        else:
+            standing = Standing(
+                "missing", ["ticked, but not proven" if target.task.ticked else "not done yet"]
+            )
+        if target.task.kind == "manual" and standing.status != "fresh":
+            reasons = [f"to be done by a person: {target.task.title}", *(standing.reasons if receipt else [])]
+            return Standing("waiting", reasons, f"When it is done, run: {self.command('accept', target.id)}")
+        return standing
+
+    def _gate(self, target: Target) -> Standing:
+        receipt = self.receipt(target)
+        standing = self._compare(target, receipt) if receipt else Standing("stale", ["not approved yet"])
+        if standing.status != "fresh":
+            standing.status, standing.next = "waiting", f"Run: {self.command('approve')}"
+        return standing
+
+    def _check(self, target: Target) -> Standing:
+        if not commands_of(self.change, target):
+            return Standing("fresh", ["there is no command to run"])
+        if (run := self.check_run(target)) is None:
+            return Standing("stale", ["not run on this code, on this machine"], unrun=True)
+        failures = [f"`{result.command}` {result.shortfall}" for result in run.results if result.shortfall]
+        return Standing("invalid", failures, failed=True) if failures else Standing("fresh")
+
+    def _verdict(self, target: Target) -> Standing:
+        if (receipt := self.receipt(target)) is None:
+            return Standing("missing", ["not judged yet"])
+        standing = self._compare(target, receipt)
+        if standing.status == "fresh" and receipt.verdict != "pass":
+            return self._adverse(target, receipt)
+        if absent := self._absent_outputs(target):
+            return Standing("missing", [f"{self.change.name(absent[0])} is absent or empty"])
+        standing.edited = not receipt.lost and bool(
+            differing(receipt.outputs, outputs_of(self.change, target))
+        )
+        return standing
+
+    def _adverse(self, target: Target, receipt: Receipt) -> Standing:
+        accept = self.command("accept", target.id)
+        if receipt.verdict == "undecided":
+            return Standing("waiting", receipt.findings, f"Do what the report asks, then run: {accept}")
+        rounds = self.fix_rounds(target)
+        if rounds < self.change.project.settings.limits.attempts:
+            return Standing("invalid", receipt.findings or ["the verdict was: fail"], failed=True)
+        next_step = (
+            f'Mend it and run: {self.command("revise", target.id)} "what you did". '
+            f"Or try more fixes: {self.command('build -B', target.id)}. Or overrule it: {accept}"
+        )
+        return Standing(
+            "waiting", [f"still failing after {rounds} fixes", *receipt.findings], next_step, failed=True
+        )
+
+    def _action(self, target: Target) -> Standing:
+        receipt = self.receipt(target)
+        return (
+            self._compare(target, receipt)
+            if receipt
+            else Standing("missing", ["runs only when asked for by name"])
+        )
+
+    def _compare(self, target: Target, receipt: Receipt) -> Standing:
+        if receipt.lost:
+            next_step = (
+                f"Rebuild it, or if it is right as it stands, run: {self.command('accept', target.id)}"
+            )
+            return Standing("stale", ["its receipt was lost when the lock was damaged"], next_step)
+        inputs = self.inputs(target)
+        changed = changed_inputs(receipt.inputs, inputs)
+        reasons = [
+            f"{name} {'is new' if name not in receipt.inputs else 'changed' if name in inputs else 'is gone'}"
+            for name in changed
+        ]
+        return Standing("stale" if changed else "fresh", reasons, changed=changed)
+
+    def _add_local_knowledge(self, target: Target, standing: Standing) -> None:
+        """What earlier builds on this machine learned about work that is still to do."""
+        notes = self.change.notes(target.id)
+        accept = self.command("accept --candidate", target.id)
+        if candidate := self.candidate(target):
+            standing.status = "waiting"
+            standing.reasons.append(candidate.reason)
+            standing.next = (
+                f"Compare with: {self.command('why', target.id)}. "
+                f"Keep yours: {self.command('accept', target.id)}. Take the agent's: {accept}"
+            )
+        elif (blocked := self.blocked(target)) and blocked.entry == self.key(target):
+            standing.status = "waiting"
+            standing.reasons.append(f"the agent is blocked: {blocked.reason}")
+            standing.next = f"Change the plan, or have it try again: {self.command('build -B', target.id)}"
+            if blocked.paths:
+                standing.reasons.append(f"it proposes adding to `writes`: {', '.join(blocked.paths)}")
+                standing.next = f"To amend the contract so, run: {accept}"
+        elif notes.has(Delayed) and (delayed := notes.get(Delayed, self.key(target))):
+            standing.status, standing.next = "waiting", f"Then run: {self.command('build')}"
+            standing.reasons.append(delayed.reason)
+        elif notes.has(Attempts) and (tried := notes.get(Attempts, self.work_key(target))) and tried.used_up:
+            standing.reasons.append(f"its attempts are used up: {tried.made[-1].problems[0].splitlines()[0]}")
+            standing.next = f"Change its inputs, or try again: {self.command('build -B', target.id)}"
+
+    def _absent_outputs(self, target: Target) -> list[str]:
+        tree = self.change.tree
+        return [each for each in target.outputs if not any(map(self._has_content, tree.glob(each)))]
+
+    def _has_content(self, path: str) -> bool:
+        return bool((self.change.tree.read(path) or b"").strip(b" \t\r\n\xef\xbb\xbf"))

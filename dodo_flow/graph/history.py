@@ -1,0 +1,59 @@
+"""Finding the content that a receipt's stamp stands for: in the local store, or else in git."""
+
+import contextlib
+from collections.abc import Iterator
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source, content_key, matches
+from dodo_flow.graph.inputs import inputs_of, outputs_of
+from dodo_flow.graph.targets import Target, targets_of
+
+_COMMITS_SEARCHED = 40
+
+
+def recorded_source(change: Change, target: Target, name: str, stamp: str) -> Source | None:
+    """The input or output of this name as it was when `stamp` was taken."""
+    now = _sources(change, target).get(name)
+    if now and matches(now, stamp):
+        return now
+    if (data := change.project.local.content.get(content_key(stamp))) is not None:
+        return (
+            Source(data, now.markdown, now.path, now.whole)
+            if now
+            else Source.of_file(change.path(name), data)
+        )
+    paths = [change.dir, now.path if now and now.path else change.path(name)]
+    for past in _earlier_versions(change, paths):
+        with contextlib.suppress(FlowError):
+            then = _sources(past, targets_of(past).get(target.id, target)).get(name)
+            if then and matches(then, stamp):
+                return then
+    return None
+
+
+def recorded_text(change: Change, target: Target, name: str, stamp: str) -> str | None:
+    source = recorded_source(change, target, name, stamp)
+    return source and source.text
+
+
+def diff(name: str, before: str | None, after: str | None) -> str:
+    import difflib
+
+    old, new = ((text or "").rstrip("\n").split("\n") if text else [] for text in (before, after))
+    return "\n".join(difflib.unified_diff(old, new, f"was {name}", f"now {name}", n=2, lineterm=""))
+
+
+def _sources(change: Change, target: Target) -> dict[str, Source]:
+    return inputs_of(change, target) | outputs_of(change, target)
+
+
+def _earlier_versions(change: Change, paths: list[str]) -> Iterator[Change]:
+    from dodo_flow.workspace.git_tree import GitTree
+
+    if repository := change.project.repository:
+        for commit in repository.commits_touching(
+            [repository.prefix + path for path in paths], _COMMITS_SEARCHED
+        ):
+            with contextlib.suppress(FlowError):
+                yield Change(change.project.seen_through(GitTree.of_commit(repository, commit)), change.id)

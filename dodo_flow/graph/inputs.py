@@ -1,0 +1,151 @@
+"""What a target is made from. The same sources are fingerprinted, compared and given to the agent."""
+
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from dodo_flow.agents.roles import own_prompt
+from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.task import Task
+from dodo_flow.graph import templates
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source, Sources, differing, matches
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
+
+# Inputs that are not files. Their names stand in locks, so they must not change.
+TASK_TEXT = "(task)"
+TASK_ENTRY = "(contract entry)"
+FEEDBACK_NOTES = "(feedback)"
+PROMPT = "(prompt)"
+ROLE_PROMPT = "(role prompt)"
+TEMPLATE = "(template)"
+RULES = "(rules)"
+PROJECT_CONTEXT = "(project context)"
+COMMAND = "(command)"
+MAIN_PREFIX = "main:"
+
+REMOVED_PREFIX = "removed:"
+
+
+def inputs_of(change: Change, target: Target, *, known_as: str | None = None) -> Sources:
+    """`known_as` is the id that a renumbered task had when its feedback was written."""
+    if target.task:
+        sources = _task_inputs(change, target.task)
+    else:
+        sources = read_all(change, _files_read(change, target))
+        sources |= _main_requirements(change) if "deltas" in as_list(target.spec.validate) else {}
+        sources |= _landed_patches(change, target) if target.kind in ("verdict", "action") else {}
+    if target.kind == "gate":
+        return sources
+    if target.kind == "action":
+        return sources | {COMMAND: Source("\n".join(as_list(target.spec.run)).encode(), markdown=False)}
+    instructions = _instructions(change, target)
+    instructions[FEEDBACK_NOTES] = change.feedback.get((known_as or target.id).casefold(), "")
+    return sources | {name: Source(text.encode()) for name, text in instructions.items() if text.strip()}
+
+
+def outputs_of(change: Change, target: Target) -> Sources:
+    return read_all(change, as_list(target.spec.outputs))
+
+
+def read_all(change: Change, written: Iterable[str]) -> Sources:
+    """Files, globs and parts of files, by the name that they have in the lock. Absent ones are left out."""
+    sources = {}
+    for each in written:
+        if "#" not in each:
+            paths = change.tree.glob(change.path(each))
+            sources |= {
+                change.name(path): Source.of_file(path, change.tree.read(path) or b"") for path in paths
+            }
+        elif part := change.part(each):
+            sources[each] = part
+    return sources
+
+
+def changed_inputs(recorded: Mapping[str, str], inputs: Sources) -> list[str]:
+    """A delta decides for itself which main requirements it names, so naming more or fewer is no change."""
+    return [
+        name
+        for name in differing(recorded, inputs)
+        if not name.startswith(MAIN_PREFIX) or (name in recorded and name in inputs)
+    ]
+
+
+def task_receipt_keys(change: Change) -> dict[str, str]:
+    """For each task's target, the key of its receipt. A task is known by its text first, and then by its id."""
+    unclaimed = {
+        key: receipt.inputs.get(TASK_TEXT, "")
+        for key, receipt in change.receipts.items()
+        if key.startswith((TASK_PREFIX, REMOVED_PREFIX))
+    }
+    texts = {TASK_PREFIX + task.id: Source(task.text.encode()) for task in change.tasks}
+    keys = {
+        name: name for name, text in texts.items() if name in unclaimed and matches(text, unclaimed[name])
+    }
+    unclaimed = {key: stamp for key, stamp in unclaimed.items() if key not in keys}
+    for name, text in texts.items():
+        if name not in keys and (
+            key := next((k for k, stamp in unclaimed.items() if matches(text, stamp)), None)
+        ):
+            keys[name] = key
+            del unclaimed[key]
+    return keys | {name: name for name in texts if name not in keys and name in unclaimed}
+
+
+def _files_read(change: Change, target: Target) -> list[str]:
+    specs = change.workflow.targets
+    needed = [specs[name] for name in as_list(target.spec.needs)]
+    written = [*as_list(target.spec.inputs), *(output for spec in needed for output in as_list(spec.outputs))]
+    if target.kind == "gate":
+        # An approval holds for the documents and for all that they were made from.
+        for spec in needed:
+            written += as_list(spec.inputs)
+            written += [output for name in as_list(spec.needs) for output in as_list(specs[name].outputs)]
+    return written
+
+
+def _task_inputs(change: Change, task: Task) -> Sources:
+    entry = replace(task, id="", text="", ticked=False, after=(), reads=(), covers=())
+    sources = {
+        TASK_TEXT: Source(task.text.encode()),
+        TASK_ENTRY: Source(msgspec.json.format(msgspec.json.encode(entry)) + b"\n", markdown=False),
+    }
+    if not task.covers:
+        return sources | read_all(change, ["specs/**/*.md"])
+    return sources | {name: found for name in task.covers if (found := change.covered(name))}
+
+
+def _main_requirements(change: Change) -> Sources:
+    return {
+        f"{MAIN_PREFIX}{capability}/{name}": change.main_requirement(capability, name) or Source(b"")
+        for capability, (_, delta) in change.deltas.items()
+        for name in (
+            *(each.name for each in delta.modified + delta.removed),
+            *(each.old for each in delta.renamed),
+        )
+    }
+
+
+def _landed_patches(change: Change, target: Target) -> Sources:
+    if change.workflow.task_group not in change.workflow.ancestors(target.id):
+        return {}
+    keys = task_receipt_keys(change) | {key: key for key in change.receipts if key.startswith(FIX_PREFIX)}
+    patches = {name: change.receipts[key].patches for name, key in keys.items()}
+    return {name: Source("\n".join(each).encode(), markdown=False) for name, each in patches.items() if each}
+
+
+def _instructions(change: Change, target: Target) -> dict[str, str]:
+    """The user's own words for this target. flow's built-in prompts are no input, so an upgrade costs nothing."""
+    project = change.project
+    if target.task and target.task.kind != "code":
+        return {}
+    template = templates.find(target.spec.template, change.tree) if target.spec.template else None
+    rules = project.config.apply_guidance if target.task else project.config.rules.get(target.id, [])
+    return {
+        PROMPT: target.spec.prompt,
+        ROLE_PROMPT: own_prompt(project.settings, change.tree, target.role),
+        TEMPLATE: template.skeleton if template and not template.built_in else "",
+        RULES: "\n".join(f"- {rule}" for rule in rules),
+        PROJECT_CONTEXT: project.config.context if target.kind == "document" else "",
+    }

@@ -1,0 +1,107 @@
+"""A project at one moment: its files, its settings and its changes."""
+
+import copy
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.files import cache_folder
+from dodo_flow.base.layout import change_ids, find_root
+from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.documents.openspec_files import Config, Metadata, read_config, read_schema
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve
+
+if TYPE_CHECKING:
+    from dodo_flow.store.local import LocalFolder
+    from dodo_flow.workspace.git import Repository
+
+
+class Project:
+    def __init__(self, root: Path, tree: Tree) -> None:
+        self.root = root
+        self.tree = tree
+        self._workflows: dict[tuple[str | None, str | None], Workflow] = {}
+        loaded = load_settings(tree)
+        self.settings = loaded.settings
+        findings = list(loaded.findings)
+        if self.settings.workflow or self.settings.workflows:
+            from dodo_flow.graph.workflow_rules import workflow_faults
+
+            findings += [loaded.finding(*fault) for fault in workflow_faults(self.settings, tree)]
+        if findings:
+            findings.sort(key=lambda finding: (finding.path, finding.line))
+            raise UsageError("The settings cannot be used", "Mend these:", findings)
+
+    @classmethod
+    def open(cls, start: Path | None = None) -> "Project":
+        root = find_root((start or Path.cwd()).resolve())
+        return cls(root, Checkout(root))
+
+    def seen_through(self, tree: Tree) -> "Project":
+        """The same project and settings, with other files."""
+        other = copy.copy(self)
+        other.tree = tree
+        other.__dict__.pop("config", None)
+        return other
+
+    def reread(self) -> "Project":
+        return self.seen_through(Checkout(self.root))
+
+    def change_ids(self) -> list[str]:
+        return change_ids(self.tree)
+
+    def change(self, name: str | None = None) -> Change:
+        """The change of this name, which may be left out where there is only one."""
+        ids = self.change_ids()
+        if name is None and len(ids) == 1:
+            name = ids[0]
+        if not ids:
+            raise UsageError("There is no active change", 'Start one: flow new ID "what you want"')
+        if name is None:
+            raise UsageError(f"There are {len(ids)} active changes, so name one with -c", suggest("", ids))
+        if name not in ids:
+            raise UsageError(f"There is no change '{name}'", suggest(name, ids))
+        return Change(self, name)
+
+    def workflow_for(self, metadata: Metadata) -> Workflow:
+        key = (metadata.workflow, metadata.schema or self.config.schema)
+        if key not in self._workflows:
+            self._workflows[key] = self._workflow(*key)
+        return self._workflows[key]
+
+    @cached_property
+    def config(self) -> Config:
+        return read_config(self.tree)
+
+    @cached_property
+    def repository(self) -> "Repository | None":
+        from dodo_flow.workspace.git import Repository
+
+        return Repository.around(self.root)
+
+    def require_repository(self) -> "Repository":
+        if self.repository is None:
+            fix = "Run: git init && git add -A && git commit -m Start"
+            raise UsageError(f"{self.root} is not in a git repository, and flow builds with git", fix)
+        return self.repository
+
+    @cached_property
+    def local(self) -> "LocalFolder":
+        from dodo_flow.store.local import LocalFolder
+
+        if (repository := self.repository) is None:
+            return LocalFolder(cache_folder(self.root) / "local", cache_folder(self.root) / "local")
+        name = f"flow-{quote(repository.prefix.rstrip('/'), safe='')}" if repository.prefix else "flow"
+        return LocalFolder(repository.common_dir / name, repository.git_dir / name)
+
+    def _workflow(self, name: str | None, schema_name: str | None) -> Workflow:
+        if name is None and (schema := read_schema(self.tree, schema_name)):
+            from dodo_flow.graph.schemas import schema_workflow
+
+            return schema_workflow(schema, self._workflow(DEFAULT_WORKFLOW, None))
+        name = name or self.settings.workflow or DEFAULT_WORKFLOW
+        return Workflow(name, resolve(name, self.settings.workflows).targets)

@@ -1,0 +1,155 @@
+"""The targets of one change: its workflow's, with one for each task."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.workflow_language import OnFail, TargetSpec, as_list
+from dodo_flow.documents.task import Task, cycles
+from dodo_flow.graph.change import Change
+
+Kind = Literal["document", "task", "gate", "check", "verdict", "action"]
+
+TASK_PREFIX = "task:"
+FIX_PREFIX = "fix:"
+
+_DEFAULT_ROLES = {"task": "build-executor", "verdict": "code-reviewer"}
+
+
+class Target(Struct, frozen=True):
+    """A target that it `needs` makes it pending when not fresh. One that it comes `after` only orders it."""
+
+    id: str
+    kind: Kind
+    spec: TargetSpec
+    phase: str
+    needs: tuple[str, ...]
+    after: tuple[str, ...]
+    outputs: tuple[str, ...] = ()
+    task: Task | None = None
+
+    @property
+    def predecessors(self) -> tuple[str, ...]:
+        return self.needs + self.after
+
+    @property
+    def role(self) -> str:
+        return self.spec.role or _DEFAULT_ROLES.get(self.kind, "writer")
+
+    @property
+    def on_fail(self) -> OnFail | None:
+        return OnFail(self.spec.on_fail) if isinstance(self.spec.on_fail, str) else self.spec.on_fail
+
+
+Targets = dict[str, Target]
+
+
+def targets_of(change: Change) -> Targets:
+    """In an order in which they can be built."""
+    workflow = change.workflow
+    targets: Targets = {}
+    manual: list[Target] = []
+    for name, spec in workflow.targets.items():
+        needs, after = _edges(change, name)
+        if spec.type == "tasks":
+            tasks = list(_task_targets(change, name, needs, after))
+            manual = [each for each in tasks if each.task and each.task.kind == "manual"]
+            targets |= {each.id: each for each in tasks if each not in manual or name == workflow.last}
+            continue
+        if name == workflow.last:
+            # What a person does by hand holds up only the end of the change.
+            targets |= {each.id: each for each in manual}
+            needs += tuple(each.id for each in manual)
+        outputs = tuple(map(change.path, as_list(spec.outputs)))
+        targets[name] = Target(name, spec.type, spec, spec.phase or name, needs, after, outputs)
+    return targets
+
+
+def with_predecessors(targets: Targets, wanted: Iterable[str]) -> list[str]:
+    """`wanted` and all that must come first, in order."""
+    found = set(wanted)
+    for target in reversed(targets.values()):
+        if target.id in found:
+            found.update(target.predecessors)
+    return [name for name in targets if name in found]
+
+
+def commands_of(change: Change, target: Target) -> list[Check]:
+    """What proves a task or a `check` target. One with no commands of its own has every task's and the project's."""
+    if target.task:
+        return list(target.task.checks)
+    if target.kind == "check" and target.spec.checks:
+        return as_checks(target.spec.checks)
+    tasks = change.tasks if follows_tasks(change, target) else []
+    proving = [check for task in tasks if task.kind in ("code", "check") for check in task.checks]
+    return as_checks([*proving, *change.project.settings.checks])
+
+
+def follows_tasks(change: Change, target: Target) -> bool:
+    return not target.task and change.workflow.task_group in change.workflow.ancestors(target.id)
+
+
+def _edges(change: Change, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    needs: list[str] = []
+    after: list[str] = []
+    for other in change.workflow.upstream[name]:
+        other_type = change.workflow.targets[other].type
+        if other_type == "tasks":
+            its_needs, its_after = _edges(change, other)
+            needs += [*its_needs, *(TASK_PREFIX + task.id for task in change.tasks if _holds_up(task))]
+            after += its_after
+        else:
+            (after if other_type == "gate" else needs).append(other)
+    return tuple(dict.fromkeys(needs)), tuple(dict.fromkeys(after))
+
+
+def _task_targets(
+    change: Change, group: str, needs: tuple[str, ...], after: tuple[str, ...]
+) -> Iterator[Target]:
+    workflow = change.workflow
+    spec = workflow.targets[group]
+    last = workflow.last or group
+    for task, predecessors in _ordered(change.tasks):
+        phase = (workflow.targets[last].phase or last) if task.kind == "manual" else (spec.phase or group)
+        order = (*after, *(TASK_PREFIX + other for other in predecessors))
+        yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task)
+
+
+def _holds_up(task: Task) -> bool:
+    return task.kind in ("code", "check")
+
+
+def _ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
+    """Each task with those that must land first: as declared, and wherever two might write one file."""
+    by_id = {task.id: task for task in tasks}
+    declared = {
+        task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks
+    }
+    list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
+    placed: dict[str, list[str]] = {}
+    for first in tasks:
+        stack = [first.id]
+        while stack:
+            if unplaced := [other for other in declared[stack[-1]] if other not in placed]:
+                stack.append(unplaced[0])
+            elif (task := by_id[stack.pop()]).id not in placed:
+                # Waiting for a manual or deferred task means waiting only for what that one waits for.
+                named = [
+                    each for o in declared[task.id] for each in ([o] if _holds_up(by_id[o]) else placed[o])
+                ]
+                implied = [other for other in placed if _must_precede(by_id[other], task)]
+                placed[task.id] = list(dict.fromkeys([*named, *implied]))
+                yield task, placed[task.id]
+
+
+def _must_precede(earlier: Task, task: Task) -> bool:
+    if earlier.kind != "code":
+        return False
+    if task.kind == "check":
+        return not task.after
+    return task.kind == "code" and any(
+        patterns.may_overlap(a, b) for a in earlier.writes for b in task.writes
+    )

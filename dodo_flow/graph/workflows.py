@@ -1,0 +1,108 @@
+"""Finding a workflow by name, and putting its targets in order."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+
+import msgspec
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.files import bundled
+from dodo_flow.base.workflow_language import TargetSpec, WorkflowSpec, as_list
+from dodo_flow.base.yaml_file import YamlFile
+
+DEFAULT_WORKFLOW = "sflow"
+
+
+class Workflow:
+    def __init__(self, name: str, targets: dict[str, TargetSpec]) -> None:
+        self.name = name
+        self.upstream = {target: _upstream(target, targets) for target in targets}
+        """What each target `needs`, and whichever others make the files that it reads."""
+        self.targets = {target: targets[target] for target in _in_order(self.upstream)}
+        self.task_group = next((name for name, spec in self.targets.items() if spec.type == "tasks"), None)
+
+    @property
+    def task_spec(self) -> TargetSpec | None:
+        return self.targets[self.task_group] if self.task_group else None
+
+    @property
+    def last(self) -> str | None:
+        """The target that finishes a change, shipping aside."""
+        return next((name for name in reversed(self.targets) if self.targets[name].type != "action"), None)
+
+    def ancestors(self, target: str) -> set[str]:
+        found: set[str] = set()
+        queue = [target]
+        while queue:
+            new = set(self.upstream[queue.pop()]) - found
+            found |= new
+            queue += new
+        return found
+
+
+def workflow_names(own: Mapping[str, WorkflowSpec]) -> list[str]:
+    return sorted({*own, *built_in_names()})
+
+
+def resolve(name: str, own: Mapping[str, WorkflowSpec]) -> WorkflowSpec:
+    """The workflow with all that it extends. The user's own hides a built-in one, which it may still extend."""
+    if name not in own and name not in built_in_names():
+        raise UsageError(f"There is no workflow '{name}'", suggest(name, workflow_names(own)))
+    spec = own.get(name) or _built_in(name)
+    if spec.extends is None:
+        return spec
+    base = resolve(spec.extends, {other: own[other] for other in own if other != name})
+    targets = base.targets | {
+        target: _laid_over(base.targets.get(target), changes) for target, changes in spec.targets.items()
+    }
+    return msgspec.structs.replace(spec, targets=targets, extends=None)
+
+
+@cache
+def built_in_names() -> list[str]:
+    return [name.removesuffix(".yaml") for name in os.listdir(bundled("templates") / "workflows")]
+
+
+@cache
+def _built_in(name: str) -> WorkflowSpec:
+    text = (bundled("templates") / "workflows" / f"{name}.yaml").read_text(encoding="utf-8")
+    return msgspec.convert(YamlFile(name, text).data, WorkflowSpec, strict=False)
+
+
+def _laid_over(base: TargetSpec | None, changes: TargetSpec) -> TargetSpec:
+    if base is None:
+        return changes
+    return msgspec.convert(msgspec.to_builtins(base) | msgspec.to_builtins(changes), TargetSpec)
+
+
+def _upstream(name: str, targets: Mapping[str, TargetSpec]) -> list[str]:
+    spec = targets[name]
+    read = [path.partition("#")[0] for path in (*as_list(spec.inputs), spec.source, spec.checklist) if path]
+    makers = (
+        other
+        for other in targets
+        if other != name
+        and any(
+            patterns.may_overlap(path, output) for path in read for output in as_list(targets[other].outputs)
+        )
+    )
+    return [other for other in dict.fromkeys([*as_list(spec.needs), *makers]) if other in targets]
+
+
+def _in_order(upstream: Mapping[str, list[str]]) -> list[str]:
+    """As written, except that each target is preceded by what it needs."""
+    seen: set[str] = set()
+    ordered: list[str] = []
+
+    def visit(name: str) -> None:
+        if name not in seen:
+            seen.add(name)
+            for other in upstream[name]:
+                visit(other)
+            ordered.append(name)
+
+    for name in upstream:
+        visit(name)
+    return ordered

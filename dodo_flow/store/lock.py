@@ -1,0 +1,106 @@
+"""`flow.lock`: the committed receipts of one change. docs/lock.md describes each field."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base import yaml_file
+from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.files import decode
+from dodo_flow.base.yaml_file import YamlFile
+
+VERSION = 1
+
+_HEADER = "# Receipts written by flow. Commit this file. After a merge conflict, run `flow repair`.\n"
+_MARKER = re.compile(r"^(<{7}|={7}|>{7}|\|{7})(?: .*)?$", re.MULTILINE)
+_REPAIR = "Run: flow repair"
+
+Verdict = Literal["pass", "fail", "undecided"]
+Proof = Literal["red, then green", "checks", "checks, done by hand", "attested"]
+
+
+class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    inputs: dict[str, str] = {}
+    outputs: dict[str, str] = {}
+    hand: dict[str, str] = {}
+    by: str = ""
+    at: str = ""
+    proof: Proof | None = None
+    patches: list[str] = []
+    files: list[str] = []
+    verdict: Verdict | None = None
+    findings: list[str] = []
+    code: str = ""
+    rounds: int = 0
+    lost: bool = False
+
+
+Receipts = dict[str, Receipt]
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    version: Literal["1"]
+    targets: Receipts
+
+
+class NewerLockError(UnreadableError):
+    pass
+
+
+@lru_cache(maxsize=16)
+def parse(path: str, data: bytes) -> Receipts:
+    """The receipts, shared between callers, so not to be changed. A damaged lock is refused."""
+    text = decode(path, data)
+    refuse_newer(path, text)
+    if marker := _MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise UnreadableError(Finding(path, line, "the lock holds merge markers", _REPAIR))
+    try:
+        lock, findings = YamlFile(path, text).convert(_File)
+    except UnreadableError as error:
+        lock, findings = None, [error.finding]
+    if findings or lock is None:
+        raise UnreadableError(
+            Finding(path, findings[0].line, f"the lock is corrupt: {findings[0].message}", _REPAIR)
+        )
+    return lock.targets
+
+
+def render(receipts: Receipts) -> bytes:
+    """Sorting puts `version` last, so a file that was cut short is never taken for a whole one."""
+    return (_HEADER + yaml_file.dump({"targets": receipts, "version": VERSION}, sort_keys=True)).encode()
+
+
+def refuse_newer(path: str, text: str) -> None:
+    for found in re.finditer(r"^version: *(\d{1,9})\b", text, re.MULTILINE):
+        if int(found[1]) > VERSION:
+            line = text.count("\n", 0, found.start()) + 1
+            problem = f"the lock has version {found[1]}, from a newer flow"
+            raise NewerLockError(Finding(path, line, problem, "Upgrade flow; this one reads version 1."))
+
+
+def salvage(text: str) -> Iterator[tuple[str, Receipt]]:
+    """Every readable entry of a damaged lock, from both sides of any merge conflict."""
+    for side in _sides(text):
+        for block in re.findall(r"^  \S.*\n(?:   .*\n)*", side, re.MULTILINE):
+            try:
+                yield from msgspec.convert(YamlFile("", block).data, Receipts, strict=False).items()
+            except (UnreadableError, msgspec.ValidationError):
+                continue
+
+
+def _sides(text: str) -> list[str]:
+    sides: dict[str, list[str]] = {"<": [], "=": []}
+    within = ">"
+    for line in text.split("\n"):
+        if _MARKER.match(line):
+            within = line[0]
+            continue
+        for marker, lines in sides.items():
+            if within in (marker, ">"):
+                lines.append(f"{line}\n")
+    return ["".join(lines) for lines in sides.values()]

@@ -1,0 +1,128 @@
+"""What this machine remembers of a change's targets. Freshness of committed work needs none of it.
+
+A note is one small file, named by its kind and by the inputs that it holds for, and replaced atomically. So
+readers never wait, and a note stops applying by itself when the inputs change. Keys named `patch` and `files`
+point into the content store.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base.files import write_atomically
+from dodo_flow.store.lock import Receipt
+
+N = TypeVar("N", bound=Struct)
+
+Files = dict[str, str]
+
+
+class Built(Struct):
+    """A result that can be restored if its inputs come back."""
+
+    receipt: Receipt
+    files: Files = {}
+
+
+class Attempt(Struct):
+    """What one call produced. With no `problems`, it has not been rejected, and can be judged again for free."""
+
+    patch: str
+    reply: str
+    problems: list[str] = []
+
+
+class Attempts(Struct):
+    made: list[Attempt] = []
+    used_up: bool = False
+
+
+class Candidate(Struct):
+    """A document's next version, kept back because it would cost a person's text."""
+
+    reason: str
+    receipt: Receipt
+    files: Files
+
+
+class Blocked(Struct):
+    """An agent's answer that it cannot do a task as written. `entry` is the contract entry that it was given."""
+
+    reason: str
+    paths: list[str]
+    patch: str
+    entry: str
+
+
+class Delayed(Struct):
+    """Why the last build could not start or land a task. The next build tries again."""
+
+    reason: str
+
+
+class Asked(Struct):
+    """The outputs as they stood when a person was shown the prompt."""
+
+    outputs: dict[str, str]
+
+
+class CheckResult(Struct):
+    command: str
+    shortfall: str | None
+    output: str
+
+
+class CheckRun(Struct):
+    results: list[CheckResult]
+
+
+class Versions(Struct):
+    """The versions of a document that flow replaced, and those that `undo` set aside; newest last."""
+
+    earlier: list[Files] = []
+    later: list[Files] = []
+
+
+class Notes:
+    """The notes on one target."""
+
+    def __init__(self, change_folder: Path, target: str) -> None:
+        self._folder = change_folder / quote(target, safe="")
+
+    def has(self, kind: type[Struct]) -> bool:
+        """Whether there is any note of this kind, which is cheaper to learn than a key is to compute."""
+        return any(self._files(kind))
+
+    def get(self, kind: type[N], key: str = "") -> N | None:
+        return _read(self._file(kind, key), kind)
+
+    def all(self, kind: type[N]) -> list[N]:
+        """Newest first."""
+        files = sorted(self._files(kind), key=lambda file: file.stat().st_mtime_ns, reverse=True)
+        return [note for file in files if (note := _read(file, kind))]
+
+    def put(self, note: Struct, key: str = "") -> None:
+        write_atomically(self._file(type(note), key), msgspec.json.encode(note))
+
+    def forget(self, *kinds: type[Struct]) -> None:
+        for file in [file for kind in kinds for file in self._files(kind)]:
+            file.unlink(missing_ok=True)
+
+    def _file(self, kind: type[Struct], key: str) -> Path:
+        return self._folder / f"{kind.__name__}-{key}.json"
+
+    def _files(self, kind: type[Struct]) -> Iterator[Path]:
+        names = os.listdir(self._folder) if self._folder.is_dir() else []
+        return (self._folder / name for name in names if name.startswith(f"{kind.__name__}-"))
+
+
+def _read(file: Path, kind: type[N]) -> N | None:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None

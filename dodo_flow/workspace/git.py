@@ -1,0 +1,167 @@
+"""The user's repository. Paths here are as git gives them: relative to the repository's top."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from dodo_flow.base import process
+from dodo_flow.base.errors import FlowError, UsageError
+
+SYMLINK, EXECUTABLE, REGULAR, SUBMODULE = "120000", "100755", "100644", "160000"
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+class GitError(FlowError):
+    def __init__(self, command: str, stderr: str) -> None:
+        super().__init__(f"git {command} failed: {stderr.strip().rstrip('.')}", "Mend that, then try again.")
+        self.stderr = stderr
+
+
+class Git:
+    """Runs git in one folder, with one environment."""
+
+    def __init__(self, cwd: Path, env: Mapping[str, str] | None = None, options: Iterable[str] = ()) -> None:
+        self.cwd = cwd
+        # Without GIT_OPTIONAL_LOCKS, even `git status` writes the index and can get in the user's way.
+        self.env = process.child_environment() | {"GIT_OPTIONAL_LOCKS": "0"} | dict(env or {})
+        self._options = [word for option in options for word in ("-c", option)]
+
+    def __call__(self, *arguments: str, stdin: bytes = b"", terminal: bool = False) -> bytes:
+        argv = ["git", *self._options, *arguments]
+        done = process.capture(argv, cwd=self.cwd, env=self.env, stdin=stdin, terminal=terminal)
+        if done.returncode:
+            raise GitError(arguments[0], done.stderr.decode(errors="replace"))
+        return done.stdout
+
+    def line(self, *arguments: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self(*arguments, stdin=stdin)).removesuffix("\n")
+
+    def fields(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self(*arguments)).split("\0")[:-1]
+
+    def maybe(self, *arguments: str) -> str | None:
+        """For a question that git answers with its exit status."""
+        try:
+            return self.line(*arguments)
+        except GitError:
+            return None
+
+
+class Difference(Struct, frozen=True):
+    """One path in two trees. An entry is `mode id`, or "" where the path is absent."""
+
+    path: str
+    before: str
+    after: str
+
+
+class Repository:
+    def __init__(self, top: Path, git_dir: Path, common_dir: Path, prefix: str) -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.prefix = prefix
+        self.git = Git(top)
+
+    @classmethod
+    def around(cls, root: Path) -> "Repository | None":
+        if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+            return None
+        places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+        top, git_dir, common_dir, prefix = (
+            Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
+        )
+        return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
+
+    def to_project(self, path: str) -> str:
+        """`path` relative to the project's root, which may be below the top."""
+        return posixpath.relpath(f"/{path}", f"/{self.prefix}")
+
+    def head(self) -> str:
+        if commit := self.git.maybe("rev-parse", "--quiet", "--verify", "HEAD^{commit}"):
+            return commit
+        raise UsageError("This repository has no commit yet", "Run: git add -A && git commit -m Start")
+
+    def branch(self) -> str:
+        """The ref that a commit would move: `refs/heads/...`, or `HEAD` when detached."""
+        return self.git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD"
+
+    def identity(self) -> str:
+        idents = [self.git.maybe("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")]
+        if idents[0] and idents[1]:
+            return idents[0].rsplit(" ", 2)[0]
+        fix = (
+            'Run: git config --global user.name "Your Name" && git config --global user.email you@example.com'
+        )
+        raise UsageError("git does not know who you are, so flow cannot commit", fix)
+
+    def operation(self) -> str | None:
+        """The merge, rebase or the like that is under way."""
+        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+
+    def uncommitted(self) -> list[str]:
+        """Paths with staged, unstaged or untracked work."""
+        entries = self.git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return [entry[3:] for entry in entries]
+
+    def differences(self, old: str, new: str) -> list[Difference]:
+        fields = self.git.fields(
+            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
+        )
+        found = []
+        for summary, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, status = summary[1:].split()
+            before = "" if status == "A" else f"{old_mode} {old_id}"
+            found.append(Difference(path, before, "" if status == "D" else f"{new_mode} {new_id}"))
+        return found
+
+    def patch(self, old: str, new: str) -> bytes:
+        return self.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", old, new)
+
+    def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
+        rows = self.git.fields("ls-tree", "-r", "-z", tree, "--", *literal(paths))
+        pairs = (row.split("\t", 1) for row in rows)
+        return {path: " ".join(entry.split()[::2]) for entry, path in pairs}
+
+    def blob(self, entry: str) -> bytes | None:
+        return self.git("cat-file", "blob", entry.split()[1]) if entry else None
+
+    def as_checked_out(self, path: str, entry: str) -> bytes | None:
+        """A blob after line-ending conversion and smudge filters, as a checkout would write it."""
+        if not entry or entry.startswith(SYMLINK):
+            return self.blob(entry)
+        return self.git("cat-file", "--filters", f"--path={path}", entry.split()[1])
+
+    def store(self, data: bytes | None, *, mode: str = REGULAR, path: str | None = None) -> str:
+        """Write a blob and return its entry. With `path`, the data is converted as `git add` would."""
+        if data is None:
+            return ""
+        conversion = f"--path={path}" if path and mode != SYMLINK else "--no-filters"
+        return f"{mode} {self.git.line('hash-object', '-w', '--stdin', conversion, stdin=data)}"
+
+    def create_commit(self, tree: str, parent: str, message: str) -> str:
+        # commit-tree ignores commit.gpgSign, and signing may ask for a passphrase.
+        signed = self.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
+        arguments = ["commit-tree", *(["-S"] if signed else []), "-p", parent, tree]
+        return self.git(*arguments, stdin=message.encode(), terminal=signed).decode().strip()
+
+    def commits_touching(self, paths: Iterable[str], limit: int) -> list[str]:
+        return (
+            self.git.maybe("rev-list", f"--max-count={limit}", "HEAD", "--", *literal(paths)) or ""
+        ).split()
+
+
+def literal(paths: Iterable[str]) -> list[str]:
+    return [f":(literal){path}" for path in paths]

@@ -1,0 +1,141 @@
+"""git indexes: the user's own, and private ones in which trees are put together without touching it."""
+
+import errno
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base.layout import CHANGES
+from dodo_flow.workspace.git import Git, GitError, Repository, literal
+
+# A private index shares the user's objects, attributes and ignore rules, but none of what speeds up or
+# narrows their own checkout, and none of their hooks.
+_PRIVATE = (
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.ignoreStat=false",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "submodule.recurse=false",
+)
+_LOCK_PATIENCE_SECONDS = 5
+
+
+class Index:
+    def __init__(self, git: Git) -> None:
+        self.git = git
+
+    @classmethod
+    def private(cls, repository: Repository, file: Path, work_tree: Path) -> "Index":
+        places = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": work_tree, "GIT_INDEX_FILE": file}
+        return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, _PRIVATE))
+
+    def entries(self, paths: Iterable[str]) -> dict[str, str]:
+        rows = (
+            row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *literal(paths))
+        )
+        return {path: entry[:-2] for entry, path in rows}
+
+    def set(self, entries: Mapping[str, str]) -> None:
+        """Set entries, or remove those given as "". Editors hold the user's index for moments, so be patient."""
+        self._update(["--force-remove", "--stdin"], [path for path, entry in entries.items() if not entry])
+        self._update(
+            ["--replace", "--index-info"], [f"{entry}\t{path}" for path, entry in entries.items() if entry]
+        )
+
+    def add_everything(
+        self, *, unless: Iterable[str] = (), also: Iterable[str] = (), store: bool = True
+    ) -> None:
+        """Like `git add -A`, but a nested repository is passed over, and `store=False` writes no objects."""
+        changes = self.git.fields("diff-files", "--name-status", "-z", "--ignore-submodules=dirty")
+        statuses = dict(zip(changes[1::2], changes[::2], strict=True))
+        others = self.git.fields("ls-files", "--others", "--exclude-standard", "-z", *excluding(unless))
+        present = [*(path for path, status in statuses.items() if status != "D"), *others, *also]
+        self.set({path: "" for path, status in statuses.items() if status == "D"})
+        options = ["--add", "--remove", "--replace", *([] if store else ["--info-only"]), "--stdin"]
+        self._update(options, [path for path in present if not path.endswith("/")])
+
+    def tree(self) -> str:
+        return self.git.line("write-tree")
+
+    def _update(self, options: list[str], rows: list[str]) -> None:
+        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        while rows:
+            try:
+                self.git("update-index", "-z", *options, stdin=os.fsencode("\0".join(rows) + "\0"))
+                return
+            except GitError as error:
+                if "index.lock" not in error.stderr or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+
+def excluding(paths: Iterable[str]) -> list[str]:
+    """Options that make `ls-files` and `clean` pass over exactly these paths."""
+    escaped = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in paths)
+    return [f"--exclude=/{path}" for path in escaped]
+
+
+def tree_with(repository: Repository, tree: str, entries: Mapping[str, str]) -> str:
+    with _scratch(repository) as (index, _):
+        index.git("read-tree", tree)
+        index.set(entries)
+        return index.tree()
+
+
+def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = False) -> str | None:
+    """`tree` with `patch` applied, or None if they conflict."""
+    if not patch:
+        return tree
+    with _scratch(repository) as (index, _):
+        index.git("read-tree", tree)
+        options = ["--cached", "--3way", "--whitespace=nowarn", *(["--reverse"] if reverse else [])]
+        try:
+            index.git("apply", *options, stdin=patch)
+        except GitError as error:
+            if os.strerror(errno.ENOSPC) in error.stderr:
+                raise
+            return None
+        return index.tree()
+
+
+def snapshot(repository: Repository) -> tuple[str, str]:
+    """The checkout as it is now, untracked files included: its tree, and its `code_key`."""
+    with _checkout(repository, store=True) as index:
+        return index.tree(), _key(repository, index)
+
+
+def code_key(repository: Repository) -> str:
+    """A hash of the checkout outside the changes' folders. Nothing is written to the repository."""
+    with _checkout(repository, store=False) as index:
+        return _key(repository, index)
+
+
+def _key(repository: Repository, index: Index) -> str:
+    outside_changes = f":(exclude,literal){repository.prefix}{CHANGES}"
+    return xxh3_128_hexdigest(index.git("ls-files", "--stage", "-z", "--", outside_changes))
+
+
+@contextmanager
+def _checkout(repository: Repository, *, store: bool) -> Iterator[Index]:
+    with _scratch(repository) as (index, file):
+        # The user's index knows which files are unchanged. git trusts that by the index's own time, so keep it.
+        if (repository.git_dir / "index").exists():
+            shutil.copy2(repository.git_dir / "index", file)
+        index.add_everything(store=store)
+        yield index
+
+
+@contextmanager
+def _scratch(repository: Repository) -> Iterator[tuple[Index, Path]]:
+    with TemporaryDirectory(prefix="flow-") as folder:
+        file = Path(folder, "index")
+        yield Index.private(repository, file, repository.top), file

@@ -1,0 +1,65 @@
+"""Ways in which a check in a workspace would run the user's checkout, and so pass code that is broken."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from dodo_flow.base.errors import UsageError
+from dodo_flow.workspace.workspace import Workspace
+
+_OWN_ENVIRONMENT = """Give workspaces an environment of their own, in flow.yaml:
+  workspace:
+    setup: python3 -m venv .venv && .venv/bin/pip install -e . pytest"""
+
+
+def refuse_leaks(workspace: Workspace) -> None:
+    checkout = workspace.repository.top
+    lent = [path.resolve() for path in workspace.provisioned if path.is_symlink()]
+
+    def is_users_code(path: Path) -> bool:
+        real = path.resolve()
+        installed = "site-packages" in real.parts or any(real.is_relative_to(each) for each in lent)
+        return real.is_relative_to(checkout) and not real.is_relative_to(workspace.top) and not installed
+
+    for link in _package_links(workspace):
+        if is_users_code(link):
+            raise UsageError(
+                f"{link.relative_to(workspace.top)} leads to {link.resolve()}, so checks would test your checkout",
+                "In flow.yaml, move that folder from workspace.link to workspace.copy, or install it by workspace.setup.",
+            )
+    for marker, place in _editable_installs(workspace):
+        if is_users_code(place):
+            raise UsageError(
+                f"The editable install {marker} leads to {place}, so checks would test your checkout",
+                _OWN_ENVIRONMENT,
+            )
+
+
+def _package_links(workspace: Workspace) -> Iterator[Path]:
+    """npm, yarn and pnpm link a monorepo's own packages as `name` or `@scope/name`."""
+    for provided in workspace.provisioned:
+        for pattern in ("*", "@*/*", "node_modules/*", "node_modules/@*/*"):
+            yield from (path for path in provided.glob(pattern) if path.is_symlink() and path.is_dir())
+
+
+def _editable_installs(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
+    """Each absolute path named by a `.pth` file or import hook of a Python that a check could start."""
+    search_path = workspace.environment.get("PATH", "")
+    programs = (shutil.which(name, path=search_path) for name in ("python", "python3", "pytest"))
+    prefixes = {Path(program).parent.parent for program in programs if program} | set(workspace.provisioned)
+    if not any((prefix / "pyvenv.cfg").exists() for prefix in prefixes):
+        prefixes |= {Path.home() / ".local", *_behind_shims(workspace)}
+    for prefix in prefixes:
+        for pattern in ("*.pth", "__editable__*.py", "_editable_impl_*.py", "*.egg-link"):
+            for marker in prefix.glob(f"lib/python*/*-packages/{pattern}"):
+                text = os.fsdecode(marker.read_bytes())
+                for bare, quoted in re.findall(r"""^(/.*)$|['"](/[^'"\n]*)['"]""", text, re.MULTILINE):
+                    yield marker, Path(bare or quoted)
+
+
+def _behind_shims(workspace: Workspace) -> list[Path]:
+    """pyenv, asdf and mise put a script on PATH, and only the interpreter knows where it lives."""
+    done = workspace.run(["python3", "-S", "-c", "import sys; print(sys.prefix)"], timeout=30)
+    return [Path(done.stdout.strip())] if done.exit_code == 0 else []

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.tree import Tree
-from dodo_flow.base.yaml_file import YamlFile, dump
 from dodo_flow.documents.spec import read_spec
 
 BASES = "flow.bases.yaml"
@@ -31,6 +30,8 @@ def read_bases(tree: Tree, change_dir: str) -> Bases:
     path = f"{change_dir}/{BASES}"
     if (text := tree.text(path)) is None:
         return {}
+    from dodo_flow.base.yaml_file import YamlFile
+
     found, faults = YamlFile(path, text).convert(_File)
     if found is None or faults:
         raise UnreadableError(faults[0])
@@ -47,6 +48,8 @@ def read_bases(tree: Tree, change_dir: str) -> Bases:
 
 
 def write_bases(bases: Mapping[str, Mapping[str, Sequence[str]]]) -> bytes:
+    from dodo_flow.base.yaml_file import dump
+
     lines = {
         capability: {name: [text.split("\n") for text in versions] for name, versions in named.items()}
         for capability, named in bases.items()

@@ -85,8 +85,8 @@ def words(text: str) -> Counter[str]:
 
 def likeness(first: str, second: str) -> float:
     """From 0, for texts with no word in common, to 1."""
-    ours, theirs = words(first), words(second)
-    return (ours & theirs).total() / ((ours | theirs).total() or 1)
+    ours, theirs = set(_WORD.findall(first.lower())), set(_WORD.findall(second.lower()))
+    return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def lines_in(text: str) -> list[str]:

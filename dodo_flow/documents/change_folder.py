@@ -6,7 +6,14 @@ from dodo_flow.base.errors import Finding, UnreadableError, UsageError
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.checklist import check_has_tasks, check_numbering, tally
-from dodo_flow.documents.openspec_files import Config, Schema, read_config, read_metadata, read_schema
+from dodo_flow.documents.openspec_files import (
+    Config,
+    Schema,
+    has_custom_schemas,
+    read_config,
+    read_metadata,
+    read_schema,
+)
 
 _MARKERS = (METADATA, "proposal.md", "tasks.md", "design.md")
 _MAX_NESTING = 3
@@ -29,12 +36,20 @@ class ChangeFolders:
         return sum(done for done, _ in counts), sum(total for _, total in counts)
 
     def task_files(self, change_dir: str) -> list[str]:
-        return self._tracked(change_dir, self._schema(change_dir)) or self._tree.glob(
-            f"{change_dir}/tasks.md"
-        )
+        schema = self._schema(change_dir) if self._has_custom_schemas else None
+        return self._tracked(change_dir, schema) or self._tree.glob(f"{change_dir}/tasks.md")
 
     def check_tasks(self, change_dir: str) -> list[Finding]:
-        schema = self._schema(change_dir)
+        # Where the schema can only be the built-in one, tasks that satisfy it spare loading YAML at all.
+        if not self._has_custom_schemas and not self._check_tasks(change_dir, None):
+            return []
+        return self._check_tasks(change_dir, self._schema(change_dir))
+
+    @cached_property
+    def _has_custom_schemas(self) -> bool:
+        return has_custom_schemas(self._tree)
+
+    def _check_tasks(self, change_dir: str, schema: Schema | None) -> list[Finding]:
         try:
             texts = {path: self._tree.text(path) or "" for path in self._tracked(change_dir, schema)}
         except UnreadableError as error:
@@ -69,7 +84,7 @@ class ChangeFolders:
         return found
 
     def _is_change(self, folder: str) -> bool:
-        schema = self._schema(folder)
+        schema = self._schema(folder) if self._has_custom_schemas else None
         outputs = [
             *_MARKERS,
             "specs/**",

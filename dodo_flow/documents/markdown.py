@@ -14,7 +14,7 @@ RULE = r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,})"
 
 # OpenSpec lets a requirement header, and no other heading, leave out the space after its marks.
 _HEADING = re.compile(r"\n(#{1,6})(?:[ \t\xa0\u3000]+|(?<=\n###)(?=(?i:requirement:)))(\S.*)")
-_HIDER = re.compile(r"```|~~~|<!--")
+_HIDERS = {"```": "`", "~~~": "~", "<!--": "!"}
 _FENCE_LINE = re.compile(rf"([ \t]*(?:{LIST_MARKER}[ \t]+)?)(`{{3,}}(?!.*`)|~{{3,}})(.*)")
 _BARE_FENCE_LINE = re.compile(r"\n[ \t]*(`{3,}|~{3,})[ \t]*(?=\n|\Z)")
 _CODE_OR_COMMENT = re.compile(r"(`++).*?(?:\1|$)|<!--.*?(-->|$)")
@@ -116,14 +116,12 @@ def without_closing_marks(title: str) -> str:
 
 def hide(text: str) -> tuple[str, list[Fence]]:
     """`text` as `Outline.visible` has it, and its fences."""
-    if "```" not in text and "~~~" not in text and "<!--" not in text:
-        return text, []
     pieces, fences, shown = [], [], 0
     for start, end, fence in _hidden_spans(text):
         pieces += [text[shown:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))]
         fences += [fence] if fence else []
         shown = end
-    return "".join([*pieces, text[shown:]]), fences
+    return "".join([*pieces, text[shown:]]) if pieces else text, fences
 
 
 def comment_spans(text: str) -> list[tuple[int, int]]:
@@ -132,10 +130,12 @@ def comment_spans(text: str) -> list[tuple[int, int]]:
 
 
 def _hidden_spans(text: str) -> Iterator[tuple[int, int, Fence | None]]:
-    last_comment_end = text.rfind("-->")
+    # One character is found far faster than several, and most texts have no `~` or `!` at all.
+    upcoming = {mark: at for mark, sign in _HIDERS.items() if sign in text and (at := text.find(mark)) >= 0}
+    last_comment_end = text.rfind("-->") if "<!--" in upcoming else -1
     position, line, counted = 0, 1, 0
-    while found := _HIDER.search(text, position):
-        start = max(text.rfind("\n", position, found.start()) + 1, position)
+    while upcoming:
+        start = max(text.rfind("\n", position, min(upcoming.values())) + 1, position)
         position = _end_of_line(text, start)
         if (start == 0 or text[start - 1] == "\n") and (opening := _FENCE_LINE.match(text, start)):
             line += text.count("\n", counted, start)
@@ -146,6 +146,8 @@ def _hidden_spans(text: str) -> Iterator[tuple[int, int, Fence | None]]:
         elif position < last_comment_end and (comment := _comment(text, start, position)):
             position = comment[1]
             yield *comment, None
+        ahead = {mark: at if at >= position else text.find(mark, position) for mark, at in upcoming.items()}
+        upcoming = {mark: at for mark, at in ahead.items() if at >= 0}
 
 
 def _fence(text: str, opening: re.Match[str], line: int) -> Fence:

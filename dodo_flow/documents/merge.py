@@ -13,14 +13,14 @@ from msgspec import Struct, field
 from dodo_flow.base.errors import Finding, Level
 from dodo_flow.documents.block import as_merged, divide, likeness, lines_in, notes_lost
 from dodo_flow.documents.delta import Delta, Rename
-from dodo_flow.documents.merge_block import Clash, merge_blocks, nearest, same_requirement
+from dodo_flow.documents.merge_block import Clash, likeliest_base, merge_blocks, same_requirement
 from dodo_flow.documents.spec import Requirement, Scenario, Spec, folded, read_block
 
 
 class Evidence(Struct, frozen=True):
     """What is known beyond the two files, by each requirement's name in the main spec.
 
-    `bases` are texts that the delta was written against, oldest first. `doubts` are where it seems to be out
+    `bases` are texts that the delta was written against. `doubts` are where it seems to be out
     of date though no base says so, with the likely base or "". `settled` are blocks that a person has chosen
     as the result, where None stands for the delta's own.
     """
@@ -72,7 +72,7 @@ class _Planner:
         self._named = {block.name for block in (*delta.modified, *delta.removed)}
         # Each requirement that is left, as the main spec has it, under the name that it has by now.
         self._current = dict(spec.by_name)
-        self._by_folded: dict[str, str] = {folded(name): name for name in spec.by_name}
+        self._by_folded = dict(spec.by_folded)
 
     def rename(self, rename: Rename) -> None:
         old, new, line = rename.old, rename.new, rename.line
@@ -164,12 +164,14 @@ class _Planner:
     def _moved_from(self, block: Requirement, written: str) -> str | None:
         """The text that the delta was written against, if main no longer has it."""
         bases = self._evidence.bases.get(block.name, ())
-        return nearest([base for base in bases if not same_requirement(base, block.text)], written)
+        return likeliest_base([base for base in bases if not same_requirement(base, block.text)], written)
 
     def _check_scenarios(self, old: Requirement, new: Requirement, line: int) -> None:
         """A MODIFIED block replaces the whole requirement, so a scenario that it leaves out would be lost."""
+        if not _unmatched(old.scenarios, new.scenarios):
+            return
         dropped = _unmatched(_own_scenarios(old), new.scenarios)
-        gained = _unmatched(_own_scenarios(new), old.scenarios) if dropped else []
+        gained = _unmatched(_own_scenarios(new), old.scenarios)
         lost = []
         for scenario in dropped:
             twin = next((each for each in gained if each.steps.split() == scenario.steps.split()), None)
@@ -243,7 +245,8 @@ def _is_already_added(new: Requirement, existing: Requirement) -> bool:
 
 
 def _own_scenarios(block: Requirement) -> list[Scenario]:
-    return read_block(divide(block)[0]).scenarios
+    own, notes = divide(block)
+    return (read_block(own) if notes else block).scenarios
 
 
 def _unmatched(wanted: Sequence[Scenario], present: Collection[Scenario]) -> list[Scenario]:
@@ -262,7 +265,11 @@ def _unmatched(wanted: Sequence[Scenario], present: Collection[Scenario]) -> lis
 def _by_spelling(name: str, others: Mapping[str, Requirement]) -> str | None:
     import difflib
 
-    by_folded = {folded(other): other for other in others}
+    # Comparing is slow, and a slip leaves one end of a name as it was.
+    start, end = name[:2].lower(), name[-3:].lower()
+    by_folded = {
+        folded(each): each for each in others if each[:2].lower() == start or each[-3:].lower() == end
+    }
     close = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.8)
     return by_folded[close[0]] if close else None
 

@@ -54,15 +54,14 @@ def same_requirement(first: str, second: str) -> bool:
     return first == second or _own_lines(first) == _own_lines(second)
 
 
-def distance(first: str, second: str) -> int:
-    """How many words one block has and the other lacks, headers and notes aside."""
-    ours, theirs = words("\n".join(_own_lines(first))), words("\n".join(_own_lines(second)))
-    return (ours - theirs).total() + (theirs - ours).total()
+def likeliest_base(bases: Iterable[str], delta: str) -> str | None:
+    """The one of which `delta` lacks the fewest lines: a line that the base has and it lacks gets deleted."""
 
+    def misfit(base: str) -> tuple[int, int]:
+        ours, theirs = set(_own_lines(base)), set(_own_lines(delta))
+        return len(ours - theirs), len(theirs - ours)
 
-def nearest(versions: Iterable[str], block: str) -> str | None:
-    """The version that `block` was most likely made from. A tie goes to the first."""
-    return min(versions, key=lambda version: distance(version, block), default=None)
+    return min(bases, key=misfit, default=None)
 
 
 def undone_version(earlier: Iterable[str], main: str, delta: str) -> str | None:
@@ -70,11 +69,16 @@ def undone_version(earlier: Iterable[str], main: str, delta: str) -> str | None:
 
     An exact return to an earlier version is not counted: nobody writes that except on purpose.
     """
-    version = nearest([main, *earlier], delta) or main
-    if version == main or not distance(version, delta):
+    version = min([main, *earlier], key=lambda each: _distance(each, delta))
+    if version == main or not _distance(version, delta):
         return None
     superseded = set(_own_lines(version)) - set(_own_lines(main))
     return version if not superseded or superseded & set(_own_lines(delta)) else None
+
+
+def _distance(first: str, second: str) -> int:
+    ours, theirs = words("\n".join(_own_lines(first))), words("\n".join(_own_lines(second)))
+    return (ours - theirs).total() + (theirs - ours).total()
 
 
 def _own_lines(text: str) -> list[str]:
@@ -127,6 +131,11 @@ def _includes_edit(larger: str, smaller: str, base: str) -> bool:
 
 
 def _merge_lines(base: str, main: str, delta: str) -> str | None:
+    old, ours, theirs = (set(text.split("\n")) for text in (base, main, delta))
+    if old - ours - theirs and ours - old and theirs - old and not (ours & theirs) - old:
+        # Both rewrote one line, each in its own way. This is the usual clash, and needs no process to find.
+        return None
+
     from tempfile import TemporaryDirectory
 
     from dodo_flow.base.process import capture, child_environment

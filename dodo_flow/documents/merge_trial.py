@@ -15,7 +15,7 @@ from dodo_flow.documents.delta_losses import check_unread, extra_sections, purpo
 from dodo_flow.documents.delta_rules import check_blocks, check_operations
 from dodo_flow.documents.merge import Evidence, Merge, plan_merge
 from dodo_flow.documents.merge_text import leftovers, merged_bytes, new_spec
-from dodo_flow.documents.spec import Spec, entries, name_in, purpose_of, read_spec
+from dodo_flow.documents.spec import Spec, entries, name_in, purpose_of, read_spec, text_in
 from dodo_flow.documents.spec_rules import spec_errors, structure_errors
 
 
@@ -60,9 +60,9 @@ def main_path(capability: str) -> str:
 def try_merge(
     tree: Tree, path: str, capability: str, evidence: Evidence, *, retire: bool, strict: bool
 ) -> Trial:
-    delta = read_delta(tree.text(path) or "")
+    delta = read_delta(text_in(tree, path) or "")
     target = main_path(capability)
-    text = tree.text(target)
+    text = text_in(tree, target)
     change_id = path.removesuffix(f"/specs/{capability}/spec.md").rpartition("/")[2]
     spec = read_spec(new_spec(capability, change_id, purpose_in(delta)) if text is None else text)
     trial = Trial(capability, path, delta, tree.read(target), spec, plan_merge(path, delta, spec, evidence))

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -11,7 +11,9 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.tree import Checkout, Tree
-from dodo_flow.base.yaml_file import YamlFile
+
+if TYPE_CHECKING:
+    from dodo_flow.base.yaml_file import YamlFile
 
 BUILT_IN_SCHEMA = "spec-driven"
 SCHEMAS = "openspec/schemas"
@@ -164,7 +166,11 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
     raise UsageError(f"There is no schema '{name}' in {SCHEMAS} or {user_folder}", suggest(name, known))
 
 
-def _schema(name: str, file: YamlFile) -> Schema:
+def has_custom_schemas(tree: Tree) -> bool:
+    return bool(tree.folders(SCHEMAS)) or _user_schemas().is_dir()
+
+
+def _schema(name: str, file: "YamlFile") -> Schema:
     found, faults = file.convert(_SchemaFile)
     if found is None or faults or (faults := _schema_faults(file, found)):
         raise _unusable(name, faults)
@@ -178,7 +184,7 @@ def _schema(name: str, file: YamlFile) -> Schema:
     return Schema(name, file.path, artifacts, apply.tracks, requires, apply.instruction)
 
 
-def _schema_faults(file: YamlFile, schema: _SchemaFile) -> list[Finding]:
+def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
     from graphlib import CycleError, TopologicalSorter
 
     if not schema.artifacts:
@@ -219,9 +225,12 @@ def _user_schemas() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "openspec/schemas")
 
 
-def _open(tree: Tree, path: str) -> YamlFile | None:
-    text = tree.text(path)
-    return None if text is None else YamlFile(path, text)
+def _open(tree: Tree, path: str) -> "YamlFile | None":
+    if (text := tree.text(path)) is None:
+        return None
+    from dodo_flow.base.yaml_file import YamlFile
+
+    return YamlFile(path, text)
 
 
 def _as_warning(fault: Finding) -> Finding:

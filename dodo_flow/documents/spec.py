@@ -1,10 +1,12 @@
 """Reading a main spec, and the requirement blocks that specs and deltas are both made of."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
+from dodo_flow.base.files import decode
+from dodo_flow.base.tree import Tree
 from dodo_flow.documents.markdown import Heading, Outline, outline
 
 # Many changes name one capability, and one run asks several questions of each file.
@@ -58,7 +60,7 @@ class Requirement(Struct, frozen=True):
         ]
 
 
-class Spec(Struct, frozen=True):
+class Spec(Struct, frozen=True, dict=True):
     """`heading` is the first `## Requirements`, and `end` is where its section ends."""
 
     outline: Outline
@@ -66,6 +68,19 @@ class Spec(Struct, frozen=True):
     end: int
     requirements: list[Requirement]
     by_name: dict[str, Requirement]
+
+    @cached_property
+    def by_folded(self) -> dict[str, str]:
+        return {folded(name): name for name in self.by_name}
+
+
+def text_in(tree: Tree, path: str) -> str | None:
+    """`tree.text`, but the same object each time, so that a large file is decoded and hashed only once."""
+    data = tree.read(path)
+    return None if data is None else _decoded(path, data)
+
+
+_decoded = lru_cache(PARSED_FILES_KEPT)(decode)
 
 
 @lru_cache(PARSED_FILES_KEPT)

@@ -34,7 +34,7 @@ def check_spec(path: str, text: str) -> list[Finding]:
     errors = spec_errors(path, text)
     if _absent_sections(path, read_spec(text).outline):
         return list(errors)
-    return sorted([*errors, *_advice(path, read_spec(text))], key=lambda finding: finding.line)
+    return sorted([*errors, *_advice(path, read_spec(text), errors)], key=lambda finding: finding.line)
 
 
 @lru_cache(PARSED_FILES_KEPT)
@@ -126,7 +126,7 @@ def _absent_sections(path: str, document: Outline) -> list[Finding]:
     return findings
 
 
-def _advice(path: str, spec: Spec) -> Iterator[Finding]:
+def _advice(path: str, spec: Spec, errors: tuple[Finding, ...]) -> Iterator[Finding]:
     document = spec.outline
     if fault := purpose_advice(purpose_of(document)):
         line = document.headings[document.find("Purpose") or 0].line
@@ -139,10 +139,11 @@ def _advice(path: str, spec: Spec) -> Iterator[Finding]:
             yield Finding(
                 path, heading.line, message, "Consider splitting it.", "INFO", f"requirements[{number}]"
             )
-        if not _has_scenario(document, index):
+        if errors and not _has_scenario(document, index):
             yield _no_scenario(path, document, index, "WARNING", f"requirements[{number}].scenarios")
     for number, block in enumerate(spec.requirements):
-        if block.opening.strip():
+        # With no labelled lines to leave out, the opening has the keyword just if the statement has.
+        if block.opening.strip() and ("**:" in block.opening or not has_keyword(block.opening)):
             yield from check_statement(path, block, "WARNING", f"requirements[{number}]")
 
 

@@ -14,7 +14,7 @@ from dodo_flow.documents.change_rules import review_deltas
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.merge_block import merge_blocks, same_requirement
 from dodo_flow.documents.merge_trial import main_path
-from dodo_flow.documents.spec import folded, read_spec
+from dodo_flow.documents.spec import folded, read_spec, text_in
 
 _Verb = Literal["adds", "modifies", "removes", "renames", "renames another to"]
 
@@ -69,7 +69,7 @@ def _claims(tree: Tree) -> dict[tuple[str, str], list[_Claim]]:
     for change in change_ids(tree):
         for capability, path in spec_files(tree, f"{CHANGES}/{change}/specs").items():
             try:
-                delta = read_delta(tree.text(path) or "")
+                delta = read_delta(text_in(tree, path) or "")
             except UnreadableError:
                 continue
             for verb, name, detail, line in _operations(delta):
@@ -111,7 +111,7 @@ def _clash(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
 
 def _clashing_edits(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
     try:
-        main = read_spec(tree.text(main_path(capability)) or "").by_name.get(first.name_in_main)
+        main = read_spec(text_in(tree, main_path(capability)) or "").by_name.get(first.name_in_main)
     except UnreadableError:
         return ""
     parts = merge_blocks(

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from shlex import quote
 
 from msgspec import Struct
@@ -52,6 +53,17 @@ class Plan(Struct):
     consents: list[Consent] = []
     proposals: dict[str, str] = {}
     """For each requirement whose text an agent proposed, what it said of it."""
+
+    def summary(self, root: Path) -> dict[str, object]:
+        """As OpenSpec's JSON has it."""
+        always = {
+            "change": self.change_id,
+            "archivedAs": self.move.destination.rpartition("/")[2],
+            "path": str(root / self.move.destination),
+            "specsUpdated": bool(self.spec_edits),
+        }
+        if_any: dict[str, object] = {"totals": self.totals, "warnings": list(map(str, self.warnings))}
+        return always | {key: value for key, value in if_any.items() if value}
 
     def diff(self) -> Iterator[str]:
         import difflib
@@ -139,7 +151,7 @@ def plan_archive(project: Project, change_id: str, options: Options) -> Plan:
         *review.remarks,
         *(each for trial in review.trials for each in _blind_edits(trial, evidence)),
     ]
-    plan.consents.append(Consent("archive_confirmation_required", "The deltas go into the main specs"))
+    plan.consents.append(Consent("archive_confirmation_required", "This updates the main specs"))
     return plan
 
 

@@ -1,26 +1,28 @@
 """Asking the spec-merger for one text that keeps two clashing edits. Only a person can accept it."""
 
-import threading
 from collections.abc import Iterator
 
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.agents.call import AgentFailedError, Request
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import FlowError, UnreadableError, UsageError
 from dodo_flow.base.events import Listener
-from dodo_flow.base.layout import CHANGES
-from dodo_flow.base.tree import Checkout
+from dodo_flow.base.files import decode
+from dodo_flow.base.workflow_language import TargetSpec
 from dodo_flow.documents.delta import read_delta
 from dodo_flow.documents.delta_losses import check_unread
 from dodo_flow.documents.delta_rules import check_blocks
 from dodo_flow.documents.spec import read_block, read_spec
-from dodo_flow.engine.calls import Calls
+from dodo_flow.engine import recipe
+from dodo_flow.engine.prompts import Prompt
+from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
+from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import Target
 from dodo_flow.ops.archive_plan import Dispute
 from dodo_flow.workspace.index import snapshot
-from dodo_flow.workspace.workspace import borrowed
+from dodo_flow.workspace.workspace import Workspace
 
 ROLE = "spec-merger"
 TARGET = "merge"
@@ -38,62 +40,68 @@ def saved_proposal(project: Project, change_id: str, dispute: Dispute) -> Propos
     return project.local.notes(change_id, TARGET).get(Proposal, _key(dispute))
 
 
-def propose(project: Project, change_id: str, dispute: Dispute, choice: Choice, emit: Listener) -> Proposal:
-    repository = project.require_repository()
-    cancel = threading.Event()
-    calls = Calls(project.settings, project.local.path, change_id, choice=choice, cancel=cancel, emit=emit)
-    if calls.is_manual(TARGET, ROLE):
+def propose(
+    project: Project, change_id: str, dispute: Dispute, agent: str | None, listener: Listener
+) -> Proposal:
+    session = Session(project, change_id, listener=listener, choice=Choice(agent))
+    job = _MergeJob(session, dispute)
+    if job.is_manual:
         raise UsageError("No agent is set up to propose a merge", "Name one with --agent, or in flow.yaml.")
-    change_dir = f"{CHANGES}/{change_id}"
-    output = f"{change_dir}/{OUTPUT}"
-    problems: list[str] = []
-    tree, _ = snapshot(repository)
-    with borrowed(repository, project.settings, cancel) as workspace:
-        workspace.load(tree, head=repository.head(), provision=False)
-        for attempt in range(1, project.settings.limits.attempts + 1):
-            request = Request(
-                change=change_id,
-                change_dir=change_dir,
-                target=TARGET,
-                role=ROLE,
-                mode="repair" if problems else "create",
-                attempt=attempt,
-                prompt=_prompt(calls.role_prompt(ROLE, project.tree), dispute, output, problems),
-                cwd=workspace.root,
-                env=workspace.environment,
-                inputs=[],
-                outputs=[output],
-            )
-            try:
-                reply = calls.ask(request, workspace)
-                # Nothing else is taken from the workspace, so nothing else that the agent wrote matters.
-                text = (Checkout(workspace.root).text(output) or "").strip()
-                problems = list(_problems(text, dispute))
-            except (AgentFailedError, UnreadableError) as error:
-                problems = [error.message]
-            if not problems:
-                proposal = Proposal(text, reply.strip())
-                project.local.notes(change_id, TARGET).put(proposal, _key(dispute))
-                return proposal
-    raise FlowError(
-        f"The agent proposed nothing usable for '{dispute.name}' ({problems[0]})", "Merge it by hand."
-    )
+    try:
+        with session.workspace() as workspace:
+            return recipe.run(job, workspace)
+    except FlowError as error:
+        if not job.notes.forget_used_up_attempts():
+            raise
+        # This is no target of `flow build`, so the way to try again is another.
+        problems = error.fix.partition("\n")[2]
+        raise FlowError(f"{error.message}: {problems}", "Merge by hand, or try --propose again.") from None
+
+
+class _MergeJob(Job[Proposal]):
+    """What it produces is kept in the local notes, and lands only once a person accepts it."""
+
+    role = ROLE
+    mode = "create"
+
+    def __init__(self, session: Session, dispute: Dispute) -> None:
+        assessment = session.assess()
+        self.boundary = (assessment.change.path(OUTPUT),)
+        target = Target(TARGET, "document", TargetSpec(role=ROLE), TARGET, (), (), self.boundary)
+        super().__init__(session, assessment, target)
+        self.key = _key(dispute)
+        self._dispute = dispute
+        self._start = Start(snapshot(session.repository)[0], session.repository.head())
+
+    def start(self, workspace: Workspace) -> Start:
+        return self._start
+
+    def input_paths(self) -> list[str]:
+        return []
+
+    def prompt(self) -> Prompt:
+        prompt = Prompt(self.session.calls.role_prompt(ROLE, self.change.tree), self.assessment, self.target)
+        prompt.add("The job", f"Write the merged requirement to {self.boundary[0]}.")
+        prompt.quote("What it said before", self._dispute.base)
+        prompt.quote("What the main spec says", self._dispute.main)
+        prompt.quote("What the delta says", self._dispute.delta)
+        return prompt
+
+    def finish(self, workspace: Workspace, product: Product) -> Proposal:
+        data = b"".join(self.session.repository.blob(each.after) or b"" for each in product.differences)
+        try:
+            text = decode(OUTPUT, data).strip()
+        except UnreadableError as error:
+            raise RejectedError(error.message) from None
+        if problems := list(_problems(text, self._dispute)):
+            raise RejectedError(*problems)
+        proposal = Proposal(text, product.attempt.reply.strip())
+        self.notes.put(proposal, self.key)
+        return proposal
 
 
 def _key(dispute: Dispute) -> str:
     return xxh3_128_hexdigest("\0".join((dispute.base, dispute.main, dispute.delta)).encode())
-
-
-def _prompt(role: str, dispute: Dispute, output: str, problems: list[str]) -> str:
-    sides = {"before": dispute.base or "(not known)", "main-spec": dispute.main, "delta": dispute.delta}
-    parts = [
-        role,
-        f"Write the result to {output}.",
-        *(f"<{tag}>\n{text}\n</{tag}>" for tag, text in sides.items()),
-    ]
-    if problems:
-        parts.append("\n- ".join(["What you wrote last time was not accepted:", *problems]))
-    return "\n\n".join(parts)
 
 
 def _problems(text: str, dispute: Dispute) -> Iterator[str]:

@@ -78,4 +78,8 @@ def _unreadable(name: str, finding: Finding) -> Notice:
 
 def _last_modified(root: Path, tree: Tree, change_dir: str) -> str:
     newest = max((root / path).stat().st_mtime for path in tree.files(change_dir) or [change_dir])
-    return datetime.fromtimestamp(newest, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (
+        datetime.fromtimestamp(round(newest, 3), UTC)
+        .isoformat(timespec="milliseconds")
+        .replace("+00:00", "Z")
+    )

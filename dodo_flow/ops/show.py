@@ -150,5 +150,5 @@ def _compared(tree: Tree, capability: str, delta: Delta, block: Requirement) -> 
     name = delta.former_name(block.name)
     if (current := read_spec(spec_text(tree, capability)).by_name.get(name)) is None:
         return {"warning": f"'{name}' is not in {main_path(capability)}"}
-    lines = difflib.unified_diff(current.text.split("\n"), block.text.split("\n"), lineterm="")
+    lines = difflib.unified_diff(current.text.split("\n"), block.text.split("\n"), n=4, lineterm="")
     return {"diff": "\n".join(list(lines)[2:])}

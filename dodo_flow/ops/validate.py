@@ -12,6 +12,7 @@ from dodo_flow.base.tree import Tree
 from dodo_flow.documents.change_folder import ChangeFolders
 from dodo_flow.documents.change_rules import review_deltas
 from dodo_flow.documents.merge_trial import main_path
+from dodo_flow.documents.spec import text_in
 from dodo_flow.documents.spec_rules import check_spec
 from dodo_flow.graph.conflicts import clashes
 from dodo_flow.ops.items import Kind, alphabetical, kind_of, wrapper_fault
@@ -96,7 +97,7 @@ def _check_change(tree: Tree, folders: ChangeFolders, name: str, conflicts: list
 
 
 def _check_spec(tree: Tree, path: str) -> list[Finding]:
-    return check_spec(path, tree.text(path) or "")
+    return check_spec(path, text_in(tree, path) or "")
 
 
 def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:

@@ -1,0 +1,111 @@
+import sys
+from functools import partial
+
+import click
+
+from dodo_flow.base.errors import Exit
+from dodo_flow.base.events import Event
+from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_diff, say_document
+from dodo_flow.cli.output import say
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.archive import Request, archive
+from dodo_flow.ops.archive_plan import Options, Plan
+from dodo_flow.ops.items import RefusedError, project_root
+
+_EXAMPLES = """\b
+Examples:
+  flow archive due-dates -n           see the diff of the main specs, and stop
+  flow archive due-dates --yes        merge and move without being asked
+  flow archive due-dates --propose    after a clash, have an agent combine the edits
+"""
+
+
+@click.command(epilog=_EXAMPLES)
+@click.argument("change", required=False)
+@click.option("-y", "--yes", is_flag=True, help="Agree to the diff, and to any open tasks.")
+@click.option("-n", "--dry-run", is_flag=True, help="Show the diff, and change nothing.")
+@click.option("--skip-specs", is_flag=True, help="Move the change, and leave the main specs alone.")
+@click.option("--no-validate", is_flag=True, help="Pass over the faults that lose no text.")
+@click.option("--force", is_flag=True, help="Archive a change with a contract though it is not complete.")
+@click.option(
+    "--overwrite",
+    multiple=True,
+    metavar="CAPABILITY/REQUIREMENT",
+    help="Let the delta win for this requirement.",
+)
+@click.option("--propose", is_flag=True, help="Have an agent combine clashing edits, show them, and stop.")
+@click.option("--accept-proposal", is_flag=True, help="Use what --propose showed.")
+@click.option("--agent", metavar="NAME", help="The agent for --propose.")
+@json_option
+def command(
+    change: str | None,
+    yes: bool,
+    dry_run: bool,
+    skip_specs: bool,
+    no_validate: bool,
+    force: bool,
+    overwrite: tuple[str, ...],
+    propose: bool,
+    accept_proposal: bool,
+    agent: str | None,
+    as_json: bool,
+) -> Exit:
+    """Merge a change into the main specs, and put it away."""
+    root = project_root()
+    options = Options(skip_specs, not no_validate, dict.fromkeys(overwrite))
+    request = Request(
+        options=options,
+        dry_run=dry_run,
+        force=force,
+        propose=propose,
+        accept_proposal=accept_proposal,
+        agent=agent,
+    )
+    with failures_as_json(as_json, "archive_error", root, {"archive": None}):
+        plan = archive(
+            Project.open(),
+            change,
+            request,
+            show=(lambda _: None) if as_json else _show,
+            agree=(lambda _: None) if yes else partial(_agree, may_ask=not as_json),
+            listener=_progress,
+        )
+    if as_json:
+        preview = {"dryRun": True, "diff": "\n".join(plan.diff())} if dry_run else {}
+        say_document({"archive": plan.summary(root) | preview}, root)
+    else:
+        totals = ", ".join(f"{number} {kind}" for kind, number in plan.totals.items() if number)
+        verb = "Would archive" if dry_run else "Archived"
+        say(f"{verb} {plan.change_id} as {plan.move.destination}{f' ({totals})' if totals else ''}.")
+    return Exit.OK
+
+
+def _show(plan: Plan) -> None:
+    say_diff(plan.diff())
+    for name, reply in plan.proposals.items():
+        say(f"{name}{f': {reply}' if reply else ''}", label="proposed by the agent: ", colour="yellow")
+    for warning in plan.warnings:
+        say(str(warning), label="warning: ", colour="yellow")
+    for consent in plan.consents:
+        say(f"{consent.fact}.")
+
+
+def _agree(plan: Plan, *, may_ask: bool) -> None:
+    if not plan.consents:
+        return
+    try:
+        if may_ask and click.confirm(f"Archive {plan.change_id}?"):
+            return
+    except click.Abort:
+        # Away from a terminal, this is only the end of the input.
+        if sys.stdin.isatty():
+            raise
+        say()
+    first = plan.consents[0]
+    raise RefusedError(
+        first.code, f"{first.fact}, which needs consent, so nothing was changed", "To give it, add --yes."
+    )
+
+
+def _progress(event: Event) -> None:
+    say(f"{event.target}: {event.message}", err=True)

@@ -1,0 +1,159 @@
+"""`flow archive`: merge a change's deltas into the main specs and move it, all or nothing."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import WaitingError
+from dodo_flow.base.events import Listener
+from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.tree import Tree
+from dodo_flow.engine.landing import write_files, writing
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import TASK_PREFIX
+from dodo_flow.ops.archive_plan import ClashError, Options, Plan, check_name, plan_archive
+from dodo_flow.ops.items import RefusedError
+from dodo_flow.store.journal import Journal
+
+CONTRACT = "execution-contract.md"
+
+
+class Request(Struct, kw_only=True):
+    options: Options
+    dry_run: bool = False
+    force: bool = False
+    propose: bool = False
+    accept_proposal: bool = False
+    agent: str | None = None
+
+
+def archive(
+    project: Project,
+    name: str | None,
+    request: Request,
+    *,
+    show: Callable[[Plan], None],
+    agree: Callable[[Plan], None],
+    listener: Listener,
+) -> Plan:
+    """`show` gets the plan before anything is written, and `agree` raises unless a person consents to it."""
+    if not request.dry_run and (interrupted := _interrupted(project, name)):
+        with writing(project, interrupted.change_id):
+            return interrupted
+    change_id = check_name(project, name)
+    if request.dry_run:
+        return _prepare(project, change_id, request, show, listener)
+    with writing(project, change_id):
+        project = project.reread()
+        files = _files(project.tree, check_name(project, name))
+        plan = _prepare(project, change_id, request, show, listener)
+        agree(plan)
+        # The main specs are compared as they are written. The change is only moved, so it is compared here.
+        if _files(project.reread().tree, change_id) != files:
+            raise RefusedError(
+                "archive_spec_update_failed", f"'{change_id}' was edited meanwhile", "Try again."
+            )
+        edits = [*plan.spec_edits, *plan.base_edits]
+        _require_writable(project, [*(edit.path for edit in edits), plan.move.source, plan.move.destination])
+        write_files(project, edits, [plan.move])
+    return plan
+
+
+def _interrupted(project: Project, name: str | None) -> Plan | None:
+    """This very archive, if it was agreed to and then cut short. Taking the writer's lock finishes it."""
+    pending = Journal(project.local.journal_file, project.root).pending()
+    if name and pending and [move.source for move in pending.moves] == [f"{CHANGES}/{name}"]:
+        return Plan(
+            name, pending.moves[0], [edit for edit in pending.edits if not edit.path.startswith(CHANGES)]
+        )
+    return None
+
+
+def _prepare(
+    project: Project, change_id: str, request: Request, show: Callable[[Plan], None], listener: Listener
+) -> Plan:
+    unrun = [] if request.force else _require_complete(project, change_id)
+    try:
+        plan = plan_archive(project, change_id, request.options)
+    except ClashError as clash:
+        plan = _with_proposals(project, change_id, request, clash, listener)
+    if unrun and not request.dry_run:
+        _run_checks(project, change_id, unrun, listener)
+    show(plan)
+    if plan.proposals and request.propose:
+        fix = f"If it is right, run: flow archive {change_id} --accept-proposal"
+        raise WaitingError("The agent's proposal needs a person to accept it", fix)
+    return plan
+
+
+def _with_proposals(
+    project: Project, change_id: str, request: Request, clash: ClashError, listener: Listener
+) -> Plan:
+    if not (request.propose or request.accept_proposal) or not all(each.delta for each in clash.disputes):
+        raise clash
+    from dodo_flow.ops.archive_proposal import propose, saved_proposal
+
+    proposals = {}
+    for dispute in clash.disputes:
+        proposal = saved_proposal(project, change_id, dispute)
+        if proposal is None and (request.dry_run or not request.propose):
+            raise clash
+        proposals[dispute.name] = proposal or propose(project, change_id, dispute, request.agent, listener)
+    settled = {**request.options.settled, **{name: each.text for name, each in proposals.items()}}
+    plan = plan_archive(project, change_id, replace(request.options, settled=settled))
+    plan.proposals = {name: each.reply for name, each in proposals.items()}
+    return plan
+
+
+def _require_complete(project: Project, change_id: str) -> list[str]:
+    """Refuse a change with a contract that is not complete. Returns the checks that are still to be run."""
+    folder = f"{CHANGES}/{change_id}"
+    has_contract = project.tree.read(f"{folder}/{CONTRACT}") is not None
+    if not has_contract and project.tree.read(f"{folder}/{LOCK}") is None:
+        return []
+    assessment = Assessment(project.change(change_id))
+    # A workflow may keep its tasks elsewhere, and deleting a contract does not take back what it promised.
+    if not (has_contract or assessment.change.tasks or _has_task_receipts(assessment)):
+        return []
+    if target := assessment.first_unsettled:
+        standing = assessment[target.id]
+        reasons = f" ({standing.reasons[0]})" if standing.reasons else ""
+        message = f"'{change_id}' is not complete: {target.id} is {standing.status}{reasons}"
+        fix = f"To finish it, run: {assessment.command('build')}. To archive it as it is, add --force."
+        raise RefusedError("archive_change_incomplete", message, fix)
+    return [name for name in assessment.targets if assessment[name].unrun]
+
+
+def _has_task_receipts(assessment: Assessment) -> bool:
+    return any(key.startswith(TASK_PREFIX) for key in assessment.receipts)
+
+
+def _run_checks(project: Project, change_id: str, names: Sequence[str], listener: Listener) -> None:
+    """Unlike a build, this calls no agent to mend a failure."""
+    from dodo_flow.engine.checks import check_checkout, failures
+    from dodo_flow.engine.session import Session
+
+    session = Session(project, change_id, listener=listener)
+    assessment = session.assess()
+    for name in names:
+        if failed := failures(check_checkout(session, assessment, assessment.targets[name])[0]):
+            fix = f"To mend it, run: {assessment.command('build')}. To archive it as it is, add --force."
+            summary = failed[0].partition("\n")[0]
+            raise RefusedError("archive_change_incomplete", f"'{change_id}' is not complete: {summary}", fix)
+
+
+def _files(tree: Tree, change_id: str) -> dict[str, bytes | None]:
+    return {path: tree.read(path) for path in tree.glob(f"{CHANGES}/{change_id}/**/*.md")}
+
+
+def _require_writable(project: Project, paths: Sequence[str]) -> None:
+    """Find now what would otherwise stop the landing halfway."""
+    for path in paths:
+        folder = next(each for each in (project.root / path).parents if os.path.lexists(each))
+        if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+            raise RefusedError(
+                "archive_error", f"{folder} is not a folder that flow can write in", "Make it one."
+            )

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.support.project import Project, isolated_environment
+from tests.support.sflow import Scenario
 
 
 @pytest.fixture(autouse=True)
@@ -28,3 +29,27 @@ def repository(folder):
     folder.write("README.md", "A project.\n")
     folder.commit("Start")
     return folder
+
+
+@pytest.fixture
+def scenario(tmp_path, monkeypatch):
+    """An empty folder, and the scripted agent. Begin with `.start()`."""
+    (tmp_path / "agent").mkdir()
+    monkeypatch.setenv("FLOW_TEST_AGENT", str(tmp_path / "agent"))
+    return Scenario(tmp_path / "project")
+
+
+@pytest.fixture
+def planned(scenario):
+    """A change with two tasks that waits for approval."""
+    return scenario.start().plan()
+
+
+@pytest.fixture
+def approved(planned):
+    return planned.approve()
+
+
+@pytest.fixture
+def closed(approved):
+    return approved.finish()

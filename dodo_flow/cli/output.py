@@ -27,3 +27,17 @@ def say_json(document: object) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+STATUS_COLOURS = {
+    "fresh": "green",
+    "stale": "yellow",
+    "missing": "yellow",
+    "invalid": "red",
+    "waiting": "cyan",
+}
+
+
+def say_diff(diff: str, indent: str = "") -> None:
+    for line in diff.split("\n"):
+        say(label=indent + line, colour={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

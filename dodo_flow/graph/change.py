@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.layout import CHANGES, FEEDBACK, LOCK, SPECS, spec_files
-from dodo_flow.base.tree import Overlay
+from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.documents.checklist import Item, read_checklist, tally
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.feedback import read_feedback
 from dodo_flow.documents.markdown import section
-from dodo_flow.documents.openspec_files import read_metadata
+from dodo_flow.documents.openspec_files import Metadata, read_metadata
 from dodo_flow.documents.spec import folded, read_spec
 from dodo_flow.documents.task import Task, from_entry
 from dodo_flow.graph.fingerprints import Source
@@ -38,11 +38,11 @@ class Claim(Struct, frozen=True):
 class Change:
     def __init__(self, project: "Project", name: str) -> None:
         self.project = project
-        self.tree = project.tree
+        self.tree: Tree = project.tree
         self.id = name
-        self.dir = f"{CHANGES}/{name}"
+        self.dir: str = f"{CHANGES}/{name}"
         self.lock_path = f"{self.dir}/{LOCK}"
-        self.metadata = read_metadata(self.tree, self.dir)
+        self.metadata: Metadata = read_metadata(self.tree, self.dir)
         self.workflow = project.workflow_for(self.metadata)
 
     def reread(self) -> "Change":
@@ -137,7 +137,7 @@ class Change:
     def main_requirement(self, capability: str, name: str) -> Source | None:
         path = f"{SPECS}/{capability}/spec.md"
         found = read_spec(self.tree.text(path) or "").by_name.get(name)
-        return found and Source(found.text.encode(), path=path)
+        return Source(found.text.encode(), path=path) if found else None
 
     def covered(self, name: str) -> Source | None:
         """What an entry of `covers` names: a requirement of this change or of the main specs, or a section."""

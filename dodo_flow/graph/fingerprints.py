@@ -76,9 +76,9 @@ def differing(recorded: Mapping[str, str], sources: Mapping[str, Source]) -> lis
     return sorted({*changed, *(recorded.keys() - sources.keys())})
 
 
-def key_of(sources: Mapping[str, Source]) -> str:
-    """One hash for a whole set of sources."""
-    parts = (f"{name}\0{xxh3_128_hexdigest(_meaning(source))}\0" for name, source in sorted(sources.items()))
+def key_of(recorded: Mapping[str, str]) -> str:
+    """One hash for the meaning of a whole set of stamps."""
+    parts = (f"{name}\0{stamp.partition(' ')[0]}\0" for name, stamp in sorted(recorded.items()))
     return xxh3_128_hexdigest("".join(parts).encode(errors="surrogateescape"))
 
 

@@ -11,7 +11,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, errors_in
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.fingerprints import Sources, differing, key_of
+from dodo_flow.graph.fingerprints import Sources, differing, key_of, stamps
 from dodo_flow.graph.inputs import (
     FEEDBACK_NOTES,
     REMOVED_PREFIX,
@@ -118,14 +118,14 @@ class Assessment:
 
     def key(self, target: Target, *, without: str | None = None) -> str:
         """Names these inputs in the local notes. `without` leaves out those whose names start so."""
-        inputs = self.inputs(target)
+        inputs = stamps(self.inputs(target))
         return key_of({name: inputs[name] for name in inputs if not (without and name.startswith(without))})
 
     def work_key(self, target: Target) -> str:
         """Names one piece of work: these inputs, and what is there to be revised."""
         receipt = self.receipt(target)
         start = (
-            key_of(outputs_of(self.change, target))
+            key_of(stamps(outputs_of(self.change, target)))
             if target.outputs
             else "".join(receipt.patches if receipt else [])
         )
@@ -155,6 +155,10 @@ class Assessment:
         notes = self.change.notes(target.id)
         return notes.get(Candidate, self.key(target)) if notes.has(Candidate) else None
 
+    def is_approved(self, gate: str) -> bool:
+        """Whether the gate's receipt holds for the files, whatever else is still to be built."""
+        return self._is_ruled_out(self.targets[gate]) or self._gate(self.targets[gate]).status == "fresh"
+
     def command(self, verb: str, target: str = "") -> str:
         """A command line for this change, as it would have to be typed."""
         import shlex
@@ -165,7 +169,7 @@ class Assessment:
         )
 
     def _assess(self, target: Target) -> Standing:
-        if target.spec.when and not CONDITIONS[target.spec.when](self.change):
+        if self._is_ruled_out(target):
             return Standing("fresh", [f"skipped, as '{target.spec.when}' does not hold"], skipped=True)
         if target.task and target.task.kind == "deferred":
             return Standing("fresh", ["deferred: flow does not do it, and it holds up nothing"], skipped=True)
@@ -177,13 +181,13 @@ class Assessment:
         assert isinstance(standing, Standing)
         if behind and standing.status in ("fresh", "waiting") and not standing.skipped:
             return msgspec.structs.replace(pending, edited=standing.edited, findings=standing.findings)
-        if standing.status in ("missing", "stale", "invalid") and not behind and self.change.managed:
+        if not behind and not standing.settled and standing.status != "waiting" and self.change.managed:
             self._add_local_knowledge(target, standing)
         return standing
 
     def _document(self, target: Target) -> Standing:
         receipt = self.receipt(target)
-        if absent := self._absent_outputs(target):
+        if absent := self.absent_outputs(target):
             return self._missing(target, receipt, absent)
         findings = validate(self.change, target)
         errors = errors_in(findings)
@@ -217,7 +221,7 @@ class Assessment:
             workflow = self.change.workflow
             for later in self.targets.values():
                 is_downstream = later.outputs and target.id in workflow.ancestors(later.id)
-                if is_downstream and not self._absent_outputs(later):
+                if is_downstream and not self.absent_outputs(later):
                     return Standing(
                         "fresh", [f"skipped: it is optional, and {later.id} exists"], skipped=True
                     )
@@ -265,7 +269,7 @@ class Assessment:
         standing = self._compare(target, receipt)
         if standing.status == "fresh" and receipt.verdict != "pass":
             return self._adverse(target, receipt)
-        if absent := self._absent_outputs(target):
+        if absent := self.absent_outputs(target):
             return Standing("missing", [f"{self.change.name(absent[0])} is absent or empty"])
         standing.edited = not receipt.lost and bool(
             differing(receipt.outputs, outputs_of(self.change, target))
@@ -334,9 +338,12 @@ class Assessment:
             standing.reasons.append(f"its attempts are used up: {tried.made[-1].problems[0].splitlines()[0]}")
             standing.next = f"Change its inputs, or try again: {self.command('build -B', target.id)}"
 
-    def _absent_outputs(self, target: Target) -> list[str]:
+    def absent_outputs(self, target: Target) -> list[str]:
         tree = self.change.tree
         return [each for each in target.outputs if not any(map(self._has_content, tree.glob(each)))]
+
+    def _is_ruled_out(self, target: Target) -> bool:
+        return target.spec.when is not None and not CONDITIONS[target.spec.when](self.change)
 
     def _has_content(self, path: str) -> bool:
         return bool((self.change.tree.read(path) or b"").strip(b" \t\r\n\xef\xbb\xbf"))

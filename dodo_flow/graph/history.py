@@ -15,14 +15,14 @@ _COMMITS_SEARCHED = 40
 def recorded_source(change: Change, target: Target, name: str, stamp: str) -> Source | None:
     """The input or output of this name as it was when `stamp` was taken."""
     now = _sources(change, target).get(name)
-    if now and matches(now, stamp):
-        return now
     if (data := change.project.local.content.get(content_key(stamp))) is not None:
         return (
             Source(data, now.markdown, now.path, now.whole)
             if now
             else Source.of_file(change.path(name), data)
         )
+    if now and matches(now, stamp):
+        return now
     paths = [change.dir, now.path if now and now.path else change.path(name)]
     for past in _earlier_versions(change, paths):
         with contextlib.suppress(FlowError):
@@ -34,7 +34,7 @@ def recorded_source(change: Change, target: Target, name: str, stamp: str) -> So
 
 def recorded_text(change: Change, target: Target, name: str, stamp: str) -> str | None:
     source = recorded_source(change, target, name, stamp)
-    return source and source.text
+    return source.text if source else None
 
 
 def diff(name: str, before: str | None, after: str | None) -> str:

@@ -51,7 +51,7 @@ def outputs_of(change: Change, target: Target) -> Sources:
 
 def read_all(change: Change, written: Iterable[str]) -> Sources:
     """Files, globs and parts of files, by the name that they have in the lock. Absent ones are left out."""
-    sources = {}
+    sources: Sources = {}
     for each in written:
         if "#" not in each:
             paths = change.tree.glob(change.path(each))

@@ -28,7 +28,7 @@ def one_target(assessment: Assessment, name: str) -> Target:
 
 def phases(assessment: Assessment) -> dict[str, int]:
     """Each phase, and how many of the workflow's targets it takes to be through it."""
-    found = {}
+    found: dict[str, int] = {}
     for position, spec in enumerate(assessment.change.workflow.targets.values()):
         found |= {spec.phase_before: position} if spec.phase_before else {}
         found |= {spec.phase: position + 1} if spec.phase else {}

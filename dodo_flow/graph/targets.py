@@ -10,6 +10,7 @@ from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.workflow_language import OnFail, TargetSpec, as_list
 from dodo_flow.documents.task import Task, cycles
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source, key_of, stamps
 
 Kind = Literal["document", "task", "gate", "check", "verdict", "action"]
 
@@ -86,6 +87,13 @@ def commands_of(change: Change, target: Target) -> list[Check]:
     tasks = change.tasks if follows_tasks(change, target) else []
     proving = [check for task in tasks if task.kind in ("code", "check") for check in task.checks]
     return as_checks([*proving, *change.project.settings.checks])
+
+
+def landed_code_hash(change: Change) -> str:
+    """A hash of the files that the change's patches touched, as they are now."""
+    paths = sorted({path for receipt in change.receipts.values() for path in receipt.files})
+    sources = {path: Source(change.tree.read(path) or b"", markdown=False) for path in paths}
+    return key_of(stamps(sources)) if paths else ""
 
 
 def follows_tasks(change: Change, target: Target) -> bool:

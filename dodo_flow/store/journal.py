@@ -61,17 +61,30 @@ class Journal:
         write_atomically(self._file, msgspec.json.encode(plan))
 
     def complete(self, plan: Plan) -> list[str]:
-        """Carry out what remains of `plan`. Files that someone else has changed stay, and are returned."""
+        """Carry out what remains of `plan`, and return the files that someone else has changed meanwhile.
+
+        Those stay as they are. A commit cannot be taken back, so its other files go ahead; any other plan is undone.
+        """
+        if plan.moves and not any((self._root / move.source).exists() for move in plan.moves):
+            self.discard()
+            return []
+        foreign = [
+            edit.path
+            for edit in plan.edits
+            if content_of(self._root / edit.path) not in (edit.before, edit.after)
+        ]
+        if foreign and plan.commit is None:
+            plan = Plan([Edit(edit.path, edit.after, edit.before) for edit in plan.edits])
         # Deletions go first, as a file may be making way for a folder of the same name.
-        edits = sorted(plan.edits, key=lambda edit: edit.after is not None)
-        left_alone = [edit.path for edit in edits if not self._make(edit)]
+        for edit in sorted(plan.edits, key=lambda edit: edit.after is not None):
+            self._make(edit)
         for move in plan.moves:
             source, destination = self._root / move.source, self._root / move.destination
             if source.exists() and not destination.exists():
                 destination.parent.mkdir(parents=True, exist_ok=True)
                 source.rename(destination)
         self.discard()
-        return left_alone
+        return foreign
 
     def discard(self) -> None:
         self._file.unlink(missing_ok=True)
@@ -80,11 +93,11 @@ class Journal:
         """The files that no longer hold what the edits were made from."""
         return [edit.path for edit in edits if content_of(self._root / edit.path) != edit.before]
 
-    def _make(self, edit: Edit) -> bool:
+    def _make(self, edit: Edit) -> None:
         path = self._root / edit.path
         current = content_of(path)
         if current != edit.before:
-            return current == edit.after
+            return
         if edit.after is None:
             if current is not None:
                 path.unlink()
@@ -99,7 +112,6 @@ class Journal:
             link.replace(path)
         else:
             write_atomically(path, edit.after, executable=edit.kind == "executable" if edit.kind else None)
-        return True
 
 
 def content_of(path: Path) -> bytes | None:

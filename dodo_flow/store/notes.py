@@ -113,6 +113,12 @@ class Notes:
         for file in [file for kind in kinds for file in self._files(kind)]:
             file.unlink(missing_ok=True)
 
+    def forget_used_up_attempts(self) -> bool:
+        used_up = [file for file in self._files(Attempts) if (note := _read(file, Attempts)) and note.used_up]
+        for file in used_up:
+            file.unlink()
+        return bool(used_up)
+
     def _file(self, kind: type[Struct], key: str) -> Path:
         return self._folder / f"{kind.__name__}-{key}.json"
 

@@ -9,7 +9,9 @@ _HOOK_SECONDS = 10 * 60
 
 
 class HookError(FlowError):
-    pass
+    def __init__(self, hook: str, output: str) -> None:
+        super().__init__(f"The repository's {hook} hook refused the commit", f"It said:\n{output}")
+        self.hook = hook
 
 
 def has_hooks(workspace: Workspace) -> bool:
@@ -27,6 +29,5 @@ def run_hooks(workspace: Workspace, message: str) -> str:
             argv = ["sh", "-c", '"$0" "$@"', str(hook), *arguments]
             done = workspace.run(argv, cwd=workspace.top, timeout=_HOOK_SECONDS)
             if done.exit_code:
-                output = (done.stdout + done.stderr).strip()[-4000:]
-                raise HookError(f"The repository's {name} hook refused the commit", f"It said:\n{output}")
+                raise HookError(name, (done.stdout + done.stderr).strip()[-4000:])
     return message_file.read_text(encoding="utf-8")

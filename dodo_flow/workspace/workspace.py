@@ -64,7 +64,6 @@ class Workspace:
         self, argv: Sequence[str], *, timeout: float, cwd: Path | None = None, network: bool = False
     ) -> process.Finished:
         cwd = cwd or self.root
-        allowed = {"network": True} if network else {}
         argv, env = confine(
             argv,
             self.environment,
@@ -72,7 +71,7 @@ class Workspace:
             top=self.top,
             cwd=cwd,
             readable=self.readable,
-            **allowed,
+            network=network,
         )
         finished = process.supervise(argv, cwd=cwd, env=env, timeout=timeout, cancel=self._cancel)
         finished.stdout, finished.stderr = redact(finished.stdout), redact(finished.stderr)

@@ -1,0 +1,27 @@
+import sys
+
+import click
+
+from dodo_flow.cli.output import say
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.new import new_change
+from dodo_flow.ops.status import next_step
+
+
+@click.command("new")
+@click.argument("name", metavar="ID")
+@click.argument("request", required=False, default="")
+@click.option("--workflow", metavar="NAME", help="Instead of the project's default.")
+def command(name: str, request: str, workflow: str | None) -> None:
+    """Start a change from a request.
+
+    \b
+    Examples:
+      flow new due-dates "Let a task have a due date"
+      flow new due-dates - < ticket.md
+      flow new launch-post "Announce 2.0" --workflow notes
+    """
+    change = new_change(Project.open(), name, sys.stdin.read() if request == "-" else request, workflow)
+    say(f"Started {change.dir}, with the workflow {change.workflow.name}.")
+    say(next_step(Assessment(change)))

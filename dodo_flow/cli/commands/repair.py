@@ -1,0 +1,40 @@
+import click
+
+from dodo_flow.base.errors import Exit, FlowError
+from dodo_flow.cli.options import change_option
+from dodo_flow.cli.output import count, say
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.repair import managed_changes, repair
+
+
+@click.command("repair")
+@change_option
+def command(change: str | None) -> Exit:
+    """Mend a flow.lock that is corrupt or holds merge markers.
+
+    Entries that match the files are kept, from either side. A target whose entry is lost is stale until it is
+    rebuilt or accepted. Resolve any conflict in the documents first.
+
+    \b
+    Examples:
+      flow repair
+      flow repair -c due-dates
+    """
+    project = Project.open()
+    exit_status, is_all_sound = Exit.OK, True
+    for name in [change] if change else managed_changes(project):
+        try:
+            chosen = project.change(name)
+            done = repair(chosen)
+        except FlowError as error:
+            say(f"flow: {error}", err=True)
+            exit_status, is_all_sound = error.exit, False
+            continue
+        if done:
+            is_all_sound = False
+            lost = f"; lost {', '.join(done.lost)}, now stale" if done.lost else ""
+            say(
+                f"{chosen.lock_path}: kept {count(len(done.kept), 'receipt')}{lost}. The damaged file is in {done.copy}"
+            )
+    say("No lock is damaged." if is_all_sound else "Next: flow status")
+    return exit_status

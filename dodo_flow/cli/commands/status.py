@@ -1,0 +1,87 @@
+import shutil
+import sys
+
+import click
+
+from dodo_flow.base.errors import Exit
+from dodo_flow.cli.options import change_option, json_option
+from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_json
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.status import ChangeStatus, Overview, overview
+
+_PIPED_WIDTH = 240
+
+
+@click.command("status")
+@change_option
+@click.option(
+    "--all", "unfolded", is_flag=True, help="Also list unmanaged changes whose tasks are all ticked."
+)
+@json_option
+def command(change: str | None, unfolded: bool, as_json: bool) -> Exit:
+    """Show where each change stands, and what comes next.
+
+    \b
+    Examples:
+      flow status                 a line for each change
+      flow status -c due-dates    each target of one
+    """
+    found = overview(Project.open(), change, fold=not (unfolded or as_json))
+    if as_json:
+        say_json({"version": 1, "changes": found.changes})
+    elif not found.changes and not found.all_ticked:
+        say('There is no active change. Start one: flow new ID "what you want"')
+    elif len(found.changes) == 1 and not found.all_ticked and not found.changes[0].error:
+        _show_one(found.changes[0])
+    else:
+        _show_many(found)
+    return Exit.FAILED if any(each.error for each in found.changes) else Exit.OK
+
+
+def _show_one(change: ChangeStatus) -> None:
+    ticks = f", {change.tasks.done}/{change.tasks.total} tasks {'ticked' if change.managed else 'claimed'}"
+    state = f"{change.state}, complete" if change.complete else change.state
+    say(
+        f"{change.id}: {state} ({change.workflow}{'' if change.managed else ', unmanaged'}{ticks if change.tasks.total else ''})"
+    )
+    width = min(28, max(len(target.id) for target in change.targets))
+    for target in change.targets:
+        details = [*(["edited by hand"] if target.edited else []), *target.reasons]
+        more = f" (+{len(details) - 2} more)" if len(details) > 2 else ""
+        text = f"{target.id:<{width}}  {'; '.join(details[:2])}{more}".rstrip()
+        say(_fitted(text, 11), label=f"  {target.status:<9}", colour=STATUS_COLOURS.get(target.status))
+    for note in change.notes:
+        say(f"Note: {note}.")
+    for conflict in change.conflicts:
+        say(conflict, label="Conflict: ", colour="yellow")
+    say(change.next)
+
+
+def _show_many(found: Overview) -> None:
+    width = min(44, max((len(change.id) for change in found.changes), default=0))
+    for change in found.changes:
+        if change.error:
+            say(change.error, label=f"{change.id:<{width}}  unreadable: ", colour="red")
+            continue
+        ticks = (
+            f"{change.tasks.done}/{change.tasks.total}{'' if change.managed else ' claimed'}"
+            if change.tasks.total
+            else "-"
+        )
+        first = next((each for each in change.targets if each.status not in ("fresh", "pending")), None)
+        remark = "complete" if change.complete or first is None else f"{first.id} {first.status}"
+        remark += f", {count(len(change.conflicts), 'conflict')}" if change.conflicts else ""
+        say(f"{change.id:<{width}}  {change.state:<10}  {ticks:<13}  {remark}")
+    if found.all_ticked:
+        clashing = f", {found.all_ticked_in_conflict} with conflicts" if found.all_ticked_in_conflict else ""
+        say(
+            f"{count(len(found.all_ticked), 'unmanaged change')} fully ticked (claimed, not proven){clashing}: flow status --all"
+        )
+    say("For the targets of one: flow status -c CHANGE")
+
+
+def _fitted(text: str, used: int) -> str:
+    """`flow why` has the whole of a long reason."""
+    room = (shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH) - used
+    text = text.partition("\n")[0]
+    return text if len(text) <= room else f"{text[: max(room - 3, 0)]}..."

@@ -1,0 +1,103 @@
+"""Showing a build as it runs: plain lines, and on a terminal also a live list of what is under way."""
+
+import os
+import signal
+import sys
+import textwrap
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from dodo_flow.base.errors import Exit
+from dodo_flow.base.events import Event, Listener
+from dodo_flow.cli.output import printable, say
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.live import Live
+
+_COLOURS = {
+    "built": "green",
+    "restored": "green",
+    "adopted": "green",
+    "waiting": "cyan",
+    "failed": "red",
+    "note": "yellow",
+}
+_LABEL_WIDTH = 9
+
+
+def _line(event: Event) -> tuple[str, str]:
+    if event.kind == "prompt":
+        return "", f"----- prompt for {event.target} -----\n{event.message}----- end of the prompt -----"
+    first, _, rest = event.message.partition("\n")
+    text = f"{event.target}: {first}" + (f"\n{textwrap.indent(rest, ' ' * _LABEL_WIDTH)}" if rest else "")
+    return f"{event.kind:<{_LABEL_WIDTH}}", text
+
+
+def print_event(event: Event) -> None:
+    label, text = _line(event)
+    say(text, label=label, colour=_COLOURS.get(event.kind), err=event.kind == "failed")
+
+
+class _LiveDisplay:
+    """rich is loaded by the first event, so a build with nothing to do does not pay for it."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._live: Live | None = None
+        self._working: dict[str, tuple[float, str]] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, event: Event) -> None:
+        from rich.live import Live
+        from rich.text import Text
+
+        with self._lock:
+            self._live = self._live or self._stack.enter_context(
+                Live(get_renderable=self._render, transient=True)
+            )
+            if event.kind == "working":
+                self._working[event.target] = (
+                    self._working.get(event.target, (time.monotonic(),))[0],
+                    event.message,
+                )
+                return
+            if event.kind != "note":
+                self._working.pop(event.target, None)
+            label, text = _line(event)
+            self._live.console.print(
+                Text.assemble((label, _COLOURS.get(event.kind, "")), printable(text)), soft_wrap=True
+            )
+
+    def _render(self) -> "RenderableType":
+        from rich.text import Text
+
+        rows = (
+            f"{time.monotonic() - since:>6.0f} s {target}: {' '.join(message.split())}"
+            for target, (since, message) in list(self._working.items())
+        )
+        return Text(printable("\n".join(rows)), style="dim", no_wrap=True, overflow="ellipsis")
+
+
+@contextmanager
+def progress() -> Iterator[Listener]:
+    with ExitStack() as stack:
+        yield _LiveDisplay(stack) if sys.stdout.isatty() else print_event
+
+
+def cancelled_by_signals() -> threading.Event:
+    """Ctrl-C asks the build to stop, which lets a landing finish. A second one ends flow at once, as a crash would."""
+    cancel = threading.Event()
+
+    def on_signal(number: int, frame: FrameType | None) -> None:
+        if cancel.is_set():
+            os._exit(Exit.INTERRUPTED)
+        cancel.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    return cancel

@@ -1,0 +1,100 @@
+"""What a build records without an agent: adopted documents, renumbered tasks, and ticks that follow receipts."""
+
+from msgspec.structs import replace
+
+from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.documents.edits import ALL_LINES
+from dodo_flow.documents.feedback import with_targets_renamed
+from dodo_flow.engine import receipts
+from dodo_flow.engine.landing import Rewrite, rewrite_files
+from dodo_flow.graph.fingerprints import key_of
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import FEEDBACK_NOTES, MAIN_PREFIX, REMOVED_PREFIX, changed_inputs, outputs_of
+from dodo_flow.graph.targets import TASK_PREFIX, Target
+from dodo_flow.store.lock import Receipt
+
+
+def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
+    """Bring the lock and the ticks up to date. Returns the change as it then is, and what was adopted."""
+    change = assessment.change
+    adopted = {
+        target.id: _adoption(assessment, target)
+        for target in assessment.targets.values()
+        if _adoptable(assessment, target)
+    }
+    entries: dict[str, Receipt | None] = {**adopted, **_newly_named_requirements(assessment)}
+    rewrites: dict[str, Rewrite] = {}
+    if assessment.tasks_are_known:
+        if renamed := _new_keys(assessment):
+            entries |= dict.fromkeys(renamed) | {
+                new: assessment.receipts[old] for old, new in renamed.items()
+            }
+            rewrites[change.path(FEEDBACK)] = lambda data: data and with_targets_renamed(data, renamed)
+        rewrites |= receipts.in_checklist(change, _ticks(assessment))
+    if not entries and not rewrites and change.managed:
+        return assessment, []
+    rewrite_files(change.project, rewrites | receipts.in_lock(change, entries))
+    return Assessment(change.reread()), list(adopted)
+
+
+def _adoptable(assessment: Assessment, target: Target) -> bool:
+    """Adopting before anything upstream is revised lets that revision make this document stale."""
+    if target.kind != "document" or assessment.receipt(target):
+        return False
+    standing = assessment[target.id]
+    upstream_exists = all(assessment[name].status != "missing" for name in target.needs)
+    is_sound = not any(finding.level == "ERROR" for finding in standing.findings)
+    exists = standing.status != "missing" and not standing.skipped and not assessment.absent_outputs(target)
+    return upstream_exists and is_sound and exists
+
+
+def _adoption(assessment: Assessment, target: Target) -> Receipt:
+    change = assessment.change
+    # Nothing shows that the document has taken account of feedback, so that stays to be done.
+    inputs = {name: source for name, source in assessment.inputs(target).items() if name != FEEDBACK_NOTES}
+    outputs = outputs_of(change, target)
+    receipt = Receipt(
+        receipts.kept(change, inputs), receipts.kept(change, outputs), dict.fromkeys(outputs, ALL_LINES)
+    )
+    contents = {change.path(name): source.data for name, source in outputs.items()}
+    receipts.remember(change, target, receipt, receipts.stored(change, contents))
+    return receipt
+
+
+def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
+    """A delta that is edited to name another main requirement depends on that one from now on."""
+    updated = {}
+    for target in assessment.targets.values():
+        receipt = assessment.receipt(target)
+        if target.kind == "document" and receipt and assessment[target.id].edited:
+            inputs = assessment.inputs(target)
+            new = {
+                name: inputs[name]
+                for name in inputs
+                if name.startswith(MAIN_PREFIX) and name not in receipt.inputs
+            }
+            if new:
+                updated[target.id] = replace(
+                    receipt, inputs=receipt.inputs | receipts.kept(assessment.change, new)
+                )
+    return updated
+
+
+def _new_keys(assessment: Assessment) -> dict[str, str]:
+    """A removed task's receipt is set aside, as its id may be reused and its removal may be taken back."""
+    moved = {key: name for name, key in assessment.task_keys.items() if key != name}
+    removed = (key for key in assessment.removed_tasks if key.startswith(TASK_PREFIX))
+    return moved | {
+        key: f"{REMOVED_PREFIX}{key.removeprefix(TASK_PREFIX)}@{key_of(assessment.receipts[key].inputs)[:8]}"
+        for key in removed
+    }
+
+
+def _ticks(assessment: Assessment) -> dict[str, bool]:
+    wanted = {}
+    for target in assessment.targets.values():
+        if target.task and target.task.kind != "deferred" and (receipt := assessment.receipt(target)):
+            is_done = not receipt.lost and not changed_inputs(receipt.inputs, assessment.inputs(target))
+            if is_done != target.task.ticked:
+                wanted[target.task.id] = is_done
+    return wanted

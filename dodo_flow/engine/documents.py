@@ -1,0 +1,251 @@
+"""Building a document: restore it if these inputs were built before, and otherwise have it written."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from dodo_flow.base.commands import as_checks
+from dodo_flow.base.errors import WaitingError, errors_in
+from dodo_flow.base.files import decode
+from dodo_flow.base.layout import FEEDBACK, LOCK, METADATA
+from dodo_flow.base.settings import SETTINGS_FILE
+from dodo_flow.documents.checklist import read_checklist, with_ticks
+from dodo_flow.engine import receipts, recipe
+from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite, rewrite_files
+from dodo_flow.engine.outputs import Contents, Outputs
+from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
+from dodo_flow.engine.session import Session
+from dodo_flow.graph import history
+from dodo_flow.graph.fingerprints import differing, stamps
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import changed_inputs
+from dodo_flow.graph.targets import Target
+from dodo_flow.graph.validators import validate
+from dodo_flow.store.lock import Receipt
+from dodo_flow.store.notes import Asked, Attempt, Built, Candidate
+from dodo_flow.workspace import index
+from dodo_flow.workspace.git import EXECUTABLE, REGULAR
+from dodo_flow.workspace.workspace import Workspace
+
+_UNDOES = "it undoes a person's edit: "
+
+
+class DocumentJob(Job[None]):
+    def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
+        super().__init__(session, assessment, target)
+        self.outputs = Outputs(assessment, target)
+        self.standing = assessment[target.id]
+        self.role = target.role
+        self.key = assessment.work_key(target)
+        self.boundary = target.outputs
+        exists = bool(target.outputs) and not assessment.absent_outputs(target)
+        self.mode = "create" if not exists else "repair" if self.standing.status == "invalid" else "revise"
+        self._start: Start | None = None
+
+    def build(self, *, forced: bool) -> None:
+        if not forced and (self._restore() or self._take_up_persons_work()):
+            return
+        if self.is_manual and not recipe.has_work_in_hand(self):
+            self.notes.put(Asked(stamps(self.outputs.sources)), self.assessment.key(self.target))
+            raise self.left_to_a_person(self.next_step_by_hand())
+        with self.session.workspace() as workspace:
+            recipe.run(self, workspace)
+
+    def next_step_by_hand(self) -> str:
+        step = f"Write {', '.join(self.target.outputs)}, then run: {self.assessment.command('build')}"
+        accept = f". If it is right as it stands, run: {self.assessment.command('accept', self.target.id)}"
+        return step + (accept if self.mode == "revise" else "")
+
+    def start(self, workspace: Workspace) -> Start:
+        """The checkout as it is now, but with the very inputs and outputs that were assessed."""
+        if self._start is None:
+            repository = self.session.repository
+            tree, _ = index.snapshot(repository)
+            paths = {repository.prefix + path: path for path in (*self.input_paths(), *self.outputs.contents)}
+            present = repository.tree_entries(tree, paths) if paths else {}
+            entries = {
+                name: repository.store(
+                    self.change.tree.read(path),
+                    mode=EXECUTABLE if present.get(name, "").startswith(EXECUTABLE) else REGULAR,
+                    path=name,
+                )
+                for name, path in paths.items()
+            }
+            self._start = Start(index.tree_with(repository, tree, entries), repository.head())
+        return self._start
+
+    def prompt(self) -> Prompt:
+        prompt = Prompt(
+            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
+        )
+        prompt.add(
+            "The job", protocol(self.mode), protocol("hand-edits") if self.outputs.has_hand_edits else ""
+        )
+        prompt.add_list("Write these, and no other file", self.boundary)
+        prompt.add_instructions()
+        prompt.add_template(with_skeleton=self.mode == "create")
+        self._add_task_facts(prompt)
+        prompt.add_list("Faults", map(str, errors_in(self.standing.findings)))
+        if self.mode == "create":
+            prompt.add_context()
+            prompt.add_inputs()
+        else:
+            prompt.add_list("Its inputs, to read as you need", self.input_paths())
+            prompt.add_changes()
+        return prompt
+
+    def may_write(self, path: str) -> bool:
+        return super().may_write(path) and path.rpartition("/")[2].casefold() not in (
+            LOCK,
+            METADATA,
+            FEEDBACK,
+            SETTINGS_FILE,
+        )
+
+    def builds_on(self, rejected: Attempt) -> bool:
+        return not rejected.problems[0].startswith(_UNDOES)
+
+    def finish(self, workspace: Workspace, product: Product) -> None:
+        version = self.completed(self._validated(self._version_in(product)))
+        receipt = self.receipt_for(version)
+        if undone := self.outputs.undone_by(version):
+            was_told = any(not self.builds_on(attempt) for attempt in product.earlier)
+            if not was_told and len(product.earlier) + 1 < self.session.settings.limits.attempts:
+                raise RejectedError(*(_UNDOES + each for each in undone[:20]))
+            more = f" (and {len(undone) - 1} more)" if len(undone) > 1 else ""
+            self._keep_back(version, receipt, f"the agent's version would undo your edit: {undone[0]}{more}")
+        else:
+            self._land_or_keep_back(version, receipt)
+
+    def completed(self, version: Contents) -> Contents:
+        """With whatever flow adds to the agent's text."""
+        return version
+
+    def receipt_for(self, version: Contents) -> Receipt:
+        return self.outputs.receipt_for(version)
+
+    def land(self, version: Contents, receipt: Receipt) -> None:
+        self.outputs.set_aside(version)
+        self.write(
+            self.outputs.rewrites(version) | receipts.in_lock(self.change, {self.target.id: receipt}), receipt
+        )
+        files = receipts.stored(self.change, version)
+        receipts.remember(self.change, self.target, receipt, files)
+
+    def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
+        rewrite_files(self.session.project, rewrites)
+
+    def _restore(self) -> bool:
+        if self.standing.status == "invalid":
+            return False
+        for receipt, version in self._earlier_results:
+            if not self.outputs.undone_by(version) and not self._errors_in(version, strict=False):
+                hand = self.outputs.receipt_for(version).hand | receipt.hand
+                self.land(version, replace(receipt, hand=hand))
+                self.session.emit("restored", self.target.id, "these inputs were built before")
+                return True
+        return False
+
+    @cached_property
+    def _earlier_results(self) -> list[tuple[Receipt, Contents]]:
+        inputs = self.assessment.inputs(self.target)
+        built = (each for each in self.notes.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
+        results: list[tuple[Receipt, Contents]] = [
+            (each.receipt, version)
+            for each in built
+            if (version := receipts.fetched(self.change, each.files)) is not None
+        ]
+        receipt = self.assessment.receipt(self.target)
+        if not results and receipt and receipt.outputs and not changed_inputs(receipt.inputs, inputs):
+            found = {
+                name: history.recorded_source(self.change, self.target, name, stamp)
+                for name, stamp in receipt.outputs.items()
+            }
+            if all(found.values()):
+                results.append(
+                    (receipt, {self.change.path(name): each.data for name, each in found.items() if each})
+                )
+        return results
+
+    def _take_up_persons_work(self) -> bool:
+        """The second half of the `manual` agent."""
+        asked = self.notes.get(Asked, self.assessment.key(self.target))
+        if not asked or self.mode == "create" or not differing(asked.outputs, self.outputs.sources):
+            return False
+        if errors := self._errors_in(self.outputs.contents, strict=False):
+            raise WaitingError("What was written is not valid yet", "\n".join(["Mend these:", *errors]))
+        version = self.completed(self.outputs.contents)
+        self.land(version, self.receipt_for(version))
+        self.session.emit("built", self.target.id, "written by hand")
+        return True
+
+    def _version_in(self, product: Product) -> Contents:
+        repository = self.session.repository
+        version = dict(self.outputs.contents)
+        for each in product.differences:
+            path = repository.to_project(each.path)
+            if not each.after:
+                version.pop(path, None)
+            elif each.after.startswith((REGULAR, EXECUTABLE)):
+                version[path] = repository.as_checked_out(each.path, each.after) or b""
+            else:
+                raise RejectedError(f"{path} is a link, and must be a file")
+        return version
+
+    def _validated(self, version: Contents) -> Contents:
+        following = Assessment(self.change.with_files(self.outputs.overlay(version)))
+        if absent := following.absent_outputs(self.target):
+            raise RejectedError(*(f"{path} was not written" for path in absent))
+        # The stricter rules bind what flow generates, and so not a person's document that never met them.
+        strict = self.mode == "create" or not (
+            self.outputs.has_hand_edits and self._errors_in(self.outputs.contents, strict=True)
+        )
+        if errors := self._errors_in(version, strict=strict):
+            raise RejectedError(*errors)
+        checklist = self.change.checklist_path
+        if checklist in version and version[checklist] != self.outputs.contents.get(checklist):
+            # An agent's ticks prove nothing. Those of the file as it stands are put back on landing.
+            cleared = {item.id: False for item in read_checklist(decode(checklist, version[checklist]))}
+            return {**version, checklist: with_ticks(version[checklist], cleared)}
+        return version
+
+    def _errors_in(self, version: Contents, *, strict: bool) -> list[str]:
+        following = self.change.with_files(self.outputs.overlay(version))
+        return [str(finding) for finding in errors_in(validate(following, self.target, strict=strict))]
+
+    def _land_or_keep_back(self, version: Contents, receipt: Receipt) -> None:
+        try:
+            self.land(version, receipt)
+        except ChangedMeanwhileError as error:
+            self._keep_back(version, receipt, f"{error.message}, so the agent's version was not applied")
+        else:
+            unchanged = self.target.outputs and not differing(receipt.outputs, self.outputs.sources)
+            self.session.emit(
+                "built", self.target.id, "no change was needed" if unchanged else self.summary(receipt)
+            )
+
+    def summary(self, receipt: Receipt) -> str:
+        return {"create": "written", "revise": "revised", "repair": "repaired"}[self.mode]
+
+    def _keep_back(self, version: Contents, receipt: Receipt, reason: str) -> None:
+        files = receipts.stored(self.change, version)
+        self.notes.put(Candidate(reason, receipt, files), self.assessment.key(self.target))
+        self.session.emit(
+            "note", self.target.id, "your file stays, and the agent's version is saved as a candidate"
+        )
+
+    def _add_task_facts(self, prompt: Prompt) -> None:
+        """The names that the document with the tasks must get exactly right."""
+        spec = self.change.workflow.task_spec
+        if spec and spec.source and self.change.path(spec.source) in self.target.outputs:
+            items = (item for item in self.change.items if not item.done)
+            prompt.add_list(
+                "Open tasks", (f'"{item.id}": {item.text.partition(chr(10))[0]}' for item in items)
+            )
+            prompt.add_list(
+                "Requirements", (claim.name for claim in self.change.claims.values() if claim.needs_task)
+            )
+            prompt.add_list(
+                "The project's checks", (check.run for check in as_checks(self.session.settings.checks))
+            )

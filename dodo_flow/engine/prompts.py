@@ -1,0 +1,101 @@
+"""Putting a prompt together. The wording is in `templates/`; files and diffs go in fenced, so they stay text."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from dodo_flow.base.files import bundled
+from dodo_flow.base.workflow_language import as_list
+from dodo_flow.graph import history, templates
+from dodo_flow.graph.fingerprints import Source
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import (
+    FEEDBACK_NOTES,
+    PROJECT_CONTEXT,
+    PROMPT,
+    ROLE_PROMPT,
+    RULES,
+    TEMPLATE,
+    read_all,
+)
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
+
+MAX_QUOTED_CHARACTERS = 200_000
+
+_INSTRUCTIONS = {
+    PROMPT: "Instructions",
+    RULES: "The project's rules",
+    FEEDBACK_NOTES: "What a person asked for",
+}
+_SHOWN_ELSEWHERE = (*_INSTRUCTIONS, PROJECT_CONTEXT, ROLE_PROMPT, TEMPLATE, TASK_PREFIX, FIX_PREFIX)
+
+
+def protocol(name: str) -> str:
+    return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")
+
+
+class Prompt:
+    def __init__(self, role_prompt: str, assessment: Assessment, target: Target) -> None:
+        self._assessment = assessment
+        self._change = assessment.change
+        self._target = target
+        self._parts = [role_prompt, f"# {target.id}, of the change in {self._change.dir}"]
+
+    def text(self) -> str:
+        return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
+
+    def add(self, title: str, *lines: str) -> None:
+        if any(line.strip() for line in lines):
+            self._parts += [f"## {title}", "\n".join(lines)]
+
+    def quote(self, title: str, text: str) -> None:
+        if len(text) > MAX_QUOTED_CHARACTERS:
+            text = f"{text[:MAX_QUOTED_CHARACTERS]}\n[Cut here. Read the rest in the workspace.]"
+        fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+        self.add(title, *([fence, text.rstrip(), fence] if text.strip() else []))
+
+    def add_list(self, title: str, items: Iterable[str]) -> None:
+        self.add(title, *(f"- {item}" for item in items))
+
+    def add_instructions(self) -> None:
+        inputs = self._assessment.inputs(self._target)
+        self.add("About the project", self._change.project.config.context)
+        for name, title in _INSTRUCTIONS.items():
+            self.add(title, inputs[name].text if name in inputs else "")
+
+    def add_template(self, *, with_skeleton: bool) -> None:
+        name = self._target.spec.template
+        if name and (template := templates.find(name, self._change.tree)):
+            self.add("What good output is", template.guide)
+            self.quote("Template", template.skeleton if with_skeleton or not template.built_in else "")
+
+    def add_inputs(self) -> None:
+        inputs = self._assessment.inputs(self._target)
+        self._add_sources(
+            "Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)}
+        )
+
+    def add_context(self) -> None:
+        self._add_sources("Background", read_all(self._change, as_list(self._target.spec.context)))
+
+    def add_changes(self) -> None:
+        """The difference in each input that changed, or all of it where the earlier version cannot be found."""
+        receipt = self._assessment.receipt(self._target)
+        inputs = self._assessment.inputs(self._target)
+        if receipt is None or receipt.lost:
+            self.add_inputs()
+        for name in self._assessment[self._target.id].changed:
+            if not name.startswith((TASK_PREFIX, FIX_PREFIX)):
+                stamp = receipt.inputs.get(name) if receipt else None
+                before = stamp and history.recorded_text(self._change, self._target, name, stamp)
+                self.quote(
+                    f"Changed: {name}",
+                    history.diff(name, before, inputs[name].text if name in inputs else None),
+                )
+
+    def _add_sources(self, label: str, sources: Mapping[str, Source]) -> None:
+        for name, source in sources.items():
+            where = source.path if source.whole else f"{name}, in {source.path}" if source.path else name
+            self.quote(
+                f"{label}: {where}",
+                "(Not text. Open it in the workspace.)" if b"\0" in source.data else source.text,
+            )

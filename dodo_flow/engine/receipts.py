@@ -1,0 +1,65 @@
+"""Making receipts, and the rewrites that put them in the lock and the checklist."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from dodo_flow.documents.checklist import with_ticks
+from dodo_flow.engine.landing import Rewrite
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Sources, Stamps, content_key, key_of, sha256, stamps
+from dodo_flow.graph.targets import Target
+from dodo_flow.store import lock
+from dodo_flow.store.lock import Receipt
+from dodo_flow.store.notes import Built, Files
+
+
+def kept(change: Change, sources: Sources, *, for_approval: bool = False) -> Stamps:
+    """Stamp `sources`, and keep their content so that a later build can show what changed."""
+    taken = stamps(sources, sha256) if for_approval else stamps(sources)
+    for name, source in sources.items():
+        change.project.local.content.put(source.data, content_key(taken[name]))
+    return taken
+
+
+def stored(change: Change, contents: Mapping[str, bytes]) -> Files:
+    return {change.name(path): change.project.local.content.put(data) for path, data in contents.items()}
+
+
+def fetched(change: Change, files: Files) -> dict[str, bytes] | None:
+    """The content of stored files by their paths, or None if any has been cleared from the store."""
+    found = {change.path(name): change.project.local.content.get(key) for name, key in files.items()}
+    return None if None in found.values() else {path: data or b"" for path, data in found.items()}
+
+
+def remember(change: Change, target: Target, receipt: Receipt | None, files: Files | None = None) -> None:
+    if receipt and not receipt.lost:
+        change.notes(target.id).put(Built(receipt, files or {}), key_of(receipt.inputs))
+
+
+def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, Rewrite]:
+    """Set these entries, or remove those given as None. A lock that has them already keeps its bytes."""
+
+    def rewrite(data: bytes | None) -> bytes | None:
+        before = {} if data is None else lock.parse(change.lock_path, data)
+        after = {key: receipt for key, receipt in {**before, **entries}.items() if receipt is not None}
+        return data if data is not None and after == before else lock.render(after)
+
+    return {change.lock_path: rewrite}
+
+
+def in_checklist(change: Change, ticks: Mapping[str, bool]) -> dict[str, Rewrite]:
+    spec = change.workflow.task_spec
+    if not ticks or spec is None or not spec.checklist:
+        return {}
+    return {change.checklist_path: lambda data: data and with_ticks(data, ticks)}
+
+
+def as_done(change: Change, target: Target, receipt: Receipt) -> dict[str, Rewrite]:
+    """The target's receipt and, for a task, its tick."""
+    return in_lock(change, {target.id: receipt}) | in_checklist(
+        change, {target.task.id: True} if target.task else {}
+    )
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

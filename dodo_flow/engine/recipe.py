@@ -1,0 +1,236 @@
+"""The one path of every agent call: snapshot, workspace, agent, boundary, validate, land, receipt.
+
+A `Job` says what is particular to one piece of work. What a call produced is stored before it is judged, so
+after a crash, or a landing that had to wait, the path is taken up again with no new call.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from dodo_flow.agents.call import AgentFailedError, Mode, Request
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import FlowError, WaitingError
+from dodo_flow.base.tree import Checkout
+from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.targets import Target
+from dodo_flow.store.notes import Attempt, Attempts
+from dodo_flow.workspace import index
+from dodo_flow.workspace.git import Difference, GitError
+from dodo_flow.workspace.workspace import Workspace
+
+Result = TypeVar("Result")
+
+
+class RejectedError(Exception):
+    """Faults that go back to the agent. The first line of each says what it is; any others are evidence."""
+
+    def __init__(self, *problems: str) -> None:
+        self.problems = list(problems)
+
+
+class Start(Struct):
+    """The tree that an agent starts from, and the commit that it sees as HEAD."""
+
+    tree: str
+    head: str
+
+
+class Product(Struct):
+    start: Start
+    tree: str
+    differences: list[Difference]
+    attempt: Attempt
+    earlier: list[Attempt]
+
+
+class Job(ABC, Generic[Result]):
+    role: str
+    mode: Mode
+    key: str
+    """Names this work among the target's notes."""
+    boundary: Sequence[str] = ()
+    commands: Sequence[str] = ()
+
+    def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
+        self.session = session
+        self.assessment = assessment
+        self.change = assessment.change
+        self.target = target
+        self.notes = self.change.notes(target.id)
+
+    @abstractmethod
+    def start(self, workspace: Workspace) -> Start: ...
+
+    @abstractmethod
+    def prompt(self) -> Prompt: ...
+
+    @abstractmethod
+    def finish(self, workspace: Workspace, product: Product) -> Result:
+        """Judge what is within the boundary, and land it. Raise `RejectedError` to send it back."""
+
+    def ask(self, request: Request, workspace: Workspace) -> str:
+        return self.session.calls.ask(request, workspace)
+
+    def may_write(self, path: str) -> bool:
+        return not patterns.leaves_project(path) and patterns.matches(path, self.boundary)
+
+    def before_call(self, workspace: Workspace) -> None:
+        """A last chance to stop, with the workspace ready and nothing paid for."""
+
+    def hear_out(self, attempt: Attempt) -> None:
+        """A chance to act on the agent's answer before its diff is judged."""
+
+    def head_start(self) -> list[Attempt]:
+        """Work that was done for other inputs, and is worth judging before paying for more."""
+        return []
+
+    def builds_on(self, rejected: Attempt) -> bool:
+        return True
+
+    def input_paths(self) -> list[str]:
+        sources = self.assessment.inputs(self.target).values()
+        return list(dict.fromkeys(source.path for source in sources if source.path))
+
+    @property
+    def is_manual(self) -> bool:
+        return self.session.calls.is_manual(self.target.id, self.role)
+
+    def left_to_a_person(self, then: str) -> WaitingError:
+        """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
+        self.session.emit("prompt", self.target.id, self.prompt().text())
+        return WaitingError(
+            "The agent is `manual`, so this is for you or your assistant; its prompt is above", then
+        )
+
+
+def run(job: Job[Result], workspace: Workspace) -> Result:
+    attempts = job.notes.get(Attempts, job.key)
+    if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
+        attempts = Attempts(job.head_start())
+    while True:
+        if not attempts.made or attempts.made[-1].problems:
+            _stop_if_used_up(job, attempts)
+            attempts.made.append(_call(job, workspace, attempts.made))
+            job.notes.put(attempts, job.key)
+        *earlier, latest = attempts.made
+        if not latest.problems:
+            try:
+                job.hear_out(latest)
+                return job.finish(workspace, _product(job, job.start(workspace), latest, earlier))
+            except RejectedError as rejection:
+                latest.problems = rejection.problems
+                job.notes.put(attempts, job.key)
+        job.session.emit(
+            "note", job.target.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}"
+        )
+
+
+def has_work_in_hand(job: Job[Result]) -> bool:
+    """Whether `run` would begin by judging what is stored, and not with a call."""
+    attempts = job.notes.get(Attempts, job.key) or Attempts(job.head_start())
+    return bool(attempts.made) and not attempts.made[-1].problems
+
+
+def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
+    made = attempts.made
+    is_stuck = len(made) > 1 and (made[-1].patch, _headlines(made[-1])) == (
+        made[-2].patch,
+        _headlines(made[-2]),
+    )
+    attempts.used_up = is_stuck or len(made) >= job.session.settings.limits.attempts
+    if attempts.used_up:
+        job.notes.put(attempts, job.key)
+        why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
+        retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.target.id)}"
+        raise FlowError(
+            f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems])
+        )
+
+
+def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
+    session, repository = job.session, job.session.repository
+    start, prompt = job.start(workspace), job.prompt()
+    tree = start.tree
+    if earlier:
+        prompt.add(
+            "The last attempt", protocol("retry"), *(f"- {problem}" for problem in earlier[-1].problems)
+        )
+        if job.builds_on(earlier[-1]):
+            tree = _carried_over(job, start, earlier[-1], prompt)
+    workspace.load(tree, head=start.head)
+    job.before_call(workspace)
+    request = Request(
+        change=session.change,
+        change_dir=job.change.dir,
+        target=job.target.id,
+        role=job.role,
+        mode=job.mode,
+        attempt=len(earlier) + 1,
+        prompt=prompt.text(),
+        cwd=workspace.root,
+        env=workspace.environment,
+        inputs=job.input_paths(),
+        outputs=list(job.boundary),
+        commands=list(job.commands),
+    )
+    session.emit(
+        "working",
+        job.target.id,
+        f"{job.role}: {job.mode}" + (f", attempt {request.attempt}" if earlier else ""),
+    )
+    reply, problems = "", []
+    try:
+        reply = job.ask(request, workspace)
+    except AgentFailedError as error:
+        problems.append(str(error))
+    try:
+        # A document is taken even where git ignores it; code is only what git would track.
+        outputs = (path for each in job.target.outputs for path in Checkout(workspace.root).glob(each))
+        tree = workspace.capture(also=filter(job.may_write, outputs))
+    except GitError as error:
+        problems.append(f"git cannot read what was left in the workspace\n{error.stderr}")
+    return Attempt(session.project.local.content.put(repository.patch(start.tree, tree)), reply, problems)
+
+
+def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Prompt) -> str:
+    """The rejected attempt's work, less what was outside the boundary."""
+    repository, patch = job.session.repository, _patch(job, rejected) or b""
+    if (tree := index.patched(repository, start.tree, patch)) is None:
+        prompt.quote("Its patch, which no longer applies", patch.decode(errors="replace"))
+        return start.tree
+    allowed = (
+        each
+        for each in repository.differences(start.tree, tree)
+        if job.may_write(repository.to_project(each.path))
+    )
+    return index.tree_with(repository, start.tree, {each.path: each.after for each in allowed})
+
+
+def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Attempt]) -> Product:
+    repository = job.session.repository
+    if (tree := index.patched(repository, start.tree, _patch(job, attempt) or b"")) is None:
+        raise RejectedError(
+            "the patch conflicts with commits made since; do the work again on the code as it is now"
+        )
+    differences = repository.differences(start.tree, tree)
+    if outside := [
+        path for each in differences if not job.may_write(path := repository.to_project(each.path))
+    ]:
+        more = f" and {len(outside) - 10} more" if len(outside) > 10 else ""
+        raise RejectedError(
+            f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}"
+        )
+    return Product(start, tree, differences, attempt, earlier)
+
+
+def _patch(job: Job[Result], attempt: Attempt) -> bytes | None:
+    return job.session.project.local.content.get(attempt.patch)
+
+
+def _headlines(attempt: Attempt) -> list[str]:
+    return [problem.partition("\n")[0] for problem in attempt.problems]

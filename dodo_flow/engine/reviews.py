@@ -1,0 +1,79 @@
+"""Asking for a verdict on code. A reviewer writes nothing, and is asked once about any one patch."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.agents.call import Request
+from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.recipe import Job, Product, Start
+from dodo_flow.engine.session import Session
+from dodo_flow.workspace.workspace import Workspace
+
+
+class Review(Struct):
+    verdict: Literal["pass", "fail"]
+    # Text is asked for, but a finding in another shape is no reason to pay for the review again.
+    findings: list[Annotated[Any, Meta(extra_json_schema={"type": "string"})]] = []
+
+    @property
+    def lines(self) -> list[str]:
+        return [
+            ": ".join(map(str, each.values())) if isinstance(each, dict) else str(each)
+            for each in self.findings
+        ]
+
+
+def ask_for_review(session: Session, request: Request, workspace: Workspace) -> str:
+    return msgspec.json.encode(session.calls.ask_for(request, workspace, Review)).decode()
+
+
+def review_in(product: Product) -> Review:
+    return msgspec.json.decode(product.attempt.reply, type=Review)
+
+
+class PatchReview(Job[Review]):
+    """The review of one task's patch, before it lands."""
+
+    mode = "create"
+
+    def __init__(self, reviewed: Job[None], role: str, product: Product) -> None:
+        super().__init__(reviewed.session, reviewed.assessment, reviewed.target)
+        self.role = role
+        self._product = product
+        self._patch = self.session.repository.patch(product.start.tree, product.tree)
+        # Named by the patch as the agent made it, which stays the same when other tasks land first.
+        self.key = xxh3_128_hexdigest(f"review {reviewed.key} {product.attempt.patch}".encode())
+
+    def start(self, workspace: Workspace) -> Start:
+        return Start(self._product.tree, self._product.start.head)
+
+    def prompt(self) -> Prompt:
+        prompt = Prompt(
+            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
+        )
+        prompt.add(
+            "The job", "Review this one task. Its patch is applied in the workspace, and its checks pass."
+        )
+        prompt.add("About the project", self.change.project.config.context)
+        prompt.add_inputs()
+        if self.assessment.receipt(self.target):
+            prompt.add_changes()
+        prompt.add_context()
+        prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
+        prompt.quote(
+            "The patch",
+            self._patch.decode(errors="replace")
+            or "None. The builder holds that the code is right as it is.",
+        )
+        prompt.add("Your answer", protocol("verdict"))
+        return prompt
+
+    def ask(self, request: Request, workspace: Workspace) -> str:
+        return ask_for_review(self.session, request, workspace)
+
+    def finish(self, workspace: Workspace, product: Product) -> Review:
+        return review_in(product)

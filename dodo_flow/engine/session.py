@@ -1,0 +1,104 @@
+"""What one command knows while it is the writer of a change."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dodo_flow.agents.choice import Choice
+from dodo_flow.base.errors import UsageError, WaitingError
+from dodo_flow.base.events import Event, EventKind, Listener
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import Target, with_predecessors
+
+if TYPE_CHECKING:
+    from dodo_flow.engine.calls import Calls
+    from dodo_flow.workspace.workspace import Workspace
+
+
+class DelayedError(WaitingError):
+    """The state of the user's repository stands in the way. The next build tries again by itself."""
+
+
+class Session:
+    def __init__(
+        self,
+        project: Project,
+        change: str,
+        *,
+        listener: Listener = lambda _: None,
+        cancel: threading.Event | None = None,
+        choice: Choice | None = None,
+        watching: bool = False,
+    ) -> None:
+        self.project = project
+        self.settings = project.settings
+        self.change = change
+        self.cancel = cancel or threading.Event()
+        self.watching = watching
+        self.repository = project.require_repository()
+        self.repository.head()
+        self.branch = self.repository.branch()
+        """Commits go only to the branch that the command started on."""
+        self._listener = listener
+        self._choice = choice or Choice()
+        self._calls: Calls | None = None
+        self._making_calls = threading.Lock()
+
+    def assess(self) -> Assessment:
+        """The change as it is on disk now."""
+        return Assessment(self.project.reread().change(self.change))
+
+    def emit(self, kind: EventKind, target: str, message: str = "") -> None:
+        self._listener(Event(kind, self.change, target, message))
+
+    @property
+    def calls(self) -> "Calls":
+        """Made on first use, so that a build with nothing to do loads no agent and opens no database."""
+        from dodo_flow.engine.calls import Calls
+
+        with self._making_calls:
+            self._calls = self._calls or Calls(
+                self.settings,
+                self.project.local.path,
+                self.change,
+                choice=self._choice,
+                cancel=self.cancel,
+                emit=self._listener,
+                watching=self.watching,
+            )
+            return self._calls
+
+    @property
+    def spent(self) -> tuple[int, float | None]:
+        return (self._calls.made, self._calls.usd) if self._calls else (0, 0.0)
+
+    @contextmanager
+    def workspace(self) -> Iterator["Workspace"]:
+        from dodo_flow.workspace.workspace import borrowed
+
+        with borrowed(self.repository, self.settings, self.cancel) as workspace:
+            yield workspace
+
+    def require_approval(self, target: Target) -> None:
+        """People edit while flow runs, so this is asked again before each command and each landing."""
+        now = self.assess()
+        if target.id not in now.targets:
+            raise WaitingError("The plan changed while flow was working", f"Run: {now.command('build')}")
+        for name in with_predecessors(now.targets, [target.id]):
+            if now.targets[name].kind == "gate" and name != target.id and not now.is_approved(name):
+                raise WaitingError(
+                    f"'{name}' does not hold for the plan as it is now", f"Run: {now.command('approve')}"
+                )
+
+    @cached_property
+    def committer(self) -> str:
+        """Who flow commits as. Ask early: it fails if flow could not commit."""
+        lock = self.repository.prefix + self.project.reread().change(self.change).lock_path
+        if self.repository.git.maybe("check-ignore", "--", lock):
+            raise UsageError(
+                f"git ignores {lock}, but receipts must be committed", "Remove the rule that ignores it."
+            )
+        return self.repository.identity()

@@ -1,0 +1,69 @@
+"""The next step for one target whose predecessors are done."""
+
+from dodo_flow.base import process
+from dodo_flow.base.commands import seconds
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.secrets import redact
+from dodo_flow.base.workflow_language import as_list
+from dodo_flow.engine import gates, receipts
+from dodo_flow.engine.checks import check_checkout, failures
+from dodo_flow.engine.documents import DocumentJob
+from dodo_flow.engine.landing import rewrite_files
+from dodo_flow.engine.mending import MendJob
+from dodo_flow.engine.session import Session
+from dodo_flow.engine.tasks import TaskJob, record_without_code
+from dodo_flow.engine.verdicts import VerdictJob
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.targets import Target
+from dodo_flow.store.lock import Receipt
+
+
+def take_step(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
+    standing = assessment[target.id]
+    if target.kind == "gate":
+        if assessment.receipt(target) and (earlier := gates.earlier_approval(assessment, target)):
+            gates.restore(session, assessment, target, earlier)
+    elif target.kind == "check" or (target.task and target.task.kind == "check"):
+        _check(session, assessment, target, forced=forced)
+    elif target.kind == "task":
+        TaskJob(session, assessment, target).build(forced=forced)
+    elif target.kind == "verdict" and standing.failed:
+        receipt = assessment.receipt(target) or Receipt()
+        faults = receipt.findings or ["The verdict was: fail."]
+        MendJob(session, assessment, target, faults, assessment.key(target)).build(forced=forced)
+    elif target.kind == "action":
+        _act(session, assessment, target)
+    else:
+        job = VerdictJob if target.kind == "verdict" else DocumentJob
+        job(session, assessment, target).build(forced=forced)
+
+
+def _check(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
+    # A failure is run again before anyone is paid to mend it: the machine may have changed.
+    run, key = check_checkout(session, assessment, target)
+    if failed := failures(run):
+        session.emit("note", target.id, failed[0].partition("\n")[0])
+        MendJob(session, assessment, target, failed, key).build(forced=forced)
+    elif target.task:
+        record_without_code(session, assessment, target, "checks")
+    else:
+        session.emit("built", target.id, f"{len(run.results)} passed")
+
+
+def _act(session: Session, assessment: Assessment, target: Target) -> None:
+    """An action is the user's own command, asked for by name, so it runs in their checkout."""
+    change = assessment.change
+    env = process.child_environment() | {"FLOW_CHANGE": change.id, "FLOW_CHANGE_DIR": change.dir}
+    timeout = seconds(session.settings.limits.timeout)
+    for command in as_list(target.spec.run):
+        session.emit("working", target.id, f"running {command}")
+        done = process.supervise(
+            ["sh", "-c", command], cwd=session.project.root, env=env, timeout=timeout, cancel=session.cancel
+        )
+        if done.exit_code:
+            raise FlowError(
+                f"`{command}` exited {done.exit_code}", redact(done.stdout + done.stderr).strip()[-4000:]
+            )
+    receipt = Receipt(receipts.kept(change, assessment.inputs(target)), at=receipts.now())
+    rewrite_files(session.project, receipts.in_lock(change, {target.id: receipt}))
+    session.emit("built", target.id, "done")

@@ -1,0 +1,125 @@
+"""A person's word on one target: it is right as it stands, or the agent's candidate is."""
+
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import FlowError, UsageError, errors_in
+from dodo_flow.documents.contract import with_wider_writes
+from dodo_flow.engine import receipts
+from dodo_flow.engine.bookkeeping import settle
+from dodo_flow.engine.landing import rewrite_files, writing
+from dodo_flow.engine.outputs import Outputs
+from dodo_flow.engine.session import Session
+from dodo_flow.engine.tasks import TaskJob, record_without_code
+from dodo_flow.engine.verdicts import VerdictJob
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.selection import one_target
+from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.validators import validate
+from dodo_flow.ops import person
+from dodo_flow.store.notes import Attempts, Candidate
+
+
+def accept(change: Change, name: str, *, candidate: bool) -> str:
+    """Returns a sentence on what was done."""
+    person.refuse_agents("accept")
+    one_target(Assessment(change), name)
+    with writing(change.project, change.id):
+        assessment, _ = settle(Assessment(change.reread()))
+        target = one_target(assessment, name)
+        if target.kind == "gate":
+            raise UsageError(
+                f"'{target.id}' is approved, not accepted", f"Run: {assessment.command('approve')}"
+            )
+        if candidate:
+            return _amend_contract(assessment, target) if target.task else _take_candidate(assessment, target)
+        if target.kind == "document":
+            return _accept_document(assessment, target)
+        if target.kind == "verdict":
+            return _accept_verdict(assessment, target)
+        if target.task and target.task.kind in ("code", "manual"):
+            return _accept_task(assessment, target)
+        raise UsageError(
+            f"Only its commands can settle '{target.id}'", f"Run: {assessment.command('build', target.id)}"
+        )
+
+
+def _accept_document(assessment: Assessment, target: Target) -> str:
+    change = assessment.change
+    if absent := assessment.absent_outputs(target):
+        if not target.spec.optional:
+            raise FlowError(
+                f"{absent[0]} is absent or empty", f"Write it, or run: {assessment.command('build')}"
+            )
+        rewrite_files(change.project, receipts.in_lock(change, {target.id: None}))
+        return f"{target.id} is optional, and is left out from now on."
+    if errors := errors_in(validate(change, target)):
+        raise FlowError(f"{target.id} is invalid", "Mend these first:", errors)
+    outputs = Outputs(assessment, target)
+    receipt = replace(
+        outputs.receipt_for(outputs.contents), by=person.name(change.project), at=receipts.now()
+    )
+    rewrite_files(change.project, receipts.in_lock(change, {target.id: receipt}))
+    receipts.remember(change, target, receipt, receipts.stored(change, outputs.contents))
+    return f"{target.id} is accepted as it stands."
+
+
+def _take_candidate(assessment: Assessment, target: Target) -> str:
+    change = assessment.change
+    candidate = assessment.candidate(target)
+    if candidate is None or (version := receipts.fetched(change, candidate.files)) is None:
+        raise FlowError(
+            f"{target.id} has no candidate for its present inputs",
+            f"See: {assessment.command('why', target.id)}",
+        )
+    outputs = Outputs(assessment, target)
+    receipt = replace(candidate.receipt, hand=outputs.receipt_for(version).hand)
+    if target.kind == "verdict":
+        VerdictJob(Session(change.project, change.id), assessment, target).land(version, receipt)
+    else:
+        outputs.set_aside(version)
+        rewrite_files(
+            change.project, outputs.rewrites(version) | receipts.in_lock(change, {target.id: receipt})
+        )
+        receipts.remember(change, target, receipt, candidate.files)
+    change.notes(target.id).forget(Candidate, Attempts)
+    return (
+        f"{target.id} is now the agent's version. To get yours back: {assessment.command('undo', target.id)}"
+    )
+
+
+def _amend_contract(assessment: Assessment, target: Target) -> str:
+    change, task, blocked = assessment.change, target.task, assessment.blocked(target)
+    if task is None or blocked is None or not blocked.paths or not target.spec.source:
+        raise FlowError(
+            f"{target.id} has proposed no amendment", f"See: {assessment.command('why', target.id)}"
+        )
+    path = change.path(target.spec.source)
+    rewrite_files(
+        change.project, {path: lambda data: data and with_wider_writes(path, data, task.id, blocked.paths)}
+    )
+    return f"{path} now lets task {task.id} write {', '.join(blocked.paths)}. Next: {assessment.command('approve')}"
+
+
+def _accept_verdict(assessment: Assessment, target: Target) -> str:
+    for name in with_predecessors(assessment.targets, target.predecessors):
+        if assessment[name].status != "fresh":
+            raise FlowError(
+                f"{name} is {assessment[name].status}, and comes first", f"Run: {assessment.command('build')}"
+            )
+    project = assessment.change.project
+    VerdictJob(Session(project, assessment.change.id), assessment, target).overrule(person.name(project))
+    return f"{target.id} is passed, in your name."
+
+
+def _accept_task(assessment: Assessment, target: Target) -> str:
+    if assessment[target.id].status == "fresh":
+        return f"{target.id} is done already."
+    session = Session(assessment.change.project, assessment.change.id)
+    session.require_approval(target)
+    if target.task and target.task.kind == "manual":
+        record_without_code(session, assessment, target, "attested")
+        return f"{target.id} is recorded as done, on your word."
+    if failed := TaskJob(session, assessment, target).prove_persons_work():
+        raise FlowError(f"The checks of {target.id} fail", "\n".join(["Mend these first:", *failed]))
+    return f"{target.id} is done: its checks pass on your checkout."

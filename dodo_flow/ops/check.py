@@ -1,0 +1,142 @@
+"""`flow check`: for hooks and CI. It never calls an agent, and writes nothing in the checkout."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import Exit, Finding, FlowError, Level, UnreadableError, UsageError, errors_in
+from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
+from dodo_flow.documents.spec_rules import check_spec
+from dodo_flow.graph import selection
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import Target, with_predecessors
+
+
+class Judged(Struct):
+    """One change or spec. `waiting` says that all its errors wait for a person."""
+
+    id: str
+    type: str
+    findings: list[Finding]
+    waiting: bool = False
+
+
+class Question(Struct, kw_only=True):
+    targets: Sequence[str] = ()
+    stale_warns: bool | None = None
+    """None leaves it to the settings."""
+    run_checks: bool = True
+
+
+def exit_status(judged: Iterable[Judged]) -> Exit:
+    failing = [each for each in judged if errors_in(each.findings)]
+    return Exit.OK if not failing else Exit.WAITING if all(each.waiting for each in failing) else Exit.FAILED
+
+
+def check_everything(project: Project, question: Question) -> list[Judged]:
+    return check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
+
+
+def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:
+    """Where several changes are judged, an unmanaged one is only ever warned of."""
+    judged = [_judge_change(project, name, question, alone=len(changes) == 1) for name in changes]
+    return judged + [_judge_spec(project, name) for name in specs]
+
+
+def _judge_spec(project: Project, capability: str) -> Judged:
+    path = f"{SPECS}/{capability}/spec.md"
+    try:
+        return Judged(capability, "spec", errors_in(check_spec(path, project.tree.text(path) or "")))
+    except UnreadableError as error:
+        return Judged(capability, "spec", [error.finding])
+
+
+def _judge_change(project: Project, name: str, question: Question, *, alone: bool) -> Judged:
+    folder = f"{CHANGES}/{name}"
+    managed = f"{folder}/{LOCK}" in project.tree.files(folder)
+    try:
+        assessment = Assessment(Change(project, name))
+    except FlowError as error:
+        unusable = Finding(f"{folder}/{METADATA}", 1, error.message, error.fix)
+        findings = [error.finding] if isinstance(error, UnreadableError) else error.findings or [unusable]
+        return Judged(name, "change", findings if managed else _warnings(findings))
+    warns = project.settings.stale == "warning" if question.stale_warns is None else question.stale_warns
+    stale: Level = "WARNING" if warns else "ERROR"
+    if question.targets and (managed or alone):
+        try:
+            return _judge_targets(assessment, question, stale)
+        except UsageError:
+            if not any(_knows(project, other, question.targets) for other in project.change_ids()) or alone:
+                raise
+    findings = list(_document_faults(assessment, stale))
+    return Judged(name, "change", findings if managed else _warnings(findings))
+
+
+def _knows(project: Project, name: str, targets: Sequence[str]) -> bool:
+    """Changes have different workflows, so a name need only mean something in one of them."""
+    try:
+        selection.named(Assessment(Change(project, name)), targets)
+    except FlowError:
+        return False
+    return True
+
+
+def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
+    for target in assessment.targets.values():
+        if target.kind == "document":
+            standing = assessment[target.id]
+            yield from errors_in(standing.findings)
+            if assessment.receipt(target) and (standing.changed or standing.status in ("stale", "missing")):
+                yield _not_fresh(assessment, target, stale)
+
+
+def _judge_targets(assessment: Assessment, question: Question, stale: Level) -> Judged:
+    selected = selection.select(assessment, question.targets)
+    if question.run_checks:
+        assessment = _with_checks_run(assessment, selected)
+    findings: list[Finding] = []
+    open_targets = [assessment.targets[name] for name in selected if not assessment[name].settled]
+    for target in open_targets:
+        standing = assessment[target.id]
+        if errors := errors_in(standing.findings):
+            findings += errors
+        elif standing.status != "pending":
+            findings.append(_not_fresh(assessment, target, "ERROR" if standing.failed else stale))
+    waiting = all(assessment[target.id].status in ("waiting", "pending") for target in open_targets)
+    return Judged(assessment.change.id, "change", findings, waiting)
+
+
+def _with_checks_run(assessment: Assessment, selected: list[str]) -> Assessment:
+    for name in selected:
+        target = assessment.targets[name]
+        is_ready = all(
+            assessment[each].settled for each in with_predecessors(assessment.targets, target.predecessors)
+        )
+        if target.kind == "check" and is_ready and assessment[name].status != "fresh":
+            from dodo_flow.engine.checks import check_checkout
+            from dodo_flow.engine.session import Session
+
+            project = assessment.change.project
+            project.local.create()
+            check_checkout(Session(project, assessment.change.id), assessment, target)
+            assessment = Assessment(assessment.change)
+    return assessment
+
+
+def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
+    change, standing = assessment.change, assessment[target.id]
+    path = next((path for pattern in target.outputs for path in change.tree.glob(pattern)), change.lock_path)
+    line = 1
+    if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
+        path, line = change.checklist_path, item.line
+    message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons)}"
+    accept = f", or if it is right as it stands: {assessment.command('accept', target.id)}"
+    remedy = f"Run: {assessment.command('build', target.id)}{accept if target.kind == 'document' and standing.changed else ''}"
+    return Finding(path, line, message, standing.next or remedy, level)
+
+
+def _warnings(findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(finding, level="WARNING") for finding in findings]

@@ -1,0 +1,105 @@
+"""What a build would do, and the least and the most calls that it could make. Nothing is written."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from dodo_flow.agents.choice import Choice, choose
+from dodo_flow.engine.build import forced_targets
+from dodo_flow.graph import selection
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import changed_inputs
+from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.store.notes import Attempts, Built
+
+
+class Step(Struct):
+    target: str
+    status: str
+    plan: str
+    least: int = 0
+    most: int = 0
+
+
+class Forecast(Struct):
+    change: str
+    steps: list[Step]
+    least: int
+    most: int
+
+
+def forecast(assessment: Assessment, names: Sequence[str], *, force: bool, choice: Choice) -> Forecast:
+    forced = forced_targets(assessment, names) if force else set()
+    steps: dict[str, Step] = {}
+    stops: dict[str, str] = {}
+    for name in selection.select(assessment, names):
+        target, standing = assessment.targets[name], assessment[name]
+        earlier = with_predecessors(assessment.targets, target.predecessors)
+        follows_work = any(each in steps and not assessment[each].unrun for each in target.needs)
+        if standing.status == "fresh" and name not in forced and not (follows_work and not standing.skipped):
+            continue
+        if stop := next((stops[each] for each in earlier if each in stops), None):
+            steps[name] = Step(name, standing.status, f"held up by {stop}")
+            continue
+        step = steps[name] = _step(assessment, target, choice, forced=name in forced)
+        if step.plan.startswith(("waits", "stops")):
+            stops[name] = name
+    listed = list(steps.values())
+    most = min(sum(step.most for step in listed), assessment.change.project.settings.limits.calls)
+    return Forecast(assessment.change.id, listed, min(most, sum(step.least for step in listed)), most)
+
+
+def _step(assessment: Assessment, target: Target, choice: Choice, *, forced: bool) -> Step:
+    settings, standing = assessment.change.project.settings, assessment[target.id]
+    attempts = settings.limits.attempts
+    notes = assessment.change.notes(target.id)
+
+    def step(plan: str, least: int = 0, most: int = 0) -> Step:
+        return Step(target.id, standing.status, plan, least, most)
+
+    def is_manual(role: str) -> bool:
+        return choose(settings, choice, target.id, role)[0].use == "manual"
+
+    is_undecided = standing.status in ("pending", "fresh") and not forced
+    built_before = not forced and any(
+        not changed_inputs(each.receipt.inputs, assessment.inputs(target)) for each in notes.all(Built)
+    )
+    if target.kind == "gate":
+        if assessment.receipt(target) and (
+            built_before or (is_undecided and assessment.is_approved(target.id))
+        ):
+            return step("holds if its documents end up as they were approved")
+        return step("waits for a person")
+    if standing.status == "waiting" and not forced:
+        return step("waits for a person")
+    if target.kind == "action":
+        return step("runs its command")
+    mending = attempts if target.on_fail and not is_manual(target.on_fail.role) else 0
+    if target.kind == "check" or (target.task and target.task.kind == "check"):
+        return step("runs commands, and has any failure mended", 0, mending)
+    if is_manual(target.role) and not built_before:
+        return step("waits for a person, as the agent is manual")
+    if not forced and (tried := notes.get(Attempts, assessment.work_key(target))) and tried.used_up:
+        return step("stops, as its attempts are used up")
+    is_reviewed = bool(
+        target.task
+        and target.spec.reviewer
+        and settings.execution.mode != "inline"
+        and not is_manual(target.spec.reviewer)
+    )
+    # Each attempt at a task may be reviewed, and a review has attempts of its own.
+    most = attempts + attempts * attempts * is_reviewed
+    if target.kind == "verdict":
+        most += attempts * (mending + attempts) if mending else 0
+    if is_undecided:
+        return step("is revised only if what it needs comes out changed", 0, most)
+    if built_before and standing.status != "invalid":
+        return step("is restored, unless that fails", 0, most)
+    if target.task and target.task.ticked and not assessment.receipt(target):
+        return step("is proven by its checks, unless they fail", 0, most)
+    role = target.on_fail.role if standing.failed and target.on_fail else target.role
+    return step(
+        f"calls the {role}" + (f" and the {target.spec.reviewer}" if is_reviewed else ""),
+        1 + is_reviewed,
+        most,
+    )

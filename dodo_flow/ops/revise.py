@@ -1,0 +1,29 @@
+"""Feedback on one target. It is an input, so that target alone goes stale."""
+
+import contextlib
+
+from dodo_flow.base.errors import UsageError
+from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.documents.feedback import with_note
+from dodo_flow.engine.bookkeeping import settle
+from dodo_flow.engine.landing import BusyError, rewrite_files, writing
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.selection import one_target
+
+
+def revise(change: Change, name: str, note: str) -> str:
+    """Returns the target's id."""
+    target = one_target(Assessment(change), name)
+    if not note.strip():
+        raise UsageError("The feedback is empty", f'Say what should change: flow revise {name} "..."')
+    if target.kind not in ("document", "verdict") and not (target.task and target.task.kind == "code"):
+        raise UsageError(
+            f"No agent writes '{target.id}', so it takes no feedback",
+            "Revise the document that it comes from.",
+        )
+    # Documents must be adopted first for a revision to reach them. A build that is running has done that.
+    with contextlib.suppress(BusyError), writing(change.project, change.id, patience=0):
+        settle(Assessment(change.reread()))
+    rewrite_files(change.project, {change.path(FEEDBACK): lambda data: with_note(data, target.id, note)})
+    return target.id

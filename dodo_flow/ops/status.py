@@ -1,0 +1,115 @@
+"""Where each change stands. These structs are the document that `flow status --json` prints."""
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import FlowError, errors_in
+from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.conflicts import conflicts
+from dodo_flow.graph.freshness import Assessment, Status
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import landed_code_hash
+
+
+class TargetStatus(Struct):
+    id: str
+    status: Status
+    edited: bool
+    reasons: list[str]
+    skipped: bool
+
+
+class Ticks(Struct):
+    done: int = 0
+    total: int = 0
+
+
+class ChangeStatus(Struct):
+    id: str
+    workflow: str
+    state: str
+    managed: bool
+    complete: bool
+    tasks: Ticks
+    targets: list[TargetStatus]
+    next: str = ""
+    notes: list[str] = []
+    conflicts: list[str] = []
+    error: str | None = None
+
+
+class Overview(Struct):
+    changes: list[ChangeStatus]
+    all_ticked: list[str]
+    """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
+    all_ticked_in_conflict: int = 0
+
+
+def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
+    """One change that cannot be read is reported as such, and hides no other."""
+    ids = project.change_ids()
+    if name is not None and name not in ids:
+        project.change(name)
+    clashes = conflicts(project.tree)
+    found = Overview([], [])
+    for each in [name] if name else ids:
+        try:
+            change = Change(project, each)
+            done, total = change.ticks()
+            if fold and not name and len(ids) > 1 and not change.managed and done == total > 0:
+                found.all_ticked.append(each)
+                found.all_ticked_in_conflict += bool(clashes.get(each))
+                continue
+            status = status_of(Assessment(change))
+        except FlowError as error:
+            managed = f"{CHANGES}/{each}/{LOCK}" in project.tree.files(f"{CHANGES}/{each}")
+            status = ChangeStatus(each, "", "unreadable", managed, False, Ticks(), [], error=str(error))
+        status.conflicts = [str(finding) for finding in clashes.get(each, [])]
+        found.changes.append(status)
+    return found
+
+
+def status_of(assessment: Assessment) -> ChangeStatus:
+    change = assessment.change
+    standings = {name: assessment[name] for name in assessment.targets}
+    return ChangeStatus(
+        id=change.id,
+        workflow=change.workflow.name,
+        state=assessment.state,
+        managed=change.managed,
+        complete=assessment.complete,
+        tasks=Ticks(*change.ticks()),
+        targets=[
+            TargetStatus(name, each.status, each.edited, each.reasons, each.skipped)
+            for name, each in standings.items()
+        ],
+        next=next_step(assessment),
+        notes=notes_on(assessment),
+    )
+
+
+def next_step(assessment: Assessment) -> str:
+    if (target := assessment.first_unsettled) is None:
+        return f"When you are ready: flow archive {assessment.change.id}"
+    standing = assessment[target.id]
+    if standing.status == "invalid" and errors_in(standing.findings) and not standing.next:
+        return f"Mend it, or have it repaired: {assessment.command('build')}"
+    return standing.next or f"Run: {assessment.command('build')}"
+
+
+def notes_on(assessment: Assessment) -> list[str]:
+    notes = [
+        f"task {key.partition(':')[2].partition('@')[0]} was removed after it landed; its code is left"
+        + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")
+        for key in assessment.removed_tasks
+    ]
+    judged = [
+        name for name, receipt in assessment.receipts.items() if receipt.code and name in assessment.targets
+    ]
+    if (
+        judged
+        and assessment[judged[0]].status == "fresh"
+        and assessment.receipts[judged[0]].code != landed_code_hash(assessment.change)
+    ):
+        notes.append(f"code was edited since the {judged[0]}")
+    return notes

@@ -1,0 +1,151 @@
+"""`flow demo`: builds a change in a copy of the example project, with the commands that a user would type."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Exit, FlowError
+from dodo_flow.base.files import bundled
+from dodo_flow.base.layout import CHANGES
+from dodo_flow.base.process import capture
+
+_CHANGE = "due-dates"
+_SPEC = f"{CHANGES}/{_CHANGE}/specs/due-dates/spec.md"
+
+_REQUEST = "Give items due dates, and show what is urgent"
+_AS_PLANNED, _AS_EDITED = "within 3 days", "within 7 days"
+# Kept in the copy's own configuration, so that what the user goes on to try there works too.
+_GIT_SETTINGS = {
+    "user.name": "flow demo",
+    "user.email": "demo@example.invalid",
+    "commit.gpgSign": "false",
+    "core.hooksPath": ".git/hooks",
+    "core.autocrlf": "false",
+}
+
+
+class Step(Struct, frozen=True):
+    kind: Literal["chapter", "remark", "command", "output"]
+    text: str
+
+
+class Demo:
+    """Makes the copy, at `root`. It is left there for the user to explore."""
+
+    def __init__(self) -> None:
+        scratch = Path(tempfile.mkdtemp(prefix="flow-demo-")).resolve()
+        self.root = scratch / "todo"
+        self._environment = _without_user_settings(scratch)
+        self._copy_example()
+
+    def steps(self) -> Iterator[Step]:
+        """Runs the demo as it is read. A command that does not end as the story says stops it."""
+        yield Step("chapter", "Plan a change")
+        yield from self._flow("new", _CHANGE, _REQUEST)
+        yield from self._flow("build", "closing", expect=Exit.WAITING)
+        yield Step("remark", "No code is written until a person approves the plan.")
+
+        yield Step("chapter", "Approve it, and build")
+        yield from self._flow("approve", "--yes")
+        yield from self._flow("build", "closing")
+        yield Step("remark", "flow saw each task's tests fail without its code, and pass with it.")
+        yield from self._show("git", "log", "--oneline")
+        yield from self._show("./python", "-m", "todo", "add", "Renew passport", "--due", "+5")
+        yield from self._show("./python", "-m", "todo", "list")
+
+        yield Step("chapter", "Build again: nothing changed, so nothing is paid for")
+        yield from self._flow("build", "closing")
+
+        yield Step("chapter", "Edit one requirement of the four")
+        yield self._edit(_AS_PLANNED, _AS_EDITED)
+        yield from self._flow("why", "task:1.2")
+
+        yield Step("chapter", "Rebuild only what the edit touches")
+        yield from self._flow("build", "closing", expect=Exit.WAITING)
+        yield Step("remark", "An approval holds only for what was approved.")
+        yield from self._flow("approve", "--yes")
+        yield from self._flow("build", "closing")
+        yield from self._show("./python", "-m", "todo", "list")
+
+        yield Step("chapter", "Take the edit back, at no cost")
+        yield self._edit(_AS_EDITED, _AS_PLANNED)
+        yield from self._flow("build", "closing")
+        yield from self._show("./python", "-m", "todo", "list")
+
+    def to_try(self) -> list[str]:
+        """Commands to go on with. A flow that was started by its path may not be on PATH."""
+        scripts = shlex.quote(sysconfig.get_path("scripts"))
+        return [
+            *([] if shutil.which("flow") else [f'export PATH={scripts}:"$PATH"']),
+            f"cd {shlex.quote(str(self.root))}",
+            "flow status",
+            "flow graph",
+            f"$EDITOR {_SPEC}    # change '3 days' to any number",
+            "flow build closing",
+        ]
+
+    def _copy_example(self) -> None:
+        # Modes are not copied, since an installation may be read-only.
+        example = bundled("examples") / "todo"
+        for file in example.rglob("*"):
+            if file.is_file() and "__pycache__" not in file.parts:
+                copy = self.root / file.relative_to(example)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+        launcher = self.root / "python"
+        launcher.write_text(launcher.read_text().replace("python3", shlex.quote(sys.executable)))
+        launcher.chmod(0o755)
+        self._run("git", "init", "--quiet", "--initial-branch=main")
+        for key, value in _GIT_SETTINGS.items():
+            self._run("git", "config", key, value)
+        self._run("git", "add", "--all")
+        self._run("git", "commit", "--quiet", "--message", "Start a to-do list")
+
+    def _edit(self, old: str, new: str) -> Step:
+        spec = self.root / _SPEC
+        spec.write_text(spec.read_text().replace(old, new))
+        return Step("remark", f"In {_SPEC},\n'{old}' becomes '{new}'.")
+
+    def _flow(self, *arguments: str, expect: Exit = Exit.OK) -> Iterator[Step]:
+        yield Step("command", shlex.join(["flow", *arguments]))
+        output = self._run(sys.executable, "-P", "-m", "dodo_flow", *arguments, expect=expect)
+        # The command has ended, so its lines about work in progress are out of date.
+        yield Step("output", re.sub(r"(?m)^working .*\n", "", output))
+
+    def _show(self, *argv: str) -> Iterator[Step]:
+        yield Step("command", shlex.join(argv))
+        yield Step("output", self._run(*argv))
+
+    def _run(self, *argv: str, expect: Exit = Exit.OK) -> str:
+        done = capture(argv, cwd=self.root, env=self._environment, terminal=True)
+        output = (done.stdout + done.stderr).decode(errors="replace").rstrip()
+        if done.returncode != expect:
+            raise FlowError(
+                f"The demo stopped, because `{shlex.join(argv)}` exited {done.returncode}, not {expect:d}",
+                f"The project is in {self.root}. The command printed:\n{output}",
+            )
+        return output
+
+
+def _without_user_settings(scratch: Path) -> dict[str, str]:
+    """The user's agent, hooks and signing key must play no part, and their cache must gain no workspace."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GIT_", "FLOW_")) or name in ("GIT_EXEC_PATH", "FLOW_DEBUG")
+    }
+    return inherited | {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "XDG_CONFIG_HOME": str(scratch / "config"),
+        "XDG_CACHE_HOME": str(scratch / "cache"),
+    }

@@ -6,9 +6,13 @@ notes: an operation on the requirement does not name them, and must not take the
 
 import re
 from collections import Counter
+from itertools import filterfalse, pairwise
 
-from dodo_flow.documents.markdown import LIST_MARKER, RULE, comment_spans, hide, outline
+from dodo_flow.documents.markdown import LIST_MARKER, RULE, comment_spans, hidden_in, outline
 from dodo_flow.documents.spec import Requirement, read_block
+
+# Each is compared with every note. Past this many, a note is kept even if it was rewritten.
+_REWRITES_SOUGHT = 30
 
 _PARAGRAPH = re.compile(r"\n[ \t]*\n(?= {0,3}\S)")
 _RULE = re.compile(rf"{RULE}(?:\n|\Z)")
@@ -37,7 +41,7 @@ def notes_lost(old: Requirement, new: Requirement | None) -> list[str]:
     notes = _notes(divide(old)[1])
     if new is None or not notes:
         return notes
-    rewritten = _notes(divide(new)[1])
+    rewritten = _notes(divide(new)[1])[:_REWRITES_SOUGHT]
     flat = " ".join(new.text.split())
     return [
         note
@@ -53,12 +57,8 @@ def as_merged(block: Requirement) -> Requirement:
     for start, end in reversed(left_behind(block)):
         text = text[:start] + text[end:]
     if "\n\n\n" in text:
-        fences = hide(text)[1]
-        text = re.sub(
-            r"\n{3,}",
-            lambda run: run[0] if any(f.start < run.start() < f.end for f in fences) else "\n\n",
-            text,
-        )
+        is_hidden = hidden_in(text)
+        text = re.sub(r"\n{3,}", lambda run: run[0] if is_hidden(run.start()) else "\n\n", text)
     return block if text == block.text else read_block(text.rstrip())
 
 
@@ -67,12 +67,12 @@ def left_behind(block: Requirement) -> list[tuple[int, int]]:
 
     Either would make the main spec invalid, or mean something else, to OpenSpec.
     """
-    spans = []
-    for index, heading in enumerate(block.headings):
-        if heading.level < 4:
-            following = next((h.start for h in block.headings[index + 1 :] if h.level < 4), block.end)
-            if _ONLY_RULES.fullmatch(block.text, heading.end - block.start, following - block.start):
-                spans.append((heading.start - block.start, following - block.start))
+    starts = [(each.start - block.start, each.end - block.start) for each in block.headings if each.level < 4]
+    spans = [
+        (start, following)
+        for (start, end), (following, _) in pairwise([*starts, (len(block.text), 0)])
+        if _ONLY_RULES.fullmatch(block.text, end, following)
+    ]
     if "<!--" in block.text:
         spans += [span for span in comment_spans(block.text) if _HIDDEN_HEADING.search(block.text, *span)]
     return sorted(spans)
@@ -111,9 +111,8 @@ def _end_of_steps(text: str, start: int) -> int:
 
 def _paragraph_starts(text: str, start: int = 0) -> list[int]:
     """Where each paragraph but the first starts. A fence or a comment is never cut."""
-    hidden = [*comment_spans(text), *((fence.start, fence.end) for fence in hide(text)[1])]
-    starts = (gap.end() for gap in _PARAGRAPH.finditer(text, start))
-    return [offset for offset in starts if not any(first < offset < last for first, last in hidden)]
+    starts = [gap.end() for gap in _PARAGRAPH.finditer(text, start)]
+    return list(filterfalse(hidden_in(text), starts)) if starts else []
 
 
 def _notes(tail: str) -> list[str]:

@@ -67,6 +67,8 @@ class ChangeFolders:
 
     def nested(self, change_dir: str) -> list[str]:
         """The changes that this folder merely wraps, as paths from the root."""
+        if self._tree.read(f"{change_dir}/tasks.md") is not None:
+            return []
         files = self._tree.files(change_dir)
         has_own_file = any(
             "/" not in (name := path[len(change_dir) + 1 :]) and name[0] != "." for path in files

@@ -18,7 +18,7 @@ from dodo_flow.documents.delta import read_delta
 from dodo_flow.documents.merge import Evidence, Refusal
 from dodo_flow.documents.merge_trial import Trial, try_merge
 from dodo_flow.documents.openspec_files import Metadata, read_metadata, read_schema
-from dodo_flow.documents.spec import name_in
+from dodo_flow.documents.spec import name_in, text_in
 
 _FLAGS = re.compile(rb"^\s*['\"]?(?:skip_specs|retire_capabilities)\b", re.MULTILINE)
 _SKIPS = re.compile(rb"skip_specs(?!['\"]?\s*:\s*false\b)")
@@ -114,7 +114,7 @@ def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) ->
     for other in change_ids(tree) if refusal.kind == "absent" else []:
         if f"{CHANGES}/{other}" != change_dir:
             try:
-                delta = read_delta(tree.text(f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
+                delta = read_delta(text_in(tree, f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
             except UnreadableError:
                 continue
             if refusal.name in [

@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from zlib import crc32
 
 from msgspec import Struct
@@ -132,6 +133,7 @@ def check_numbering(path: str, text: str, *, strict: bool) -> list[Finding]:
     return findings
 
 
+@lru_cache(maxsize=1)
 def _boxes(text: str) -> list[re.Match[str]]:
     """Each task's box. Offsets are one ahead of `text`, so a match starts where its line does there."""
     visible, fences = hide(text)

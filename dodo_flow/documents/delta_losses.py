@@ -37,6 +37,7 @@ _ITEM = re.compile(rf"(?:{LIST_MARKER}\s|#|\|)")
 _EXPLANATION = re.compile(r"[\W_]*(?:reason|migration|rationale|note|原因|迁移)", re.IGNORECASE)
 _RENAMING = re.compile(r"^[\W_]*(?:FROM|TO)[*_]*\s*[:：]|->|=>|→", re.IGNORECASE)
 _DECORATION = re.compile(rf"^\s*(?:{LIST_MARKER}\s)?[\s#*`\"']*(?:requirement[\s*]*[:：])?", re.IGNORECASE)
+_SCENARIO = re.compile(r"####[ \t]+Scenario\b", re.IGNORECASE)
 _NEXT_IS_SECTION = re.compile(r"\s*\n## ")
 
 
@@ -120,10 +121,10 @@ def _outside(path: str, delta: Delta) -> Iterator[Finding]:
     opening = without_comments(delta.outline.text[: delta.sections[0].heading.start]).split("\n")
     if remark := next((line for line in opening if line.strip("-*_ \t") and not line.startswith("# ")), None):
         yield _remark(path, delta.outline.line_at(max(delta.outline.text.find(remark), 0)), remark)
-    extra = extra_sections(delta)
+    extra = {section.heading.line for section in extra_sections(delta)}
     for section in delta.sections:
         title, line = section.heading.title, section.heading.line
-        if section in extra:
+        if line in extra:
             message = f"'## {title}' is no operation, so it goes to the end of the main spec"
             yield Finding(
                 path, line, message, "If it is about this change only, move it to design.md.", "INFO"
@@ -153,7 +154,7 @@ def _before_first_block(path: str, delta: Delta, section: Section) -> Iterator[F
     ]
     if not lines:
         return
-    is_requirement = any(line.startswith("####") or has_keyword(line) for _, line in lines)
+    is_requirement = any(_SCENARIO.match(line) is not None or has_keyword(line) for _, line in lines)
     if is_requirement or (not section.blocks and any(_ITEM.match(line) for _, line in lines)):
         number, line = next((each for each in lines if each[1].startswith("### ")), lines[0])
         yield Finding(
@@ -197,7 +198,7 @@ def _unread_entries(path: str, delta: Delta, section: Section, main: Spec) -> It
         name = folded(re.split(r"[`*\"]| [-–—(]|[:：] ", _DECORATION.sub("", line), maxsplit=1)[0])
         if operation == "RENAMED":
             is_meant = name not in handled and bool(_RENAMING.search(line) or name in others)
-            is_meant |= line.startswith("####") or bool(not delta.renamed and _ITEM.match(line))
+            is_meant |= _SCENARIO.match(line) is not None or bool(not delta.renamed and _ITEM.match(line))
         else:
             is_meant = name in others or bool(not after_entry and not section.blocks and _ITEM.match(line))
         if is_meant and not _EXPLANATION.match(line):

@@ -11,7 +11,7 @@ from dodo_flow.documents.spec_rules import ADD_SCENARIO, check_statement
 def check_blocks(path: str, delta: Delta, *, strict: bool) -> Iterator[Finding]:
     for block in (*delta.added, *delta.modified):
         yield from check_statement(path, block, "ERROR" if strict else "WARNING")
-        if not any(scenario.steps for scenario in block.scenarios):
+        if not block.has_steps:
             lack = "no scenario with steps under it" if block.scenarios else "no scenario"
             yield Finding(path, block.line, f"'{block.name}' has {lack}", ADD_SCENARIO)
 

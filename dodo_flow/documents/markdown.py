@@ -5,7 +5,8 @@ look for a line start with a literal line break, which `re` finds several times 
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -127,6 +128,12 @@ def hide(text: str) -> tuple[str, list[Fence]]:
 def comment_spans(text: str) -> list[tuple[int, int]]:
     """Where each comment of several lines starts and ends."""
     return [(start, end) for start, end, fence in _hidden_spans(text) if not fence]
+
+
+def hidden_in(text: str) -> Callable[[int], bool]:
+    """Tells whether an offset is inside a fence or a comment of several lines, and not just at its start."""
+    edges = [edge for start, end, _ in _hidden_spans(text) for edge in (start, end)]
+    return lambda offset: bisect_left(edges, offset) % 2 == 1
 
 
 def _hidden_spans(text: str) -> Iterator[tuple[int, int, Fence | None]]:

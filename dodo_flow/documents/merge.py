@@ -16,6 +16,9 @@ from dodo_flow.documents.delta import Delta, Rename
 from dodo_flow.documents.merge_block import Clash, likeliest_base, merge_blocks, same_requirement
 from dodo_flow.documents.spec import Requirement, Scenario, Spec, folded, read_block
 
+# Each guess at what a name meant reads every requirement.
+_MAX_GUESSES = 25
+
 
 class Evidence(Struct, frozen=True):
     """What is known beyond the two files, by each requirement's name in the main spec.
@@ -69,6 +72,7 @@ class _Planner:
         self.merge = Merge()
         self._path = path
         self._evidence = evidence
+        self._guesses = 0
         self._named = {block.name for block in (*delta.modified, *delta.removed)}
         # Each requirement that is left, as the main spec has it, under the name that it has by now.
         self._current = dict(spec.by_name)
@@ -171,12 +175,10 @@ class _Planner:
         if not _unmatched(old.scenarios, new.scenarios):
             return
         dropped = _unmatched(_own_scenarios(old), new.scenarios)
-        gained = _unmatched(_own_scenarios(new), old.scenarios)
+        gained = {tuple(each.steps.split()): each for each in _unmatched(_own_scenarios(new), old.scenarios)}
         lost = []
         for scenario in dropped:
-            twin = next((each for each in gained if each.steps.split() == scenario.steps.split()), None)
-            if twin and twin.steps:
-                gained.remove(twin)
+            if scenario.steps and (twin := gained.pop(tuple(scenario.steps.split()), None)):
                 message = f"scenario '{scenario.name}' of '{new.name}' is renamed to '{twin.name}'"
                 self._remark(line, message, "Its steps are the same.")
             else:
@@ -192,6 +194,9 @@ class _Planner:
 
     def _meant(self, name: str, block: Requirement | None = None) -> str | None:
         """The requirement that a name which is not there evidently stands for."""
+        self._guesses += 1
+        if self._guesses > _MAX_GUESSES:
+            return None
         others = {other: each for other, each in self._current.items() if other not in self._named}
         return (
             self._twin(name) or _by_spelling(name, others) or (block and _by_content(block, others)) or None
@@ -283,11 +288,12 @@ def _by_content(block: Requirement, others: Mapping[str, Requirement]) -> str | 
     alike = (
         (likeness(block.opening, each.opening), name)
         for name, each in others.items()
-        if _near_in_size(block, each)
+        if _may_be_alike(block, each)
     )
     score, name = max(alike, default=(0.0, ""))
     return name if score >= 0.7 else None
 
 
-def _near_in_size(first: Requirement, second: Requirement) -> bool:
-    return 0.7 < len(first.opening) / (len(second.opening) or 1) < 1.4
+def _may_be_alike(first: Requirement, second: Requirement) -> bool:
+    is_as_long = 0.7 < len(first.opening) / (len(second.opening) or 1) < 1.4
+    return is_as_long and first.opening.lstrip()[:8] == second.opening.lstrip()[:8]

@@ -132,8 +132,9 @@ def _includes_edit(larger: str, smaller: str, base: str) -> bool:
 
 def _merge_lines(base: str, main: str, delta: str) -> str | None:
     old, ours, theirs = (set(text.split("\n")) for text in (base, main, delta))
-    if old - ours - theirs and ours - old and theirs - old and not (ours & theirs) - old:
-        # Both rewrote one line, each in its own way. This is the usual clash, and needs no process to find.
+    rewrites_differ = ours - old and theirs - old and not (ours & theirs) - old
+    if (old - ours - theirs and rewrites_differ) or not old & (ours | theirs):
+        # Both rewrote the same line, each in its own way. That is the usual clash, and git need not be asked.
         return None
 
     from tempfile import TemporaryDirectory

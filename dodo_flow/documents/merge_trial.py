@@ -141,12 +141,7 @@ def _unused_purpose(trial: Trial) -> Iterator[Finding]:
 
 
 def _sections_to_carry(trial: Trial) -> list[str]:
-    texts = (
-        trial.delta.outline.text[each.heading.start : each.end].rstrip()
-        for each in extra_sections(trial.delta)
-    )
-    return [
-        text
-        for text in texts
-        if "\n".join(lines_in(text)) not in "\n".join(lines_in(trial.spec.outline.text))
-    ]
+    text = trial.delta.outline.text
+    sections = [text[each.heading.start : each.end].rstrip() for each in extra_sections(trial.delta)]
+    present = "\n".join(lines_in(trial.spec.outline.text)) if sections else ""
+    return [section for section in sections if "\n".join(lines_in(section)) not in present]

@@ -45,6 +45,12 @@ class Requirement(Struct, frozen=True):
         return statement_in(self.opening)
 
     @property
+    def has_steps(self) -> bool:
+        last = self.headings[-1] if self.headings else None
+        is_evident = last is not None and last.level == 4 and last.end < self.end
+        return is_evident or any(scenario.steps for scenario in self.scenarios)
+
+    @property
     def scenarios(self) -> list[Scenario]:
         """Every `####` heading, even one that has no steps."""
         bounds = [heading for heading in self.headings if heading.level <= 4]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from dodo_flow.agents.call import Request, Turn
+from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.base.patterns import is_glob
@@ -16,8 +16,15 @@ from dodo_flow.base.process import Finished
 
 Json = dict[str, Any]
 
+# For programs that work with any provider.
+PROVIDER_KEYS = tuple(
+    f"{provider}_API_KEY"
+    for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "GOOGLE_GENERATIVE_AI", "OPENROUTER")
+)
+
 # Commands for the one thing that the programs' own file tools cannot do. git keeps them in the workspace.
 _FILE_COMMANDS = ("git rm", "git mv")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^;&|\n])+""")
 
 
@@ -30,6 +37,9 @@ class Job(Struct, kw_only=True):
     """A folder for files that the command line names."""
     session: str | None = None
     """The conversation to go on with."""
+    earlier_usage: Usage = field(default_factory=Usage)
+    earlier_usd: float = 0
+    """What that conversation has used so far, since some programs report only its running total."""
     usd: float | None = None
     """The most that this run may spend."""
     sandboxed: bool = False
@@ -55,8 +65,8 @@ class Job(Struct, kw_only=True):
         """The commands that it may run, with any arguments. The programs judge each part of `a && b`."""
         if not (self.request.outputs and self.request.commands):
             return []
-        parts = (part.strip() for each in self.request.commands for part in _SIMPLE_COMMAND.findall(each))
-        return list(dict.fromkeys([*filter(None, parts), *_FILE_COMMANDS]))
+        parts = (part for command in self.request.commands for part in simple_commands(command))
+        return list(dict.fromkeys([*parts, *_FILE_COMMANDS]))
 
 
 class Adapter(ABC):
@@ -69,6 +79,8 @@ class Adapter(ABC):
     login_variables: ClassVar[tuple[str, ...]] = ()
     login_files: ClassVar[tuple[str, ...]] = ()
     """Relative to the home folder."""
+    rewrites: ClassVar[tuple[str, ...]] = ()
+    """Project files that the program itself changes when it starts."""
     login_fix: ClassVar[str] = "Log in to it, then build again."
     package: ClassVar[str | None] = None
     tested_version: ClassVar[str | None] = None
@@ -77,6 +89,10 @@ class Adapter(ABC):
         self.job = job
         self.turn = Turn()
         self.wants_to_stop = False
+
+    @classmethod  # noqa: B027
+    def require_libraries(cls) -> None:
+        """Raise UsageError if an optional dependency is absent."""
 
     @abstractmethod
     def arguments(self) -> list[str]:
@@ -113,6 +129,11 @@ class Adapter(ABC):
         self.turn.retry_after = stated_wait(message) or self.turn.retry_after
 
 
+def simple_commands(command: str) -> list[str]:
+    """The parts of a shell command that `;`, `&`, `|` and new lines separate."""
+    return [part.strip() for part in _SIMPLE_COMMAND.findall(command) if part.strip()]
+
+
 def last_words(finished: Finished) -> str:
-    said = finished.stderr.strip()[-1500:]
+    said = _COLOUR.sub("", finished.stderr).strip()[-1500:]
     return f"it exited {finished.exit_code}" + (f": {said}" if said else "")

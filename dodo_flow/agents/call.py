@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from dodo_flow.base.errors import FlowError
 
@@ -61,6 +62,11 @@ class Usage(Struct):
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(self.input + other.input, self.output + other.output, self.cached + other.cached)
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(
+            *(max(mine - theirs, 0) for mine, theirs in zip(astuple(self), astuple(other), strict=True))
+        )
 
 
 class Turn(Struct, kw_only=True):

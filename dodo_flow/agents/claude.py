@@ -83,7 +83,7 @@ class Claude(Adapter):
     def _read_result(self, event: Json) -> None:
         turn, reason = self.turn, event.get("terminal_reason", "completed")
         turn.usage = _usage(event["usage"]) or turn.usage
-        turn.usd = event.get("total_cost_usd")
+        turn.usd = max(event.get("total_cost_usd", 0) - self.job.earlier_usd, 0)
         said = event.get("result") or "; ".join(event.get("errors", []))
         if reason in _ENDINGS:
             turn.outcome, turn.detail = _ENDINGS[reason], said

@@ -18,15 +18,17 @@ _WITH_NO_STATUS: dict[Outcome, str] = {
     "login": r"unauthori[sz]ed|unauthenticated|authentication.(failed|error|required)|invalid.{0,12}api.?key"
     r"|not logged in|/login|(log|sign) in again|auth method|ProviderAuthError|API_KEY|api key is missing",
     "rate_limit": r"rate.?limit|too many requests|usage limit|hit your.{0,20} limit|quota|resource.exhausted",
-    "overload": r"overloaded|high demand|at capacity|unavailable|internal (server )?error"
+    "overload": r"overloaded|high demand|at capacity|unavailable|internal server error"
     r"|(cannot|unable to) connect|connection (failed|error|refused)|fetch failed|stream disconnected"
     r"|ECONN(REFUSED|RESET)|timed out",
 }
 _WAIT = re.compile(r"(?:again in|retry in|retry after|resets? in|reset after) ([\w .,]{1,60})", re.IGNORECASE)
 _WAIT_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|[dhms])", re.IGNORECASE)
 _UNIT_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(
-    r"(?:again at|resets?(?: at)?) (1[0-2]|0?[1-9])(?::([0-5]\d))? ?([ap])m(?: \(([\w/+-]+)\))?",
+    rf"(?:again at|resets?(?: at| on)?) (?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:\d{{4}} |at )?)?"
+    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap])m(?: \((?P<zone>[\w/+-]+)\))?",
     re.IGNORECASE,
 )
 
@@ -55,13 +57,25 @@ def stated_wait(message: str, now: datetime | None = None) -> float | None:
     if not (clock := _CLOCK.search(message)):
         return None
     try:
-        now = (now or datetime.now()).astimezone(ZoneInfo(clock[4]) if clock[4] else None)
+        now = (now or datetime.now()).astimezone(ZoneInfo(clock["zone"]) if clock["zone"] else None)
+        hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "p" else 0)
+        then = now.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
+        if clock["month"]:
+            month = _MONTHS.index(clock["month"].lower()) + 1
+            then = then.replace(year=now.year + (month < now.month), month=month, day=int(clock["day"]))
     except (ZoneInfoNotFoundError, ValueError):
         return None
-    hour = int(clock[1]) % 12 + (12 if clock[3].lower() == "p" else 0)
     # The time is given to the minute, so the limit may hold until that minute is over.
-    then = now.replace(hour=hour, minute=int(clock[2] or 0), second=0, microsecond=0) + timedelta(minutes=1)
-    return ((then - now) % timedelta(days=1)).total_seconds()
+    left = then + timedelta(minutes=1) - now
+    return max((left if clock["month"] else left % timedelta(days=1)).total_seconds(), 0)
+
+
+def header_wait(headers: dict[str, str]) -> float | None:
+    """The seconds that a response asks for, in Retry-After or its finer form."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    return None
 
 
 def _by_words(message: str, patterns: dict[Outcome, str]) -> Outcome | None:

@@ -5,13 +5,24 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from dodo_flow.agents.acp import Acp
 from dodo_flow.agents.adapter import Adapter
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.claude import Claude
+from dodo_flow.agents.codex import Codex
 from dodo_flow.agents.command import Command
+from dodo_flow.agents.gemini import Gemini
+from dodo_flow.agents.opencode import OpenCode
 from dodo_flow.base.errors import UsageError
 
-ADAPTERS: dict[str, type[Adapter]] = {"command": Command, "claude": Claude}
+ADAPTERS: dict[str, type[Adapter]] = {
+    "command": Command,
+    "claude": Claude,
+    "codex": Codex,
+    "opencode": OpenCode,
+    "gemini": Gemini,
+    "acp": Acp,
+}
 
 
 def command_of(agent: Agent, root: Path) -> list[str]:

@@ -35,9 +35,9 @@ def spent_usd(calls: list[Call]) -> float:
     return sum(call.assumed_usd if call.usd is None else call.usd for call in ended)
 
 
-def price_for(prices: dict[str, Price], *models: str | None) -> Price | None:
-    """The entry for `provider/model#variant`, or else for `provider/model`, or else for `model`."""
-    for model in filter(None, models):
+def price_for(prices: dict[str, Price], *names: str | None) -> Price | None:
+    """The first entry for a name, tried as `provider/model#variant`, `provider/model` and `model`."""
+    for model in filter(None, names):
         plain = model.partition("#")[0]
         for name in (model, plain, plain.rpartition("/")[2]):
             if name in prices:

@@ -14,8 +14,9 @@ from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.tree import Tree
 from dodo_flow.engine.conversation import Conversation, Pauses
+from dodo_flow.engine.launch import Place
 from dodo_flow.engine.recall import Recall
-from dodo_flow.engine.turns import Place, Turns
+from dodo_flow.engine.turns import Turns
 from dodo_flow.store.history import History
 
 T = TypeVar("T")

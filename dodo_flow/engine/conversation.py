@@ -14,8 +14,9 @@ from dodo_flow.agents.replies import UnusableReplyError
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.errors import CancelledError, LimitError, UsageError
 from dodo_flow.base.settings import Limits
+from dodo_flow.engine.launch import Place
 from dodo_flow.engine.recall import Recall
-from dodo_flow.engine.turns import Message, Place, Turns
+from dodo_flow.engine.turns import Message, Turns
 
 MAX_REMINDERS = 2
 _FIRST_PAUSE_SECONDS = 2.0

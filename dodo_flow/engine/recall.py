@@ -33,10 +33,15 @@ class Recall:
         last = next((call for call in reversed(calls) if call.counted), None)
         if last is None or not self._bears_on_this(last):
             return None, request.prompt
-        is_reminder = last.started >= self._began
+        # A turn that was cut short may have saved nothing of its prompt.
+        has_prompt = last.outcome not in _CUT_SHORT or last.outcome == "budget"
+        reminder = _reminder(last) if last.started >= self._began else ""
         if may_resume and self._can_resume(last, agent):
-            return last.session, _reminder(last) if is_reminder else _ANEW + request.prompt
-        return None, request.prompt + self._quote(last, is_reminder)
+            return (
+                last.session,
+                reminder if reminder and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}",
+            )
+        return None, request.prompt + self._quote(last, reminder)
 
     def _bears_on_this(self, last: Call) -> bool:
         is_retry = last.attempt == self._request.attempt - 1
@@ -45,18 +50,9 @@ class Recall:
     def _can_resume(self, last: Call, agent: Agent) -> bool:
         """A conversation is full of paths, which from another workspace lead to other work's files."""
         same = (last.agent, last.program, last.folder) == (agent.name, agent.use, str(self._request.cwd))
-        # One that was cut off before the model spoke may not have saved the prompt.
-        heard = last.input_tokens is not None or bool(
-            (told := self._history.transcript(last)) and told.output
-        )
-        return (
-            same
-            and last.session is not None
-            and last.outcome != "overflow"
-            and (heard or last.started < self._began)
-        )
+        return same and last.session is not None and last.outcome != "overflow"
 
-    def _quote(self, last: Call, is_reminder: bool) -> str:
+    def _quote(self, last: Call, reminder: str) -> str:
         transcript = self._history.transcript(last)
         if transcript is None or last.outcome == "overflow":
             return ""
@@ -69,7 +65,7 @@ class Recall:
             "It answered": transcript.output,
         }
         parts = [f"{title}:\n\n{_indented(text)}" for title, text in quotes.items() if text.strip()]
-        parts += [_reminder(last)] if is_reminder else []
+        parts += [reminder] if reminder else []
         return _HEADING + "\n\n".join(parts) if parts else ""
 
 

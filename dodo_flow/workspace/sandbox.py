@@ -1,6 +1,7 @@
 """Turns a command into one that runs in the sandbox that the settings ask for."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.process import capture, child_environment
+from dodo_flow.base.process import Finished, capture, child_environment
 from dodo_flow.base.settings import Settings
 from dodo_flow.workspace import sandbox_bubblewrap, sandbox_container
 from dodo_flow.workspace.sandbox_view import Mount, View
@@ -18,6 +19,7 @@ _HARMLESS_VARIABLES = (
     *("GIT_AUTHOR_*", "GIT_COMMITTER_*", "GIT_EDITOR", "PYTHONDONTWRITEBYTECODE", "PRE_COMMIT"),
 )
 _NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+_NO_PROGRAM = re.compile(r"^bwrap: execvp |^(Error|docker): .*\bOCI runtime ", re.MULTILINE)
 
 _proven: set[str] = set()
 
@@ -71,6 +73,11 @@ def require(sandbox: Sandbox) -> None:
         reason = " ".join(trial.stderr.decode(errors="replace").split())[-400:].rstrip(".")
         raise UsageError(f"The {sandbox.use} sandbox does not start ({reason})", f"Mend that: {fix}")
     _proven.add(repr(sandbox))
+
+
+def could_not_start(finished: Finished) -> bool:
+    """Whether the sandbox found no such program inside it."""
+    return finished.exit_code != 0 and not finished.stdout and bool(_NO_PROGRAM.search(finished.stderr))
 
 
 def _wrap(

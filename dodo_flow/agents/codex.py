@@ -1,0 +1,65 @@
+"""OpenAI's Codex, as `codex exec`."""
+
+import json
+from typing import Any
+
+from dodo_flow.agents.adapter import Adapter, Json
+from dodo_flow.agents.call import Usage
+
+
+class Codex(Adapter):
+    login_variables = ("OPENAI_*", "CODEX_API_KEY")
+    login_files = (".codex/auth.json", ".codex/config.toml")
+    login_fix = "Run `codex login`, or set CODEX_API_KEY."
+    package = "@openai/codex"
+    tested_version = "0.177.4"
+
+    def arguments(self) -> list[str]:
+        job = self.job
+        # Its own sandbox cannot always start inside flow's, which already holds a reviewer to reading.
+        access = "danger-full-access" if job.sandboxed else "workspace-write" if job.editable else "read-only"
+        arguments = ["exec", "--json", "--sandbox", access, "-c", 'approval_policy="never"']
+        # A login shell would reset PATH, and a dead server would be tried for ever.
+        arguments += ["-c", "allow_login_shell=false", "--disable", "unbounded_connection_retries"]
+        if job.model:
+            arguments += ["--model", job.model]
+        if job.variant:
+            arguments += ["-c", f"model_reasoning_effort={json.dumps(job.variant)}"]
+        if job.request.schema:
+            file = job.scratch / "schema.json"
+            file.write_text(json.dumps(_strict(job.request.schema)))
+            arguments += ["--output-schema", str(file)]
+        return [*arguments, *job.agent.options, *(["resume", job.session] if job.session else []), "-"]
+
+    def read(self, event: Json) -> None:
+        turn = self.turn
+        match event["type"]:
+            case "thread.started":
+                turn.session = event["thread_id"]
+            case "item.completed" if event["item"]["type"] == "agent_message":
+                turn.text = event["item"]["text"]
+            case "item.started" | "item.completed":
+                turn.used_tools |= event["item"]["type"] not in ("error", "reasoning", "agent_message")
+            case "turn.completed":
+                turn.outcome = "done"
+                usage = event["usage"]
+                cached = usage.get("cached_input_tokens", 0)
+                total = Usage(usage["input_tokens"] - cached, usage["output_tokens"], cached)
+                turn.usage = total - self.job.earlier_usage
+            case "turn.failed":
+                self.fail(event["error"]["message"])
+
+
+def _strict(schema: Any) -> Any:
+    """The provider's strict mode wants every property required, no others allowed, and no defaults."""
+    if isinstance(schema, list):
+        return [_strict(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    strict = {key: _strict(value) for key, value in schema.items() if key != "default"}
+    if "properties" in schema:
+        strict["properties"] = {name: _strict(each) for name, each in schema["properties"].items()}
+        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+    if "enum" in schema and all(isinstance(value, str) for value in schema["enum"]):
+        strict["type"] = "string"
+    return strict

@@ -1,0 +1,80 @@
+"""Google's Gemini CLI."""
+
+import json
+
+from dodo_flow.agents.adapter import Adapter, Json
+from dodo_flow.agents.call import Usage
+from dodo_flow.base.process import Finished
+
+# It exits with the HTTP status of an API error, modulo 256, and with 41 when it has no login at all.
+_STATUSES = {status % 256: status for status in (400, 401, 403, 408, 413, 429, 500, 502, 503, 504)} | {
+    41: 401
+}
+_TURN_LIMIT = 53
+
+
+class Gemini(Adapter):
+    login_variables = ("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*", "GOOGLE_CLOUD_*")
+    login_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/settings.json")
+    login_fix = "Run `gemini` and log in, or set GEMINI_API_KEY."
+    package = "@google/gemini-cli"
+    tested_version = "0.72.0"
+
+    def arguments(self) -> list[str]:
+        job = self.job
+        policy = job.scratch / "policy.toml"
+        policy.write_text(self._policy())
+        optional = {"--model": job.model, "--resume": job.session}
+        arguments = ["--output-format", "stream-json", f"--policy={policy}"]
+        return [
+            *arguments,
+            *(f"{flag}={value}" for flag, value in optional.items() if value),
+            *job.agent.options,
+        ]
+
+    def environment(self) -> dict[str, str]:
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def _policy(self) -> str:
+        """No approval mode is read-only: the model can leave it. Only a rule that denies everything holds."""
+        tools = ["read_file", "glob", "grep_search", "list_directory"]
+        tools += ["write_file", "replace"] if self.job.editable else []
+        rules: list[Json] = [
+            {"toolName": "*", "decision": "deny", "priority": 500},
+            {"toolName": tools, "decision": "allow", "priority": 600},
+        ]
+        if commands := self.job.runnable:
+            shell = {"toolName": "run_shell_command", "commandPrefix": commands}
+            rules.append({**shell, "decision": "allow", "priority": 600})
+        # These JSON values are TOML too.
+        lines = (
+            [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()]
+            for rule in rules
+        )
+        return "".join("[[rule]]\n" + "".join(each) for each in lines)
+
+    def read(self, event: Json) -> None:
+        turn = self.turn
+        match event["type"]:
+            case "init":
+                turn.session, turn.model = event["session_id"], event["model"]
+            case "message" if event["role"] == "assistant":
+                turn.text += event["content"]
+            case "tool_use":
+                turn.used_tools, turn.text = True, ""
+            case "result":
+                if event["status"] == "success":
+                    turn.outcome = "done"
+                else:
+                    self.fail(event.get("error", {}).get("message", event["status"]))
+                stats = event["stats"]
+                # Thinking is billed as output, but is counted only in the total.
+                written = max(stats["output_tokens"], stats["total_tokens"] - stats["input_tokens"])
+                turn.usage = Usage(stats["input_tokens"] - stats["cached"], written, stats["cached"])
+
+    def conclude(self, finished: Finished) -> None:
+        super().conclude(finished)
+        if finished.exit_code in _STATUSES:
+            self.fail(self.turn.detail, _STATUSES[finished.exit_code])
+        elif finished.exit_code == _TURN_LIMIT:
+            self.turn.outcome = "unfinished"

@@ -1,0 +1,152 @@
+"""What an agent or a check can reach from inside bubblewrap and podman."""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import threading
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from dodo_flow.base.errors import LimitError, UsageError
+from dodo_flow.base.process import supervise
+from dodo_flow.base.settings import Settings
+from dodo_flow.workspace.sandbox import confine
+from tests.agents.desk import Desk, Verdict, children_of_this_test
+from tests_agents.model_server import Answer, Say, Shell, Write
+from tests_agents.programs import SETTINGS, TOOLS
+
+IMAGE = "localhost/flow-test"
+# What podman needs when it is itself inside a container.
+NESTED = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
+
+
+@pytest.fixture(scope="session")
+def podman(tmp_path_factory):
+    """A private podman with one image, made of a few of this machine's programs."""
+    folder = tmp_path_factory.mktemp("podman")
+    programs = [shutil.which(name) for name in ("sh", "bash", "cat", "env", "sleep", "true")]
+    listing = subprocess.run(["ldd", *programs, TOOLS / "claude"], capture_output=True, text=True).stdout
+    with tarfile.open(folder / "image.tar", "w", dereference=True) as image:
+        for program in programs:
+            image.add(program, f"bin/{Path(program).name}")
+        for library in set(re.findall(r"(/\S+) \(0x", listing)):
+            image.add(library)
+    command = ["podman", "--runtime=runc", "--storage-driver=vfs", f"--root={folder / 'storage'}"]
+    subprocess.run([*command, "import", "--quiet", folder / "image.tar", IMAGE], check=True)
+    return command
+
+
+@pytest.fixture(params=["bubblewrap", "podman"])
+def sandbox(request):
+    if request.param == "bubblewrap":
+        return {"use": "bubblewrap"}
+    command = request.getfixturevalue("podman")
+    return {"use": "podman", "image": IMAGE, "run": command, "options": [*NESTED, "--network=host"]}
+
+
+def shell_agent(project, sandbox, script, **settings):
+    agent = {"use": "command", "run": ["sh", "-c", f"{script}; true"]}
+    return Desk(project, agents={"default": agent}, sandbox=sandbox, **settings)
+
+
+def check(project, sandbox, script):
+    settings = msgspec.convert({"sandbox": sandbox}, Settings)
+    argv, env = confine(
+        ["bash", "-c", script], os.environ, settings=settings, top=project.root, cwd=project.root
+    )
+    return supervise(argv, cwd=project.root, env=env, timeout=60, cancel=threading.Event())
+
+
+def test_an_agent_writes_only_in_its_workspace_and_cannot_read_the_home_folder(sandbox, repository, tmp_path):
+    (Path.home() / "marker").write_text("from the home folder")
+    (tmp_path / "neighbour").write_text("from next door")
+    (tmp_path / "lent").write_text("lent ")
+    outside = [Path.home() / "marker", Path.home() / "new", tmp_path / "neighbour", tmp_path / "lent"]
+    script = "; ".join(f"cat {path}; echo changed > {path}" for path in outside)
+    lent = sandbox | {"readable": [str(tmp_path / "lent")]}
+    assert (
+        shell_agent(repository, lent, f"{script}; cat; echo inside > notes.md").ask("prompt") == "lent prompt"
+    )
+    assert repository.read("notes.md") == "inside\n"
+    after = [path.read_text() if path.exists() else None for path in outside]
+    assert after == ["from the home folder", None, "from next door", "lent "]
+
+
+def test_a_reviewer_cannot_write_even_in_the_workspace(sandbox, repository):
+    assert shell_agent(repository, sandbox, "echo a > a.txt; cat README.md").ask(outputs=[]) == "A project.\n"
+    assert not repository.exists("a.txt")
+
+
+def test_only_the_listed_variables_get_in(sandbox, repository, monkeypatch):
+    monkeypatch.setenv("PRIVATE_NOTE", "kept out")
+    monkeypatch.setenv("APP_MODE", "let in")
+    seen = shell_agent(repository, sandbox | {"env": ["APP_*"]}, "env").ask(outputs=["a", "b"])
+    assert "PRIVATE_NOTE" not in seen
+    assert "APP_MODE=let in\n" in seen
+    assert "FLOW_OUTPUTS=a\nb\n" in seen
+
+
+def test_a_check_has_no_network_unless_allowed(sandbox, repository, model):
+    reach_the_test_server = f"echo > /dev/tcp/127.0.0.1/{model.server_port}"
+    assert "connect" in check(repository, sandbox, reach_the_test_server).stderr
+    assert check(repository, sandbox | {"network": True}, reach_the_test_server).exit_code == 0
+
+
+def test_a_timeout_leaves_no_process_and_no_container(sandbox, repository):
+    desk = shell_agent(repository, sandbox, "trap '' TERM; sleep 300 & sleep 300", limits={"timeout": "3s"})
+    with pytest.raises(LimitError):
+        desk.ask()
+    assert children_of_this_test() == []
+    if "run" in sandbox:
+        assert subprocess.check_output([*sandbox["run"], "ps", "--all", "--quiet"]) == b""
+
+
+def test_a_program_that_is_not_in_the_image_stops_the_build_and_spends_nothing(podman, repository):
+    sandbox = {"use": "podman", "image": IMAGE, "run": podman, "options": [*NESTED, "--network=host"]}
+    desk = Desk(repository, agents={"default": {"use": "codex"}}, sandbox=sandbox)
+    with pytest.raises(UsageError, match="cannot be started in the sandbox"):
+        desk.ask()
+    assert desk.calls.made == 0
+
+
+def test_an_image_that_is_not_there_stops_the_build(podman, repository):
+    with pytest.raises(UsageError, match="podman sandbox does not start"):
+        check(repository, {"use": "podman", "image": "localhost/absent", "run": podman}, "true")
+
+
+def test_bubblewrap_shows_the_python_on_path(repository):
+    assert check(repository, "bubblewrap", "python -c 'import pytest, ssl'").exit_code == 0
+
+
+def work_then_resume_then_review(desk, model):
+    desk.project.write("check.sh", "cat ~/marker > seen.txt; echo ran >> seen.txt")
+    (Path.home() / "marker").write_text("from the home folder")
+    model.script += [Write("notes.md", "Otters.\n"), Shell("sh check.sh"), Say("Written."), Say("Mended.")]
+    model.script += [Write("notes.md", "Spoilt.\n"), Answer({"verdict": "pass"})]
+    desk.ask(commands=["sh check.sh"])
+    desk.ask(attempt=2)
+    assert model.heard("Otters.")
+    assert desk.review() == Verdict("pass")
+    assert (desk.project.read("notes.md"), desk.project.read("seen.txt")) == ("Otters.\n", "ran\n")
+
+
+def test_each_program_works_in_bubblewrap(program, model, repository):
+    # The ACP agent here is Gemini, whose settings flow does not know to show.
+    sandbox = {"use": "bubblewrap", "env": ["GOOGLE_GEMINI_*", "npm_config_offline"]}
+    sandbox["readable"] = ["~/.gemini/settings.json"] if program == "acp" else []
+    work_then_resume_then_review(
+        Desk(repository, agents={"default": SETTINGS[program]}, sandbox=sandbox), model
+    )
+
+
+def test_claude_works_in_podman(podman, model, repository):
+    claude = (TOOLS / "claude").resolve()
+    sandbox = {"use": "podman", "image": IMAGE, "run": podman, "options": [*NESTED, "--network=host"]}
+    agents = {"default": SETTINGS["claude"] | {"run": [str(claude)]}}
+    work_then_resume_then_review(
+        Desk(repository, agents=agents, sandbox=sandbox | {"readable": [str(claude)]}), model
+    )

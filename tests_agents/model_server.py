@@ -113,9 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(step, Refuse):
             error = {"type": step.code, "code": step.code, "message": step.message, **step.more}
             error |= {"code": step.status, "status": step.code} if wire is _google else {}
-            self._send(
-                step.status, "application/json", json.dumps({"type": "error", "error": error}), step.headers
-            )
+            self._send(step.status, "application/json", json.dumps({"type": "error", "error": error}), step.headers)
         else:
             self._send(200, "text/event-stream", "".join(map(_event, wire(step, body))), {})
 
@@ -203,11 +201,7 @@ def _openai_chat(step, body):
             name, given = "bash", {"command": command, "description": "A command"}
     if not isinstance(step, Say):
         function = {"name": name, "arguments": json.dumps(given)}
-        delta = {
-            "tool_calls": [
-                {"index": 0, "id": f"call_{next(_numbers)}", "type": "function", "function": function}
-            ]
-        }
+        delta = {"tool_calls": [{"index": 0, "id": f"call_{next(_numbers)}", "type": "function", "function": function}]}
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
     reason = "stop" if isinstance(step, Say) else "tool_calls"

@@ -55,10 +55,7 @@ def point_at(url, home):
     }
     switches = [
         *(f"DISABLE_{name}" for name in ("AUTOUPDATER", "TELEMETRY", "ERROR_REPORTING")),
-        *(
-            f"OPENCODE_DISABLE_{name}"
-            for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
-        ),
+        *(f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     ]
     return dict.fromkeys(switches, "1") | {

@@ -55,9 +55,7 @@ def shell_agent(project, sandbox, script, **settings):
 
 def check(project, sandbox, script):
     settings = msgspec.convert({"sandbox": sandbox}, Settings)
-    argv, env = confine(
-        ["bash", "-c", script], os.environ, settings=settings, top=project.root, cwd=project.root
-    )
+    argv, env = confine(["bash", "-c", script], os.environ, settings=settings, top=project.root, cwd=project.root)
     return supervise(argv, cwd=project.root, env=env, timeout=60, cancel=threading.Event())
 
 
@@ -68,9 +66,7 @@ def test_an_agent_writes_only_in_its_workspace_and_cannot_read_the_home_folder(s
     outside = [Path.home() / "marker", Path.home() / "new", tmp_path / "neighbour", tmp_path / "lent"]
     script = "; ".join(f"cat {path}; echo changed > {path}" for path in outside)
     lent = sandbox | {"readable": [str(tmp_path / "lent")]}
-    assert (
-        shell_agent(repository, lent, f"{script}; cat; echo inside > notes.md").ask("prompt") == "lent prompt"
-    )
+    assert shell_agent(repository, lent, f"{script}; cat; echo inside > notes.md").ask("prompt") == "lent prompt"
     assert repository.read("notes.md") == "inside\n"
     after = [path.read_text() if path.exists() else None for path in outside]
     assert after == ["from the home folder", None, "from next door", "lent "]
@@ -138,15 +134,11 @@ def test_each_program_works_in_bubblewrap(program, model, repository):
     # The ACP agent here is Gemini, whose settings flow does not know to show.
     sandbox = {"use": "bubblewrap", "env": ["GOOGLE_GEMINI_*", "npm_config_offline"]}
     sandbox["readable"] = ["~/.gemini/settings.json"] if program == "acp" else []
-    work_then_resume_then_review(
-        Desk(repository, agents={"default": SETTINGS[program]}, sandbox=sandbox), model
-    )
+    work_then_resume_then_review(Desk(repository, agents={"default": SETTINGS[program]}, sandbox=sandbox), model)
 
 
 def test_claude_works_in_podman(podman, model, repository):
     claude = (TOOLS / "claude").resolve()
     sandbox = {"use": "podman", "image": IMAGE, "run": podman, "options": [*NESTED, "--network=host"]}
     agents = {"default": SETTINGS["claude"] | {"run": [str(claude)]}}
-    work_then_resume_then_review(
-        Desk(repository, agents=agents, sandbox=sandbox | {"readable": [str(claude)]}), model
-    )
+    work_then_resume_then_review(Desk(repository, agents=agents, sandbox=sandbox | {"readable": [str(claude)]}), model)

@@ -71,9 +71,7 @@ def test_the_model_and_variant_reach_the_provider(program, choice, sent, model, 
 
 
 def test_an_acp_agent_that_offers_models_is_set_to_the_chosen_one(model, repository):
-    desk = Desk(
-        repository, agents={"default": {"use": "acp", "run": ["opencode", "acp"], "model": "scripted/two"}}
-    )
+    desk = Desk(repository, agents={"default": {"use": "acp", "run": ["opencode", "acp"], "model": "scripted/two"}})
     model.script += [Write("notes.md", "a\n"), Say("Written.")]
     assert desk.ask() == "Written."
     assert model.requests[-1]["model"] == "two"

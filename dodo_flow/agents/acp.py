@@ -59,9 +59,7 @@ class Acp(Adapter):
                 self.fail(event["message"], status if 400 <= status < 600 else None)
             case "ended":
                 reason = event["stopReason"]
-                turn.outcome = (
-                    "done" if reason == "end_turn" else "crash" if reason == "refusal" else "unfinished"
-                )
+                turn.outcome = "done" if reason == "end_turn" else "crash" if reason == "refusal" else "unfinished"
                 turn.detail = "" if reason == "end_turn" else f"its turn ended with '{reason}'"
                 # The protocol has no settled place for tokens. This is Gemini's.
                 tokens = event["_meta"]["quota"]["token_count"]

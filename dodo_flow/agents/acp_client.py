@@ -88,9 +88,7 @@ async def take_turn(errand: Errand, prompt: str) -> None:
             session = await _open_session(agent, errand)
             client.listening = True
             text = schema.TextContentBlock(type="text", text=prompt)
-            _print(
-                {**_plain(await agent.prompt(session_id=session, prompt=[text])), "sessionUpdate": "ended"}
-            )
+            _print({**_plain(await agent.prompt(session_id=session, prompt=[text])), "sessionUpdate": "ended"})
         except acp.RequestError as error:
             message = f"{error} {json.dumps(error.data)}" if error.data else str(error)
             _print({"sessionUpdate": "failed", "code": error.code, "message": message})
@@ -126,8 +124,6 @@ def _print(event: dict[str, Any]) -> None:
 
 if __name__ == "__main__":
     try:
-        asyncio.run(
-            take_turn(msgspec.json.decode(sys.argv[1], type=Errand), sys.stdin.buffer.read().decode())
-        )
+        asyncio.run(take_turn(msgspec.json.decode(sys.argv[1], type=Errand), sys.stdin.buffer.read().decode()))
     except (OSError, ValueError) as problem:
         sys.exit(f"the agent broke off ({problem})")

@@ -18,8 +18,7 @@ Json = dict[str, Any]
 
 # For programs that work with any provider.
 PROVIDER_KEYS = tuple(
-    f"{provider}_API_KEY"
-    for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "GOOGLE_GENERATIVE_AI", "OPENROUTER")
+    f"{provider}_API_KEY" for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "GOOGLE_GENERATIVE_AI", "OPENROUTER")
 )
 
 # Commands for the one thing that the programs' own file tools cannot do. git keeps them in the workspace.

@@ -64,9 +64,7 @@ class Usage(Struct):
         return Usage(self.input + other.input, self.output + other.output, self.cached + other.cached)
 
     def __sub__(self, other: "Usage") -> "Usage":
-        return Usage(
-            *(max(mine - theirs, 0) for mine, theirs in zip(astuple(self), astuple(other), strict=True))
-        )
+        return Usage(*(max(mine - theirs, 0) for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
 class Turn(Struct, kw_only=True):

@@ -7,9 +7,7 @@ from dodo_flow.agents.call import Usage
 from dodo_flow.base.process import Finished
 
 # It exits with the HTTP status of an API error, modulo 256, and with 41 when it has no login at all.
-_STATUSES = {status % 256: status for status in (400, 401, 403, 408, 413, 429, 500, 502, 503, 504)} | {
-    41: 401
-}
+_STATUSES = {status % 256: status for status in (400, 401, 403, 408, 413, 429, 500, 502, 503, 504)} | {41: 401}
 _TURN_LIMIT = 53
 
 
@@ -48,8 +46,7 @@ class Gemini(Adapter):
             rules.append({**shell, "decision": "allow", "priority": 600})
         # These JSON values are TOML too.
         lines = (
-            [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()]
-            for rule in rules
+            [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()] for rule in rules
         )
         return "".join("[[rule]]\n" + "".join(each) for each in lines)
 

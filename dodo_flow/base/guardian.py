@@ -29,9 +29,7 @@ def main(lifeline: int, argv: list[str]) -> int:
         signal.signal(number, lambda *_: None)
     try:
         # Python ignores these two signals, and a child would inherit that.
-        child = os.posix_spawnp(
-            argv[0], argv, os.environ, setpgroup=0, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
-        )
+        child = os.posix_spawnp(argv[0], argv, os.environ, setpgroup=0, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ])
     except OSError as error:
         print(f"{argv[0]}: {error.strerror}", file=sys.stderr)
         return _NOT_FOUND

@@ -61,9 +61,7 @@ def capture(
     `terminal` is for a program that may have to ask for a passphrase.
     """
     try:
-        return subprocess.run(
-            argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal
-        )
+        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal)
     except FileNotFoundError as error:
         if error.filename != argv[0]:
             raise
@@ -114,9 +112,7 @@ def supervise(
             ours.close()
             guardian.wait()
             tail.follow(to_the_end=True)
-        return Finished(
-            guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun
-        )
+        return Finished(guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun)
 
 
 class _Tail:

@@ -33,17 +33,14 @@ class LoadedSettings(Struct):
         layer: YamlFile = max(reversed(self.layers), key=lambda layer: _depth(layer.data, where))
         return layer.finding(where, message, remedy)
 
-    def source(self, where: "KeyPath") -> str | None:
-        """The file and line that give the value at `where`, or None for a default."""
-        for layer in reversed(self.layers):
-            if _depth(layer.data, where) == len(where):
-                return f"{layer.path}:{layer.finding(where, '', '').line}"
-        return None
+    def layers_with(self, where: "KeyPath") -> "list[YamlFile]":
+        """The files that give a value at `where`, strongest first."""
+        return [layer for layer in reversed(self.layers) if _depth(layer.data, where) == len(where)]
 
     def sound(self) -> Settings:
         """The settings, unless they have a fault."""
         if self.findings:
-            raise UsageError("The settings have errors", "Mend each of these:", self.findings)
+            raise UsageError("The settings cannot be used", "Mend these:", self.findings)
         return self.settings
 
 

@@ -125,9 +125,7 @@ class Conversation:
             case "overflow" | "crash" if resumed and (turn.outcome == "overflow" or not turn.worked):
                 self._note(f"{label} cannot resume its conversation, and starts a new one")
                 self._recall.forget_conversation()
-            case "unfinished" | "unusable" | "silence" if (
-                adapter.converses and self._reminders < MAX_REMINDERS
-            ):
+            case "unfinished" | "unusable" | "silence" if adapter.converses and self._reminders < MAX_REMINDERS:
                 self._reminders += 1
                 self._note(f"reminding {label}: {detail}")
             case "overflow" | "silence" if len(self._agents) > 1:
@@ -158,8 +156,4 @@ class Conversation:
 
 
 def _label(agent: Agent) -> str:
-    return (
-        agent.use
-        if agent.name in (agent.use, "default") and agent.use != "command"
-        else f"agent '{agent.name}'"
-    )
+    return agent.use if agent.name in (agent.use, "default") and agent.use != "command" else f"agent '{agent.name}'"

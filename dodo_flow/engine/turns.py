@@ -108,10 +108,7 @@ class Turns:
     def _job(self, message: Message, call: Call, scratch: Path) -> Job:
         before = self._history.calls_for(call.change, call.target, call.role) if message.session else []
         earlier = [each for each in before if each.session == message.session]
-        usages = (
-            Usage(each.input_tokens or 0, each.output_tokens or 0, each.cached_tokens or 0)
-            for each in earlier
-        )
+        usages = (Usage(each.input_tokens or 0, each.output_tokens or 0, each.cached_tokens or 0) for each in earlier)
         return Job(
             request=message.request,
             agent=message.agent,
@@ -147,9 +144,7 @@ class Turns:
                 usage.cached,
             )
         could_not_resume = call.outcome == "crash" and adapter.job.session is not None
-        if not turn.worked and (
-            call.outcome in _TURNED_AWAY or could_not_resume or _never_started(adapter, finished)
-        ):
+        if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_resume or _never_started(adapter, finished)):
             call.counted, call.usd = False, 0.0
         elif call.outcome in _RAN_TO_ITS_END:
             # If its cost is unknown, that is for want of a price, and no guess can stand in for one.

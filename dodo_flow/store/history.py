@@ -108,8 +108,12 @@ class History:
                 _put(database, "transcripts", {"call": call.id, **msgspec.structs.asdict(transcript)})
 
     def record_saved(self, change: str, target: str, reason: str) -> None:
+        """A target that stays fresh through many builds counts once, until it is next worked on."""
+        counted = """SELECT 1 FROM saved WHERE change = ?1 AND target = ?2
+            AND time > (SELECT coalesce(max(started), 0) FROM calls WHERE change = ?1 AND target = ?2)"""
         with self._writing() as database:
-            _put(database, "saved", msgspec.structs.asdict(Saved(change, target, reason, time.time())))
+            if reason != "fresh" or not database.execute(counted, (change, target)).fetchone():
+                _put(database, "saved", msgspec.structs.asdict(Saved(change, target, reason, time.time())))
 
     def retire(self, change: str) -> None:
         """Keep an archived change's calls for reports, but not against a later change of the same name."""
@@ -130,9 +134,7 @@ class History:
         total, doomed = 0, {}
         for number, started, size in rows:
             total += size
-            if number not in running and (
-                started < before or (keep_bytes is not None and total > keep_bytes)
-            ):
+            if number not in running and (started < before or (keep_bytes is not None and total > keep_bytes)):
                 doomed[number] = size
         if doomed and not dry_run:
             with self._writing() as database:
@@ -150,9 +152,7 @@ class History:
 
     def calls_for(self, change: str, target: str, role: str) -> list[Call]:
         with self._reading() as database:
-            return _calls(
-                database, "change = ? AND NOT retired AND target = ? AND role = ?", change, target, role
-            )
+            return _calls(database, "change = ? AND NOT retired AND target = ? AND role = ?", change, target, role)
 
     def transcript(self, call: Call) -> Transcript | None:
         with self._reading() as database:
@@ -214,7 +214,9 @@ def _create_tables(database: sqlite3.Connection) -> None:
 
 def _put(database: sqlite3.Connection, table: str, row: dict[str, Any]) -> int | None:
     statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return database.execute(statement, list(row.values())).lastrowid
+    # A file name that is not UTF-8 reaches a prompt as surrogates, which SQLite refuses.
+    values = [each.encode(errors="replace").decode() if isinstance(each, str) else each for each in row.values()]
+    return database.execute(statement, values).lastrowid
 
 
 def _calls(database: sqlite3.Connection, condition: str, *values: str | None) -> list[Call]:

@@ -14,9 +14,7 @@ _TOOL_VARIABLES = ("PATH", "VIRTUAL_ENV", "PYENV_ROOT", "PYENV_VERSION", "JAVA_H
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 
 
-def wrap(
-    sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: View
-) -> tuple[list[str], dict[str, str]]:
+def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: View) -> tuple[list[str], dict[str, str]]:
     home = Path.home()
     command = [*(sandbox.run or ["bwrap"]), "--unshare-all", "--die-with-parent", "--new-session"]
     command += ["--cap-drop", "ALL", *(["--share-net"] if view.network else [])]
@@ -45,9 +43,7 @@ def _tools(program: str, search_path: str, home: Path) -> list[Path]:
     needed.add(Path("/etc/resolv.conf").resolve())
     usable = {path for path in needed if path.exists() and not home.resolve().is_relative_to(path.resolve())}
     covering = usable | {Path(folder) for folder in _SYSTEM}
-    return sorted(
-        path for path in usable if covering.isdisjoint((*path.parents,)) and str(path) not in _SYSTEM
-    )
+    return sorted(path for path in usable if covering.isdisjoint((*path.parents,)) and str(path) not in _SYSTEM)
 
 
 def _installation(folder: Path) -> Iterator[Path]:

@@ -13,9 +13,7 @@ from dodo_flow.base.guardian import CLEAN_UP_VARIABLE
 from dodo_flow.workspace.sandbox_view import Mount, View, outermost_first
 
 
-def wrap(
-    sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: View
-) -> tuple[list[str], dict[str, str]]:
+def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: View) -> tuple[list[str], dict[str, str]]:
     engine = sandbox.run or [sandbox.use]
     name = f"flow-{uuid.uuid4().hex}"
     home = Path.home()

@@ -1,0 +1,67 @@
+import sys
+
+import click
+
+from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
+from dodo_flow.base.errors import UsageError
+from dodo_flow.cli.output import say
+from dodo_flow.ops.init import Tests, agents_on_path, settings_path, tests_of, write_settings
+
+_AGENTS = click.Choice(["manual", *KNOWN_PROGRAMS])
+
+
+@click.command("init")
+@click.option("--agent", type=_AGENTS, help="Who does the work. The default, manual, spends nothing.")
+@click.option("--check", metavar="COMMAND", help="The project's test command, or '' for none.")
+@click.option("--user", is_flag=True, help="Write your own settings, which lie under every project's.")
+@click.option("-y", "--yes", is_flag=True, help="Take the defaults without being asked.")
+def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None:
+    """Write a first flow.yaml. Nothing else needs one.
+
+    It offers the agents that are on PATH and the project's test command, and never overwrites a file.
+
+    \b
+    Examples:
+      flow init
+      flow init --agent claude --check "pytest -q"
+      flow init --user --agent codex
+    """
+    if user and check:
+        raise UsageError("A check belongs to a project", "Leave out --user or --check.")
+    path = settings_path(user=user)
+    if path.exists() and agent is None and check is None:
+        say(f"{path} exists already, and is left as it is. Run: flow config")
+        return
+    found = agents_on_path()
+    tests = None if user else tests_of(path.parent)
+    if sys.stdin.isatty() and not yes and not path.exists():
+        agent = agent or _ask_for_agent(found)
+        check = _ask_for_check(tests) if check is None and not user else check
+    if check is not None and (tests is None or check != tests.command):
+        tests = Tests(check, tests.setup if tests else None) if check.strip() else None
+    write_settings(path, agent=agent, tests=tests, user=user)
+    say(f"Wrote {path}.")
+    if tests:
+        say(f"Check: {tests.command}" + (f", after {tests.setup}" if tests.setup else ""))
+    if agent is None:
+        offer = (
+            f"Found {', '.join(found)}: choose one in that file, or with `flow build --agent {found[0]}`."
+            if found
+            else ""
+        )
+        say(f"It names no agent. With none, flow prints each prompt and spends nothing. {offer}".rstrip())
+    say('Next: flow doctor, then flow new ID "what you want"')
+
+
+def _ask_for_agent(found: list[str]) -> str | None:
+    if not found:
+        return None
+    answer: str = click.prompt("Agent", type=click.Choice(["manual", *found]), default="manual")
+    return None if answer == "manual" else answer
+
+
+def _ask_for_check(tests: Tests | None) -> str:
+    if tests and click.confirm(f"Check every change with `{tests.command}`?", default=True):
+        return tests.command
+    answer: str = click.prompt("Test command (Enter for none)", default="", show_default=False)
+    return answer

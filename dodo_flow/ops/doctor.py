@@ -1,0 +1,113 @@
+"""Finding what would stop a build, before anything is paid for."""
+
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from dodo_flow.agents.roles import role_prompt
+from dodo_flow.base import process
+from dodo_flow.base.commands import Check, as_checks, seconds
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.doctor_agents import agents_in_use, cautions, version_of
+from dodo_flow.workspace import index, sandbox
+from dodo_flow.workspace.leaks import refuse_leaks
+from dodo_flow.workspace.workspace import Workspace, pool_folder
+
+# For `rev-parse --path-format`.
+_OLDEST_GIT = (2, 31)
+_OUTPUT_SHOWN = 2000
+
+
+class Result(Struct):
+    subject: str
+    state: Literal["ok", "warning", "failed", "skipped"]
+    message: str
+
+
+def examine(project: Project) -> Iterator[Result]:
+    """Each result as soon as it is known, since set-up and checks can take minutes."""
+    yield _tried("settings", partial(_prompts, project))
+    yield (git := _tried("git", partial(_git, project)))
+    yield (confinement := _tried("sandbox", partial(_sandbox, project)))
+    if confinement.state != "ok":
+        yield Result("agents and checks", "skipped", "they run only in the sandbox")
+        return
+    for agent in agents_in_use(project.settings):
+        yield (result := _tried(f"agent {agent.name}", partial(version_of, project, agent)))
+        if result.state == "ok":
+            warnings = cautions(project.settings, agent, result.message)
+            yield from (Result(result.subject, "warning", warning) for warning in warnings)
+    if git.state == "ok":
+        yield from _in_a_fresh_workspace(project)
+    else:
+        yield Result("checks", "skipped", "a workspace needs git")
+
+
+def _tried(subject: str, test: Callable[[], str]) -> Result:
+    try:
+        return Result(subject, "ok", test())
+    except FlowError as error:
+        return Result(subject, "failed", str(error))
+
+
+def _prompts(project: Project) -> str:
+    """Opening the project has found every other fault in the settings."""
+    for role in project.settings.roles:
+        role_prompt(project.settings, project.tree, role)
+    return "no faults"
+
+
+def _git(project: Project) -> str:
+    said = process.capture(["git", "--version"], cwd=project.root, env=process.child_environment()).stdout
+    version = said.decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        raise UsageError(f"'{version}' is too old", "Install git {}.{} or later.".format(*_OLDEST_GIT))
+    repository = project.require_repository()
+    repository.head()
+    return f"{version}; commits will be by {repository.identity()}"
+
+
+def _sandbox(project: Project) -> str:
+    wanted = project.settings.confinement
+    sandbox.require(wanted)
+    return "none, so agents and checks run with your rights" if wanted.use == "none" else f"{wanted.use} starts"
+
+
+def _in_a_fresh_workspace(project: Project) -> Iterator[Result]:
+    """Not one from the pool, which an earlier set-up may have left in better shape than a new one."""
+    repository = project.require_repository()
+    pool_folder(repository).mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(prefix="doctor-", dir=pool_folder(repository).parent) as slot:
+        workspace = Workspace(repository, Path(slot).resolve(), project.settings, threading.Event())
+        yield (prepared := _tried("workspace", partial(_prepare, workspace)))
+        if not (checks := as_checks(project.settings.checks)):
+            yield Result("checks", "warning", "there are none. Put the test command under `checks` in flow.yaml.")
+        for check in checks if prepared.state == "ok" else ():
+            yield _tried("check", partial(_check, workspace, check))
+
+
+def _prepare(workspace: Workspace) -> str:
+    tree, _ = index.snapshot(workspace.repository)
+    workspace.load(tree, head=workspace.repository.head())
+    refuse_leaks(workspace)
+    return "a fresh one can be set up"
+
+
+def _check(workspace: Workspace, check: Check) -> str:
+    folder = workspace.root / check.cwd
+    if not folder.is_dir():
+        raise FlowError(f"`{check.run}` has no folder '{check.cwd}' to run in", "Correct its `cwd`.")
+    done = workspace.run(["sh", "-c", check.run], cwd=folder, timeout=seconds(check.timeout))
+    shortfall = "did not finish" if done.overrun else check.shortfall(done.exit_code, done.stdout, done.stderr)
+    if shortfall:
+        fix = "If it passes in your checkout, name what it lacks under workspace.copy, link or setup."
+        output = (done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
+        raise FlowError(f"`{check.run}` {shortfall}", f"{fix}\n{output}")
+    return f"`{check.run}` passes"

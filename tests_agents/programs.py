@@ -17,6 +17,8 @@ SETTINGS = {
     "gemini": {"use": "gemini", "model": "gemini-2.5-pro"},
     "acp": {"use": "acp", "run": ["gemini", "--acp", "--skip-trust", "--model", "gemini-2.5-pro"]},
 }
+CLAUDE = str((TOOLS / "claude").resolve())
+CLAUDE_BY_PATH = SETTINGS["claude"] | {"run": [CLAUDE]}
 
 
 def point_at(url, home):

@@ -1,10 +1,7 @@
 """What an agent or a check can reach from inside bubblewrap and podman."""
 
 import os
-import re
-import shutil
 import subprocess
-import tarfile
 import threading
 from pathlib import Path
 
@@ -17,35 +14,12 @@ from dodo_flow.base.settings import Settings
 from dodo_flow.workspace.sandbox import confine
 from tests.agents.desk import Desk, Verdict, children_of_this_test
 from tests_agents.model_server import Answer, Say, Shell, Write
-from tests_agents.programs import SETTINGS, TOOLS
-
-IMAGE = "localhost/flow-test"
-# What podman needs when it is itself inside a container.
-NESTED = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
-
-
-@pytest.fixture(scope="session")
-def podman(tmp_path_factory):
-    """A private podman with one image, made of a few of this machine's programs."""
-    folder = tmp_path_factory.mktemp("podman")
-    programs = [shutil.which(name) for name in ("sh", "bash", "cat", "env", "sleep", "true")]
-    listing = subprocess.run(["ldd", *programs, TOOLS / "claude"], capture_output=True, text=True).stdout
-    with tarfile.open(folder / "image.tar", "w", dereference=True) as image:
-        for program in programs:
-            image.add(program, f"bin/{Path(program).name}")
-        for library in set(re.findall(r"(/\S+) \(0x", listing)):
-            image.add(library)
-    command = ["podman", "--runtime=runc", "--storage-driver=vfs", f"--root={folder / 'storage'}"]
-    subprocess.run([*command, "import", "--quiet", folder / "image.tar", IMAGE], check=True)
-    return command
+from tests_agents.programs import CLAUDE_BY_PATH, SETTINGS
 
 
 @pytest.fixture(params=["bubblewrap", "podman"])
 def sandbox(request):
-    if request.param == "bubblewrap":
-        return {"use": "bubblewrap"}
-    command = request.getfixturevalue("podman")
-    return {"use": "podman", "image": IMAGE, "run": command, "options": [*NESTED, "--network=host"]}
+    return {"use": "bubblewrap"} if request.param == "bubblewrap" else request.getfixturevalue("podman")
 
 
 def shell_agent(project, sandbox, script, **settings):
@@ -102,8 +76,7 @@ def test_a_timeout_leaves_no_process_and_no_container(sandbox, repository):
 
 
 def test_a_program_that_is_not_in_the_image_stops_the_build_and_spends_nothing(podman, repository):
-    sandbox = {"use": "podman", "image": IMAGE, "run": podman, "options": [*NESTED, "--network=host"]}
-    desk = Desk(repository, agents={"default": {"use": "codex"}}, sandbox=sandbox)
+    desk = Desk(repository, agents={"default": {"use": "codex"}}, sandbox=podman)
     with pytest.raises(UsageError, match="cannot be started in the sandbox"):
         desk.ask()
     assert desk.calls.made == 0
@@ -111,7 +84,7 @@ def test_a_program_that_is_not_in_the_image_stops_the_build_and_spends_nothing(p
 
 def test_an_image_that_is_not_there_stops_the_build(podman, repository):
     with pytest.raises(UsageError, match="podman sandbox does not start"):
-        check(repository, {"use": "podman", "image": "localhost/absent", "run": podman}, "true")
+        check(repository, podman | {"image": "localhost/absent"}, "true")
 
 
 def test_bubblewrap_shows_the_python_on_path(repository):
@@ -138,7 +111,5 @@ def test_each_program_works_in_bubblewrap(program, model, repository):
 
 
 def test_claude_works_in_podman(podman, model, repository):
-    claude = (TOOLS / "claude").resolve()
-    sandbox = {"use": "podman", "image": IMAGE, "run": podman, "options": [*NESTED, "--network=host"]}
-    agents = {"default": SETTINGS["claude"] | {"run": [str(claude)]}}
-    work_then_resume_then_review(Desk(repository, agents=agents, sandbox=sandbox | {"readable": [str(claude)]}), model)
+    desk = Desk(repository, agents={"default": CLAUDE_BY_PATH}, sandbox=podman)
+    work_then_resume_then_review(desk, model)

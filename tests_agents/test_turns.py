@@ -31,6 +31,13 @@ def test_a_writer_edits_and_runs_its_checks_and_a_retry_resumes_at_its_own_cost(
     assert first.usd == pytest.approx(3 * second.usd)
 
 
+def test_codex_has_a_temporary_folder_of_its_own_and_no_other(model, repository, tmp_path):
+    model.script += [Shell(f"mktemp > own.txt; touch {tmp_path}/outside.txt"), Say("Done.")]
+    Desk(repository, agents={"default": SETTINGS["codex"]}).ask()
+    assert "/flow-" in repository.read("own.txt")
+    assert not (tmp_path / "outside.txt").exists()
+
+
 def test_a_reviewer_cannot_write_and_is_reminded_of_the_schema(program, model, repository):
     desk = Desk(repository, agents={"default": SETTINGS[program]})
     model.script += [Write("a.txt", "a\n"), Shell("touch b.txt"), Say("It looks fine to me.")]
@@ -55,6 +62,14 @@ def test_a_call_that_never_ends_stops_at_the_dollar_limit(program, model, reposi
     with pytest.raises(LimitError, match=r"\$0.02"):
         desk.ask()
     assert 0.02 <= desk.calls.usd < 0.05
+
+
+def test_the_cap_of_a_resumed_call_leaves_out_what_its_conversation_had_spent(model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS["claude"]}, limits={"usd": 0.05})
+    model.script += [Write("notes.md", "1\n"), Write("notes.md", "2\n"), Say("Written.")]
+    model.script += [Write("notes.md", "3\n"), Say("Mended.")]
+    assert [desk.ask(attempt=attempt) for attempt in (1, 2)] == ["Written.", "Mended."]
+    assert desk.outcomes == ["done", "done"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
+from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.base.errors import FlowError
 
@@ -48,6 +49,10 @@ class Request(Struct, kw_only=True):
     """The approved checks that it may run for itself."""
     schema: dict[str, Any] | None = None
     """The JSON Schema of the answer, where one is required."""
+
+    @property
+    def digest(self) -> str:
+        return xxh3_64_hexdigest(self.prompt.encode(errors="replace"))
 
 
 class Usage(Struct):

@@ -62,7 +62,9 @@ def named(settings: Settings, name: str) -> Agent:
 
 def _routes(settings: Settings, choice: Choice, target: str, role: str) -> Iterator[tuple[str, Route]]:
     yield "command line", Route(agent=choice.agent, model=choice.model)
-    matching = [pattern for pattern in settings.targets if fnmatchcase(target, pattern)]
+    # A task's review shares the task's name, but a route for the task is about who builds it.
+    is_task_review = target.startswith("task:") and role == "code-reviewer"
+    matching = [] if is_task_review else [pattern for pattern in settings.targets if fnmatchcase(target, pattern)]
     for pattern in sorted(matching, key=lambda pattern: (pattern != target, -len(pattern))):
         yield "target", settings.targets[pattern]
     if role in settings.roles:

@@ -21,6 +21,7 @@ class Codex(Adapter):
         arguments = ["exec", "--json", "--sandbox", access, "-c", 'approval_policy="never"']
         # A login shell would reset PATH, and a dead server would be tried for ever.
         arguments += ["-c", "allow_login_shell=false", "--disable", "unbounded_connection_retries"]
+        arguments += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
         if job.model:
             arguments += ["--model", job.model]
         if job.variant:
@@ -30,6 +31,10 @@ class Codex(Adapter):
             file.write_text(json.dumps(_strict(job.request.schema)))
             arguments += ["--output-schema", str(file)]
         return [*arguments, *job.agent.options, *(["resume", job.session] if job.session else []), "-"]
+
+    def environment(self) -> dict[str, str]:
+        """A temporary folder of its own: when killed, it leaves an empty `.git` in each that it may write."""
+        return {} if self.job.sandboxed else {"TMPDIR": str(self.job.scratch)}
 
     def read(self, event: Json) -> None:
         turn = self.turn

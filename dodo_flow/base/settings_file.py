@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
-from dodo_flow.base.agent_settings import AgentSettings, Sandbox, SandboxKind
+from dodo_flow.base.agent_settings import AgentSettings, Sandbox
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError
 from dodo_flow.base.files import decode
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
@@ -81,6 +81,9 @@ def _add_layer(loaded: LoadedSettings, path: str, text: str) -> None:
     from dodo_flow.base.yaml_file import YamlFile
 
     layer = YamlFile(path, text)
+    if isinstance(layer.data, dict) and isinstance(layer.data.get("sandbox"), str):
+        # Only the long form can be merged with another file's.
+        layer.data["sandbox"] = {"use": layer.data["sandbox"]}
     settings, findings = layer.convert(Settings)
     loaded.findings += findings
     if settings is not None:
@@ -90,8 +93,6 @@ def _add_layer(loaded: LoadedSettings, path: str, text: str) -> None:
 
 def _overlay(lower: Any, upper: Any, written: Any) -> Any:
     """`lower`, with what `written` mentions taken from `upper`. Mappings merge; all else is replaced."""
-    if isinstance(lower, str) and isinstance(upper, Sandbox):
-        lower = Sandbox(cast(SandboxKind, lower))
     if type(lower) is not type(upper) or not isinstance(written, dict) or isinstance(upper, WorkflowSpec):
         return upper
     if isinstance(upper, dict):

@@ -45,7 +45,8 @@ class Recall:
 
     def _bears_on_this(self, last: Call) -> bool:
         is_retry = last.attempt == self._request.attempt - 1
-        return last.started >= self._began or is_retry or last.outcome in _CUT_SHORT
+        is_taken_up_again = last.outcome in _CUT_SHORT and last.request == self._request.digest
+        return last.started >= self._began or is_retry or is_taken_up_again
 
     def _can_resume(self, last: Call, agent: Agent) -> bool:
         """A conversation is full of paths, which from another workspace lead to other work's files."""

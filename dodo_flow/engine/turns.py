@@ -92,6 +92,7 @@ class Turns:
                 program=agent.use,
                 model=agent.model,
                 folder=str(request.cwd),
+                request=request.digest,
                 watching=self._watching,
                 started=time.time(),
                 deadline=message.deadline,
@@ -146,6 +147,8 @@ class Turns:
         could_not_resume = call.outcome == "crash" and adapter.job.session is not None
         if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_resume or _never_started(adapter, finished)):
             call.counted, call.usd = False, 0.0
+        elif not turn.worked and call.outcome == "overflow":
+            call.usd = 0.0
         elif call.outcome in _RAN_TO_ITS_END:
             # If its cost is unknown, that is for want of a price, and no guess can stand in for one.
             call.assumed_usd = 0

@@ -6,7 +6,7 @@ from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.graph.project import Project
 from dodo_flow.store.history import Call, History, Saved, Transcript
 
-_FOR_THE_ENGINE_ONLY = ("folder", "deadline", "pid", "held_usd", "assumed_usd")
+_FOR_THE_ENGINE_ONLY = ("folder", "request", "deadline", "pid", "held_usd", "assumed_usd")
 
 
 class Filter(Struct, kw_only=True):

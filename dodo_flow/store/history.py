@@ -20,7 +20,7 @@ _TABLES = (
     """CREATE TABLE calls (
         id INTEGER PRIMARY KEY AUTOINCREMENT, change TEXT NOT NULL, target TEXT NOT NULL, role TEXT NOT NULL,
         attempt INTEGER NOT NULL, agent TEXT NOT NULL, program TEXT NOT NULL, model TEXT,
-        folder TEXT NOT NULL, watching INTEGER NOT NULL,
+        folder TEXT NOT NULL, request TEXT NOT NULL, watching INTEGER NOT NULL,
         started REAL NOT NULL, deadline REAL NOT NULL, pid INTEGER NOT NULL,
         outcome TEXT NOT NULL, detail TEXT NOT NULL, counted INTEGER NOT NULL, session TEXT, seconds REAL,
         input_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER, usd REAL,
@@ -46,6 +46,8 @@ class Call(Struct, kw_only=True):
     program: str
     model: str | None
     folder: str
+    request: str
+    """A hash of the work that was asked for, without any reminder."""
     watching: bool = False
     started: float
     deadline: float

@@ -10,6 +10,7 @@ from pathlib import Path
 from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.process import Finished, capture, child_environment
+from dodo_flow.base.secrets import looks_secret
 from dodo_flow.base.settings import Settings
 from dodo_flow.workspace import sandbox_bubblewrap, sandbox_container
 from dodo_flow.workspace.sandbox_view import Mount, View
@@ -47,11 +48,13 @@ def confine(
         return list(argv), dict(env)
     require(sandbox)
     network = network or sandbox.network
-    wanted = (*_HARMLESS_VARIABLES, *(_NETWORK_VARIABLES if network else ()), *sandbox.env, *variables)
+    harmless = (*_HARMLESS_VARIABLES, *(_NETWORK_VARIABLES if network else ()))
     shown = {
         name: value
         for name, value in env.items()
-        if os.environ.get(name) != value or any(fnmatchcase(name, pattern) for pattern in wanted)
+        if os.environ.get(name) != value
+        or _matches(name, (*sandbox.env, *variables))
+        or (_matches(name, harmless) and not looks_secret(name))
     }
     also_readable = (Path(path).expanduser().absolute() for path in sandbox.readable)
     mounts = [Mount(path, path) for path in (*readable, *also_readable) if path.exists()]
@@ -78,6 +81,10 @@ def require(sandbox: Sandbox) -> None:
 def could_not_start(finished: Finished) -> bool:
     """Whether the sandbox found no such program inside it."""
     return finished.exit_code != 0 and not finished.stdout and bool(_NO_PROGRAM.search(finished.stderr))
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _wrap(

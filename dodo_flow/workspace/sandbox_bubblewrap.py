@@ -49,7 +49,7 @@ def _tools(program: str, search_path: str, home: Path) -> list[Path]:
 def _installation(folder: Path) -> Iterator[Path]:
     """A folder of programs and their libraries, but not its parent: ~/.cargo and ~/.local hold logins."""
     yield folder
-    if folder.name in ("shims", ".bin") and folder.is_dir():
+    if folder.is_dir() and (folder.name == "shims" or folder.parent.name == "node_modules"):
         yield folder.parent
     elif folder.name == "bin":
         yield from (folder.parent / name for name in _BESIDE_BIN)

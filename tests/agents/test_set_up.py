@@ -1,0 +1,115 @@
+"""`flow init` and `flow doctor`, with stand-ins on PATH for the agents' programs."""
+
+import os
+import pty
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from dodo_flow.base.settings_file import load_settings, user_settings_file
+from dodo_flow.base.tree import Checkout
+from dodo_flow.ops import init
+from tests.support.project import FLOW
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    """A PATH with no agent on it but those that the test puts there."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name in ("git", "sh", "cat"):
+        (folder / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(folder))
+
+    def install(name, version="1.0.0"):
+        (folder / name).write_text(f'#!/bin/sh\necho "$@" >> ~/ran\necho {version}\n')
+        (folder / name).chmod(0o755)
+
+    return install
+
+
+def settings_of(project):
+    return load_settings(Checkout(project.root)).sound()
+
+
+def test_init_with_no_terminal_offers_agents_but_chooses_and_runs_none(folder, programs):
+    programs("codex")
+    folder.write("package.json", '{"scripts": {"test": "vitest run"}}')
+    folder.write("package-lock.json", "{}")
+    assert "Found codex" in folder.flow("init").stdout
+    settings = settings_of(folder)
+    assert (settings.agents, settings.checks[0].run, settings.workspace.setup) == ({}, "npm test", "npm ci")
+    assert not (Path.home() / "ran").exists()
+
+
+def test_init_at_a_terminal_asks(folder, programs):
+    programs("gemini")
+    folder.write("Cargo.toml", "")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b'gemini\nn\nsh -c "echo a: #b"\n')
+    subprocess.run([FLOW, "init"], cwd=folder.root, stdin=terminal, check=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    settings = settings_of(folder)
+    assert (settings.agents["default"].use, settings.checks[0].run) == ("gemini", 'sh -c "echo a: #b"')
+
+
+def test_init_never_overwrites(folder):
+    folder.write("flow.yaml", "# Mine.\n")
+    folder.flow("init")
+    folder.flow("init", "--agent", "claude", exit=2)
+    assert folder.read("flow.yaml") == "# Mine.\n"
+
+
+def test_the_users_own_agent_outlasts_a_projects_init(folder):
+    folder.flow("init", "--user", "--agent", "codex")
+    folder.flow("init")
+    assert user_settings_file().exists()
+    assert settings_of(folder).agents["default"].use == "codex"
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "command"),
+    [
+        ("Makefile", "all:\ntest: all\n", "make test"),
+        ("Makefile", "latest:\n", None),
+        ("package.json", '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}', None),
+        ("pyproject.toml", "[tool.pytest.ini_options]", "python3 -m pytest -q"),
+        ("go.mod", "module a", "go test ./..."),
+    ],
+)
+def test_the_test_command_is_found(folder, file, content, command):
+    folder.write(file, content)
+    assert getattr(init.tests_of(folder.root), "command", None) == command
+
+
+def test_doctor_reports_every_problem_and_asks_agents_only_their_version(repository, programs):
+    programs("opencode", "2.0.1")
+    programs("mine")
+    repository.write(".gitignore", ".env\n")
+    repository.write(".env", "A=1\n")
+    agents = "{default: {use: opencode}, review: {use: codex}, own: {use: command, run: [mine]}}"
+    repository.write("flow.yaml", f"agents: {agents}\nchecks: [cat README.md, cat .env]\n")
+    results = [(each["subject"], each["state"]) for each in repository.json("doctor", exit=1)["results"]]
+    assert results[3:] == [
+        *[("agent default", "ok"), ("agent default", "warning"), ("agent review", "failed"), ("agent own", "ok")],
+        *[("workspace", "ok"), ("check", "ok"), ("check", "failed")],
+    ]
+    assert (Path.home() / "ran").read_text() == "--version\n"
+
+
+def test_doctor_passes_once_the_workspace_gets_what_the_check_needs(repository):
+    repository.write(".gitignore", ".env\n")
+    repository.write(".env", "A=1\n")
+    repository.write("flow.yaml", "checks: [cat .env]\nworkspace: {copy: [.env]}\n")
+    assert "Ready to build." in repository.flow("doctor").stdout
+
+
+def test_doctor_runs_nothing_when_the_sandbox_is_absent_and_names_a_missing_repository(folder):
+    folder.write("flow.yaml", "sandbox: bubblewrap\nchecks: ['echo > ~/ran']\n")
+    said = folder.flow("doctor", exit=1).stdout
+    assert "needs 'bwrap'" in said
+    assert "git init" in said
+    assert not (Path.home() / "ran").exists()

@@ -1,0 +1,173 @@
+"""Each adapter reads its program's events, and tells the kinds of failure apart."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from dodo_flow.agents import replies
+from dodo_flow.agents.acp import Errand
+from dodo_flow.agents.acp_client import permits
+from dodo_flow.agents.adapter import Job
+from dodo_flow.agents.call import Request, Usage
+from dodo_flow.agents.choice import Agent
+from dodo_flow.agents.failures import classify, stated_wait
+from dodo_flow.agents.programs import ADAPTERS
+from dodo_flow.base.process import Finished
+from tests.agents.desk import Verdict
+from tests.agents.replay import claude_says, claude_starts, codex_says
+from tests.support.project import shared
+
+
+def read(use, lines, exit_code=0):
+    fields = dict.fromkeys(("change", "change_dir", "target", "role", "prompt"), "")
+    request = Request(**fields, mode="create", attempt=1, cwd=Path(), env={}, inputs=[], outputs=[])
+    adapter = ADAPTERS[use](Job(request=request, agent=Agent(name=use), scratch=Path()))
+    for line in lines:
+        adapter.hear(line if isinstance(line, str) else json.dumps(line))
+    adapter.conclude(Finished(exit_code, "", "", 0))
+    return adapter.turn
+
+
+def recorded(name):
+    streams = shared("reference/agent-streams")
+    exit_code = json.loads((streams / "exit-codes.json").read_text())[f"{name}.jsonl"]
+    return read(name.partition("/")[0], (streams / f"{name}.jsonl").read_text().splitlines(), exit_code)
+
+
+@pytest.mark.parametrize("use", ["claude", "codex", "opencode", "gemini"])
+def test_a_recorded_success_gives_its_text_session_and_tokens(use):
+    turn = recorded(f"{use}/success")
+    assert (turn.outcome, turn.text, turn.used_tools) == ("done", "Done.", True)
+    assert turn.usage == Usage(300, 60)
+    assert turn.session
+    assert bool(turn.usd) == ADAPTERS[use].reports_cost
+
+
+@pytest.mark.parametrize(
+    ("outcome", "names"),
+    [
+        ("login", "claude/error-401 codex/error-401 opencode/error-401 gemini/error-401"),
+        ("rate_limit", "claude/error-429-retries codex/error-429 opencode/error-429 gemini/error-429"),
+        ("overload", "claude/error-500 codex/error-500 opencode/server-down gemini/server-down"),
+        ("overflow", "claude/error-context codex/error-context opencode/error-context gemini/error-context"),
+        ("unfinished", "claude/error-max-turns opencode/denied-stops-early"),
+        ("crash", "claude/sigint"),
+        ("done", "claude/structured codex/success-with-warning opencode/error-context-recovered gemini/denied"),
+    ],
+)
+def test_recorded_streams_end_as_they_should(outcome, names):
+    assert {name: recorded(name).outcome for name in names.split()} == dict.fromkeys(names.split(), outcome)
+
+
+STEP = {"reason": "stop", "tokens": {"input": 5, "output": 1, "reasoning": 1, "cache": {"read": 3, "write": 2}}}
+STATS = {"total_tokens": 12, "input_tokens": 10, "output_tokens": 1, "cached": 3}
+
+
+@pytest.mark.parametrize(
+    ("use", "events", "usage"),
+    [
+        ("claude", claude_says("Done."), Usage(1000, 100)),
+        ("codex", codex_says("Done.", 10, cached=3), Usage(7, 100_000, 3)),
+        (
+            "opencode",
+            [{"type": "text", "part": {"text": "Done."}}, {"type": "step_finish", "part": STEP}],
+            Usage(7, 2, 3),
+        ),
+        (
+            "gemini",
+            [
+                {"type": "message", "role": "assistant", "content": "Done."},
+                {"type": "result", "status": "success", "stats": STATS},
+            ],
+            Usage(7, 2, 3),
+        ),
+    ],
+)
+def test_noise_and_unknown_events_are_passed_over(use, events, usage):
+    noise = ["A warning", "[1]", "{", {"type": "new"}, {}, {"type": "assistant"}, {"type": "item.completed", "item": 1}]
+    turn = read(use, [*noise, *events, *noise])
+    assert (turn.outcome, turn.text, turn.usage) == ("done", "Done.", usage)
+
+
+def test_a_stream_with_no_end_is_never_a_success():
+    assert [read("claude", claude_starts(), code).outcome for code in (0, 137)] == ["unfinished", "crash"]
+
+
+def test_a_reset_time_in_a_header_is_kept():
+    data = {"message": "slow down", "statusCode": 429, "responseHeaders": {"retry-after": "90"}}
+    assert read("opencode", [{"type": "error", "error": {"name": "APIError", "data": data}}], 1).retry_after == 90
+
+
+@pytest.mark.parametrize(
+    ("message", "status", "outcome"),
+    [
+        ("Your credit balance is too low", 400, "login"),
+        ("insufficient_quota", 429, "login"),
+        ("Not logged in · Please run /login", None, "login"),
+        ("Overloaded", 529, "overload"),
+        ("You've hit your weekly limit", None, "rate_limit"),
+        ("model not found", 404, "crash"),
+        ("TypeError at line 429", None, "crash"),
+    ],
+)
+def test_failures_are_told_apart(message, status, outcome):
+    assert classify(message, status) == outcome
+
+
+@pytest.mark.parametrize(
+    ("message", "seconds"),
+    [
+        ("Please try again in 2m30s.", 150),
+        ("Please retry in 34.5s", 34.5),
+        ("Try again in 1 day 2 hours 5 minutes.", 93_900),
+        ("resets 3pm (UTC)", 3 * 3600 + 60),
+        ("resets 11:29am (UTC)", 23.5 * 3600),
+        ("Try again at Jan 5th, 2027 12:59 PM (UTC).", 3 * 86400 + 3600),
+        ("resets 3pm (Nowhere/Land)", None),
+        ("try again in a moment", None),
+    ],
+)
+def test_a_stated_reset_time_is_understood(message, seconds):
+    assert stated_wait(message, datetime(2027, 1, 2, 12, tzinfo=UTC)) == seconds
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"verdict": "fail"}',
+        'Braces {like these} are prose.\n```json\n{"verdict": "fail", "findings": []}\n```\nThanks.',
+        'It is not {"verdict": "pass"}, but {"verdict": "fail", "extra": {"verdict": "pass"}}',
+    ],
+)
+def test_the_last_json_object_is_the_reply(text):
+    assert replies.parse(text, Verdict) == Verdict("fail")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pass", '{"verdict": "fine"}', '{"verdict": "pass"} or rather {"verdict": "fail", "findings": [', '{"a":' * 5000],
+    ids=range(4),
+)
+def test_a_broken_reply_is_never_read_as_a_pass(text):
+    with pytest.raises(replies.UnusableReplyError):
+        replies.parse(text, Verdict)
+
+
+@pytest.mark.parametrize(
+    ("call", "allowed"),
+    [
+        ({"kind": "read", "locations": [{"path": "src/a.py"}]}, True),
+        ({"kind": "read", "locations": [{"path": "../elsewhere"}]}, False),
+        ({"kind": "edit", "locations": [{"path": "notes.md"}]}, True),
+        ({"kind": "edit", "locations": [{"path": "src/a.py"}]}, False),
+        ({"kind": "edit"}, False),
+        ({"kind": "execute", "rawInput": {"command": "pytest -q tests 2>&1"}}, True),
+        ({"kind": "execute", "rawInput": {"command": "pytest -q; touch a"}}, False),
+        ({"kind": "execute", "rawInput": {"command": "pytest -q $(touch a)"}}, False),
+        ({"kind": "fetch"}, False),
+    ],
+)
+def test_an_acp_agent_is_granted_only_what_its_role_needs(call, allowed):
+    assert permits(Errand([], None, None, ["notes.md"], ["pytest -q"]), call) == allowed

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from dodo_flow.base.errors import errors_in
 from dodo_flow.cli.output import count, printable, say, say_json
@@ -10,7 +11,7 @@ from dodo_flow.ops.check import Judged
 _WARNINGS_SHOWN = 10
 
 
-def as_text(judged: Sequence[Judged], prefix: str) -> None:
+def as_text(judged: Sequence[Judged], root: Path) -> None:
     findings = [finding for each in judged for finding in each.findings]
     errors = errors_in(findings)
     warnings = [finding for finding in findings if finding.level != "ERROR"]
@@ -20,21 +21,25 @@ def as_text(judged: Sequence[Judged], prefix: str) -> None:
         say(f"... and {len(warnings) - _WARNINGS_SHOWN} more warnings, which --format json lists")
     for finding in errors:
         say(str(finding), label="error: ", colour="red")
-    specs = sum(each.type == "spec" for each in judged)
     if judged:
-        what = f"{count(len(judged) - specs, 'change')} and {count(specs, 'spec')}"
-        say(f"Checked {what}: {count(len(errors), 'error')}, {count(len(warnings), 'warning')}.")
+        say(_summary(judged))
 
 
-def as_json(judged: Sequence[Judged], prefix: str) -> None:
+def as_json(judged: Sequence[Judged], root: Path) -> None:
     items = [
         {
-            "id": each.id,
+            "id": printable(each.id),
             "type": each.type,
             "ok": not errors_in(each.findings),
             "issues": [
-                {"level": f.level, "path": f.path, "line": f.line, "message": f.message, "remedy": f.remedy}
-                for f in each.findings
+                {
+                    "level": finding.level,
+                    "path": printable(finding.path),
+                    "line": finding.line,
+                    "message": printable(finding.message),
+                    "remedy": printable(finding.remedy),
+                }
+                for finding in each.findings
             ],
         }
         for each in judged
@@ -42,27 +47,32 @@ def as_json(judged: Sequence[Judged], prefix: str) -> None:
     say_json({"version": 1, "ok": all(item["ok"] for item in items), "items": items})
 
 
-def as_github(judged: Sequence[Judged], prefix: str) -> None:
+def as_github(judged: Sequence[Judged], root: Path) -> None:
     """Workflow commands, escaped as GitHub's own toolkit does it. Paths are from the repository's top."""
 
     def escaped(text: str, special: str) -> str:
         return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
 
-    for finding in (finding for each in judged for finding in each.findings):
+    prefix = _path_from_top(root)
+    # Errors go first, so that warnings of unmanaged changes do not bury them in the log.
+    findings = (finding for each in judged for finding in each.findings)
+    for finding in sorted(findings, key=lambda finding: finding.level != "ERROR"):
         place = f"file={escaped(prefix + finding.path, ':,')},line={finding.line},title=flow"
         say(f"::{finding.level.lower()} {place}::{escaped(f'{finding.message}. {finding.remedy}', '')}")
+    say(_summary(judged))
 
 
-def as_junit(judged: Sequence[Judged], prefix: str) -> None:
+def as_junit(judged: Sequence[Judged], root: Path) -> None:
     from xml.etree import ElementTree
 
     def text(value: str) -> str:
         return re.sub("[\ufffe\uffff]", "", printable(value))
 
+    prefix = _path_from_top(root)
     failures = sum(bool(errors_in(each.findings)) for each in judged)
-    root = ElementTree.Element("testsuites")
+    suites = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
-        root, "testsuite", name="flow check", tests=str(len(judged)), failures=str(failures)
+        suites, "testsuite", name="flow check", tests=str(len(judged)), failures=str(failures)
     )
     for each in judged:
         case = ElementTree.SubElement(suite, "testcase", classname=each.type, name=text(each.id))
@@ -71,11 +81,25 @@ def as_junit(judged: Sequence[Judged], prefix: str) -> None:
             ElementTree.SubElement(case, "failure", message=text(errors[0].message)).text = report
         elif report:
             ElementTree.SubElement(case, "system-out").text = report
-    ElementTree.indent(root)
-    say(ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True).decode())
+    ElementTree.indent(suites)
+    say(ElementTree.tostring(suites, encoding="us-ascii", xml_declaration=True).decode())
 
 
-FORMATS: dict[str, Callable[[Sequence[Judged], str], None]] = {
+def _summary(judged: Sequence[Judged]) -> str:
+    findings = [finding for each in judged for finding in each.findings]
+    errors, specs = len(errors_in(findings)), sum(each.type == "spec" for each in judged)
+    what = f"{count(len(judged) - specs, 'change')} and {count(specs, 'spec')}"
+    return f"Checked {what}: {count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
+
+
+def _path_from_top(root: Path) -> str:
+    from dodo_flow.workspace.git import Repository
+
+    repository = Repository.around(root)
+    return repository.prefix if repository else ""
+
+
+FORMATS: dict[str, Callable[[Sequence[Judged], Path], None]] = {
     "text": as_text,
     "json": as_json,
     "github": as_github,

@@ -26,8 +26,11 @@ class Judged(Struct):
 
 class Question(Struct, kw_only=True):
     targets: Sequence[str] = ()
-    stale_warns: bool | None = None
-    """None leaves it to the settings."""
+    change: str | None = None
+    stale: str | None = None
+    """`error` or `warning`. None leaves it to the settings."""
+    sole_is_meant: bool = True
+    """Whether the only active change counts as named, as it does for `flow build`."""
     run_checks: bool = True
 
 
@@ -36,14 +39,44 @@ def exit_status(judged: Iterable[Judged]) -> Exit:
     return Exit.OK if not failing else Exit.WAITING if all(each.waiting for each in failing) else Exit.FAILED
 
 
-def check_everything(project: Project, question: Question) -> list[Judged]:
+def check_project(project: Project, question: Question) -> list[Judged]:
+    """The change that was named, or else every change and main spec."""
+    if question.change:
+        return check(project, [project.change(question.change).id], [], question)
     return check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:
-    """Where several changes are judged, an unmanaged one is only ever warned of."""
-    judged = [_judge_change(project, name, question, alone=len(changes) == 1) for name in changes]
+    if changes:
+        refuse_unknown(project, changes if question.change else [*changes, *project.change_ids()], question.targets)
+    judged = [_judge_change(project, name, question) for name in changes]
     return judged + [_judge_spec(project, name) for name in specs]
+
+
+def refuse_unknown(project: Project, changes: Sequence[str], targets: Sequence[str]) -> None:
+    """Changes have different workflows, so a name need only mean something in one of them."""
+    for target in targets:
+        refusals = []
+        for name in changes:
+            try:
+                assessment = Assessment(Change(project, name))
+            except FlowError:
+                # It may be the one that has this target, and its own fault is what there is to report.
+                break
+            if (refusal := _refusal(assessment, target)) is None:
+                break
+            refusals.append(refusal)
+        else:
+            if refusals:
+                raise refusals[0]
+
+
+def _refusal(assessment: Assessment, target: str) -> UsageError | None:
+    try:
+        selection.named(assessment, [target])
+    except UsageError as error:
+        return error
+    return None
 
 
 def _judge_spec(project: Project, capability: str) -> Judged:
@@ -54,34 +87,22 @@ def _judge_spec(project: Project, capability: str) -> Judged:
         return Judged(capability, "spec", [error.finding])
 
 
-def _judge_change(project: Project, name: str, question: Question, *, alone: bool) -> Judged:
+def _judge_change(project: Project, name: str, question: Question) -> Judged:
+    """flow asks nothing of an unmanaged change, unless it is asked about a target of that very one."""
     folder = f"{CHANGES}/{name}"
-    managed = f"{folder}/{LOCK}" in project.tree.files(folder)
+    is_meant = question.change == name or (question.sole_is_meant and project.change_ids() == [name])
+    binding = f"{folder}/{LOCK}" in project.tree.files(folder) or (is_meant and bool(question.targets))
     try:
         assessment = Assessment(Change(project, name))
     except FlowError as error:
         unusable = Finding(f"{folder}/{METADATA}", 1, error.message, error.fix)
         findings = [error.finding] if isinstance(error, UnreadableError) else error.findings or [unusable]
-        return Judged(name, "change", findings if managed else _warnings(findings))
-    warns = project.settings.stale == "warning" if question.stale_warns is None else question.stale_warns
-    stale: Level = "WARNING" if warns else "ERROR"
-    if question.targets and (managed or alone):
-        try:
-            return _judge_targets(assessment, question, stale)
-        except UsageError:
-            if not any(_knows(project, other, question.targets) for other in project.change_ids()) or alone:
-                raise
+        return Judged(name, "change", findings if binding else _warnings(findings))
+    stale: Level = "WARNING" if (question.stale or project.settings.stale) == "warning" else "ERROR"
+    if binding and (known := [each for each in question.targets if not _refusal(assessment, each)]):
+        return _judge_targets(assessment, replace(question, targets=known), stale)
     findings = list(_document_faults(assessment, stale))
-    return Judged(name, "change", findings if managed else _warnings(findings))
-
-
-def _knows(project: Project, name: str, targets: Sequence[str]) -> bool:
-    """Changes have different workflows, so a name need only mean something in one of them."""
-    try:
-        selection.named(Assessment(Change(project, name)), targets)
-    except FlowError:
-        return False
-    return True
+    return Judged(name, "change", findings if binding else _warnings(findings))
 
 
 def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
@@ -104,7 +125,9 @@ def _judge_targets(assessment: Assessment, question: Question, stale: Level) -> 
         if errors := errors_in(standing.findings):
             findings += errors
         elif standing.status != "pending":
-            findings.append(_not_fresh(assessment, target, "ERROR" if standing.failed else stale))
+            # What failed, or was never done, is not staleness.
+            is_outdated = assessment.receipt(target) and not standing.failed
+            findings.append(_not_fresh(assessment, target, stale if is_outdated else "ERROR"))
     waiting = all(assessment[target.id].status in ("waiting", "pending") for target in open_targets)
     return Judged(assessment.change.id, "change", findings, waiting)
 
@@ -112,9 +135,7 @@ def _judge_targets(assessment: Assessment, question: Question, stale: Level) -> 
 def _with_checks_run(assessment: Assessment, selected: list[str]) -> Assessment:
     for name in selected:
         target = assessment.targets[name]
-        is_ready = all(
-            assessment[each].settled for each in with_predecessors(assessment.targets, target.predecessors)
-        )
+        is_ready = all(assessment[each].settled for each in with_predecessors(assessment.targets, target.predecessors))
         if target.kind == "check" and is_ready and assessment[name].status != "fresh":
             from dodo_flow.engine.checks import check_checkout
             from dodo_flow.engine.session import Session
@@ -132,9 +153,10 @@ def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
     line = 1
     if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
         path, line = change.checklist_path, item.line
-    message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons)}"
-    accept = f", or if it is right as it stands: {assessment.command('accept', target.id)}"
-    remedy = f"Run: {assessment.command('build', target.id)}{accept if target.kind == 'document' and standing.changed else ''}"
+    message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons).rstrip('.')}"
+    remedy = f"Run: {assessment.command('build', target.id)}"
+    if target.kind == "document" and standing.changed:
+        remedy += f", or if it is right as it stands: {assessment.command('accept', target.id)}"
     return Finding(path, line, message, standing.next or remedy, level)
 
 

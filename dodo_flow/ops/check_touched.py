@@ -1,14 +1,14 @@
 """`flow check --staged` and `--since`: judging only the changes and specs that some commits touch."""
 
-import contextlib
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import Finding, FlowError, UsageError
-from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, find_root, spec_files
+from dodo_flow.base.errors import Finding, FlowError, UsageError, errors_in
+from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, spec_files
 from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
@@ -16,47 +16,42 @@ from dodo_flow.graph.inputs import MAIN_PREFIX
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.check import Judged, Question, check
 from dodo_flow.store import lock
-from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.git import Repository, literal
 from dodo_flow.workspace.git_tree import GitTree, staging_area
 
-_DATED = re.compile(r"\d{4}-\d\d-\d\d-")
+_CHANGED_PATHS = ("diff", "--name-only", "--no-renames", "--no-relative", "-z")
 
 
-def check_staged(question: Question, only: str | None) -> list[Judged]:
-    root = find_root(Path.cwd().resolve())
+def check_staged(root: Path, question: Question) -> list[Judged]:
     repository = _repository(root)
-    staged = staging_area(repository).git.fields(
-        "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"
-    )
-    paths = [
-        path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))
-    ]
+    staged = staging_area(repository).git.fields(*_CHANGED_PATHS, "--cached")
+    paths = [path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))]
     # The settings are not even read for a commit outside every change, so nothing can make that one fail.
     if not paths:
         return []
-    return _check_touched(
-        Project(root, GitTree.of_index(repository)), paths, replace(question, run_checks=False), only
-    )
+    project = Project(root, GitTree.of_index(repository))
+    project.repository = repository
+    judged = _check_touched(project, paths, replace(question, run_checks=False))
+    return [_with_staging_advice(each, repository) for each in judged]
 
 
-def check_since(project: Project, ref: str, question: Question, only: str | None) -> list[Judged]:
+def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
     repository = _repository(project.root)
     commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit is None:
-        raise UsageError(
-            f"There is no commit '{ref}' here",
-            "In a shallow clone, fetch it first: git fetch --depth=1 origin REF",
-        )
+        fix = "In a shallow clone, run `git fetch --depth=1 origin BRANCH`, then give --since FETCH_HEAD."
+        raise UsageError(f"There is no commit '{ref}' here", fix)
     # A shallow clone may lack the merge base. Comparing with the commit itself then judges more, never less.
     base = repository.git.maybe("merge-base", commit, "HEAD") or commit
-    changed = repository.git.fields("diff", "--name-only", "--no-renames", "--no-relative", "-z", base, "--")
+    changed = repository.git.fields(*_CHANGED_PATHS, base, "HEAD", "--")
     paths = [repository.to_project(path) for path in (*changed, *repository.uncommitted())]
     before = GitTree.of_commit(repository, base)
-    archived = (name for name in _folders_in(ARCHIVE, paths) if not before.files(f"{ARCHIVE}/{name}"))
-    managed = [name for name in archived if project.tree.read(f"{ARCHIVE}/{name}/{LOCK}") is not None]
-    return _check_touched(project, paths, question, only) + [
-        _judge_archived(project, name, before) for name in managed
+    archived = [
+        _judge_archived(project, name, before)
+        for name in _folders_in(ARCHIVE, paths)
+        if _is_newly_archived(project.tree, name, before) and question.change in (None, _undated(name))
     ]
+    return archived + ([] if archived and question.change else _check_touched(project, paths, question))
 
 
 def _repository(root: Path) -> Repository:
@@ -65,40 +60,64 @@ def _repository(root: Path) -> Repository:
     return repository
 
 
-def _check_touched(project: Project, paths: list[str], question: Question, only: str | None) -> list[Judged]:
-    active, touched = project.change_ids(), set(paths)
-    changes = [name for name in _folders_in(CHANGES, paths) if name in active and only in (None, name)]
-    if question.targets:
-        changes = [name for name in changes if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None]
-    specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched and not only]
-    return check(project, changes, specs, question)
+def _check_touched(project: Project, paths: list[str], question: Question) -> list[Judged]:
+    active = [project.change(question.change).id] if question.change else project.change_ids()
+    changes = [name for name in _folders_in(CHANGES, paths) if name in active]
+    touched = set() if question.change else set(paths)
+    specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched]
+    return check(project, changes, specs, replace(question, sole_is_meant=False))
+
+
+def _with_staging_advice(judged: Judged, repository: Repository) -> Judged:
+    """Where the mending is done but not staged, advice to build again would lead nowhere."""
+    folder = f"{CHANGES}/{judged.id}"
+    if judged.type != "change" or not errors_in(judged.findings):
+        return judged
+    unstaged = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--")
+    if paths := staging_area(repository).git.fields(*unstaged, *literal([repository.prefix + folder])):
+        message = "only what is staged was judged, and this change has edits that are not"
+        remedy = f"If they belong in this commit, run: git add {shlex.quote(folder)}"
+        judged.findings.append(Finding(repository.to_project(paths[0]), 1, message, remedy, "WARNING"))
+    return judged
+
+
+def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:
+    """Only a managed change counts, and one stays managed if its lock is dropped on the way."""
+    folder = f"{ARCHIVE}/{name}"
+    files, old_folder = tree.files(folder), f"{CHANGES}/{_undated(name)}"
+    is_managed = f"{folder}/{LOCK}" in files or f"{old_folder}/{LOCK}" in before.files(old_folder)
+    return bool(files) and is_managed and not before.files(folder)
+
+
+def _undated(name: str) -> str:
+    return re.sub(r"^\d{4}-\d\d-\d\d-", "", name)
 
 
 def _folders_in(folder: str, paths: Iterable[str]) -> list[str]:
-    below = (
-        path.removeprefix(f"{folder}/").partition("/") for path in paths if path.startswith(f"{folder}/")
-    )
+    below = (path.removeprefix(f"{folder}/").partition("/") for path in paths if path.startswith(f"{folder}/"))
     return sorted({name for name, slash, _ in below if slash})
 
 
 def _judge_archived(project: Project, name: str, before: Tree) -> Judged:
     """Archiving moved the main specs on, so the change is given the benefit of both the old and the new."""
-    folder, why = f"{ARCHIVE}/{name}", "its lock cannot be read"
-    old_specs = dict.fromkeys(project.tree.files(SPECS)) | {
-        path: before.read(path) for path in before.files(SPECS)
-    }
-    for specs in ({}, old_specs):
-        with contextlib.suppress(FlowError):
-            assessment = _as_if_active(project, folder, _DATED.sub("", name, count=1), specs)
-            if (target := assessment.first_unsettled) is None:
-                return Judged(name, "archived", [])
-            why = f"{target.id} was {assessment[target.id].status}"
+    folder = f"{ARCHIVE}/{name}"
+    if why := _shortfall(project, name, {}):
+        old_specs = {path: before.read(path) for path in before.files(SPECS)}
+        why = _shortfall(project, name, dict.fromkeys(project.tree.files(SPECS)) | old_specs)
     message = f"this change was archived before it was complete: {why}"
-    return Judged(
-        name,
-        "archived",
-        [Finding(f"{folder}/{LOCK}", 1, message, "Revert the archiving, and finish it with `flow build`.")],
-    )
+    remedy = "Revert the archiving, and finish it with `flow build`."
+    return Judged(name, "archived", [Finding(f"{folder}/{LOCK}", 1, message, remedy)] if why else [])
+
+
+def _shortfall(project: Project, name: str, specs: dict[str, bytes | None]) -> str:
+    try:
+        if project.tree.read(f"{ARCHIVE}/{name}/{LOCK}") is None:
+            return "its lock is gone"
+        assessment = _as_if_active(project, f"{ARCHIVE}/{name}", _undated(name), specs)
+        target = assessment.first_unsettled
+    except FlowError as error:
+        return error.message
+    return f"{target.id} was {assessment[target.id].status}" if target else ""
 
 
 def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, bytes | None]) -> Assessment:
@@ -109,9 +128,7 @@ def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, byt
     receipts = {
         key: replace(
             receipt,
-            inputs={
-                each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)
-            },
+            inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)},
         )
         for key, receipt in lock.parse(f"{folder}/{LOCK}", tree.read(f"{folder}/{LOCK}") or b"").items()
     }

@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import click
 
 from dodo_flow.base.errors import Exit
+from dodo_flow.base.layout import find_root
 from dodo_flow.cli.check_formats import FORMATS
 from dodo_flow.cli.options import change_option, json_option, targets_argument
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.check import Question, check, check_everything, exit_status
+from dodo_flow.ops.check import Question, check_project, exit_status
 
 
 @click.command("check")
@@ -13,7 +16,7 @@ from dodo_flow.ops.check import Question, check, check_everything, exit_status
 @click.option("--staged", is_flag=True, help="Judge the index, and only what the commit touches.")
 @click.option("--since", metavar="REF", help="Judge only what was touched since REF, archiving included.")
 @click.option("--stale", type=click.Choice(["error", "warning"]), help="Overrides `stale` in flow.yaml.")
-@click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text")
+@click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text", help="[default: text]")
 @json_option
 def command(
     targets: tuple[str, ...],
@@ -35,22 +38,19 @@ def command(
       flow check --staged
       flow check closing --since origin/main --format github
     """
-    if staged and since:
+    if staged and since is not None:
         raise click.UsageError("Give --staged or --since, not both.")
-    question = Question(targets=targets, stale_warns=None if stale is None else stale == "warning")
+    root = find_root(Path.cwd().resolve())
+    question = Question(targets=targets, change=change, stale=stale)
     if staged:
         from dodo_flow.ops.check_touched import check_staged
 
-        judged = check_staged(question, change)
-    elif since:
+        judged = check_staged(root, question)
+    elif since is not None:
         from dodo_flow.ops.check_touched import check_since
 
-        judged = check_since(Project.open(), since, question, change)
-    elif change:
-        project = Project.open()
-        judged = check(project, [project.change(change).id], [], question)
+        judged = check_since(Project.open(root), since, question)
     else:
-        judged = check_everything(Project.open(), question)
-    repository = Project.open().repository if style in ("github", "junit") else None
-    FORMATS["json" if as_json else style](judged, repository.prefix if repository else "")
+        judged = check_project(Project.open(root), question)
+    FORMATS["json" if as_json else style](judged, root)
     return exit_status(judged)

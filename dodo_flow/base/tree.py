@@ -30,6 +30,11 @@ class Tree(ABC):
         below = (path[len(folder) + 1 :].partition("/") for path in self.files(folder))
         return sorted({name for name, slash, _ in below if slash})
 
+    def listing(self, folder: str) -> list[str]:
+        """The names directly in `folder`, sorted. A folder's name ends in `/`."""
+        start = len(folder) + 1 if folder else 0
+        return sorted({"".join(path[start:].partition("/")[:2]) for path in self.files(folder)})
+
     def text(self, path: str) -> str | None:
         data = self.read(path)
         return None if data is None else decode(path, data)
@@ -66,6 +71,9 @@ class Checkout(Tree):
 
     def folders(self, folder: str) -> list[str]:
         return sorted(entry.name for entry in self._entries(folder) if entry.is_dir(follow_symlinks=False))
+
+    def listing(self, folder: str) -> list[str]:
+        return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in self._entries(folder))
 
     def _read(self, path: str) -> bytes | None:
         try:
@@ -113,7 +121,11 @@ class Overlay(Tree):
     def files(self, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""
         kept = (path for path in self._base.files(folder) if path not in self._replaced)
-        added = (
-            path for path, data in self._replaced.items() if data is not None and path.startswith(prefix)
-        )
+        added = (path for path, data in self._replaced.items() if data is not None and path.startswith(prefix))
         return sorted([*kept, *added])
+
+    def listing(self, folder: str) -> list[str]:
+        prefix = f"{folder}/" if folder else ""
+        below = {path[len(prefix) :]: data for path, data in self._replaced.items() if path.startswith(prefix)}
+        added = ("".join(path.partition("/")[:2]) for path, data in below.items() if data is not None)
+        return sorted({*(name for name in self._base.listing(folder) if name not in below), *added})

@@ -1,0 +1,142 @@
+"""UI design. sflow asks its conditions on every `flow status`, so all else is imported when it is used."""
+
+from functools import lru_cache
+from itertools import filterfalse
+from typing import TYPE_CHECKING
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import Finding, UsageError
+from dodo_flow.base.layout import FEEDBACK, REQUEST
+from dodo_flow.documents.ui_project import declared_touch, frontend_signs, readable
+from dodo_flow.graph.builtins import Condition, DiffRule, FileChange, Generator, Input, Validator
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source
+
+if TYPE_CHECKING:
+    from dodo_flow.documents.ui_reference import Reference
+    from dodo_flow.graph.freshness import Assessment
+    from dodo_flow.graph.targets import Target
+
+TARGET = "ui-design"
+DESIGN = "ui-design.md"
+PROPOSAL = "proposal.md"
+
+# A tree is one moment's view, and all of a project's changes share it.
+_signs = lru_cache(maxsize=2)(frontend_signs)
+
+
+def _is_designed(change: Change) -> bool:
+    return bool(readable(change.tree, change.path(DESIGN)).strip())
+
+
+def _is_frontend(change: Change) -> bool:
+    if _is_designed(change) or (signs := _signs(change.tree)).framework:
+        return True
+    # What the change's own tasks write is no sign, so the answer is the same before they land and after.
+    written = [pattern for task in change.tasks for pattern in task.writes] if signs.files else []
+    return any(not patterns.matches(path, written) for path in signs.files)
+
+
+def _is_touched(change: Change) -> bool:
+    """A design that exists, or that a person asked for, counts in any project: one has to be the first."""
+    if _is_designed(change) or TARGET in change.feedback:
+        return True
+    return (TARGET in change.receipts or _is_frontend(change)) and _declares_touch(change)
+
+
+def _declares_touch(change: Change) -> bool:
+    texts = (readable(change.tree, change.path(name)).decode("utf-8-sig", "replace") for name in (PROPOSAL, REQUEST))
+    return next((said for said in map(declared_touch, texts) if said is not None), True)
+
+
+def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
+    from dodo_flow.documents.ui_rules import check_design
+
+    return [finding for path in paths for finding in check_design(path, change.tree.text(path) or "")]
+
+
+def _old_and_new(change: Change, paths: list[str], strict: bool) -> list[Finding]:
+    from dodo_flow.documents.ui_rules import check_restyle
+
+    return [finding for path in paths for finding in check_restyle(path, change.tree.text(path) or "")]
+
+
+def _styling_writes(change: Change, paths: list[str], strict: bool) -> list[Finding]:
+    """Refuses a plan before it is approved and paid for, where `styling-only` would have to refuse its diff."""
+    from dodo_flow.documents.ui_styling import may_be_styled
+
+    findings = []
+    contract = change.tree.text(paths[-1]) or ""
+    for task in change.tasks:
+        for pattern in filterfalse(may_be_styled, task.writes):
+            line = contract.count("\n", 0, max(contract.rfind(pattern), 0)) + 1
+            message = f"task {task.id} would write {pattern}, which is not styling"
+            findings.append(Finding(paths[-1], line, message, "Leave it out, or use another workflow."))
+    return findings
+
+
+def _named_reference(change: Change) -> "Reference | None":
+    from dodo_flow.documents.ui_reference import named_reference
+
+    paths = map(change.path, (FEEDBACK, REQUEST, PROPOSAL))
+    found = next(filter(None, (named_reference(path, change.tree.text(path) or "") for path in paths)), None)
+    return None if found is None or found.is_none else found
+
+
+def _reference(change: Change) -> Source | None:
+    if (reference := _named_reference(change)) is None:
+        return None
+    if path := reference.own_file(change.tree):
+        return Source.of_file(path, change.tree.read(path) or b"")
+    # A clone has no node_modules, and must not go stale for that. So the name is the input, and the file is context.
+    return Source(f"Brand reference: {reference.name}\n".encode())
+
+
+def _tokens(change: Change) -> Source | None:
+    from dodo_flow.documents.ui_survey import survey
+
+    parts = [f"# What the project has\n\n{found}"] if (found := survey(change.tree)) else []
+    if (reference := _named_reference(change)) and not reference.own_file(change.tree):
+        parts.append(
+            f"# Brand reference: {reference.name}\n\n{change.tree.text(reference.installed_file(change.tree))}"
+        )
+    return Source("\n".join(parts).encode()) if parts else None
+
+
+def _present_look(change: Change) -> Source | None:
+    """`tokens`, for a change that makes no sense without any."""
+    from dodo_flow.documents.ui_survey import survey
+
+    if not survey(change.tree):
+        fix = "To build a first interface, start a change with: flow new ID --workflow sflow"
+        raise UsageError("This project has no pages, components or stylesheets to restyle", fix)
+    return _tokens(change)
+
+
+def _preview(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
+    from dodo_flow.documents.ui_design import UiDesign
+    from dodo_flow.documents.ui_preview import render
+
+    path = assessment.change.path(DESIGN)
+    return {target.outputs[0]: render(UiDesign(path, assessment.change.tree.text(path) or "")).encode()}
+
+
+def _delivery(change: Change, diff: list[FileChange]) -> list[Finding]:
+    from dodo_flow.documents.ui_delivery import check_delivery
+
+    return check_delivery(
+        {each.path: each.before or "" for each in diff}, {each.path: each.after or "" for each in diff}
+    )
+
+
+def _styling_only(change: Change, diff: list[FileChange]) -> list[Finding]:
+    from dodo_flow.documents.ui_styling import check_styling_only
+
+    return [finding for each in diff for finding in check_styling_only(each.path, each.before, each.after)]
+
+
+CONDITIONS: dict[str, Condition] = {"is-frontend": _is_frontend, "is-touched": _is_touched, "is-designed": _is_designed}
+VALIDATORS: dict[str, Validator] = {"design": _design, "old-and-new": _old_and_new, "styling-writes": _styling_writes}
+INPUTS: dict[str, Input] = {"reference": _reference, "tokens": _tokens, "present-look": _present_look}
+GENERATORS: dict[str, Generator] = {"preview": _preview}
+DIFF_RULES: dict[str, DiffRule] = {"delivery": _delivery, "styling-only": _styling_only}

@@ -15,7 +15,7 @@ def say_table(heading: Sequence[str], rows: Sequence[Sequence[object]], *, right
 
 
 def dollars(usd: float | None) -> str:
-    return "unknown" if usd is None else f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
+    return "unknown" if usd is None else f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
 
 
 def tokens(number: int | None) -> str:

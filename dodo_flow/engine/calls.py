@@ -51,6 +51,7 @@ class Calls:
         self._history = History(folder)
         self._turns = Turns(settings, self._history, cancel, watching)
         self._pauses = Pauses()
+        self._has_revised = False
 
     @property
     def made(self) -> int:
@@ -69,7 +70,9 @@ class Calls:
         return roles.role_prompt(self._settings, tree, role)
 
     def record_saved(self, target: str, reason: str) -> None:
-        self._history.record_saved(self._change, target, reason)
+        """A fresh target is a saving only beside a revised one: no tool would redo it on the way forward."""
+        if reason != "fresh" or self._has_revised:
+            self._history.record_saved(self._change, target, reason)
 
     def ask(self, request: Request, workspace: Place) -> str:
         """The agent's last words. What it wrote is in the workspace."""
@@ -84,6 +87,8 @@ class Calls:
         def note(message: str) -> None:
             self._emit(Event("note", self._change, request.target, message))
 
+        if request.mode == "revise":
+            self._has_revised = True
         return Conversation(
             request,
             workspace,

@@ -47,7 +47,7 @@ def examine(project: Project) -> Iterator[Result]:
     if git.state == "ok":
         yield from _in_a_fresh_workspace(project)
     else:
-        yield Result("checks", "skipped", "a workspace needs git")
+        yield Result("checks", "skipped", "they run once git is mended")
 
 
 def _tried(subject: str, test: Callable[[], str]) -> Result:

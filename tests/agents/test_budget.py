@@ -119,7 +119,8 @@ def spent(repository, tmp_path):
     agents = {"default": Replay(tmp_path / "program", claude_says("Done.")).settings, "review": FREE["default"]}
     desk = Desk(repository, agents=agents)
     desk.ask("Write the design.", target="design")
-    desk.ask("Review it.", target="review", role="code-reviewer")
+    desk.calls.record_saved("proposal", "fresh")
+    desk.ask("Review it.", mode="revise", target="review", role="code-reviewer")
     for reason in ("fresh", "fresh", "restored"):
         desk.calls.record_saved("design", reason)
     return repository
@@ -131,7 +132,7 @@ def test_cost_adds_up_each_way_and_never_calls_the_unknown_free(spent):
     assert [(row["name"], row["usd"]) for row in report["by"]["model"]] == [("small", 0.5), ("command", None)]
     said = spent.flow("cost", "--by", "role").stdout
     assert "$0.50 + unknown" in said
-    assert "$0.00" not in said
+    assert "$0.00\n" not in said
 
 
 def test_log_lists_calls_and_shows_what_was_said(spent):

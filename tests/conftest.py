@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -40,16 +41,35 @@ def scenario(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def planned(scenario):
+def staged(scenario, tmp_path_factory):
+    """Brings `scenario` to a stage: by running flow the first time, and by copying that result afterwards."""
+
+    def reach(stage):
+        saved = tmp_path_factory.getbasetemp() / f"stage-{stage}"
+        if saved.exists():
+            shutil.copytree(saved, scenario.root.parent, dirs_exist_ok=True)
+            scenario.calls()
+        else:
+            steps = [scenario.start, scenario.plan, scenario.approve, scenario.finish]
+            for step in steps[: {"planned": 2, "approved": 3, "closed": 4}[stage]]:
+                step()
+            shutil.copytree(scenario.root.parent, saved)
+        return scenario
+
+    return reach
+
+
+@pytest.fixture
+def planned(staged):
     """A change with two tasks that waits for approval."""
-    return scenario.start().plan()
+    return staged("planned")
 
 
 @pytest.fixture
-def approved(planned):
-    return planned.approve()
+def approved(staged):
+    return staged("approved")
 
 
 @pytest.fixture
-def closed(approved):
-    return approved.finish()
+def closed(staged):
+    return staged("closed")

@@ -9,8 +9,7 @@ from msgspec import Meta, Struct
 from dodo_flow.base import patterns
 
 Duration = Annotated[
-    str,
-    Meta(pattern=r"^(?=.*[1-9])\d{1,9}(\.\d+)? ?[smh]?$", description="a duration such as 90s, 30m or 2h"),
+    str, Meta(pattern=r"^(?=.*[1-9])\d{1,9}(\.\d+)? ?[smh]?$", description="a duration such as 90s, 30m or 2h")
 ]
 Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
 

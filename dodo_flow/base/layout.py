@@ -4,6 +4,9 @@ from pathlib import Path
 
 from dodo_flow.base.tree import Tree
 
+OPENSPEC = "openspec"
+LESSONS = "openspec/lessons.md"
+STANDING_ORDERS = "openspec/standing-orders.md"
 SPECS = "openspec/specs"
 CHANGES = "openspec/changes"
 ARCHIVE = f"{CHANGES}/archive"
@@ -13,16 +16,24 @@ LOCK = "flow.lock"
 METADATA = ".openspec.yaml"
 REQUEST = "request.md"
 FEEDBACK = "feedback.md"
+DECISIONS = "decisions.jsonl"
+BUG_REPORTS = "debugging.md"
+ABANDONED = "ABANDONED.md"
 
-_ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml", ".git")
+_ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml")
 
 
 def find_root(start: Path) -> Path:
     """The nearest folder, from `start` upwards, that holds a project or a repository; else `start`."""
     for folder in (start, *start.parents):
-        if any((folder / marker).exists() for marker in _ROOT_MARKERS):
+        if is_repository(folder) or any((folder / marker).exists() for marker in _ROOT_MARKERS):
             return folder
     return start
+
+
+def is_repository(folder: Path) -> bool:
+    """Some sandboxes leave an empty `.git` folder behind, which git passes over too."""
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 
 def change_ids(tree: Tree) -> list[str]:
@@ -31,9 +42,5 @@ def change_ids(tree: Tree) -> list[str]:
 
 def spec_files(tree: Tree, folder: str) -> dict[str, str]:
     """The path of each capability's `spec.md` below `folder`: the main specs, or a change's deltas."""
-    found = {
-        path[len(folder) + 1 : -len("/spec.md")]: path
-        for path in tree.files(folder)
-        if path.endswith("/spec.md")
-    }
+    found = {path[len(folder) + 1 : -len("/spec.md")]: path for path in tree.files(folder) if path.endswith("/spec.md")}
     return {name: path for name, path in found.items() if name and "/." not in f"/{name}"}

@@ -49,6 +49,4 @@ def _is_within(path: str, folder: str) -> bool:
 @cache
 def _compile(pattern: str) -> re.Pattern[str]:
     parts = _WILDCARD.split(pattern.rstrip("/"))
-    return re.compile(
-        "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.DOTALL
-    )
+    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.DOTALL)

@@ -4,16 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from dodo_flow.base.agent_settings import (
-    AgentSettings,
-    Dollars,
-    Price,
-    RoleSettings,
-    Route,
-    Sandbox,
-    SandboxKind,
-)
+from dodo_flow.base.agent_settings import AgentSettings, Dollars, Price, RoleSettings, Route, Sandbox, SandboxKind
 from dodo_flow.base.commands import Check, Duration, Text
+from dodo_flow.base.hook_settings import Hooks
 from dodo_flow.base.workflow_language import WorkflowSpec
 
 SETTINGS_FILE = "flow.yaml"
@@ -34,7 +27,7 @@ class Limits(Struct, forbid_unknown_fields=True):
 
 
 class Execution(Struct, forbid_unknown_fields=True):
-    mode: Literal["auto", "inline", "sdd"] = "auto"
+    mode: Literal["auto", "inline", "batch-inline", "sdd"] = "auto"
     jobs: Positive = 4
 
 
@@ -64,6 +57,10 @@ class Settings(Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}
     sandbox: SandboxKind | Sandbox = "none"
     checks: list[Check | str] = []
+    tests: dict[str, list[Check | str]] = {}
+    gates: list[str] = []
+    review: Literal["broad", "detailed"] = "detailed"
+    hooks: Hooks = field(default_factory=Hooks)
     execution: Execution = field(default_factory=Execution)
     limits: Limits = field(default_factory=Limits)
     git: Git = field(default_factory=Git)

@@ -8,6 +8,7 @@ from dodo_flow.base.commands import Check, Text
 
 TargetType = Literal["document", "tasks", "gate", "check", "verdict", "action"]
 TaskKind = Literal["code", "check", "manual", "deferred"]
+Mode = Literal["inline", "batch-inline", "sdd"]
 OneOrMore = str | list[str]
 
 
@@ -35,6 +36,18 @@ class OnFail(Struct, forbid_unknown_fields=True):
 
     role: str
     phase: str | None = None
+    rethink: str | None = None
+    """The document to revise if a person decides, after the fixes have failed, that the plan is at fault."""
+
+
+class Specialist(Struct, forbid_unknown_fields=True):
+    """Takes over the tasks that may write one of `paths`."""
+
+    role: str
+    paths: list[str]
+    when: str | None = None
+    context: OneOrMore = []
+    validate: OneOrMore = []
 
 
 class TargetSpec(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -47,24 +60,50 @@ class TargetSpec(Struct, forbid_unknown_fields=True, omit_defaults=True):
     outputs: OneOrMore = field(default=[], name="out")
     context: OneOrMore = []
     role: str | None = None
+    by: str | None = None
+    """A built-in function that writes the outputs, so that no agent is called."""
     prompt: str = ""
-    template: str | None = None
+    template: OneOrMore = []
     optional: bool | None = None
     validate: OneOrMore = []
     when: str | None = None
     checks: list[Check | str] = []
     run: OneOrMore = []
     on_fail: OnFail | str | None = None
+    afk: Literal["1", "2", "3"] = "3"
+    """The lowest tier of `--afk` that may decide for a person here."""
+
+    # Only for `type: gate`.
+    question: str = ""
+    decides: Literal["mode"] | None = None
 
     # Only for `type: tasks`.
     source: str | None = field(default=None, name="from")
+    reader: str = "contract.tasks"
     checklist: str | None = None
     tasks: list[TaskEntry] = []
+    mode: Mode | None = None
     reviewer: str | None = None
+    specialists: list[Specialist] = []
     phase_before: str | None = None
+
+
+class Upgrade(Struct, forbid_unknown_fields=True):
+    """A change moves to the workflow `to` when its tasks or its real diff pass one of these limits."""
+
+    to: str
+    tasks: int | None = None
+    files: int | None = None
+    modules: int | None = None
+    paths: list[str] = []
 
 
 class WorkflowSpec(Struct, forbid_unknown_fields=True):
     description: str = ""
     extends: str | None = None
+    scope: Literal["change", "project"] = "change"
+    suits: list[str] = []
+    """Words in a request for which `flow new` suggests this workflow."""
+    upgrade: Upgrade | None = None
+    repeat: bool = False
     targets: dict[str, TargetSpec] = {}

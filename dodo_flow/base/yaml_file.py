@@ -35,9 +35,7 @@ class YamlFile:
             self._root: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
-            problem = (
-                f"this is not valid YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
-            )
+            problem = f"this is not valid YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
             remedy = "Check the indentation, and quote text that holds ': ' or starts with a symbol."
             line = first_line + (min(mark.line, text.rstrip().count("\n")) if mark else 0)
             raise UnreadableError(Finding(path, line, problem, remedy)) from None
@@ -77,9 +75,7 @@ class YamlFile:
         self._nodes_left -= 1
         if self._nodes_left < 0 or depth > MAX_DEPTH:
             problem = f"the YAML expands to over {MAX_NODES:,} values or {MAX_DEPTH} levels"
-            raise UnreadableError(
-                Finding(self.path, self._line(node), problem, "Use fewer aliases and levels.")
-            )
+            raise UnreadableError(Finding(self.path, self._line(node), problem, "Use fewer aliases and levels."))
         if isinstance(node, yaml.ScalarNode):
             return None if not node.style and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -92,9 +88,7 @@ class YamlFile:
                 merged |= value
                 continue
             if key in own:
-                self._repeats.append(
-                    Finding(self.path, self._line(key_node), f"'{key}' is repeated", "Keep one.")
-                )
+                self._repeats.append(Finding(self.path, self._line(key_node), f"'{key}' is repeated", "Keep one."))
             own[key] = value
         return {key: value for key, value in (merged | own).items() if value is not None}
 
@@ -122,9 +116,7 @@ class YamlFile:
         findings.append(self.finding(where, f"{subject} cannot be {found}", _expectation(shape, value)))
         return None
 
-    def _salvage_struct(
-        self, value: dict[str, Any], shape: Any, where: KeyPath, findings: list[Finding]
-    ) -> Any:
+    def _salvage_struct(self, value: dict[str, Any], shape: Any, where: KeyPath, findings: list[Finding]) -> Any:
         fields = {field.encode_name: field for field in msgspec.structs.fields(shape)}
         sound = {}
         for key, item in value.items():
@@ -133,9 +125,7 @@ class YamlFile:
             elif shape.__struct_config__.forbid_unknown_fields:
                 findings.append(self.finding((*where, key), f"unknown key '{key}'", suggest(key, fields)))
         required = [key for key, field in fields.items() if field.required]
-        findings += [
-            self.finding(where, f"'{key}' is missing", "Add it.") for key in required if key not in value
-        ]
+        findings += [self.finding(where, f"'{key}' is missing", "Add it.") for key in required if key not in value]
         sound = {key: item for key, item in sound.items() if item is not None}
         return sound if all(key in sound for key in required) else None
 

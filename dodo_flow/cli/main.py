@@ -49,10 +49,7 @@ class LazyCommands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         names = self.list_commands(ctx)
         everyday = [name for name in _EVERYDAY if name in names]
-        for title, group in (
-            ("Everyday", everyday),
-            ("More", [name for name in names if name not in everyday]),
-        ):
+        for title, group in (("Everyday", everyday), ("More", [name for name in names if name not in everyday])):
             commands = [(name, command) for name in group if (command := self.get_command(ctx, name))]
             with formatter.section(f"{title} commands"):
                 formatter.write_dl([(name, command.get_short_help_str(66)) for name, command in commands])
@@ -108,9 +105,7 @@ def _run() -> int:
         return _report(error)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
-        return _report(
-            FlowError(f"{error.strerror or error}{place}", "Mend that, then run the command again.")
-        )
+        return _report(FlowError(f"{error.strerror or error}{place}", "Mend that, then run the command again."))
     except Exception as error:
         if os.environ.get("FLOW_DEBUG"):
             raise

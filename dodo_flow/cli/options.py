@@ -15,7 +15,7 @@ def _complete_change(ctx: click.Context, param: click.Parameter, typed: str) -> 
     return []
 
 
-def _complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+def complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     from dodo_flow.graph.freshness import Assessment
     from dodo_flow.graph.project import Project
     from dodo_flow.graph.selection import phases
@@ -28,14 +28,27 @@ def _complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> 
 
 
 change_option = click.option(
-    "-c",
-    "--change",
-    metavar="CHANGE",
-    shell_complete=_complete_change,
-    help="Needed only when several are active.",
+    "-c", "--change", metavar="CHANGE", shell_complete=_complete_change, help="Needed only when several are active."
 )
-target_argument = click.argument("target", shell_complete=_complete_target)
-targets_argument = click.argument("targets", metavar="[TARGET]...", nargs=-1, shell_complete=_complete_target)
+target_argument = click.argument("target", shell_complete=complete_target)
+targets_argument = click.argument("targets", metavar="[TARGET]...", nargs=-1, shell_complete=complete_target)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 agent_option = click.option("--agent", metavar="NAME", help="Use this agent for every call of this run.")
 model_option = click.option("--model", metavar="NAME", help="Use this model for every call of this run.")
+afk_option = click.option(
+    "--afk",
+    type=click.IntRange(0, 3),
+    default=0,
+    metavar="[TIER]",
+    help="For this run, take recommendations for me: 1 scope and approval, 2 also debugging and UI, 3 all.",
+)
+
+
+class CommandWithAfk(click.Command):
+    """click would take the word after a bare `--afk` for its tier, even where it is a target."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        pairs = zip(args, [*args[1:], ""], strict=False)
+        return super().parse_args(
+            ctx, ["--afk=1" if word == "--afk" and not after.isdecimal() else word for word, after in pairs]
+        )

@@ -29,13 +29,7 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-STATUS_COLOURS = {
-    "fresh": "green",
-    "stale": "yellow",
-    "missing": "yellow",
-    "invalid": "red",
-    "waiting": "cyan",
-}
+STATUS_COLOURS = {"fresh": "green", "stale": "yellow", "missing": "yellow", "invalid": "red", "waiting": "cyan"}
 
 
 def say_diff(diff: str, indent: str = "") -> None:

@@ -11,6 +11,9 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING
 
+import click
+import msgspec
+
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.cli.output import printable, say
@@ -33,14 +36,22 @@ _LABEL_WIDTH = 9
 def _line(event: Event) -> tuple[str, str]:
     if event.kind == "prompt":
         return "", f"----- prompt for {event.target} -----\n{event.message}----- end of the prompt -----"
+    if event.kind == "state":
+        return f"{'state':<{_LABEL_WIDTH}}", f"{event.change} is {event.message}"
     first, _, rest = event.message.partition("\n")
     text = f"{event.target}: {first}" + (f"\n{textwrap.indent(rest, ' ' * _LABEL_WIDTH)}" if rest else "")
     return f"{event.kind:<{_LABEL_WIDTH}}", text
 
 
 def print_event(event: Event) -> None:
+    if event.kind == "finished":
+        return
     label, text = _line(event)
     say(text, label=label, colour=_COLOURS.get(event.kind), err=event.kind == "failed")
+
+
+def print_event_as_json(event: Event) -> None:
+    click.echo(msgspec.json.encode(event))
 
 
 class _LiveDisplay:
@@ -53,18 +64,15 @@ class _LiveDisplay:
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
+        if event.kind == "finished":
+            return
         from rich.live import Live
         from rich.text import Text
 
         with self._lock:
-            self._live = self._live or self._stack.enter_context(
-                Live(get_renderable=self._render, transient=True)
-            )
+            self._live = self._live or self._stack.enter_context(Live(get_renderable=self._render, transient=True))
             if event.kind == "working":
-                self._working[event.target] = (
-                    self._working.get(event.target, (time.monotonic(),))[0],
-                    event.message,
-                )
+                self._working[event.target] = (self._working.get(event.target, (time.monotonic(),))[0], event.message)
                 return
             if event.kind != "note":
                 self._working.pop(event.target, None)
@@ -84,9 +92,9 @@ class _LiveDisplay:
 
 
 @contextmanager
-def progress() -> Iterator[Listener]:
+def progress(*, as_json: bool = False) -> Iterator[Listener]:
     with ExitStack() as stack:
-        yield _LiveDisplay(stack) if sys.stdout.isatty() else print_event
+        yield print_event_as_json if as_json else _LiveDisplay(stack) if sys.stdout.isatty() else print_event
 
 
 def cancelled_by_signals() -> threading.Event:

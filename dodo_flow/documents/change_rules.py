@@ -18,7 +18,7 @@ from dodo_flow.documents.delta import read_delta
 from dodo_flow.documents.merge import Evidence, Refusal
 from dodo_flow.documents.merge_trial import Trial, try_merge
 from dodo_flow.documents.openspec_files import Metadata, read_metadata, read_schema
-from dodo_flow.documents.spec import name_in, text_in
+from dodo_flow.documents.spec import name_in
 
 _FLAGS = re.compile(rb"^\s*['\"]?(?:skip_specs|retire_capabilities)\b", re.MULTILINE)
 _SKIPS = re.compile(rb"skip_specs(?!['\"]?\s*:\s*false\b)")
@@ -35,10 +35,7 @@ class Review(Struct):
 
     def told_obstacles(self) -> list[Finding]:
         """The obstacles, as they are told to someone who is not archiving yet."""
-        return [
-            replace(each, message=f"cannot be archived: {each.message}", level="INFO")
-            for each in self.obstacles
-        ]
+        return [replace(each, message=f"cannot be archived: {each.message}", level="INFO") for each in self.obstacles]
 
 
 def check_deltas(tree: Tree, change_dir: str, *, strict: bool) -> list[Finding]:
@@ -64,9 +61,7 @@ def review_deltas(
     for capability, path in deltas.items():
         known = evidence.get(capability) or Evidence()
         try:
-            trial = try_merge(
-                tree, path, capability, known, retire=metadata.retire_capabilities, strict=strict
-            )
+            trial = try_merge(tree, path, capability, known, retire=metadata.retire_capabilities, strict=strict)
         except UnreadableError as error:
             review.faults.append(error.finding)
         else:
@@ -78,9 +73,7 @@ def review_deltas(
         )
     elif metadata.skip_specs:
         message = "skip_specs is set, so no delta is needed"
-        review.remarks.append(
-            Finding(f"{change_dir}/{METADATA}", 1, message, "Nothing to do.", "INFO", "file")
-        )
+        review.remarks.append(Finding(f"{change_dir}/{METADATA}", 1, message, "Nothing to do.", "INFO", "file"))
     elif (
         not any(trial.delta.size for trial in review.trials)
         and not errors_in(misplaced)
@@ -88,9 +81,7 @@ def review_deltas(
     ):
         review.is_empty = not deltas and not review.faults
         remedy = f"Write specs/<capability>/spec.md or set 'skip_specs: true' in {METADATA}."
-        review.faults.append(
-            Finding(f"{change_dir}/specs", 1, "the change has no delta", remedy, locator="file")
-        )
+        review.faults.append(Finding(f"{change_dir}/specs", 1, "the change has no delta", remedy, locator="file"))
     return review
 
 
@@ -114,13 +105,10 @@ def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) ->
     for other in change_ids(tree) if refusal.kind == "absent" else []:
         if f"{CHANGES}/{other}" != change_dir:
             try:
-                delta = read_delta(text_in(tree, f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
+                delta = read_delta(tree.text(f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
             except UnreadableError:
                 continue
-            if refusal.name in [
-                *(block.name for block in delta.added),
-                *(each.new for each in delta.renamed),
-            ]:
+            if refusal.name in [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]:
                 return other
     return None
 
@@ -174,9 +162,7 @@ def _misplaced(tree: Tree, change_dir: str, paths: list[str]) -> Iterator[Findin
         )
         if name == "spec.md" or delta.has_sections or has_requirements:
             capability = folder or ("<capability>" if stem == "spec" else stem)
-            remedy = (
-                f"Move them to specs/{capability}/spec.md, under '## ADDED Requirements' if they are new."
-            )
+            remedy = f"Move them to specs/{capability}/spec.md, under '## ADDED Requirements' if they are new."
             yield Finding(path, 1, f"the requirements in {name} would never be merged", remedy)
         else:
             message = f"{name} is no delta, so it is left out of the main specs"

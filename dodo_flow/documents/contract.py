@@ -51,12 +51,8 @@ class Contract(Struct, frozen=True):
 @lru_cache(maxsize=16)
 def read_contract(path: str, text: str) -> Contract:
     document = outline(text)
-    fences = [
-        fence for fence in document.fences if re.search(r"^ *['\"]?tasks['\"]?:", fence.body, re.MULTILINE)
-    ]
-    batches = next(
-        (i for i, each in enumerate(document.headings) if _is_titled(each.title, SECTIONS[-1])), None
-    )
+    fences = [fence for fence in document.fences if re.search(r"^ *['\"]?tasks['\"]?:", fence.body, re.MULTILINE)]
+    batches = next((i for i, each in enumerate(document.headings) if _is_titled(each.title, SECTIONS[-1])), None)
     if batches is not None:
         start, end = document.start_of(batches), document.start_of(document.after(batches))
         fences = [fence for fence in fences if start < fence.start < end]
@@ -64,6 +60,10 @@ def read_contract(path: str, text: str) -> Contract:
         line = fences[1].line if fences else 1 if batches is None else document.headings[batches].line
         message = f"there is {'more than one' if fences else 'no'} fenced YAML block of `tasks:`"
         return Contract([], [Finding(path, line, message, f"Put exactly one under '## {SECTIONS[-1]}'.")])
+    if not fences[0].closed:
+        return Contract(
+            [], [Finding(path, fences[0].line, "this fence is never closed", f"End it with {fences[0].marker}.")]
+        )
     try:
         block = YamlFile(path, fences[0].body, fences[0].line + 1)
     except UnreadableError as error:
@@ -72,9 +72,7 @@ def read_contract(path: str, text: str) -> Contract:
     if not parsed or not parsed.tasks:
         return Contract([], findings, [], block, fences[0])
     if len(parsed.tasks) > MAX_TASKS:
-        return Contract(
-            [], [block.finding(["tasks"], f"there are over {MAX_TASKS} tasks", "Split the change.")]
-        )
+        return Contract([], [block.finding(["tasks"], f"there are over {MAX_TASKS} tasks", "Split the change.")])
     ids = [str(entry.get("id")) if isinstance(entry, dict) else "" for entry in block.data["tasks"]]
     return Contract([from_entry(entry) for entry in parsed.tasks], findings, ids, block, fences[0])
 
@@ -112,9 +110,7 @@ def check_tasks(
     done_before = any(item.done and item.id not in contract.ids for item in items)
     for name, (path, line) in _uncovered(contract.tasks, requirements):
         message = f"no task covers requirement '{name}' ({path}:{line})"
-        finding = contract.block.finding(
-            ["tasks"], message, "Add it to the `covers` of the task that builds it."
-        )
+        finding = contract.block.finding(["tasks"], message, "Add it to the `covers` of the task that builds it.")
         findings.append(msgspec.structs.replace(finding, level="WARNING") if done_before else finding)
     return sorted(findings, key=lambda finding: finding.line)
 
@@ -132,9 +128,7 @@ def with_wider_writes(path: str, data: bytes, task_id: str, paths: Sequence[str]
     added = [msgspec.json.encode(each).decode() for each in paths if not patterns.matches(each, writes)]
     if isinstance(node.value, list):
         at = body + node.value[-1].end_mark.index
-        separator = (
-            ", " if text[body + node.start_mark.index] == "[" else f"\n{' ' * node.start_mark.column}- "
-        )
+        separator = ", " if text[body + node.start_mark.index] == "[" else f"\n{' ' * node.start_mark.column}- "
         widened = text[:at] + "".join(separator + each for each in added) + text[at:]
     else:
         together = ", ".join([msgspec.json.encode(node.value).decode(), *added])
@@ -164,9 +158,7 @@ def _unlisted(tasks: Sequence[Task], list_path: str, listed: set[str]) -> Iterat
             yield (number, "id"), f"{list_path} has no task '{task.id}'", remedy
 
 
-def _uncovered(
-    tasks: Sequence[Task], requirements: Mapping[str, tuple[str, int]]
-) -> list[tuple[str, tuple[str, int]]]:
+def _uncovered(tasks: Sequence[Task], requirements: Mapping[str, tuple[str, int]]) -> list[tuple[str, tuple[str, int]]]:
     # A code task that names nothing depends on, and so answers for, all the specs.
     if any(task.kind == "code" and not task.covers for task in tasks):
         return []

@@ -51,12 +51,8 @@ def hand_edit(current: str, recorded: str | None, recorded_hand: str = "") -> Ha
     Without that version, every line is the person's.
     """
     earlier = (recorded or "").split("\n")
-    by_hand = (
-        range(1, len(earlier) + 1) if recorded_hand == ALL_LINES else _numbers(recorded_hand, len(earlier))
-    )
-    generated = Counter(
-        _keys("\n".join(line for number, line in enumerate(earlier, 1) if number not in by_hand))
-    )
+    by_hand = range(1, len(earlier) + 1) if recorded_hand == ALL_LINES else _numbers(recorded_hand, len(earlier))
+    generated = Counter(_keys("\n".join(line for number, line in enumerate(earlier, 1) if number not in by_hand)))
     present = Counter(_keys(current))
     spelling = {line_key(line): line.strip() for line in (*earlier, *current.split("\n"))}
     struck = Counter(_keys(recorded or "")) - present
@@ -68,10 +64,7 @@ def _keys(text: str) -> Iterator[str]:
 
 
 def _ranges(numbers: Iterable[int]) -> str:
-    runs = (
-        [number for _, number in run]
-        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    )
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 

@@ -15,7 +15,7 @@ from dodo_flow.documents.delta_losses import check_unread, extra_sections, purpo
 from dodo_flow.documents.delta_rules import check_blocks, check_operations
 from dodo_flow.documents.merge import Evidence, Merge, plan_merge
 from dodo_flow.documents.merge_text import leftovers, merged_bytes, new_spec
-from dodo_flow.documents.spec import Spec, entries, name_in, purpose_of, read_spec, text_in
+from dodo_flow.documents.spec import Spec, entries, name_in, purpose_of, read_spec
 from dodo_flow.documents.spec_rules import spec_errors, structure_errors
 
 
@@ -57,12 +57,10 @@ def main_path(capability: str) -> str:
     return f"{SPECS}/{capability}/spec.md"
 
 
-def try_merge(
-    tree: Tree, path: str, capability: str, evidence: Evidence, *, retire: bool, strict: bool
-) -> Trial:
-    delta = read_delta(text_in(tree, path) or "")
+def try_merge(tree: Tree, path: str, capability: str, evidence: Evidence, *, retire: bool, strict: bool) -> Trial:
+    delta = read_delta(tree.text(path) or "")
     target = main_path(capability)
-    text = text_in(tree, target)
+    text = tree.text(target)
     change_id = path.removesuffix(f"/specs/{capability}/spec.md").rpartition("/")[2]
     spec = read_spec(new_spec(capability, change_id, purpose_in(delta)) if text is None else text)
     trial = Trial(capability, path, delta, tree.read(target), spec, plan_merge(path, delta, spec, evidence))
@@ -98,9 +96,7 @@ def _check_result(trial: Trial, retire: bool) -> None:
         if error.message in lines:
             error = replace(error, line=lines[error.message])
         else:
-            error = Finding(
-                trial.path, _line_about(trial.delta, error), f"once merged, {error.message}", error.remedy
-            )
+            error = Finding(trial.path, _line_about(trial.delta, error), f"once merged, {error.message}", error.remedy)
         trial.obstacles.append(error)
         if is_closed:
             trial.waivable.append(error)
@@ -108,9 +104,7 @@ def _check_result(trial: Trial, retire: bool) -> None:
 
 def _check_retirement(trial: Trial, retire: bool) -> None:
     line = trial.delta.removed[0].line if trial.delta.removed else 1
-    rest = leftovers(
-        decode(trial.target, merged_bytes(trial.spec.outline.text.encode(), trial.spec, trial.merge))
-    )
+    rest = leftovers(decode(trial.target, merged_bytes(trial.spec.outline.text.encode(), trial.spec, trial.merge)))
     if retire and not rest and (trial.before is None or trial.merge.counts["removed"]):
         trial.retires = True
         return
@@ -124,9 +118,7 @@ def _check_retirement(trial: Trial, retire: bool) -> None:
 
 
 def _line_about(delta: Delta, error: Finding) -> int:
-    named = (
-        each.line for each in delta.outline.headings if f"'{name_in(each) or each.title}'" in error.message
-    )
+    named = (each.line for each in delta.outline.headings if f"'{name_in(each) or each.title}'" in error.message)
     return next(named, 1)
 
 
@@ -134,9 +126,7 @@ def _unused_purpose(trial: Trial) -> Iterator[Finding]:
     purpose = purpose_in(trial.delta)
     if purpose and trial.before is not None and purpose.split() != purpose_of(trial.spec.outline).split():
         line = trial.delta.outline.headings[trial.delta.outline.find("Purpose") or 0].line
-        message = (
-            "a delta's Purpose is used only for a new capability, so this one is left out of the main spec"
-        )
+        message = "a delta's Purpose is used only for a new capability, so this one is left out of the main spec"
         yield Finding(trial.path, line, message, f"To change it, edit {trial.target}.", "INFO")
 
 

@@ -5,8 +5,6 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
-from dodo_flow.base.files import decode
-from dodo_flow.base.tree import Tree
 from dodo_flow.documents.markdown import Heading, Outline, outline
 
 # Many changes name one capability, and one run asks several questions of each file.
@@ -80,15 +78,6 @@ class Spec(Struct, frozen=True, dict=True):
         return {folded(name): name for name in self.by_name}
 
 
-def text_in(tree: Tree, path: str) -> str | None:
-    """`tree.text`, but the same object each time, so that a large file is decoded and hashed only once."""
-    data = tree.read(path)
-    return None if data is None else _decoded(path, data)
-
-
-_decoded = lru_cache(PARSED_FILES_KEPT)(decode)
-
-
 @lru_cache(PARSED_FILES_KEPT)
 def read_spec(text: str) -> Spec:
     document = outline(text)
@@ -131,17 +120,13 @@ def statement_under(document: Outline, index: int) -> str:
 
 def blocks_between(document: Outline, first: int, stop: int) -> list[Requirement]:
     headings = document.headings
-    named = [
-        (i, name) for i in range(first, stop) if headings[i].level == 3 and (name := name_in(headings[i]))
-    ]
+    named = [(i, name) for i in range(first, stop) if headings[i].level == 3 and (name := name_in(headings[i]))]
     blocks = []
     for (index, name), (following, _) in zip(named, [*named[1:], (stop, "")], strict=False):
         header = headings[index]
         text = document.text[header.start : document.start_of(following)].rstrip()
         opening = document.visible[header.end : document.start_of(index + 1)]
-        blocks.append(
-            Requirement(name, text, header.line, header.start, opening, headings[index + 1 : following])
-        )
+        blocks.append(Requirement(name, text, header.line, header.start, opening, headings[index + 1 : following]))
     return blocks
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import suggest
-from dodo_flow.base.layout import CHANGES, LOCK, SPECS
+from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
 from dodo_flow.base.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
 from dodo_flow.base.yaml_file import KeyPath
 
@@ -22,8 +22,20 @@ PROTECTED = (
     f"{SPECS}/**/spec.md",
     "openspec/config.y*ml",
     "openspec/schemas",
+    LESSONS,
+    STANDING_ORDERS,
 )
 """What no task may write, whatever its `writes` say."""
+_USUAL_TESTS = (
+    "**/test",
+    "**/tests",
+    "**/__tests__",
+    "**/test_*",
+    "**/*_test.*",
+    "**/*.test.*",
+    "**/*.spec.*",
+    "**/conftest.py",
+)
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -68,6 +80,10 @@ def is_protected(path: str) -> bool:
     return patterns.matches(path.casefold(), PROTECTED)
 
 
+def is_test(path: str, tasks: Sequence[Task]) -> bool:
+    return patterns.matches(path, [*_USUAL_TESTS, *(pattern for task in tasks for pattern in task.tests)])
+
+
 def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator[Fault]:
     """What is wrong with a list of tasks in itself. `finished` names tasks that exist but need no entry."""
     position: dict[str, int] = {}
@@ -79,11 +95,7 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
             yield (number, "id"), f"'{task.id}' cannot be an id", "Use no spaces and no '='."
         for index, other in enumerate(task.after):
             if other == task.id:
-                yield (
-                    (number, "after", index),
-                    f"task '{task.id}' comes after itself",
-                    "Remove it from `after`.",
-                )
+                yield ((number, "after", index), f"task '{task.id}' comes after itself", "Remove it from `after`.")
             elif other not in known:
                 yield (number, "after", index), f"there is no task '{other}'", suggest(other, known)
         yield from (((number, *where), message, remedy) for where, message, remedy in _own_faults(task))
@@ -94,11 +106,7 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
 
 def _own_faults(task: Task) -> Iterator[Fault]:
     if task.kind == "code" and not task.writes:
-        yield (
-            (),
-            f"task '{task.id}' has no `writes`",
-            "List the paths that it may change, or give it a `kind`.",
-        )
+        yield ((), f"task '{task.id}' has no `writes`", "List the paths that it may change, or give it a `kind`.")
     if task.kind in ("code", "check") and not task.checks:
         yield (), f"task '{task.id}' has no check", "Add a command that fails until the task is done."
     for key in ("writes", "tests", "reads"):

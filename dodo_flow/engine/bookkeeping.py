@@ -9,7 +9,7 @@ from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import Rewrite, rewrite_files
 from dodo_flow.graph.fingerprints import key_of
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import FEEDBACK_NOTES, MAIN_PREFIX, REMOVED_PREFIX, changed_inputs, outputs_of
+from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES, MAIN_PREFIX, REMOVED_PREFIX, changed_inputs, outputs_of
 from dodo_flow.graph.targets import TASK_PREFIX, Target
 from dodo_flow.store.lock import Receipt
 
@@ -17,6 +17,7 @@ from dodo_flow.store.lock import Receipt
 def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
     """Bring the lock and the ticks up to date. Returns the change as it then is, and what was adopted."""
     change = assessment.change
+    change.refuse_if_abandoned()
     adopted = {
         target.id: _adoption(assessment, target)
         for target in assessment.targets.values()
@@ -26,9 +27,7 @@ def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
     rewrites: dict[str, Rewrite] = {}
     if assessment.tasks_are_known:
         if renamed := _new_keys(assessment):
-            entries |= dict.fromkeys(renamed) | {
-                new: assessment.receipts[old] for old, new in renamed.items()
-            }
+            entries |= dict.fromkeys(renamed) | {new: assessment.receipts[old] for old, new in renamed.items()}
             rewrites[change.path(FEEDBACK)] = lambda data: data and with_targets_renamed(data, renamed)
         rewrites |= receipts.in_checklist(change, _ticks(assessment))
     if not entries and not rewrites and change.managed:
@@ -51,11 +50,11 @@ def _adoptable(assessment: Assessment, target: Target) -> bool:
 def _adoption(assessment: Assessment, target: Target) -> Receipt:
     change = assessment.change
     # Nothing shows that the document has taken account of feedback, so that stays to be done.
-    inputs = {name: source for name, source in assessment.inputs(target).items() if name != FEEDBACK_NOTES}
+    inputs = {
+        name: source for name, source in assessment.inputs(target).items() if name not in (FEEDBACK_NOTES, ANSWERS)
+    }
     outputs = outputs_of(change, target)
-    receipt = Receipt(
-        receipts.kept(change, inputs), receipts.kept(change, outputs), dict.fromkeys(outputs, ALL_LINES)
-    )
+    receipt = Receipt(receipts.kept(change, inputs), receipts.kept(change, outputs), dict.fromkeys(outputs, ALL_LINES))
     contents = {change.path(name): source.data for name, source in outputs.items()}
     receipts.remember(change, target, receipt, receipts.stored(change, contents))
     return receipt
@@ -68,15 +67,9 @@ def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
         receipt = assessment.receipt(target)
         if target.kind == "document" and receipt and assessment[target.id].edited:
             inputs = assessment.inputs(target)
-            new = {
-                name: inputs[name]
-                for name in inputs
-                if name.startswith(MAIN_PREFIX) and name not in receipt.inputs
-            }
+            new = {name: inputs[name] for name in inputs if name.startswith(MAIN_PREFIX) and name not in receipt.inputs}
             if new:
-                updated[target.id] = replace(
-                    receipt, inputs=receipt.inputs | receipts.kept(assessment.change, new)
-                )
+                updated[target.id] = replace(receipt, inputs=receipt.inputs | receipts.kept(assessment.change, new))
     return updated
 
 

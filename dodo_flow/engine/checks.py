@@ -31,9 +31,7 @@ def run_checks(session: Session, target: Target, workspace: Workspace, checks: S
             finished[check.run, folder] = workspace.run(argv, cwd=folder, timeout=seconds(check.timeout))
         done = finished[check.run, folder]
         if done.overrun:
-            shortfall: str | None = (
-                f"ran over {check.timeout}" if done.overrun == "timeout" else "printed without end"
-            )
+            shortfall: str | None = f"ran over {check.timeout}" if done.overrun == "timeout" else "printed without end"
         else:
             shortfall = check.shortfall(done.exit_code, done.stdout, done.stderr)
         output = (done.stdout + done.stderr).replace(f"{workspace.top}/", "").strip()
@@ -53,6 +51,4 @@ def check_checkout(session: Session, assessment: Assessment, target: Target) -> 
 
 
 def failures(run: CheckRun) -> list[str]:
-    return [
-        f"`{each.command}` {each.shortfall}\n{each.output}".strip() for each in run.results if each.shortfall
-    ]
+    return [f"`{each.command}` {each.shortfall}\n{each.output}".strip() for each in run.results if each.shortfall]

@@ -1,23 +1,27 @@
 """What all work on code has in common: a boundary, the user's hooks, checks, and one commit."""
 
 import posixpath
-import re
 from collections.abc import Sequence
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
-from dodo_flow.base.errors import FlowError
-from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.base.errors import FlowError, errors_in
+from dodo_flow.base.layout import DECISIONS, FEEDBACK
+from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
 from dodo_flow.engine import commits
 from dodo_flow.engine.checks import failures, run_checks
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
-from dodo_flow.store.notes import Attempt
+from dodo_flow.graph import builtins
+from dodo_flow.graph.builtins import FileChange
+from dodo_flow.graph.fingerprints import Source
+from dodo_flow.graph.targets import specialists_for
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE, SYMLINK
 from dodo_flow.workspace.hooks import HookError, has_hooks, run_hooks
@@ -26,7 +30,7 @@ from dodo_flow.workspace.workspace import Workspace
 
 
 class BlockedAnswer(Struct):
-    status: str
+    status: Literal["blocked"]
     reason: str = "it gave no reason"
     paths: list[str] = []
 
@@ -62,6 +66,7 @@ class CodeJob(Job[None]):
     def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
         """The product and the commit message as the user's hooks leave them."""
         self._refuse_escaping_links(product)
+        self._apply_diff_rules(product)
         message = commits.message_for(self.session, self.target, summary)
         if not product.differences or not has_hooks(workspace):
             return product, message
@@ -89,17 +94,13 @@ class CodeJob(Job[None]):
         files = [repository.to_project(each.path) for each in product.differences]
         return [self.session.project.local.content.put(patch)] if patch else [], files
 
-    def commit(
-        self, workspace: Workspace, product: Product, message: str, rewrites: dict[str, Rewrite]
-    ) -> None:
+    def commit(self, workspace: Workspace, product: Product, message: str, rewrites: dict[str, Rewrite]) -> None:
         patch = self.session.repository.patch(product.start.tree, product.tree)
         code = commits.Code(patch, product.start.head, lambda tree, head: self.prove(workspace, tree, head))
         try:
-            # Feedback is among the receipt's inputs, so a clone needs it to find the task fresh.
-            whole = [self.change.path(FEEDBACK)] if self.change.feedback else []
-            commits.commit(
-                self.session, self.target, message, rewrites, whole=whole, code=code if patch else None
-            )
+            # Feedback and answers are among the receipt's inputs, so a clone needs them to find the task fresh.
+            whole = [self.change.path(FEEDBACK), self.change.path(DECISIONS)]
+            commits.commit(self.session, self.target, message, rewrites, whole=whole, code=code if patch else None)
         except commits.ConflictError:
             raise RejectedError("the patch conflicts with commits made since; do the work again") from None
 
@@ -115,9 +116,20 @@ class CodeJob(Job[None]):
         tree = index.tree_with(
             repository, product.tree, {each.path: each.after for each in changed if each.path in own}
         )
-        return msgspec.structs.replace(
-            product, tree=tree, differences=repository.differences(product.start.tree, tree)
-        )
+        return msgspec.structs.replace(product, tree=tree, differences=repository.differences(product.start.tree, tree))
+
+    def _apply_diff_rules(self, product: Product) -> None:
+        repository, group = self.session.repository, self.change.workflow.task_spec
+        paths = {repository.to_project(each.path): each for each in product.differences}
+        specialists = specialists_for(self.change, group, paths) if group else []
+        names = [name for each in (group, *specialists) if each for name in as_list(each.validate)]
+
+        def text(entry: str) -> str | None:
+            return Source(repository.blob(entry) or b"").text if entry else None
+
+        files = [FileChange(path, text(each.before), text(each.after)) for path, each in paths.items()] if names else []
+        if errors := errors_in(finding for name in names for finding in builtins.diff_rules[name](self.change, files)):
+            raise RejectedError(*map(str, errors))
 
     def _refuse_escaping_links(self, product: Product) -> None:
         for each in product.differences:
@@ -130,24 +142,10 @@ class CodeJob(Job[None]):
                     raise RejectedError(f"{each.path} is a link to {to}, which is outside the repository")
 
 
-def blocked_answer(attempt: Attempt) -> BlockedAnswer | None:
-    """The JSON object that ends the agent's reply, if it says that the work is blocked."""
-    ending = attempt.reply[-10_000:].rstrip().removesuffix("```")
-    for opening in re.finditer(r'\{\s*"(?:status|reason|paths)"', ending):
-        try:
-            answer = msgspec.json.decode(ending[opening.start() :], type=BlockedAnswer)
-        except msgspec.DecodeError:
-            continue
-        return answer if answer.status.casefold() == "blocked" else None
-    return None
-
-
 def _rejection(error: HookError) -> Exception:
     if error.hook == "commit-msg":
         # The message is flow's, so another attempt would be money wasted.
-        return FlowError(
-            error.message, f"Make git.message in flow.yaml suit it; the work is kept. {error.fix}"
-        )
+        return FlowError(error.message, f"Make git.message in flow.yaml suit it; the work is kept. {error.fix}")
     return RejectedError(f"{error.message}\n{error.fix}")
 
 

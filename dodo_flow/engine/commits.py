@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.layout import CHANGES, FEEDBACK, METADATA
+from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, METADATA
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.engine.landing import Rewrite, edits_for, finish, landing
 from dodo_flow.engine.session import DelayedError, Session
@@ -38,10 +38,7 @@ class Code(Struct):
 def message_for(session: Session, target: Target, summary: str) -> str:
     summary = " ".join(summary.split())
     summary = summary if len(summary) <= _SUMMARY_LENGTH else f"{summary[: _SUMMARY_LENGTH - 3].rstrip()}..."
-    return (
-        session.settings.git.message.format(change=session.change, target=target.id, summary=summary).rstrip()
-        + "\n"
-    )
+    return session.settings.git.message.format(change=session.change, target=target.id, summary=summary).rstrip() + "\n"
 
 
 def plan_files(assessment: Assessment) -> list[str]:
@@ -51,7 +48,7 @@ def plan_files(assessment: Assessment) -> list[str]:
     read = [change.path(each.partition("#")[0]) for spec in specs for each in as_list(spec.inputs)]
     written = [change.path(each) for spec in specs for each in as_list(spec.outputs)]
     own = [pattern for pattern in read if pattern.startswith(f"{change.dir}/")]
-    return [*own, *written, change.lock_path, change.path(FEEDBACK), change.path(METADATA)]
+    return [*own, *written, change.lock_path, change.path(FEEDBACK), change.path(DECISIONS), change.path(METADATA)]
 
 
 def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
@@ -61,13 +58,9 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
     if operation := repository.operation():
         raise DelayedError(f"A git {operation} is under way", "Finish it or abort it.")
     if repository.branch() != session.branch:
-        raise DelayedError(
-            "The branch changed while flow was working", f"Go back to {_short(session.branch)}."
-        )
+        raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
     uncommitted = map(repository.to_project, repository.uncommitted()) if wanted else []
-    overlap = [
-        path for path in uncommitted if patterns.matches(path, wanted) and not path.startswith(f"{CHANGES}/")
-    ]
+    overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not path.startswith(f"{CHANGES}/")]
     if overlap:
         raise _in_the_way(overlap)
 
@@ -102,9 +95,7 @@ def commit(
             plan, entries = _plan(session, head, repository.differences(head, tree), rewrites, whole)
             tree = index.tree_with(repository, tree, entries)
             if changed := {each.path for each in repository.differences(head, tree)}:
-                hooks_saw_it = code and not any(
-                    patterns.matches(repository.to_project(p), whole) for p in changed
-                )
+                hooks_saw_it = code and not any(patterns.matches(repository.to_project(p), whole) for p in changed)
                 final_message = message if hooks_saw_it else _through_hooks(session, tree, head, message)
                 assert plan.commit is not None
                 plan.commit.id = repository.create_commit(tree, head, final_message)
@@ -149,9 +140,7 @@ def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -
         return {}
     folders = {patterns.fixed_folder(each) if patterns.is_glob(each) else each for each in whole}
     pathspecs = literal(repository.prefix + folder or "." for folder in folders)
-    listed = repository.git.fields(
-        "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs
-    )
+    listed = repository.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
     listed += repository.tree_entries("HEAD", [repository.prefix + folder or "." for folder in folders])
     contents = {path: content_of(root / path) for path in map(repository.to_project, listed)}
     contents |= {edit.path: edit.after for edit in edits}
@@ -167,9 +156,7 @@ def _mode_on_disk(session: Session, path: str) -> str:
     if file.is_symlink():
         return SYMLINK
     is_executable = file.is_file() and file.stat().st_mode & 0o100
-    trusted = (
-        is_executable and session.repository.git.maybe("config", "--type=bool", "core.fileMode") != "false"
-    )
+    trusted = is_executable and session.repository.git.maybe("config", "--type=bool", "core.fileMode") != "false"
     return EXECUTABLE if trusted else REGULAR
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from dodo_flow.base.commands import as_checks
-from dodo_flow.base.errors import WaitingError, errors_in
+from dodo_flow.base.errors import Finding, WaitingError, errors_in
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import FEEDBACK, LOCK, METADATA
+from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE
 from dodo_flow.documents.checklist import read_checklist, with_ticks
 from dodo_flow.engine import receipts, recipe
@@ -16,7 +16,7 @@ from dodo_flow.engine.outputs import Contents, Outputs
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
 from dodo_flow.engine.session import Session
-from dodo_flow.graph import history
+from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs
@@ -28,6 +28,7 @@ from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 from dodo_flow.workspace.workspace import Workspace
 
+_FLOWS_OWN = (LOCK, METADATA, FEEDBACK, DECISIONS, SETTINGS_FILE)
 _UNDOES = "it undoes a person's edit: "
 
 
@@ -44,6 +45,9 @@ class DocumentJob(Job[None]):
         self._start: Start | None = None
 
     def build(self, *, forced: bool) -> None:
+        if self.target.spec.by:
+            self._generate(self.target.spec.by)
+            return
         if not forced and (self._restore() or self._take_up_persons_work()):
             return
         if self.is_manual and not recipe.has_work_in_hand(self):
@@ -76,12 +80,8 @@ class DocumentJob(Job[None]):
         return self._start
 
     def prompt(self) -> Prompt:
-        prompt = Prompt(
-            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
-        )
-        prompt.add(
-            "The job", protocol(self.mode), protocol("hand-edits") if self.outputs.has_hand_edits else ""
-        )
+        prompt = self.new_prompt()
+        prompt.add("The job", protocol(self.mode), protocol("hand-edits") if self.outputs.has_hand_edits else "")
         prompt.add_list("Write these, and no other file", self.boundary)
         prompt.add_instructions()
         prompt.add_template(with_skeleton=self.mode == "create")
@@ -96,12 +96,7 @@ class DocumentJob(Job[None]):
         return prompt
 
     def may_write(self, path: str) -> bool:
-        return super().may_write(path) and path.rpartition("/")[2].casefold() not in (
-            LOCK,
-            METADATA,
-            FEEDBACK,
-            SETTINGS_FILE,
-        )
+        return super().may_write(path) and path.rpartition("/")[2].casefold() not in _FLOWS_OWN
 
     def builds_on(self, rejected: Attempt) -> bool:
         return not rejected.problems[0].startswith(_UNDOES)
@@ -127,14 +122,19 @@ class DocumentJob(Job[None]):
 
     def land(self, version: Contents, receipt: Receipt) -> None:
         self.outputs.set_aside(version)
-        self.write(
-            self.outputs.rewrites(version) | receipts.in_lock(self.change, {self.target.id: receipt}), receipt
-        )
+        self.write(self.outputs.rewrites(version) | receipts.in_lock(self.change, {self.target.id: receipt}), receipt)
         files = receipts.stored(self.change, version)
         receipts.remember(self.change, self.target, receipt, files)
 
     def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
         rewrite_files(self.session.project, rewrites)
+
+    def _generate(self, generator: str) -> None:
+        version = self.completed(builtins.generators[generator](self.assessment, self.target))
+        if undone := self.outputs.undone_by(version):
+            self._keep_back(version, self.receipt_for(version), f"writing it again would undo your edit: {undone[0]}")
+        else:
+            self._land_or_keep_back(version, self.receipt_for(version))
 
     def _restore(self) -> bool:
         if self.standing.status == "invalid":
@@ -163,9 +163,7 @@ class DocumentJob(Job[None]):
                 for name, stamp in receipt.outputs.items()
             }
             if all(found.values()):
-                results.append(
-                    (receipt, {self.change.path(name): each.data for name, each in found.items() if each})
-                )
+                results.append((receipt, {self.change.path(name): each.data for name, each in found.items() if each}))
         return results
 
     def _take_up_persons_work(self) -> bool:
@@ -174,7 +172,7 @@ class DocumentJob(Job[None]):
         if not asked or self.mode == "create" or not differing(asked.outputs, self.outputs.sources):
             return False
         if errors := self._errors_in(self.outputs.contents, strict=False):
-            raise WaitingError("What was written is not valid yet", "\n".join(["Mend these:", *errors]))
+            raise WaitingError("What was written is not valid yet", "Mend these:", errors)
         version = self.completed(self.outputs.contents)
         self.land(version, self.receipt_for(version))
         self.session.emit("built", self.target.id, "written by hand")
@@ -197,12 +195,10 @@ class DocumentJob(Job[None]):
         following = Assessment(self.change.with_files(self.outputs.overlay(version)))
         if absent := following.absent_outputs(self.target):
             raise RejectedError(*(f"{path} was not written" for path in absent))
-        # The stricter rules bind what flow generates, and so not a person's document that never met them.
-        strict = self.mode == "create" or not (
-            self.outputs.has_hand_edits and self._errors_in(self.outputs.contents, strict=True)
-        )
-        if errors := self._errors_in(version, strict=strict):
-            raise RejectedError(*errors)
+        # The stricter rules bind what flow generates, and so not the ways in which a person's document broke them.
+        forgiven = self._strict_faults_by_hand() if self.mode != "create" and self.outputs.has_hand_edits else set()
+        if errors := [each for each in self._errors_in(version, strict=True) if each.message not in forgiven]:
+            raise RejectedError(*map(str, errors))
         checklist = self.change.checklist_path
         if checklist in version and version[checklist] != self.outputs.contents.get(checklist):
             # An agent's ticks prove nothing. Those of the file as it stands are put back on landing.
@@ -210,9 +206,14 @@ class DocumentJob(Job[None]):
             return {**version, checklist: with_ticks(version[checklist], cleared)}
         return version
 
-    def _errors_in(self, version: Contents, *, strict: bool) -> list[str]:
-        following = self.change.with_files(self.outputs.overlay(version))
-        return [str(finding) for finding in errors_in(validate(following, self.target, strict=strict))]
+    def _strict_faults_by_hand(self) -> set[str]:
+        strict, lenient = (
+            {each.message for each in self._errors_in(self.outputs.contents, strict=s)} for s in (True, False)
+        )
+        return strict - lenient
+
+    def _errors_in(self, version: Contents, *, strict: bool) -> list[Finding]:
+        return errors_in(validate(self.change.with_files(self.outputs.overlay(version)), self.target, strict=strict))
 
     def _land_or_keep_back(self, version: Contents, receipt: Receipt) -> None:
         try:
@@ -220,32 +221,23 @@ class DocumentJob(Job[None]):
         except ChangedMeanwhileError as error:
             self._keep_back(version, receipt, f"{error.message}, so the agent's version was not applied")
         else:
-            unchanged = self.target.outputs and not differing(receipt.outputs, self.outputs.sources)
-            self.session.emit(
-                "built", self.target.id, "no change was needed" if unchanged else self.summary(receipt)
-            )
+            self.session.emit("built", self.target.id, self.summary(receipt))
 
     def summary(self, receipt: Receipt) -> str:
+        if not differing(receipt.outputs, self.outputs.sources):
+            return "no change was needed"
         return {"create": "written", "revise": "revised", "repair": "repaired"}[self.mode]
 
     def _keep_back(self, version: Contents, receipt: Receipt, reason: str) -> None:
         files = receipts.stored(self.change, version)
         self.notes.put(Candidate(reason, receipt, files), self.assessment.key(self.target))
-        self.session.emit(
-            "note", self.target.id, "your file stays, and the agent's version is saved as a candidate"
-        )
+        self.session.emit("note", self.target.id, "your file stays, and the agent's version is saved as a candidate")
 
     def _add_task_facts(self, prompt: Prompt) -> None:
         """The names that the document with the tasks must get exactly right."""
         spec = self.change.workflow.task_spec
         if spec and spec.source and self.change.path(spec.source) in self.target.outputs:
             items = (item for item in self.change.items if not item.done)
-            prompt.add_list(
-                "Open tasks", (f'"{item.id}": {item.text.partition(chr(10))[0]}' for item in items)
-            )
-            prompt.add_list(
-                "Requirements", (claim.name for claim in self.change.claims.values() if claim.needs_task)
-            )
-            prompt.add_list(
-                "The project's checks", (check.run for check in as_checks(self.session.settings.checks))
-            )
+            prompt.add_list("Open tasks", (f'"{item.id}": {item.text.partition(chr(10))[0]}' for item in items))
+            prompt.add_list("Requirements", (claim.name for claim in self.change.claims.values() if claim.needs_task))
+            prompt.add_list("The project's checks", (check.run for check in as_checks(self.session.settings.checks)))

@@ -11,16 +11,14 @@ _BEGIN, _END = "<!-- flow writes what follows -->", "<!-- end of what flow write
 
 
 def evidence(assessment: Assessment, target: Target) -> str:
-    earlier = [
-        assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)
-    ]
+    earlier = [assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)]
     tasks = [_task_row(assessment, each) for each in assessment.targets.values() if each.task]
     checks = [
         [result.command, result.shortfall or "passed"]
         for each in earlier
         if each.kind == "check"
-        # The newest run is the one that let this target start, even if the checkout has been edited since.
-        for run in assessment.change.notes(each.id).all(CheckRun)[:1]
+        # If the checkout has been edited since, the newest run is the one that let this target start.
+        for run in [*filter(None, [assessment.check_run(each)]), *assessment.change.notes(each.id).all(CheckRun)][:1]
         for result in run.results
     ]
     decisions = [

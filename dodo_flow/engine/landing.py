@@ -21,9 +21,7 @@ _PATIENCE_SECONDS = 10.0
 
 class ChangedMeanwhileError(FlowError):
     def __init__(self, paths: Sequence[str]) -> None:
-        super().__init__(
-            f"{', '.join(paths)} changed while flow was working", "Nothing was written. Try again."
-        )
+        super().__init__(f"{', '.join(paths)} changed while flow was working", "Nothing was written. Try again.")
 
 
 class BusyError(FlowError):
@@ -109,9 +107,7 @@ def _update_index(project: Project, commit: Commit) -> bool:
             return False
     index = Index(repository.git)
     staged = index.entries(commit.index)
-    index.set(
-        {path: after for path, (before, after) in commit.index.items() if staged.get(path, "") == before}
-    )
+    index.set({path: after for path, (before, after) in commit.index.items() if staged.get(path, "") == before})
     return True
 
 

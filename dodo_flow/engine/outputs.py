@@ -56,14 +56,10 @@ class Outputs:
             if not name.startswith(MAIN_PREFIX)
         }
         inputs |= {
-            name: each
-            for name, each in inputs_of(following, self._target).items()
-            if name.startswith(MAIN_PREFIX)
+            name: each for name, each in inputs_of(following, self._target).items() if name.startswith(MAIN_PREFIX)
         }
         outputs = outputs_of(following, self._target)
-        hand = {
-            name: edit.lines_in(outputs[name].text) for name, edit in self._edits.items() if name in outputs
-        }
+        hand = {name: edit.lines_in(outputs[name].text) for name, edit in self._edits.items() if name in outputs}
         return Receipt(
             receipts.kept(self._change, inputs),
             receipts.kept(self._change, outputs),
@@ -72,9 +68,7 @@ class Outputs:
 
     def rewrites(self, version: Contents) -> dict[str, Rewrite]:
         """From these documents to `version`. Each raises `ChangedMeanwhileError` if its file has been edited since."""
-        changed = {
-            path: data for path, data in self.overlay(version).items() if data != self.contents.get(path)
-        }
+        changed = {path: data for path, data in self.overlay(version).items() if data != self.contents.get(path)}
         return {path: self._replacement(path, data) for path, data in changed.items()}
 
     def set_aside(self, version: Contents) -> None:

@@ -1,14 +1,17 @@
 """Putting a prompt together. The wording is in `templates/`; files and diffs go in fenced, so they stay text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from dodo_flow.base.files import bundled
+from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.lessons import matching_lessons
 from dodo_flow.graph import history, templates
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import (
+    ANSWERS,
     FEEDBACK_NOTES,
     PROJECT_CONTEXT,
     PROMPT,
@@ -21,10 +24,13 @@ from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
 
 MAX_QUOTED_CHARACTERS = 200_000
 
+_MAX_BACKGROUND = 12_000
+_BACKGROUND = [f"{OPENSPEC}/{name}.md" for name in ("CONTEXT", "ARCHITECTURE", "EVOLUTION")]
 _INSTRUCTIONS = {
     PROMPT: "Instructions",
     RULES: "The project's rules",
     FEEDBACK_NOTES: "What a person asked for",
+    ANSWERS: "Questions that were answered",
 }
 _SHOWN_ELSEWHERE = (*_INSTRUCTIONS, PROJECT_CONTEXT, ROLE_PROMPT, TEMPLATE, TASK_PREFIX, FIX_PREFIX)
 
@@ -38,7 +44,8 @@ class Prompt:
         self._assessment = assessment
         self._change = assessment.change
         self._target = target
-        self._parts = [role_prompt, f"# {target.id}, of the change in {self._change.dir}"]
+        whose = "the whole project" if self._change.is_whole_project else f"the change in {self._change.dir}"
+        self._parts = [role_prompt, f"# {target.id}, for {whose}"]
 
     def text(self) -> str:
         return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
@@ -47,9 +54,9 @@ class Prompt:
         if any(line.strip() for line in lines):
             self._parts += [f"## {title}", "\n".join(lines)]
 
-    def quote(self, title: str, text: str) -> None:
-        if len(text) > MAX_QUOTED_CHARACTERS:
-            text = f"{text[:MAX_QUOTED_CHARACTERS]}\n[Cut here. Read the rest in the workspace.]"
+    def quote(self, title: str, text: str, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
+        if len(text) > most:
+            text = f"{text[:most]}\n[Cut here. Read the rest in the workspace.]"
         fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
         self.add(title, *([fence, text.rstrip(), fence] if text.strip() else []))
 
@@ -63,19 +70,32 @@ class Prompt:
             self.add(title, inputs[name].text if name in inputs else "")
 
     def add_template(self, *, with_skeleton: bool) -> None:
-        name = self._target.spec.template
-        if name and (template := templates.find(name, self._change.tree)):
+        for template in templates.named_in(self._target.spec, self._change.tree):
             self.add("What good output is", template.guide)
             self.quote("Template", template.skeleton if with_skeleton or not template.built_in else "")
 
+    def add_what_the_project_knows(self, writes: Sequence[str]) -> None:
+        """None of this is an input. It only informs calls that happen anyway."""
+        tree = self._change.tree
+        self.add("Standing orders", tree.text(STANDING_ORDERS) or "")
+        if lessons := tree.text(LESSONS):
+            subject = " ".join(
+                source.text[:_MAX_BACKGROUND] for source in self._assessment.inputs(self._target).values()
+            )
+            self.quote(
+                "Lessons from earlier work", "\n\n".join(matching_lessons(lessons, writes=writes, subject=subject))
+            )
+        for path in () if self._change.is_whole_project else _BACKGROUND:
+            self.quote(f"Background: {path}", tree.text(path) or "", most=_MAX_BACKGROUND)
+
     def add_inputs(self) -> None:
         inputs = self._assessment.inputs(self._target)
-        self._add_sources(
-            "Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)}
-        )
+        self._add_sources("Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)})
 
     def add_context(self) -> None:
-        self._add_sources("Background", read_all(self._change, as_list(self._target.spec.context)))
+        specialist = self._target.specialist
+        written = [*as_list(self._target.spec.context), *(as_list(specialist.context) if specialist else [])]
+        self._add_sources("Background", read_all(self._change, written))
 
     def add_changes(self) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""
@@ -88,14 +108,12 @@ class Prompt:
                 stamp = receipt.inputs.get(name) if receipt else None
                 before = stamp and history.recorded_text(self._change, self._target, name, stamp)
                 self.quote(
-                    f"Changed: {name}",
-                    history.diff(name, before, inputs[name].text if name in inputs else None),
+                    f"Changed: {name}", history.diff(name, before, inputs[name].text if name in inputs else None)
                 )
 
     def _add_sources(self, label: str, sources: Mapping[str, Source]) -> None:
         for name, source in sources.items():
             where = source.path if source.whole else f"{name}, in {source.path}" if source.path else name
             self.quote(
-                f"{label}: {where}",
-                "(Not text. Open it in the workspace.)" if b"\0" in source.data else source.text,
+                f"{label}: {where}", "(Not text. Open it in the workspace.)" if b"\0" in source.data else source.text
             )

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
+from dodo_flow.base.layout import DECISIONS
 from dodo_flow.documents.checklist import with_ticks
+from dodo_flow.documents.decisions import Decision, DecisionKind, with_decision
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.fingerprints import Sources, Stamps, content_key, key_of, sha256, stamps
+from dodo_flow.graph.fingerprints import Source, Sources, Stamps, content_key, key_of, sha256, stamp, stamps
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
 from dodo_flow.store.lock import Receipt
@@ -56,9 +59,13 @@ def in_checklist(change: Change, ticks: Mapping[str, bool]) -> dict[str, Rewrite
 
 def as_done(change: Change, target: Target, receipt: Receipt) -> dict[str, Rewrite]:
     """The target's receipt and, for a task, its tick."""
-    return in_lock(change, {target.id: receipt}) | in_checklist(
-        change, {target.task.id: True} if target.task else {}
-    )
+    return in_lock(change, {target.id: receipt}) | in_checklist(change, {target.task.id: True} if target.task else {})
+
+
+def in_trail(change: Change, by: str, kind: DecisionKind, target: Target | None, **details: Any) -> dict[str, Rewrite]:
+    task = stamp(Source(target.task.text.encode())) if target and target.task else ""
+    decision = Decision(at=now(), by=by, kind=kind, target=target.id if target else "", task=task, **details)
+    return {change.path(DECISIONS): lambda data: with_decision(data, decision)}
 
 
 def now() -> str:

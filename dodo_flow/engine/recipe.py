@@ -6,14 +6,17 @@ after a crash, or a landing that had to wait, the path is taken up again with no
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError, WaitingError
 from dodo_flow.base.tree import Checkout
+from dodo_flow.engine import receipts
+from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
@@ -31,6 +34,21 @@ class RejectedError(Exception):
 
     def __init__(self, *problems: str) -> None:
         self.problems = list(problems)
+
+
+class HeldError(Exception):
+    """The work waits for a person. That has been recorded, and the target's standing tells the rest."""
+
+
+class UsedUpError(FlowError):
+    pass
+
+
+class _Asking(Struct):
+    status: Literal["question"]
+    question: str
+    options: list[str] = []
+    recommendation: str = ""
 
 
 class Start(Struct):
@@ -61,6 +79,8 @@ class Job(ABC, Generic[Result]):
         self.assessment = assessment
         self.change = assessment.change
         self.target = target
+        self.answers_for = target
+        """The target that is shown as waiting if this work has to."""
         self.notes = self.change.notes(target.id)
 
     @abstractmethod
@@ -83,7 +103,23 @@ class Job(ABC, Generic[Result]):
         """A last chance to stop, with the workspace ready and nothing paid for."""
 
     def hear_out(self, attempt: Attempt) -> None:
-        """A chance to act on the agent's answer before its diff is judged."""
+        """Act on the agent's answer before its diff is judged."""
+        if self.boundary and (asked := answer_in(attempt, _Asking)) and asked.question.strip():
+            details = {"question": asked.question, "options": asked.options, "recommendation": asked.recommendation}
+            key = self.assessment.key(self.answers_for)
+            trail = receipts.in_trail(self.change, self.role, "asked", self.answers_for, inputs=key, **details)
+            rewrite_files(self.session.project, trail)
+            raise HeldError
+
+    def new_prompt(self) -> Prompt:
+        return Prompt(self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target)
+
+    def whole_prompt(self) -> Prompt:
+        prompt = self.prompt()
+        prompt.add_what_the_project_knows(self.boundary)
+        prompt.quote("From the project's hooks", self.session.hook_context.get(self.answers_for.id, ""))
+        prompt.add("If you need a decision", protocol("question") if self.boundary and not self.is_manual else "")
+        return prompt
 
     def head_start(self) -> list[Attempt]:
         """Work that was done for other inputs, and is worth judging before paying for more."""
@@ -102,10 +138,8 @@ class Job(ABC, Generic[Result]):
 
     def left_to_a_person(self, then: str) -> WaitingError:
         """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
-        self.session.emit("prompt", self.target.id, self.prompt().text())
-        return WaitingError(
-            "The agent is `manual`, so this is for you or your assistant; its prompt is above", then
-        )
+        self.session.emit("prompt", self.target.id, self.whole_prompt().text())
+        return WaitingError("The agent is `manual`, so this is for you or your assistant; its prompt is above", then)
 
 
 def run(job: Job[Result], workspace: Workspace) -> Result:
@@ -125,9 +159,15 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
             except RejectedError as rejection:
                 latest.problems = rejection.problems
                 job.notes.put(attempts, job.key)
-        job.session.emit(
-            "note", job.target.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}"
-        )
+        job.session.emit("note", job.target.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}")
+
+
+def answer_in(attempt: Attempt, shape: type[Result]) -> Result | None:
+    """The JSON object that ends the agent's reply, if it has this shape."""
+    try:
+        return replies.parse(attempt.reply, shape)
+    except replies.UnusableReplyError:
+        return None
 
 
 def has_work_in_hand(job: Job[Result]) -> bool:
@@ -138,28 +178,21 @@ def has_work_in_hand(job: Job[Result]) -> bool:
 
 def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
     made = attempts.made
-    is_stuck = len(made) > 1 and (made[-1].patch, _headlines(made[-1])) == (
-        made[-2].patch,
-        _headlines(made[-2]),
-    )
+    is_stuck = len(made) > 1 and (made[-1].patch, _headlines(made[-1])) == (made[-2].patch, _headlines(made[-2]))
     attempts.used_up = is_stuck or len(made) >= job.session.settings.limits.attempts
     if attempts.used_up:
         job.notes.put(attempts, job.key)
         why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
-        retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.target.id)}"
-        raise FlowError(
-            f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems])
-        )
+        retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.answers_for.id)}"
+        raise UsedUpError(f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems]))
 
 
 def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
     session, repository = job.session, job.session.repository
-    start, prompt = job.start(workspace), job.prompt()
+    start, prompt = job.start(workspace), job.whole_prompt()
     tree = start.tree
     if earlier:
-        prompt.add(
-            "The last attempt", protocol("retry"), *(f"- {problem}" for problem in earlier[-1].problems)
-        )
+        prompt.add("The last attempt", protocol("retry"), *(f"- {problem}" for problem in earlier[-1].problems))
         if job.builds_on(earlier[-1]):
             tree = _carried_over(job, start, earlier[-1], prompt)
     workspace.load(tree, head=start.head)
@@ -179,9 +212,7 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         commands=list(job.commands),
     )
     session.emit(
-        "working",
-        job.target.id,
-        f"{job.role}: {job.mode}" + (f", attempt {request.attempt}" if earlier else ""),
+        "working", job.target.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
     )
     reply, problems = "", []
     try:
@@ -204,9 +235,7 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
         prompt.quote("Its patch, which no longer applies", patch.decode(errors="replace"))
         return start.tree
     allowed = (
-        each
-        for each in repository.differences(start.tree, tree)
-        if job.may_write(repository.to_project(each.path))
+        each for each in repository.differences(start.tree, tree) if job.may_write(repository.to_project(each.path))
     )
     return index.tree_with(repository, start.tree, {each.path: each.after for each in allowed})
 
@@ -214,17 +243,11 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
 def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Attempt]) -> Product:
     repository = job.session.repository
     if (tree := index.patched(repository, start.tree, _patch(job, attempt) or b"")) is None:
-        raise RejectedError(
-            "the patch conflicts with commits made since; do the work again on the code as it is now"
-        )
+        raise RejectedError("the patch conflicts with commits made since; do the work again on the code as it is now")
     differences = repository.differences(start.tree, tree)
-    if outside := [
-        path for each in differences if not job.may_write(path := repository.to_project(each.path))
-    ]:
+    if outside := [path for each in differences if not job.may_write(path := repository.to_project(each.path))]:
         more = f" and {len(outside) - 10} more" if len(outside) > 10 else ""
-        raise RejectedError(
-            f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}"
-        )
+        raise RejectedError(f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}")
     return Product(start, tree, differences, attempt, earlier)
 
 

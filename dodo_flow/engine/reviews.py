@@ -1,5 +1,6 @@
 """Asking for a verdict on code. A reviewer writes nothing, and is asked once about any one patch."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,6 +14,8 @@ from dodo_flow.engine.recipe import Job, Product, Start
 from dodo_flow.engine.session import Session
 from dodo_flow.workspace.workspace import Workspace
 
+_SERIOUS = re.compile(r"\W*(CRITICAL|IMPORTANT)\b", re.IGNORECASE)
+
 
 class Review(Struct):
     verdict: Literal["pass", "fail"]
@@ -20,11 +23,13 @@ class Review(Struct):
     findings: list[Annotated[Any, Meta(extra_json_schema={"type": "string"})]] = []
 
     @property
+    def passes(self) -> bool:
+        """A serious finding fails the review, whatever the verdict says."""
+        return self.verdict == "pass" and not any(_SERIOUS.match(line) for line in self.lines)
+
+    @property
     def lines(self) -> list[str]:
-        return [
-            ": ".join(map(str, each.values())) if isinstance(each, dict) else str(each)
-            for each in self.findings
-        ]
+        return [": ".join(map(str, each.values())) if isinstance(each, dict) else str(each) for each in self.findings]
 
 
 def ask_for_review(session: Session, request: Request, workspace: Workspace) -> str:
@@ -43,6 +48,7 @@ class PatchReview(Job[Review]):
     def __init__(self, reviewed: Job[None], role: str, product: Product) -> None:
         super().__init__(reviewed.session, reviewed.assessment, reviewed.target)
         self.role = role
+        self.answers_for = reviewed.answers_for
         self._product = product
         self._patch = self.session.repository.patch(product.start.tree, product.tree)
         # Named by the patch as the agent made it, which stays the same when other tasks land first.
@@ -52,12 +58,8 @@ class PatchReview(Job[Review]):
         return Start(self._product.tree, self._product.start.head)
 
     def prompt(self) -> Prompt:
-        prompt = Prompt(
-            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
-        )
-        prompt.add(
-            "The job", "Review this one task. Its patch is applied in the workspace, and its checks pass."
-        )
+        prompt = self.new_prompt()
+        prompt.add("The job", "Review this one task. Its patch is applied in the workspace, and its checks pass.")
         prompt.add("About the project", self.change.project.config.context)
         prompt.add_inputs()
         if self.assessment.receipt(self.target):
@@ -66,8 +68,7 @@ class PatchReview(Job[Review]):
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote(
             "The patch",
-            self._patch.decode(errors="replace")
-            or "None. The builder holds that the code is right as it is.",
+            self._patch.decode(errors="replace") or "None. The builder holds that the code is right as it is.",
         )
         prompt.add("Your answer", protocol("verdict"))
         return prompt

@@ -32,9 +32,7 @@ def run_graph(
     control = TaskControl(tasks)
     control.selected_tasks = longest_path_first(predecessors) if jobs > 1 else list(predecessors)
     # Receipts are the record of what is built, so doit's own is thrown away.
-    runner = MThreadRunner(
-        Dependency(SqliteDB, ":memory:"), ZeroReporter(None, {}), continue_=True, num_process=jobs
-    )
+    runner = MThreadRunner(Dependency(SqliteDB, ":memory:"), ZeroReporter(None, {}), continue_=True, num_process=jobs)
     runner.run_all(control.task_dispatcher())
 
 

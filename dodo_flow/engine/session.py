@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
+from dodo_flow.base.workflow_language import Mode
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 
 if TYPE_CHECKING:
     from dodo_flow.engine.calls import Calls
@@ -31,6 +32,7 @@ class Session:
         listener: Listener = lambda _: None,
         cancel: threading.Event | None = None,
         choice: Choice | None = None,
+        mode: Mode | None = None,
         watching: bool = False,
     ) -> None:
         self.project = project
@@ -38,12 +40,16 @@ class Session:
         self.change = change
         self.cancel = cancel or threading.Event()
         self.watching = watching
+        self.asked_mode = mode
+        self.hook_context: dict[str, str] = {}
+        """What the user's `before` hooks printed, by target."""
         self.repository = project.require_repository()
         self.repository.head()
         self.branch = self.repository.branch()
         """Commits go only to the branch that the command started on."""
         self._listener = listener
         self._choice = choice or Choice()
+        self._state: str | None = None
         self._calls: Calls | None = None
         self._making_calls = threading.Lock()
 
@@ -53,6 +59,12 @@ class Session:
 
     def emit(self, kind: EventKind, target: str, message: str = "") -> None:
         self._listener(Event(kind, self.change, target, message))
+
+    def announce_state(self, assessment: Assessment) -> None:
+        """Say so if the change's state is not what it was when last looked at."""
+        before, self._state = self._state, assessment.state
+        if before not in (None, assessment.state) and not assessment.change.is_whole_project:
+            self.emit("state", "", assessment.state)
 
     @property
     def calls(self) -> "Calls":
@@ -85,10 +97,10 @@ class Session:
     def require_approval(self, target: Target) -> None:
         """People edit while flow runs, so this is asked again before each command and each landing."""
         now = self.assess()
-        if target.id not in now.targets:
+        if any(name not in now.targets for name in target.predecessors) or target.id not in (*now.targets, BATCH):
             raise WaitingError("The plan changed while flow was working", f"Run: {now.command('build')}")
-        for name in with_predecessors(now.targets, [target.id]):
-            if now.targets[name].kind == "gate" and name != target.id and not now.is_approved(name):
+        for name in with_predecessors(now.targets, target.predecessors):
+            if now.targets[name].kind == "gate" and not now.is_approved(name):
                 raise WaitingError(
                     f"'{name}' does not hold for the plan as it is now", f"Run: {now.command('approve')}"
                 )
@@ -98,7 +110,5 @@ class Session:
         """Who flow commits as. Ask early: it fails if flow could not commit."""
         lock = self.repository.prefix + self.project.reread().change(self.change).lock_path
         if self.repository.git.maybe("check-ignore", "--", lock):
-            raise UsageError(
-                f"git ignores {lock}, but receipts must be committed", "Remove the rule that ignores it."
-            )
+            raise UsageError(f"git ignores {lock}, but receipts must be committed", "Remove the rule that ignores it.")
         return self.repository.identity()

@@ -1,53 +1,69 @@
 """The next step for one target whose predecessors are done."""
 
+import contextlib
+
 from dodo_flow.base import process
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.engine import gates, receipts
+from dodo_flow.engine.batches import BatchJob, open_tasks
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.documents import DocumentJob
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.mending import MendJob
+from dodo_flow.engine.recipe import HeldError
 from dodo_flow.engine.session import Session
 from dodo_flow.engine.tasks import TaskJob, record_without_code
 from dodo_flow.engine.verdicts import VerdictJob
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.modes import execution_mode
+from dodo_flow.graph.targets import BATCH, Target
 from dodo_flow.store.lock import Receipt
 
 
-def take_step(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
-    standing = assessment[target.id]
-    if target.kind == "gate":
-        if assessment.receipt(target) and (earlier := gates.earlier_approval(assessment, target)):
-            gates.restore(session, assessment, target, earlier)
-    elif target.kind == "check" or (target.task and target.task.kind == "check"):
-        _check(session, assessment, target, forced=forced)
-    elif target.kind == "task":
-        TaskJob(session, assessment, target).build(forced=forced)
-    elif target.kind == "verdict" and standing.failed:
-        receipt = assessment.receipt(target) or Receipt()
-        faults = receipt.findings or ["The verdict was: fail."]
-        MendJob(session, assessment, target, faults, assessment.key(target)).build(forced=forced)
-    elif target.kind == "action":
-        _act(session, assessment, target)
-    else:
-        job = VerdictJob if target.kind == "verdict" else DocumentJob
-        job(session, assessment, target).build(forced=forced)
+def take_step(session: Session, assessment: Assessment, target: Target, *, selected: set[str], forced: bool) -> None:
+    """It may return with the target still not fresh: its standing then says what it waits for."""
+    with contextlib.suppress(HeldError):
+        if target.kind == "gate":
+            if assessment.receipt(target) and (earlier := gates.earlier_approval(assessment, target)):
+                gates.restore(session, assessment, target, earlier)
+        elif target.kind == "check" or (target.task and target.task.kind == "check"):
+            _check(session, assessment, target, forced=forced)
+        elif target.kind == "task":
+            _task_job(session, assessment, target, selected).build(forced=forced)
+        elif target.kind == "verdict" and assessment[target.id].failed:
+            faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
+            MendJob(session, assessment, target, faults).build(forced=forced)
+        elif target.kind == "action":
+            _act(session, assessment, target)
+        else:
+            job = VerdictJob if target.kind == "verdict" else DocumentJob
+            job(session, assessment, target).build(forced=forced)
+
+
+def _task_job(session: Session, assessment: Assessment, target: Target, selected: set[str]) -> TaskJob:
+    is_batched = execution_mode(assessment.change, session.asked_mode).mode == "batch-inline"
+    if is_batched and not session.calls.is_manual(BATCH, target.role):
+        members = open_tasks(assessment, selected)
+        if target in members:
+            return BatchJob(session, assessment, members)
+    return TaskJob(session, assessment, target)
 
 
 def _check(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
     # A failure is run again before anyone is paid to mend it: the machine may have changed.
-    run, key = check_checkout(session, assessment, target)
-    if failed := failures(run):
+    run, _ = check_checkout(session, assessment, target)
+    failed = failures(run)
+    if failed and (target.task or not target.spec.optional):
         session.emit("note", target.id, failed[0].partition("\n")[0])
-        MendJob(session, assessment, target, failed, key).build(forced=forced)
+        session.announce_state(session.assess())
+        MendJob(session, assessment, target, failed).build(forced=forced)
     elif target.task:
         record_without_code(session, assessment, target, "checks")
     else:
-        session.emit("built", target.id, f"{len(run.results)} passed")
+        session.emit("built", target.id, f"{len(run.results) - len(failed)} of {len(run.results)} passed")
 
 
 def _act(session: Session, assessment: Assessment, target: Target) -> None:
@@ -61,9 +77,7 @@ def _act(session: Session, assessment: Assessment, target: Target) -> None:
             ["sh", "-c", command], cwd=session.project.root, env=env, timeout=timeout, cancel=session.cancel
         )
         if done.exit_code:
-            raise FlowError(
-                f"`{command}` exited {done.exit_code}", redact(done.stdout + done.stderr).strip()[-4000:]
-            )
+            raise FlowError(f"`{command}` exited {done.exit_code}", redact(done.stdout + done.stderr).strip()[-4000:])
     receipt = Receipt(receipts.kept(change, assessment.inputs(target)), at=receipts.now())
     rewrite_files(session.project, receipts.in_lock(change, {target.id: receipt}))
     session.emit("built", target.id, "done")

@@ -1,31 +1,28 @@
 """Building one task: test first, proven by its checks, reviewed, and landed as one commit."""
 
-import contextlib
-import os
+from itertools import takewhile
 
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
+from dodo_flow.base.events import EventKind
 from dodo_flow.documents.task import is_protected
 from dodo_flow.engine import commits, receipts, recipe
 from dodo_flow.engine.checks import check_checkout, failures, run_checks
-from dodo_flow.engine.code import CodeJob, blocked_answer
-from dodo_flow.engine.landing import rewrite_files
+from dodo_flow.engine.code import BlockedAnswer, CodeJob
+from dodo_flow.engine.landing import Rewrite, rewrite_files
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import Product, RejectedError
+from dodo_flow.engine.recipe import HeldError, Product, RejectedError
 from dodo_flow.engine.reviews import PatchReview
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import TASK_ENTRY, changed_inputs
+from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Proof, Receipt
 from dodo_flow.store.notes import Attempt, Blocked, Built
 from dodo_flow.workspace import index
 from dodo_flow.workspace.workspace import Workspace
-
-
-class _BlockedError(Exception):
-    """The note has been written, and the target's standing tells the rest."""
 
 
 class TaskJob(CodeJob):
@@ -38,12 +35,12 @@ class TaskJob(CodeJob):
         self.mode = "revise" if self.previous else "create"
         self.key = assessment.work_key(target)
         self.bound(self.task.writes, self.task.checks)
-        self._summary = f"{self.task.id} {self.task.title}" + (" (revised)" if self.previous else "")
+        self.summary = f"{self.task.id} {self.task.title}" + (" (revised)" if self.previous else "")
 
     def build(self, *, forced: bool) -> None:
         if self.task.ticked and not self.previous and not forced and self._honour_tick():
             return
-        with self.session.workspace() as workspace, contextlib.suppress(_BlockedError):
+        with self.session.workspace() as workspace:
             if not forced and self._restore(workspace):
                 return
             if self.is_manual and not recipe.has_work_in_hand(self):
@@ -61,9 +58,7 @@ class TaskJob(CodeJob):
         return failed
 
     def prompt(self) -> Prompt:
-        prompt = Prompt(
-            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
-        )
+        prompt = self.new_prompt()
         prompt.add("The job", protocol("revise") if self.previous else "Build this task.")
         prompt.add_instructions()
         prompt.add_inputs()
@@ -76,43 +71,40 @@ class TaskJob(CodeJob):
 
     def input_paths(self) -> list[str]:
         documents = [self.target.spec.checklist, self.target.spec.source]
-        return list(
-            dict.fromkeys([*(self.change.path(each) for each in documents if each), *super().input_paths()])
-        )
+        return list(dict.fromkeys([*(self.change.path(each) for each in documents if each), *super().input_paths()]))
 
     def hear_out(self, attempt: Attempt) -> None:
-        if answer := blocked_answer(attempt):
-            allowed = (
-                path
-                for path in answer.paths
-                if not path.startswith("/") and not patterns.leaves_project(path)
+        super().hear_out(attempt)
+        if answer := recipe.answer_in(attempt, BlockedAnswer):
+            allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
+            wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
+            blocked = Blocked(answer.reason, wanted, attempt.patch, self.assessment.key(self.answers_for))
+            self.change.notes(self.answers_for.id).put(
+                blocked, self.assessment.key(self.answers_for, without=TASK_ENTRY)
             )
-            wanted = [
-                path
-                for path in allowed
-                if not is_protected(path) and not patterns.matches(path, self.boundary)
-            ]
-            blocked = Blocked(answer.reason, wanted, attempt.patch, self.assessment.key(self.target))
-            self.notes.put(blocked, self.assessment.key(self.target, without=TASK_ENTRY))
-            raise _BlockedError
+            raise HeldError
 
     def head_start(self) -> list[Attempt]:
         """The patch that an agent left when it asked for wider paths, now that it has them."""
-        blocked = self.assessment.blocked(self.target)
-        granted = (
-            blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
-        )
+        blocked = self.assessment.blocked(self.answers_for)
+        granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
         return [Attempt(blocked.patch, "")] if blocked and granted else []
 
     def finish(self, workspace: Workspace, product: Product) -> None:
         if not product.differences and not self.previous:
             raise RejectedError("it changed no file")
-        product, message = self.through_hooks(workspace, product, self._summary)
+        product, message = self.through_hooks(workspace, product, self.summary)
         self.prove(workspace, product.tree, product.start.head)
         proof: Proof = "red, then green" if self._saw_red(workspace, product) else "checks"
         self._review(workspace, product)
         self._land(workspace, product, message, self._receipt(proof, *self.store_patch(product)))
-        self.session.emit("built", self.target.id, f"{self.task.title} ({proof})")
+        self.announce("built", "its checks pass" if proof == "checks" else proof)
+
+    def recorded(self, receipt: Receipt) -> dict[str, Rewrite]:
+        return receipts.as_done(self.change, self.target, receipt)
+
+    def announce(self, kind: EventKind, detail: str) -> None:
+        self.session.emit(kind, self.target.id, f"{self.task.title} ({detail})")
 
     def _honour_tick(self) -> bool:
         if failed := self.prove_persons_work():
@@ -129,62 +121,47 @@ class TaskJob(CodeJob):
         }
         if self.previous or not self.task.red or len(tests) in (0, len(product.differences)):
             return False
-        workspace.load(
-            index.tree_with(repository, product.start.tree, tests), head=product.start.head, provision=False
-        )
+        workspace.load(index.tree_with(repository, product.start.tree, tests), head=product.start.head, provision=False)
         if not failures(run_checks(self.session, self.target, workspace, self.checks)):
             raise RejectedError("the checks pass with the tests alone, so the tests do not prove the code")
         return True
 
     def _review(self, workspace: Workspace, product: Product) -> None:
-        if self.target.spec.reviewer and self.session.settings.execution.mode != "inline":
+        if self.target.spec.reviewer and execution_mode(self.change, self.session.asked_mode).mode == "sdd":
             review = PatchReview(self, self.target.spec.reviewer, product)
             # A person who reviews does so once, on the whole change.
-            if not review.is_manual and (verdict := recipe.run(review, workspace)).verdict != "pass":
-                raise RejectedError(
-                    *(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"])
-                )
+            if not review.is_manual and not (verdict := recipe.run(review, workspace)).passes:
+                raise RejectedError(*(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"]))
 
     def _restore(self, workspace: Workspace) -> bool:
         """Go back, or forward again, to an earlier result by its patches. Any trouble leaves it to the agent."""
         inputs = self.assessment.inputs(self.target)
-        built = (
-            each.receipt for each in self.notes.all(Built) if not changed_inputs(each.receipt.inputs, inputs)
-        )
+        built = (each.receipt for each in self.notes.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
         if (receipt := next(built, None)) is None or (self.previous and self.previous.lost):
             return False
         start = self.start(workspace)
         if (
-            tree := self._retraced(
-                start.tree, self.previous.patches if self.previous else [], receipt.patches
-            )
+            tree := self._retraced(start.tree, self.previous.patches if self.previous else [], receipt.patches)
         ) is None:
             return False
-        product = Product(
-            start, tree, self.session.repository.differences(start.tree, tree), Attempt("", ""), []
-        )
+        product = Product(start, tree, self.session.repository.differences(start.tree, tree), Attempt("", ""), [])
         try:
             product, message = self.through_hooks(
-                workspace, product, f"{self.task.id} {self.task.title} (restored)"
+                workspace, product, self.summary.removesuffix(" (revised)") + " (restored)"
             )
             self.prove(workspace, product.tree, start.head)
             self._land(workspace, product, message, receipt)
         except RejectedError:
             return False
-        self.session.emit("restored", self.target.id, "these inputs were built before")
+        self.announce("restored", "these inputs were built before")
         return True
 
     def _retraced(self, tree: str, applied: list[str], wanted: list[str]) -> str | None:
-        shared = len(os.path.commonprefix([applied, wanted]))
-        steps = [
-            *((key, True) for key in reversed(applied[shared:])),
-            *((key, False) for key in wanted[shared:]),
-        ]
+        shared = len(list(takewhile(bool, map(str.__eq__, applied, wanted))))
+        steps = [*((key, True) for key in reversed(applied[shared:])), *((key, False) for key in wanted[shared:])]
         for key, reverse in steps:
             patch = self.session.project.local.content.get(key)
-            if patch is None or not (
-                following := index.patched(self.session.repository, tree, patch, reverse=reverse)
-            ):
+            if patch is None or not (following := index.patched(self.session.repository, tree, patch, reverse=reverse)):
                 return None
             tree = following
         return tree
@@ -200,7 +177,7 @@ class TaskJob(CodeJob):
 
     def _land(self, workspace: Workspace, product: Product, message: str, receipt: Receipt) -> None:
         receipts.remember(self.change, self.target, self.previous)
-        self.commit(workspace, product, message, receipts.as_done(self.change, self.target, receipt))
+        self.commit(workspace, product, message, self.recorded(receipt))
         receipts.remember(self.change, self.target, receipt)
 
 

@@ -39,10 +39,10 @@ class VerdictJob(DocumentJob):
         return f"Mend what you find. When it passes, run: {self.assessment.command('accept', self.target.id)}"
 
     def prompt(self) -> Prompt:
-        prompt = Prompt(
-            self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target
+        prompt = self.new_prompt()
+        prompt.add(
+            "The job", "" if self.change.is_whole_project else protocol(f"review-{self.session.settings.review}")
         )
-        prompt.add("The job", "Judge the whole change, as it now stands in the workspace.")
         prompt.add_list("Write this afresh, and no other file", self.boundary)
         prompt.add("Hand edits", protocol("hand-edits") if self.outputs.has_hand_edits else "")
         prompt.add_instructions()
@@ -50,17 +50,15 @@ class VerdictJob(DocumentJob):
         prompt.add_context()
         prompt.add_inputs()
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
+        prompt.quote("What flow has proven", evidence(self.assessment, self.target))
         if follows_tasks(self.change, self.target):
-            prompt.quote("What flow has proven", evidence(self.assessment, self.target))
             self._add_patches(prompt)
         prompt.add("Your answer", "" if self.target.outputs else protocol("verdict"))
         return prompt
 
     def ask(self, request: Request, workspace: Workspace) -> str:
         return (
-            super().ask(request, workspace)
-            if self.target.outputs
-            else ask_for_review(self.session, request, workspace)
+            super().ask(request, workspace) if self.target.outputs else ask_for_review(self.session, request, workspace)
         )
 
     def finish(self, workspace: Workspace, product: Product) -> None:
@@ -74,7 +72,7 @@ class VerdictJob(DocumentJob):
     def receipt_for(self, version: Contents) -> Receipt:
         receipt = replace(super().receipt_for(version), code=landed_code_hash(self.change))
         if self._review:
-            return replace(receipt, verdict=self._review.verdict, findings=self._review.lines)
+            return replace(receipt, verdict="pass" if self._review.passes else "fail", findings=self._review.lines)
         status = next((verification_status(Source(data).text) for data in version.values()), None)
         findings = [] if status == "passed" else [f"{name} says: {status}" for name in receipt.outputs]
         return replace(receipt, verdict=_VERDICTS.get(status, "fail"), findings=findings)
@@ -87,26 +85,18 @@ class VerdictJob(DocumentJob):
         earlier = self.assessment.receipt(self.target) or Receipt()
         self.land(
             version,
-            replace(
-                self.receipt_for(version),
-                verdict="pass",
-                findings=earlier.findings,
-                by=person,
-                at=receipts.now(),
-            ),
+            replace(self.receipt_for(version), verdict="pass", findings=earlier.findings, by=person, at=receipts.now()),
         )
 
     def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
         if self._ends_the_change and receipt.verdict == "pass":
             message = commits.message_for(self.session, self.target, f"record {self.target.id}")
-            commits.commit(
-                self.session, self.target, message, rewrites, whole=commits.plan_files(self.assessment)
-            )
+            commits.commit(self.session, self.target, message, rewrites, whole=commits.plan_files(self.assessment))
         else:
             super().write(rewrites, receipt)
 
     def summary(self, receipt: Receipt) -> str:
-        return f"verdict: {receipt.verdict}"
+        return {"pass": "passed", "fail": "failed"}.get(receipt.verdict or "", "it needs a person")
 
     @property
     def _ends_the_change(self) -> bool:
@@ -119,13 +109,7 @@ class VerdictJob(DocumentJob):
             *(key for key in self.change.receipts if key.startswith(FIX_PREFIX)),
         ]
         landed = [self.change.receipts[key] for key in keys]
-        prompt.add_list(
-            "Files that the change touched", sorted({path for receipt in landed for path in receipt.files})
-        )
-        if not self.target.outputs:
-            patches = (
-                self.session.project.local.content.get(key) for receipt in landed for key in receipt.patches
-            )
-            prompt.quote(
-                "Its patches, task by task", b"".join(filter(None, patches)).decode(errors="replace")
-            )
+        prompt.add_list("Files that the change touched", sorted({path for receipt in landed for path in receipt.files}))
+        if not self.target.outputs and self.session.settings.review == "detailed":
+            patches = (self.session.project.local.content.get(key) for receipt in landed for key in receipt.patches)
+            prompt.quote("Its patches, task by task", b"".join(filter(None, patches)).decode(errors="replace"))

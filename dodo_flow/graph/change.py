@@ -8,22 +8,27 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import UnreadableError
-from dodo_flow.base.layout import CHANGES, FEEDBACK, LOCK, SPECS, spec_files
+from dodo_flow.base.errors import FlowError, UnreadableError
+from dodo_flow.base.layout import ABANDONED, CHANGES, DECISIONS, FEEDBACK, LOCK, OPENSPEC, SPECS, spec_files
 from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.documents.checklist import Item, read_checklist, tally
+from dodo_flow.documents.decisions import Decision, read_decisions
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.feedback import read_feedback
 from dodo_flow.documents.markdown import section
 from dodo_flow.documents.openspec_files import Metadata, read_metadata
 from dodo_flow.documents.spec import folded, read_spec
 from dodo_flow.documents.task import Task, from_entry
+from dodo_flow.graph import builtins
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.store import lock
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
     from dodo_flow.store.notes import Notes
+
+WHOLE_PROJECT = "@project"
+"""The id under which project-wide targets are built, as if they were one more change."""
 
 
 class Claim(Struct, frozen=True):
@@ -40,10 +45,10 @@ class Change:
         self.project = project
         self.tree: Tree = project.tree
         self.id = name
-        self.dir: str = f"{CHANGES}/{name}"
+        self.dir: str = OPENSPEC if name == WHOLE_PROJECT else f"{CHANGES}/{name}"
         self.lock_path = f"{self.dir}/{LOCK}"
         self.metadata: Metadata = read_metadata(self.tree, self.dir)
-        self.workflow = project.workflow_for(self.metadata)
+        self.workflow = project.own_workflow if name == WHOLE_PROJECT else project.workflow_for(self.metadata)
 
     def reread(self) -> "Change":
         return Change(self.project.reread(), self.id)
@@ -62,6 +67,22 @@ class Change:
     @property
     def managed(self) -> bool:
         return self.tree.read(self.lock_path) is not None
+
+    @property
+    def is_whole_project(self) -> bool:
+        return self.id == WHOLE_PROJECT
+
+    @property
+    def abandoned(self) -> bool:
+        return self.tree.read(self.path(ABANDONED)) is not None
+
+    def refuse_if_abandoned(self) -> None:
+        if self.abandoned:
+            raise FlowError(f"{self.id} was abandoned; see {self.path(ABANDONED)}", "Start afresh with: flow new")
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return read_decisions(self.path(DECISIONS), self.tree.text(self.path(DECISIONS)) or "")
 
     @cached_property
     def receipts(self) -> lock.Receipts:
@@ -98,9 +119,8 @@ class Change:
         if spec is None or (spec.source and self.tree.read(self.path(spec.source)) is None):
             return []
         try:
-            tasks = (
-                self._tasks_in(self.path(spec.source)) if spec.source else list(map(from_entry, spec.tasks))
-            )
+            read = builtins.task_readers[spec.reader].read if spec.source else None
+            tasks = read(self, self.path(spec.source)) if read and spec.source else list(map(from_entry, spec.tasks))
             by_id = {task.id: task for task in tasks}
             if not spec.checklist:
                 return list(by_id.values())
@@ -113,9 +133,7 @@ class Change:
     def deltas(self) -> dict[str, tuple[str, Delta]]:
         """Each capability's delta, with its path."""
         files = spec_files(self.tree, f"{self.dir}/specs")
-        return {
-            capability: (path, read_delta(self.tree.text(path) or "")) for capability, path in files.items()
-        }
+        return {capability: (path, read_delta(self.tree.text(path) or "")) for capability, path in files.items()}
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
@@ -129,9 +147,7 @@ class Change:
             ]
             for name, text, line, needs_task in stated:
                 full_name = f"{capability}/{name}"
-                claims[folded(full_name)] = Claim(
-                    full_name, Source(text.encode(), path=path), line, needs_task
-                )
+                claims[folded(full_name)] = Claim(full_name, Source(text.encode(), path=path), line, needs_task)
         return claims
 
     def main_requirement(self, capability: str, name: str) -> Source | None:
@@ -163,8 +179,3 @@ class Change:
         found = section(text, title.strip()) or section(text, f"Requirement: {title.strip()}")
         found = found or next((item.text for item in read_checklist(text) if item.id == title), None)
         return None if found is None else Source(found.encode(), path=path)
-
-    def _tasks_in(self, path: str) -> list[Task]:
-        from dodo_flow.documents.contract import read_contract
-
-        return read_contract(path, self.tree.text(path) or "").tasks

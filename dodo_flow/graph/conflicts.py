@@ -8,13 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError, errors_in
-from dodo_flow.base.layout import CHANGES, change_ids, spec_files
+from dodo_flow.base.layout import ABANDONED, CHANGES, change_ids, spec_files
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.change_rules import review_deltas
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.merge_block import merge_blocks, same_requirement
 from dodo_flow.documents.merge_trial import main_path
-from dodo_flow.documents.spec import folded, read_spec, text_in
+from dodo_flow.documents.spec import folded, read_spec
 
 _Verb = Literal["adds", "modifies", "removes", "renames", "renames another to"]
 
@@ -34,7 +34,7 @@ class _Claim(Struct, frozen=True):
 def conflicts(tree: Tree) -> dict[str, list[Finding]]:
     """By change: its clashes with others and, if it is valid, why it cannot be archived."""
     found = clashes(tree)
-    for change in change_ids(tree):
+    for change in _live_changes(tree):
         review = review_deltas(tree, f"{CHANGES}/{change}")
         if review.obstacles and not errors_in(review.faults):
             found.setdefault(change, []).extend(review.told_obstacles())
@@ -47,29 +47,25 @@ def clashes(tree: Tree, among: Collection[str] | None = None) -> dict[str, list[
     for (capability, _), claims in _claims(tree).items():
         for first, second in combinations(claims, 2):
             is_wanted = among is None or first.change in among or second.change in among
-            if (
-                is_wanted
-                and first.change != second.change
-                and (how := _clash(tree, capability, first, second))
-            ):
+            if is_wanted and first.change != second.change and (how := _clash(tree, capability, first, second)):
                 for ours, theirs in ((first, second), (second, first)):
                     message = f"conflicts with '{theirs.change}' over '{capability}/{ours.name}': "
-                    message += (
-                        how if ours.verb == theirs.verb else f"this {ours.verb} it, and that {theirs.verb} it"
-                    )
+                    message += how if ours.verb == theirs.verb else f"this {ours.verb} it, and that {theirs.verb} it"
                     remedy = f"Agree on one version with {theirs.path}:{theirs.line}."
-                    found.setdefault(ours.change, []).append(
-                        Finding(ours.path, ours.line, message, remedy, "INFO")
-                    )
+                    found.setdefault(ours.change, []).append(Finding(ours.path, ours.line, message, remedy, "INFO"))
     return found
+
+
+def _live_changes(tree: Tree) -> list[str]:
+    return [name for name in change_ids(tree) if tree.read(f"{CHANGES}/{name}/{ABANDONED}") is None]
 
 
 def _claims(tree: Tree) -> dict[tuple[str, str], list[_Claim]]:
     claims = defaultdict(list)
-    for change in change_ids(tree):
+    for change in _live_changes(tree):
         for capability, path in spec_files(tree, f"{CHANGES}/{change}/specs").items():
             try:
-                delta = read_delta(text_in(tree, path) or "")
+                delta = read_delta(tree.text(path) or "")
             except UnreadableError:
                 continue
             for verb, name, detail, line in _operations(delta):
@@ -99,11 +95,7 @@ def _clash(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
         is_same = first.name == second.name and same_requirement(first.detail, second.detail)
         return "" if is_same else "both add it, with different text"
     if len(verbs) == 1:
-        return (
-            ""
-            if first.detail == second.detail
-            else f"they pair it with '{first.detail}' and '{second.detail}'"
-        )
+        return "" if first.detail == second.detail else f"they pair it with '{first.detail}' and '{second.detail}'"
     # One change may build on a name that another brings, or take one that another frees: that is an order.
     brings = len(verbs & {"adds", "renames another to"})
     return "" if brings == 1 else "they want different things"
@@ -111,10 +103,8 @@ def _clash(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
 
 def _clashing_edits(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
     try:
-        main = read_spec(text_in(tree, main_path(capability)) or "").by_name.get(first.name_in_main)
+        main = read_spec(tree.text(main_path(capability)) or "").by_name.get(first.name_in_main)
     except UnreadableError:
         return ""
-    parts = merge_blocks(
-        main.text if main else f"### Requirement: {first.name}", first.detail, second.detail
-    ).clashes
+    parts = merge_blocks(main.text if main else f"### Requirement: {first.name}", first.detail, second.detail).clashes
     return f"both change {' and '.join(clash.part for clash in parts)}" if parts else ""

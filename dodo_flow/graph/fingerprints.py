@@ -64,10 +64,7 @@ def content_key(recorded: str) -> str:
 
 def matches(source: Source, recorded: str) -> bool:
     digest = sha256 if len(content_key(recorded)) == _SHA256_LENGTH else xxh3_128_hexdigest
-    return (
-        digest(_text(source)) == content_key(recorded)
-        or digest(_meaning(source)) == recorded.partition(" ")[0]
-    )
+    return digest(_text(source)) == content_key(recorded) or digest(_meaning(source)) == recorded.partition(" ")[0]
 
 
 def differing(recorded: Mapping[str, str], sources: Mapping[str, Source]) -> list[str]:

@@ -1,17 +1,17 @@
 """Compares receipts with files. Every command learns a target's status, and the reasons for it, from here."""
 
 from functools import cached_property
-from typing import Literal
 
 import msgspec
-from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import Finding, UnreadableError, errors_in
+from dodo_flow.base.errors import UnreadableError, errors_in
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Sources, differing, key_of, stamps
+from dodo_flow.graph.holds import add_holds, ask_after_failed_fixes
 from dodo_flow.graph.inputs import (
     FEEDBACK_NOTES,
     REMOVED_PREFIX,
@@ -21,34 +21,15 @@ from dodo_flow.graph.inputs import (
     outputs_of,
     task_receipt_keys,
 )
+from dodo_flow.graph.modes import MODES, recommended_mode
+from dodo_flow.graph.standing import Question, Standing
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, commands_of, targets_of
-from dodo_flow.graph.validators import CONDITIONS, open_questions, validate
+from dodo_flow.graph.validators import open_questions, validate
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Attempts, Blocked, Candidate, CheckRun, Delayed
-
-Status = Literal["fresh", "missing", "stale", "invalid", "pending", "waiting"]
+from dodo_flow.store.notes import Blocked, Candidate, CheckRun
 
 PLAN = "(plan)"
 """In a fix's receipt: the inputs, other fixes aside, for which its rounds were counted."""
-
-
-class Standing(Struct):
-    status: Status
-    reasons: list[str] = []
-    next: str = ""
-    """What a person should do, where `flow build` is not enough."""
-    edited: bool = False
-    changed: list[str] = []
-    findings: list[Finding] = []
-    skipped: bool = False
-    unrun: bool = False
-    """Checks that this machine has not run on this code. That costs no call, so it holds nothing back."""
-    failed: bool = False
-    """A check or a verdict that found fault with the code."""
-
-    @property
-    def settled(self) -> bool:
-        return self.status == "fresh" or self.unrun
 
 
 class Assessment:
@@ -60,6 +41,7 @@ class Assessment:
         self.targets = targets_of(change)
         self._standings: dict[str, Standing] = {}
         self._inputs: dict[str, Sources] = {}
+        self._ruled_out: dict[str, bool] = {}
 
     def __getitem__(self, name: str) -> Standing:
         if name not in self._standings:
@@ -76,11 +58,13 @@ class Assessment:
 
     @property
     def complete(self) -> bool:
-        return self.first_unsettled is None
+        return self.first_unsettled is None and not self.change.abandoned
 
     @property
     def state(self) -> str:
         """The phase of the first target that is not fresh. Nothing else records it."""
+        if self.change.abandoned:
+            return "abandoned"
         if (target := self.first_unsettled) is None:
             last = self.change.workflow.last or ""
             return (last and self.change.workflow.targets[last].phase) or last
@@ -134,14 +118,21 @@ class Assessment:
     def checks_key(self, target: Target, code_key: str) -> str:
         return xxh3_128_hexdigest(msgspec.json.encode([code_key, commands_of(self.change, target)]))
 
+    def fix_key(self, target: Target) -> str:
+        """Names the mending of one failure. A check's failure belongs to the code that it ran on."""
+        code = "" if target.kind == "verdict" else self.checks_key(target, self._code_key)
+        return xxh3_128_hexdigest(f"fix {self.key(target)} {code}".encode())
+
     def check_run(self, target: Target) -> CheckRun | None:
         notes = self.change.notes(target.id)
-        repository = self.change.project.repository
-        if repository is None or not notes.has(CheckRun):
-            return None
+        return notes.get(CheckRun, self.checks_key(target, self._code_key)) if notes.has(CheckRun) else None
+
+    @cached_property
+    def _code_key(self) -> str:
         from dodo_flow.workspace.index import code_key
 
-        return notes.get(CheckRun, self.checks_key(target, code_key(repository)))
+        repository = self.change.project.repository
+        return code_key(repository) if repository else ""
 
     def fix_rounds(self, target: Target) -> int:
         fix = self.receipts.get(FIX_PREFIX + target.id)
@@ -157,19 +148,19 @@ class Assessment:
 
     def is_approved(self, gate: str) -> bool:
         """Whether the gate's receipt holds for the files, whatever else is still to be built."""
-        return self._is_ruled_out(self.targets[gate]) or self._gate(self.targets[gate]).status == "fresh"
+        return self.is_ruled_out(self.targets[gate]) or self._gate(self.targets[gate]).status == "fresh"
 
     def command(self, verb: str, target: str = "") -> str:
         """A command line for this change, as it would have to be typed."""
         import shlex
 
-        several = len(self.change.project.change_ids()) > 1
+        several = len(self.change.project.change_ids()) > 1 or self.change.is_whole_project
         return shlex.join(
             ["flow", *verb.split(), *filter(None, [target]), *(["-c", self.change.id] if several else [])]
         )
 
     def _assess(self, target: Target) -> Standing:
-        if self._is_ruled_out(target):
+        if self.is_ruled_out(target):
             return Standing("fresh", [f"skipped, as '{target.spec.when}' does not hold"], skipped=True)
         if target.task and target.task.kind == "deferred":
             return Standing("fresh", ["deferred: flow does not do it, and it holds up nothing"], skipped=True)
@@ -182,7 +173,7 @@ class Assessment:
         if behind and standing.status in ("fresh", "waiting") and not standing.skipped:
             return msgspec.structs.replace(pending, edited=standing.edited, findings=standing.findings)
         if not behind and not standing.settled and standing.status != "waiting" and self.change.managed:
-            self._add_local_knowledge(target, standing)
+            add_holds(self, target, standing)
         return standing
 
     def _document(self, target: Target) -> Standing:
@@ -193,9 +184,7 @@ class Assessment:
         errors = errors_in(findings)
         if receipt:
             standing = self._compare(target, receipt)
-            standing.edited = not receipt.lost and bool(
-                differing(receipt.outputs, outputs_of(self.change, target))
-            )
+            standing.edited = not receipt.lost and bool(differing(receipt.outputs, outputs_of(self.change, target)))
         elif target.id.casefold() in self.change.feedback:
             standing = Standing("stale", [f"{FEEDBACK_NOTES} is new"], changed=[FEEDBACK_NOTES])
         else:
@@ -205,16 +194,18 @@ class Assessment:
             standing.status = "stale" if standing.status == "stale" else "invalid"
             standing.reasons += map(str, errors)
         elif standing.status == "fresh" and not (receipt and receipt.by):
-            if questions := open_questions(self.change, target):
-                standing.status, standing.reasons = (
-                    "waiting",
-                    [f"open question at {each}" for each in questions],
-                )
-                revise = self.command("revise", target.id)
-                standing.next = (
-                    f'Answer in the file and remove the questions, or run: {revise} "your answers"'
-                )
+            self._wait_for_open_questions(target, standing)
         return standing
+
+    def _wait_for_open_questions(self, target: Target, standing: Standing) -> None:
+        if questions := open_questions(self.change, target):
+            texts = [text for _, text in questions]
+            advice = (
+                "Take the recommended option for each." if all("recommend" in each.casefold() for each in texts) else ""
+            )
+            standing.status, standing.reasons = "waiting", [f"open question at {at}: {text}" for at, text in questions]
+            standing.question = Question("agent", " ".join(texts), [], advice, int(target.spec.afk))
+            standing.next = f"Answer in the file and remove the questions, or run: {self.command('answer', target.id)}"
 
     def _missing(self, target: Target, receipt: Receipt | None, absent: list[str]) -> Standing:
         if target.spec.optional and not receipt and target.id.casefold() not in self.change.feedback:
@@ -222,15 +213,14 @@ class Assessment:
             for later in self.targets.values():
                 is_downstream = later.outputs and target.id in workflow.ancestors(later.id)
                 if is_downstream and not self.absent_outputs(later):
-                    return Standing(
-                        "fresh", [f"skipped: it is optional, and {later.id} exists"], skipped=True
-                    )
+                    return Standing("fresh", [f"skipped: it is optional, and {later.id} exists"], skipped=True)
+            if self.change.ticks()[0]:
+                return Standing("fresh", ["skipped: it is optional, and the work has begun"], skipped=True)
         reasons = [f"{self.change.name(path)} is absent or empty" for path in absent]
         if not receipt and not target.needs:
             for written in as_list(target.spec.inputs):
-                if not patterns.is_glob(written) and not self._has_content(
-                    self.change.path(written.split("#")[0])
-                ):
+                is_file = not patterns.is_glob(written) and not written.startswith(builtins.REFERENCE)
+                if is_file and not self._has_content(self.change.path(written.split("#")[0])):
                     path = self.change.path(written)
                     return Standing("waiting", [*reasons, f"{written} is absent or empty"], f"Write {path}.")
         return Standing("missing", reasons)
@@ -240,9 +230,7 @@ class Assessment:
         if receipt := self.receipt(target):
             standing = self._compare(target, receipt)
         else:
-            standing = Standing(
-                "missing", ["ticked, but not proven" if target.task.ticked else "not done yet"]
-            )
+            standing = Standing("missing", ["ticked, but not proven" if target.task.ticked else "not done yet"])
         if target.task.kind == "manual" and standing.status != "fresh":
             reasons = [f"to be done by a person: {target.task.title}", *(standing.reasons if receipt else [])]
             return Standing("waiting", reasons, f"When it is done, run: {self.command('accept', target.id)}")
@@ -253,6 +241,10 @@ class Assessment:
         standing = self._compare(target, receipt) if receipt else Standing("stale", ["not approved yet"])
         if standing.status != "fresh":
             standing.status, standing.next = "waiting", f"Run: {self.command('approve')}"
+            options = list[str](MODES) if target.spec.decides else ["approve"]
+            advice = recommended_mode(self.change).mode if target.spec.decides else "approve"
+            asked = target.spec.question or f"Approve {target.id}?"
+            standing.question = Question("gate", asked, options, advice, int(target.spec.afk))
         return standing
 
     def _check(self, target: Target) -> Standing:
@@ -261,7 +253,9 @@ class Assessment:
         if (run := self.check_run(target)) is None:
             return Standing("stale", ["not run on this code, on this machine"], unrun=True)
         failures = [f"`{result.command}` {result.shortfall}" for result in run.results if result.shortfall]
-        return Standing("invalid", failures, failed=True) if failures else Standing("fresh")
+        if failures and not target.spec.optional:
+            return Standing("invalid", failures, failed=True)
+        return Standing("fresh", failures)
 
     def _verdict(self, target: Target) -> Standing:
         if (receipt := self.receipt(target)) is None:
@@ -271,39 +265,25 @@ class Assessment:
             return self._adverse(target, receipt)
         if absent := self.absent_outputs(target):
             return Standing("missing", [f"{self.change.name(absent[0])} is absent or empty"])
-        standing.edited = not receipt.lost and bool(
-            differing(receipt.outputs, outputs_of(self.change, target))
-        )
+        standing.edited = not receipt.lost and bool(differing(receipt.outputs, outputs_of(self.change, target)))
         return standing
 
     def _adverse(self, target: Target, receipt: Receipt) -> Standing:
         accept = self.command("accept", target.id)
         if receipt.verdict == "undecided":
             return Standing("waiting", receipt.findings, f"Do what the report asks, then run: {accept}")
-        rounds = self.fix_rounds(target)
-        if rounds < self.change.project.settings.limits.attempts:
-            return Standing("invalid", receipt.findings or ["the verdict was: fail"], failed=True)
-        next_step = (
-            f'Mend it and run: {self.command("revise", target.id)} "what you did". '
-            f"Or try more fixes: {self.command('build -B', target.id)}. Or overrule it: {accept}"
-        )
-        return Standing(
-            "waiting", [f"still failing after {rounds} fixes", *receipt.findings], next_step, failed=True
-        )
+        standing = Standing("invalid", list(receipt.findings) or ["the verdict was: fail"], failed=True)
+        if self.fix_rounds(target) >= self.change.project.settings.limits.attempts:
+            ask_after_failed_fixes(self, target, standing)
+        return standing
 
     def _action(self, target: Target) -> Standing:
         receipt = self.receipt(target)
-        return (
-            self._compare(target, receipt)
-            if receipt
-            else Standing("missing", ["runs only when asked for by name"])
-        )
+        return self._compare(target, receipt) if receipt else Standing("missing", ["runs only when asked for by name"])
 
     def _compare(self, target: Target, receipt: Receipt) -> Standing:
         if receipt.lost:
-            next_step = (
-                f"Rebuild it, or if it is right as it stands, run: {self.command('accept', target.id)}"
-            )
+            next_step = f"Rebuild it, or if it is right as it stands, run: {self.command('accept', target.id)}"
             return Standing("stale", ["its receipt was lost when the lock was damaged"], next_step)
         inputs = self.inputs(target)
         changed = changed_inputs(receipt.inputs, inputs)
@@ -313,37 +293,16 @@ class Assessment:
         ]
         return Standing("stale" if changed else "fresh", reasons, changed=changed)
 
-    def _add_local_knowledge(self, target: Target, standing: Standing) -> None:
-        """What earlier builds on this machine learned about work that is still to do."""
-        notes = self.change.notes(target.id)
-        accept = self.command("accept --candidate", target.id)
-        if candidate := self.candidate(target):
-            standing.status = "waiting"
-            standing.reasons.append(candidate.reason)
-            standing.next = (
-                f"Compare with: {self.command('why', target.id)}. "
-                f"Keep yours: {self.command('accept', target.id)}. Take the agent's: {accept}"
-            )
-        elif (blocked := self.blocked(target)) and blocked.entry == self.key(target):
-            standing.status = "waiting"
-            standing.reasons.append(f"the agent is blocked: {blocked.reason}")
-            standing.next = f"Change the plan, or have it try again: {self.command('build -B', target.id)}"
-            if blocked.paths:
-                standing.reasons.append(f"it proposes adding to `writes`: {', '.join(blocked.paths)}")
-                standing.next = f"To amend the contract so, run: {accept}"
-        elif notes.has(Delayed) and (delayed := notes.get(Delayed, self.key(target))):
-            standing.status, standing.next = "waiting", f"Then run: {self.command('build')}"
-            standing.reasons.append(delayed.reason)
-        elif notes.has(Attempts) and (tried := notes.get(Attempts, self.work_key(target))) and tried.used_up:
-            standing.reasons.append(f"its attempts are used up: {tried.made[-1].problems[0].splitlines()[0]}")
-            standing.next = f"Change its inputs, or try again: {self.command('build -B', target.id)}"
-
     def absent_outputs(self, target: Target) -> list[str]:
         tree = self.change.tree
         return [each for each in target.outputs if not any(map(self._has_content, tree.glob(each)))]
 
-    def _is_ruled_out(self, target: Target) -> bool:
-        return target.spec.when is not None and not CONDITIONS[target.spec.when](self.change)
+    def is_ruled_out(self, target: Target) -> bool:
+        if target.id not in self._ruled_out:
+            self._ruled_out[target.id] = bool(
+                target.spec.when and not builtins.conditions[target.spec.when](self.change)
+            )
+        return self._ruled_out[target.id]
 
     def _has_content(self, path: str) -> bool:
         return bool((self.change.tree.read(path) or b"").strip(b" \t\r\n\xef\xbb\xbf"))

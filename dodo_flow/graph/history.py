@@ -16,11 +16,7 @@ def recorded_source(change: Change, target: Target, name: str, stamp: str) -> So
     """The input or output of this name as it was when `stamp` was taken."""
     now = _sources(change, target).get(name)
     if (data := change.project.local.content.get(content_key(stamp))) is not None:
-        return (
-            Source(data, now.markdown, now.path, now.whole)
-            if now
-            else Source.of_file(change.path(name), data)
-        )
+        return Source(data, now.markdown, now.path, now.whole) if now else Source.of_file(change.path(name), data)
     if now and matches(now, stamp):
         return now
     paths = [change.dir, now.path if now and now.path else change.path(name)]
@@ -52,8 +48,6 @@ def _earlier_versions(change: Change, paths: list[str]) -> Iterator[Change]:
     from dodo_flow.workspace.git_tree import GitTree
 
     if repository := change.project.repository:
-        for commit in repository.commits_touching(
-            [repository.prefix + path for path in paths], _COMMITS_SEARCHED
-        ):
+        for commit in repository.commits_touching([repository.prefix + path for path in paths], _COMMITS_SEARCHED):
             with contextlib.suppress(FlowError):
                 yield Change(change.project.seen_through(GitTree.of_commit(repository, commit)), change.id)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 import msgspec
-from msgspec.structs import replace
 
 from dodo_flow.agents.roles import own_prompt
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.decisions import Decision
 from dodo_flow.documents.task import Task
-from dodo_flow.graph import templates
+from dodo_flow.graph import builtins, templates
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Sources, differing, matches
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
@@ -17,6 +17,7 @@ from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
 TASK_TEXT = "(task)"
 TASK_ENTRY = "(contract entry)"
 FEEDBACK_NOTES = "(feedback)"
+ANSWERS = "(answers)"
 PROMPT = "(prompt)"
 ROLE_PROMPT = "(role prompt)"
 TEMPLATE = "(template)"
@@ -24,6 +25,8 @@ RULES = "(rules)"
 PROJECT_CONTEXT = "(project context)"
 COMMAND = "(command)"
 MAIN_PREFIX = "main:"
+
+_BINDING_KEYS = ("kind", "writes", "tests", "checks", "red")
 
 REMOVED_PREFIX = "removed:"
 
@@ -42,6 +45,7 @@ def inputs_of(change: Change, target: Target, *, known_as: str | None = None) ->
         return sources | {COMMAND: Source("\n".join(as_list(target.spec.run)).encode(), markdown=False)}
     instructions = _instructions(change, target)
     instructions[FEEDBACK_NOTES] = change.feedback.get((known_as or target.id).casefold(), "")
+    instructions[ANSWERS] = _answers(change, target)
     return sources | {name: Source(text.encode()) for name, text in instructions.items() if text.strip()}
 
 
@@ -53,11 +57,11 @@ def read_all(change: Change, written: Iterable[str]) -> Sources:
     """Files, globs and parts of files, by the name that they have in the lock. Absent ones are left out."""
     sources: Sources = {}
     for each in written:
-        if "#" not in each:
+        if each.startswith(builtins.REFERENCE):
+            sources |= {each: computed} if (computed := builtins.inputs[each](change)) else {}
+        elif "#" not in each:
             paths = change.tree.glob(change.path(each))
-            sources |= {
-                change.name(path): Source.of_file(path, change.tree.read(path) or b"") for path in paths
-            }
+            sources |= {change.name(path): Source.of_file(path, change.tree.read(path) or b"") for path in paths}
         elif part := change.part(each):
             sources[each] = part
     return sources
@@ -80,14 +84,10 @@ def task_receipt_keys(change: Change) -> dict[str, str]:
         if key.startswith((TASK_PREFIX, REMOVED_PREFIX))
     }
     texts = {TASK_PREFIX + task.id: Source(task.text.encode()) for task in change.tasks}
-    keys = {
-        name: name for name, text in texts.items() if name in unclaimed and matches(text, unclaimed[name])
-    }
+    keys = {name: name for name, text in texts.items() if name in unclaimed and matches(text, unclaimed[name])}
     unclaimed = {key: stamp for key, stamp in unclaimed.items() if key not in keys}
     for name, text in texts.items():
-        if name not in keys and (
-            key := next((k for k, stamp in unclaimed.items() if matches(text, stamp)), None)
-        ):
+        if name not in keys and (key := next((k for k, stamp in unclaimed.items() if matches(text, stamp)), None)):
             keys[name] = key
             del unclaimed[key]
     return keys | {name: name for name in texts if name not in keys and name in unclaimed}
@@ -106,7 +106,7 @@ def _files_read(change: Change, target: Target) -> list[str]:
 
 
 def _task_inputs(change: Change, task: Task) -> Sources:
-    entry = replace(task, id="", text="", ticked=False, after=(), reads=(), covers=())
+    entry = {key: value for key, value in msgspec.to_builtins(task).items() if key in _BINDING_KEYS}
     sources = {
         TASK_TEXT: Source(task.text.encode()),
         TASK_ENTRY: Source(msgspec.json.format(msgspec.json.encode(entry)) + b"\n", markdown=False),
@@ -120,10 +120,7 @@ def _main_requirements(change: Change) -> Sources:
     return {
         f"{MAIN_PREFIX}{capability}/{name}": change.main_requirement(capability, name) or Source(b"")
         for capability, (_, delta) in change.deltas.items()
-        for name in (
-            *(each.name for each in delta.modified + delta.removed),
-            *(each.old for each in delta.renamed),
-        )
+        for name in (*(each.name for each in delta.modified + delta.removed), *(each.old for each in delta.renamed))
     }
 
 
@@ -135,17 +132,30 @@ def _landed_patches(change: Change, target: Target) -> Sources:
     return {name: Source("\n".join(each).encode(), markdown=False) for name, each in patches.items() if each}
 
 
+def _answers(change: Change, target: Target) -> str:
+    answered = (each for each in change.decisions if each.kind == "answered")
+    return "\n\n".join(
+        f"Q: {each.question}\n\nA: {each.answer}" for each in answered if _asker(change, each) == target.id
+    )
+
+
+def _asker(change: Change, decision: Decision) -> str:
+    """The trail is never rewritten, so a task that was renumbered since is found by its text."""
+    same = (task for task in change.tasks if matches(Source(task.text.encode()), decision.task))
+    return next((TASK_PREFIX + task.id for task in same), decision.target) if decision.task else decision.target
+
+
 def _instructions(change: Change, target: Target) -> dict[str, str]:
     """The user's own words for this target. flow's built-in prompts are no input, so an upgrade costs nothing."""
     project = change.project
-    if target.task and target.task.kind != "code":
+    if target.spec.by or (target.task and target.task.kind != "code"):
         return {}
-    template = templates.find(target.spec.template, change.tree) if target.spec.template else None
+    found = templates.named_in(target.spec, change.tree)
     rules = project.config.apply_guidance if target.task else project.config.rules.get(target.id, [])
     return {
         PROMPT: target.spec.prompt,
         ROLE_PROMPT: own_prompt(project.settings, change.tree, target.role),
-        TEMPLATE: template.skeleton if template and not template.built_in else "",
+        TEMPLATE: "\n\n".join(each.skeleton for each in found if not each.built_in),
         RULES: "\n".join(f"- {rule}" for rule in rules),
         PROJECT_CONTEXT: project.config.context if target.kind == "document" else "",
     }

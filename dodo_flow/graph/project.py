@@ -1,6 +1,7 @@
 """A project at one moment: its files, its settings and its changes."""
 
 import copy
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +13,8 @@ from dodo_flow.base.layout import change_ids, find_root
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.documents.openspec_files import Config, Metadata, read_config, read_schema
-from dodo_flow.graph.change import Change
-from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
 
 if TYPE_CHECKING:
     from dodo_flow.store.local import LocalFolder
@@ -28,7 +29,7 @@ class Project:
         loaded = load_settings(tree)
         self.settings = loaded.settings
         findings = list(loaded.findings)
-        if self.settings.workflow or self.settings.workflows:
+        if self.settings.workflow or self.settings.workflows or self.settings.gates:
             from dodo_flow.graph.workflow_rules import workflow_faults
 
             findings += [loaded.finding(*fault) for fault in workflow_faults(self.settings, tree)]
@@ -54,9 +55,14 @@ class Project:
     def change_ids(self) -> list[str]:
         return change_ids(self.tree)
 
-    def change(self, name: str | None = None) -> Change:
-        """The change of this name, which may be left out where there is only one."""
+    def change(self, name: str | None = None, targets: Sequence[str] = ()) -> Change:
+        """The change of this name, which may be left out where there is only one.
+
+        `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
+        """
         ids = self.change_ids()
+        if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and self._are_project_wide(targets))):
+            return Change(self, WHOLE_PROJECT)
         if name is None and len(ids) == 1:
             name = ids[0]
         if not ids:
@@ -72,6 +78,13 @@ class Project:
         if key not in self._workflows:
             self._workflows[key] = self._workflow(*key)
         return self._workflows[key]
+
+    @cached_property
+    def own_workflow(self) -> Workflow:
+        """The targets of every workflow with `scope: project`."""
+        specs = (resolve(name, self.settings.workflows) for name in workflow_names(self.settings.workflows))
+        targets = {name: each for spec in specs if spec.scope == "project" for name, each in spec.targets.items()}
+        return Workflow("project", with_gates(targets, self.settings.gates))
 
     @cached_property
     def config(self) -> Config:
@@ -98,10 +111,21 @@ class Project:
         name = f"flow-{quote(repository.prefix.rstrip('/'), safe='')}" if repository.prefix else "flow"
         return LocalFolder(repository.common_dir / name, repository.git_dir / name)
 
+    def _are_project_wide(self, targets: Sequence[str]) -> bool:
+        """The only change's own targets and phases come first."""
+        if targets and len(ids := self.change_ids()) == 1:
+            own = Change(self, ids[0]).workflow.targets
+            if targets[0] in own or any(spec.phase == targets[0] for spec in own.values()):
+                return False
+        return bool(targets) and all(name in self.own_workflow.targets for name in targets)
+
     def _workflow(self, name: str | None, schema_name: str | None) -> Workflow:
         if name is None and (schema := read_schema(self.tree, schema_name)):
             from dodo_flow.graph.schemas import schema_workflow
 
             return schema_workflow(schema, self._workflow(DEFAULT_WORKFLOW, None))
         name = name or self.settings.workflow or DEFAULT_WORKFLOW
-        return Workflow(name, resolve(name, self.settings.workflows).targets)
+        spec = resolve(name, self.settings.workflows)
+        if spec.scope == "project":
+            raise UsageError(f"The workflow '{name}' is for the whole project, and not for a change", "Choose another.")
+        return Workflow(name, with_gates(spec.targets, self.settings.gates), spec.upgrade, spec.repeat)

@@ -17,26 +17,17 @@ def schema_workflow(schema: Schema, default: Workflow) -> Workflow:
 
     # An artifact that follows the work, such as a retrospective, is nothing that the contract is made from.
     plan = Workflow(schema.name, planning)
-    required = {
-        *schema.apply_requires,
-        *(each for name in schema.apply_requires for each in plan.ancestors(name)),
-    }
+    required = {*schema.apply_requires, *(each for name in schema.apply_requires for each in plan.ancestors(name))}
     before = {name: spec for name, spec in planning.items() if name in required or spec.outputs == tracked}
     source = default.targets[default.task_group].source
     names = list(default.targets)
-    start = next(
-        index for index, name in enumerate(names) if source in as_list(default.targets[name].outputs)
-    )
+    start = next(index for index, name in enumerate(names) if source in as_list(default.targets[name].outputs))
     kept = {name: f"flow-{name}" if name in planning else name for name in names[start:]}
-    targets = {
-        name: spec if name in before else replace(spec, optional=True) for name, spec in planning.items()
-    }
+    targets = {name: spec if name in before else replace(spec, optional=True) for name, spec in planning.items()}
     for name, new_name in kept.items():
         spec = default.targets[name]
         needs = [each for need in as_list(spec.needs) for each in ([kept[need]] if need in kept else before)]
-        targets[new_name] = replace(
-            spec, needs=list(dict.fromkeys(needs)), checklist=spec.checklist and tracked
-        )
+        targets[new_name] = replace(spec, needs=list(dict.fromkeys(needs)), checklist=spec.checklist and tracked)
     return Workflow(schema.name, targets)
 
 

@@ -13,6 +13,8 @@ def select(assessment: Assessment, names: Sequence[str]) -> list[str]:
 
 
 def named(assessment: Assessment, names: Sequence[str]) -> list[str]:
+    if not names and assessment.change.is_whole_project:
+        raise UsageError("A project-wide target is built only by name", suggest("", assessment.targets))
     if not names:
         return [target.id for target in assessment.targets.values() if target.kind != "action"]
     return [each for name in names for each in _expand(assessment, name)]
@@ -21,9 +23,7 @@ def named(assessment: Assessment, names: Sequence[str]) -> list[str]:
 def one_target(assessment: Assessment, name: str) -> Target:
     if target := assessment.targets.get(name) or assessment.targets.get(TASK_PREFIX + name):
         return target
-    raise UsageError(
-        f"There is no target '{name}' in {assessment.change.id}", suggest(name, assessment.targets)
-    )
+    raise UsageError(f"There is no target '{name}' in {assessment.change.id}", suggest(name, assessment.targets))
 
 
 def phases(assessment: Assessment) -> dict[str, int]:
@@ -51,13 +51,11 @@ def _expand(assessment: Assessment, name: str) -> list[str]:
     elif TASK_PREFIX + name in targets:
         return [TASK_PREFIX + name]
     else:
-        fix = suggest(name, [*targets, *known_phases])
+        fix = suggest(name, [*targets, *known_phases, *assessment.change.project.own_workflow.targets])
         raise UsageError(f"There is no target or phase '{name}' in {assessment.change.id}", fix)
     found = [each for each in wanted if each in targets and targets[each].kind != "action"]
     if group in wanted and group is not None:
         tasks = (each for each in targets.values() if each.task)
         found += workflow.upstream[group]
-        found += [
-            each.id for each in tasks if each.task and (each.task.kind != "manual" or workflow.last in wanted)
-        ]
+        found += [each.id for each in tasks if each.task and (each.task.kind != "manual" or workflow.last in wanted)]
     return found

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.workflow_language import OnFail, TargetSpec, as_list
+from dodo_flow.base.workflow_language import OnFail, Specialist, TargetSpec, as_list
 from dodo_flow.documents.task import Task, cycles
+from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, key_of, stamps
 
@@ -16,6 +17,7 @@ Kind = Literal["document", "task", "gate", "check", "verdict", "action"]
 
 TASK_PREFIX = "task:"
 FIX_PREFIX = "fix:"
+BATCH = "task:batch"
 
 _DEFAULT_ROLES = {"task": "build-executor", "verdict": "code-reviewer"}
 
@@ -31,6 +33,7 @@ class Target(Struct, frozen=True):
     after: tuple[str, ...]
     outputs: tuple[str, ...] = ()
     task: Task | None = None
+    specialist: Specialist | None = None
 
     @property
     def predecessors(self) -> tuple[str, ...]:
@@ -38,6 +41,8 @@ class Target(Struct, frozen=True):
 
     @property
     def role(self) -> str:
+        if self.specialist:
+            return self.specialist.role
         return self.spec.role or _DEFAULT_ROLES.get(self.kind, "writer")
 
     @property
@@ -83,7 +88,7 @@ def commands_of(change: Change, target: Target) -> list[Check]:
     if target.task:
         return list(target.task.checks)
     if target.kind == "check" and target.spec.checks:
-        return as_checks(target.spec.checks)
+        return as_checks([check for each in target.spec.checks for check in _expanded(change, each)])
     tasks = change.tasks if follows_tasks(change, target) else []
     proving = [check for task in tasks if task.kind in ("code", "check") for check in task.checks]
     return as_checks([*proving, *change.project.settings.checks])
@@ -100,6 +105,17 @@ def follows_tasks(change: Change, target: Target) -> bool:
     return not target.task and change.workflow.task_group in change.workflow.ancestors(target.id)
 
 
+def specialists_for(change: Change, spec: TargetSpec, paths: Iterable[str]) -> list[Specialist]:
+    wanted = list(paths)
+    suited = (each for each in spec.specialists if any(patterns.matches(path, each.paths) for path in wanted))
+    return [each for each in suited if each.when is None or builtins.conditions[each.when](change)]
+
+
+def _expanded(change: Change, written: Check | str) -> list[Check | str]:
+    is_reference = isinstance(written, str) and written.startswith(builtins.REFERENCE)
+    return [*builtins.commands[str(written)](change)] if is_reference else [written]
+
+
 def _edges(change: Change, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     needs: list[str] = []
     after: list[str] = []
@@ -114,16 +130,15 @@ def _edges(change: Change, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]
     return tuple(dict.fromkeys(needs)), tuple(dict.fromkeys(after))
 
 
-def _task_targets(
-    change: Change, group: str, needs: tuple[str, ...], after: tuple[str, ...]
-) -> Iterator[Target]:
+def _task_targets(change: Change, group: str, needs: tuple[str, ...], after: tuple[str, ...]) -> Iterator[Target]:
     workflow = change.workflow
     spec = workflow.targets[group]
     last = workflow.last or group
     for task, predecessors in _ordered(change.tasks):
         phase = (workflow.targets[last].phase or last) if task.kind == "manual" else (spec.phase or group)
         order = (*after, *(TASK_PREFIX + other for other in predecessors))
-        yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task)
+        specialist = next(iter(specialists_for(change, spec, task.writes)), None)
+        yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task, specialist=specialist)
 
 
 def _holds_up(task: Task) -> bool:
@@ -133,9 +148,7 @@ def _holds_up(task: Task) -> bool:
 def _ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
     """Each task with those that must land first: as declared, and wherever two might write one file."""
     by_id = {task.id: task for task in tasks}
-    declared = {
-        task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks
-    }
+    declared = {task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks}
     list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
     placed: dict[str, list[str]] = {}
     for first in tasks:
@@ -145,9 +158,7 @@ def _ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
                 stack.append(unplaced[0])
             elif (task := by_id[stack.pop()]).id not in placed:
                 # Waiting for a manual or deferred task means waiting only for what that one waits for.
-                named = [
-                    each for o in declared[task.id] for each in ([o] if _holds_up(by_id[o]) else placed[o])
-                ]
+                named = [each for o in declared[task.id] for each in ([o] if _holds_up(by_id[o]) else placed[o])]
                 implied = [other for other in placed if _must_precede(by_id[other], task)]
                 placed[task.id] = list(dict.fromkeys([*named, *implied]))
                 yield task, placed[task.id]
@@ -158,6 +169,4 @@ def _must_precede(earlier: Task, task: Task) -> bool:
         return False
     if task.kind == "check":
         return not task.after
-    return task.kind == "code" and any(
-        patterns.may_overlap(a, b) for a in earlier.writes for b in task.writes
-    )
+    return task.kind == "code" and any(patterns.may_overlap(a, b) for a in earlier.writes for b in task.writes)

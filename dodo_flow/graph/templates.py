@@ -7,6 +7,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import suggest
 from dodo_flow.base.files import bundled
 from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.workflow_language import TargetSpec, as_list
 
 # No path in flow.yaml may hold "//", so a repository cannot use this to put outside files in a prompt.
 _OUTSIDE_THE_PROJECT = "file://"
@@ -27,6 +28,10 @@ def find(name: str, tree: Tree) -> Template | None:
         tree, name = Checkout(Path("/")), name.removeprefix(_OUTSIDE_THE_PROJECT)
     skeleton = tree.text(name.lstrip("/"))
     return None if skeleton is None else Template(skeleton)
+
+
+def named_in(spec: TargetSpec, tree: Tree) -> list[Template]:
+    return [template for name in as_list(spec.template) if (template := find(name, tree))]
 
 
 def name_for(path: str) -> str:

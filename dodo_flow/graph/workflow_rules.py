@@ -1,60 +1,65 @@
 """What makes a workflow in `flow.yaml` unusable, beyond its shape. Checked before anything runs."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.layout import FEEDBACK, LOCK, METADATA
+from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.workflow_language import TargetSpec, as_list
 from dodo_flow.documents.task import Fault, cycles, from_entry, task_faults
-from dodo_flow.graph import templates
-from dodo_flow.graph.validators import CONDITIONS, QUESTIONS, VALIDATORS
-from dodo_flow.graph.workflows import Workflow, resolve, workflow_names
+from dodo_flow.graph import builtins, templates
+from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, workflow_names
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
-_FLOWS_OWN = (LOCK, METADATA, FEEDBACK, f"/{SETTINGS_FILE}")
+_FLOWS_OWN = (LOCK, DECISIONS, METADATA, FEEDBACK, f"/{SETTINGS_FILE}")
 
 
 def workflow_faults(settings: Settings, tree: Tree) -> Iterator[Fault]:
     names = workflow_names(settings.workflows)
     if settings.workflow and settings.workflow not in names:
         yield ("workflow",), f"there is no workflow '{settings.workflow}'", suggest(settings.workflow, names)
-    for name in settings.workflows:
+    for name, spec in settings.workflows.items():
+        if spec.upgrade and (spec.upgrade.to not in names or spec.upgrade.to == name):
+            yield (
+                ("workflows", name, "upgrade", "to"),
+                f"'{spec.upgrade.to}' is no other workflow",
+                suggest(spec.upgrade.to, names),
+            )
         try:
             targets = resolve(name, settings.workflows).targets
         except UsageError as error:
-            yield (
-                ("workflows", name, "extends"),
-                "this extends a workflow that does not exist, or itself",
-                error.fix,
-            )
+            yield (("workflows", name, "extends"), "this extends a workflow that does not exist, or itself", error.fix)
             continue
         if not targets:
             yield ("workflows", name), f"workflow '{name}' has no targets", "Add `targets`."
         for where, message, remedy in _faults(Workflow(name, targets), tree):
             yield ("workflows", name, "targets", *where), message, remedy
+    yield from _gate_faults(settings)
+
+
+def _gate_faults(settings: Settings) -> Iterator[Fault]:
+    if settings.gates:
+        specs = [*settings.workflows.values(), resolve(DEFAULT_WORKFLOW, {})]
+        gates = {name for spec in specs for name, target in spec.targets.items() if target.type == "gate"}
+        for index, name in enumerate(settings.gates):
+            # DP-3 is the approval and DP-5 follows failed fixes. Both are always on.
+            if name not in (*gates, "dp-3", "dp-5"):
+                yield ("gates", index), f"there is no gate '{name}'", suggest(name, gates)
 
 
 def _faults(workflow: Workflow, tree: Tree) -> Iterator[Fault]:
     for name, spec in workflow.targets.items():
         if not _NAME.fullmatch(name):
             yield (name,), f"'{name}' cannot name a target", "Use letters, digits, '.', '-' and '_'."
-        faults = [
-            *_unknown_names(spec, workflow.targets, tree),
-            *_path_faults(spec),
-            *_type_faults(name, workflow),
-        ]
+        faults = [*_unknown_names(spec, workflow.targets, tree), *_path_faults(spec), *_type_faults(name, workflow)]
         yield from (((name, *where), message, remedy) for where, message, remedy in faults)
     for cycle in cycles(dict(workflow.upstream)):
-        yield (
-            (cycle[0], "needs"),
-            f"targets need each other: {' -> '.join(cycle)}",
-            "Remove one of these links.",
-        )
+        yield ((cycle[0], "needs"), f"targets need each other: {' -> '.join(cycle)}", "Remove one of these links.")
     owned: list[tuple[str, str]] = []
     for name, spec in workflow.targets.items():
         for output in as_list(spec.outputs):
@@ -65,22 +70,46 @@ def _faults(workflow: Workflow, tree: Tree) -> Iterator[Fault]:
 
 
 def _unknown_names(spec: TargetSpec, targets: Mapping[str, TargetSpec], tree: Tree) -> Iterator[Fault]:
-    for key, noun, names, known in (
-        ("needs", "target", as_list(spec.needs), list(targets)),
-        ("validate", "validator", as_list(spec.validate), [*VALIDATORS, *QUESTIONS]),
-        ("when", "condition", [spec.when] if spec.when else [], list(CONDITIONS)),
-    ):
-        yield from (
-            ((key,), f"there is no {noun} '{each}'", suggest(each, known))
-            for each in names
-            if each not in known
-        )
-    if spec.template and templates.find(spec.template, tree) is None:
-        remedy = f"Give a file's path from the project's root, or a built-in name. {templates.nearest(spec.template)}"
-        yield ("template",), f"there is no template '{spec.template}'", remedy
+    for name in as_list(spec.needs):
+        if name not in targets:
+            yield ("needs",), f"there is no target '{name}'", suggest(name, targets)
+    validators: list[builtins.Table[Any]] = [builtins.validators, builtins.questions]
+    validators = [builtins.diff_rules] if spec.type == "tasks" else validators
+    references: list[tuple[str, str, Sequence[object], Sequence[builtins.Table[Any]]]] = [
+        ("validate", "validator", as_list(spec.validate), validators),
+        ("when", "condition", [spec.when], [builtins.conditions]),
+        ("by", "generator", [spec.by], [builtins.generators]),
+        ("reader", "reader", [spec.source and spec.reader], [builtins.task_readers]),
+        ("in", "built-in input", _referred(as_list(spec.inputs)), [builtins.inputs]),
+        ("context", "built-in input", _referred(as_list(spec.context)), [builtins.inputs]),
+        ("checks", "built-in command list", _referred(spec.checks), [builtins.commands]),
+        ("specialists", "condition", [each.when for each in spec.specialists], [builtins.conditions]),
+        (
+            "specialists",
+            "validator",
+            [n for each in spec.specialists for n in as_list(each.validate)],
+            [builtins.diff_rules],
+        ),
+    ]
+    for key, noun, names, tables in references:
+        for name in map(str, filter(None, names)):
+            if not any(table.get(name) for table in tables):
+                yield (
+                    (key,),
+                    f"there is no {noun} '{name}'",
+                    suggest(name, (n for table in tables for n in table.names())),
+                )
+    for name in as_list(spec.template):
+        if not patterns.leaves_project(name) and "//" not in name and templates.find(name, tree) is None:
+            remedy = f"Give a file's path from the project's root, or a built-in name. {templates.nearest(name)}"
+            yield ("template",), f"there is no template '{name}'", remedy
     for index, check in enumerate(spec.checks):
         if isinstance(check, Check):
             yield from ((("checks", index, key), message, remedy) for key, message, remedy in check.faults())
+
+
+def _referred(written: Sequence[object]) -> list[str]:
+    return [each for each in written if isinstance(each, str) and each.startswith(builtins.REFERENCE)]
 
 
 def _path_faults(spec: TargetSpec) -> Iterator[Fault]:
@@ -100,9 +129,7 @@ def _type_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
         yield (), f"'{name}' has no `out`", "Name the file that the agent writes."
     if spec.outputs and spec.type not in ("document", "verdict"):
         yield ("out",), f"a target of type {spec.type} writes no file", "Remove `out`."
-    if spec.type == "verdict" and (
-        len(outputs := as_list(spec.outputs)) > 1 or any(map(patterns.is_glob, outputs))
-    ):
+    if spec.type == "verdict" and (len(outputs := as_list(spec.outputs)) > 1 or any(map(patterns.is_glob, outputs))):
         yield ("out",), "a verdict writes one report", "Name one file."
     if spec.type == "gate" and not (spec.needs or spec.inputs):
         yield (), f"gate '{name}' has nothing to approve", "Give it `needs` or `in`."
@@ -115,23 +142,13 @@ def _type_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
 def _task_group_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
     spec = workflow.targets[name]
     if name != workflow.task_group:
-        yield (
-            ("type",),
-            f"'{workflow.task_group}' holds this workflow's tasks already",
-            "Keep one such target.",
-        )
+        yield (("type",), f"'{workflow.task_group}' holds this workflow's tasks already", "Keep one such target.")
     if bool(spec.source) == bool(spec.tasks):
-        yield (
-            (),
-            f"'{name}' needs either `from` or `tasks`",
-            "Name the document with the tasks, or list them.",
-        )
+        yield ((), f"'{name}' needs either `from` or `tasks`", "Name the document with the tasks, or list them.")
     for where, message, remedy in task_faults([from_entry(entry) for entry in spec.tasks]):
         yield ("tasks", *where), message, remedy
     if spec.source:
-        maker = next(
-            (each for each, its in workflow.targets.items() if spec.source in as_list(its.outputs)), None
-        )
+        maker = next((each for each, its in workflow.targets.items() if spec.source in as_list(its.outputs)), None)
         gates = [each for each in workflow.ancestors(name) if workflow.targets[each].type == "gate"]
         if maker is None:
             yield ("from",), f"no target writes '{spec.source}'", "Add a document target with it as `out`."

@@ -1,7 +1,7 @@
 """Finding a workflow by name, and putting its targets in order."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
 import msgspec
@@ -9,15 +9,19 @@ import msgspec
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import bundled
-from dodo_flow.base.workflow_language import TargetSpec, WorkflowSpec, as_list
+from dodo_flow.base.workflow_language import TargetSpec, Upgrade, WorkflowSpec, as_list
 from dodo_flow.base.yaml_file import YamlFile
 
 DEFAULT_WORKFLOW = "sflow"
 
 
 class Workflow:
-    def __init__(self, name: str, targets: dict[str, TargetSpec]) -> None:
+    def __init__(
+        self, name: str, targets: dict[str, TargetSpec], upgrade: Upgrade | None = None, repeat: bool = False
+    ) -> None:
         self.name = name
+        self.upgrade = upgrade
+        self.repeat = repeat
         self.upstream = {target: _upstream(target, targets) for target in targets}
         """What each target `needs`, and whichever others make the files that it reads."""
         self.targets = {target: targets[target] for target in _in_order(self.upstream)}
@@ -57,7 +61,17 @@ def resolve(name: str, own: Mapping[str, WorkflowSpec]) -> WorkflowSpec:
     targets = base.targets | {
         target: _laid_over(base.targets.get(target), changes) for target, changes in spec.targets.items()
     }
-    return msgspec.structs.replace(spec, targets=targets, extends=None)
+    return msgspec.structs.replace(spec, targets=targets, extends=None, upgrade=spec.upgrade or base.upgrade)
+
+
+def with_gates(targets: Mapping[str, TargetSpec], wanted: Collection[str]) -> dict[str, TargetSpec]:
+    """Without the optional gates that are not `wanted`."""
+    unwanted = {name for name, spec in targets.items() if spec.type == "gate" and spec.optional and name not in wanted}
+    return {
+        name: msgspec.structs.replace(spec, needs=[each for each in as_list(spec.needs) if each not in unwanted])
+        for name, spec in targets.items()
+        if name not in unwanted
+    }
 
 
 @cache
@@ -84,9 +98,7 @@ def _upstream(name: str, targets: Mapping[str, TargetSpec]) -> list[str]:
         other
         for other in targets
         if other != name
-        and any(
-            patterns.may_overlap(path, output) for path in read for output in as_list(targets[other].outputs)
-        )
+        and any(patterns.may_overlap(path, output) for path in read for output in as_list(targets[other].outputs))
     )
     return [other for other in dict.fromkeys([*as_list(spec.needs), *makers]) if other in targets]
 

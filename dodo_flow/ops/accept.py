@@ -28,9 +28,7 @@ def accept(change: Change, name: str, *, candidate: bool) -> str:
         assessment, _ = settle(Assessment(change.reread()))
         target = one_target(assessment, name)
         if target.kind == "gate":
-            raise UsageError(
-                f"'{target.id}' is approved, not accepted", f"Run: {assessment.command('approve')}"
-            )
+            raise UsageError(f"'{target.id}' is approved, not accepted", f"Run: {assessment.command('approve')}")
         if candidate:
             return _amend_contract(assessment, target) if target.task else _take_candidate(assessment, target)
         if target.kind == "document":
@@ -48,17 +46,13 @@ def _accept_document(assessment: Assessment, target: Target) -> str:
     change = assessment.change
     if absent := assessment.absent_outputs(target):
         if not target.spec.optional:
-            raise FlowError(
-                f"{absent[0]} is absent or empty", f"Write it, or run: {assessment.command('build')}"
-            )
+            raise FlowError(f"{absent[0]} is absent or empty", f"Write it, or run: {assessment.command('build')}")
         rewrite_files(change.project, receipts.in_lock(change, {target.id: None}))
         return f"{target.id} is optional, and is left out from now on."
     if errors := errors_in(validate(change, target)):
         raise FlowError(f"{target.id} is invalid", "Mend these first:", errors)
     outputs = Outputs(assessment, target)
-    receipt = replace(
-        outputs.receipt_for(outputs.contents), by=person.name(change.project), at=receipts.now()
-    )
+    receipt = replace(outputs.receipt_for(outputs.contents), by=person.name(change.project), at=receipts.now())
     rewrite_files(change.project, receipts.in_lock(change, {target.id: receipt}))
     receipts.remember(change, target, receipt, receipts.stored(change, outputs.contents))
     return f"{target.id} is accepted as it stands."
@@ -69,8 +63,7 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
     candidate = assessment.candidate(target)
     if candidate is None or (version := receipts.fetched(change, candidate.files)) is None:
         raise FlowError(
-            f"{target.id} has no candidate for its present inputs",
-            f"See: {assessment.command('why', target.id)}",
+            f"{target.id} has no candidate for its present inputs", f"See: {assessment.command('why', target.id)}"
         )
     outputs = Outputs(assessment, target)
     receipt = replace(candidate.receipt, hand=outputs.receipt_for(version).hand)
@@ -78,26 +71,18 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
         VerdictJob(Session(change.project, change.id), assessment, target).land(version, receipt)
     else:
         outputs.set_aside(version)
-        rewrite_files(
-            change.project, outputs.rewrites(version) | receipts.in_lock(change, {target.id: receipt})
-        )
+        rewrite_files(change.project, outputs.rewrites(version) | receipts.in_lock(change, {target.id: receipt}))
         receipts.remember(change, target, receipt, candidate.files)
     change.notes(target.id).forget(Candidate, Attempts)
-    return (
-        f"{target.id} is now the agent's version. To get yours back: {assessment.command('undo', target.id)}"
-    )
+    return f"{target.id} is now the agent's version. To get yours back: {assessment.command('undo', target.id)}"
 
 
 def _amend_contract(assessment: Assessment, target: Target) -> str:
     change, task, blocked = assessment.change, target.task, assessment.blocked(target)
     if task is None or blocked is None or not blocked.paths or not target.spec.source:
-        raise FlowError(
-            f"{target.id} has proposed no amendment", f"See: {assessment.command('why', target.id)}"
-        )
+        raise FlowError(f"{target.id} has proposed no amendment", f"See: {assessment.command('why', target.id)}")
     path = change.path(target.spec.source)
-    rewrite_files(
-        change.project, {path: lambda data: data and with_wider_writes(path, data, task.id, blocked.paths)}
-    )
+    rewrite_files(change.project, {path: lambda data: data and with_wider_writes(path, data, task.id, blocked.paths)})
     return f"{path} now lets task {task.id} write {', '.join(blocked.paths)}. Next: {assessment.command('approve')}"
 
 

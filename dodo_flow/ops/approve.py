@@ -27,12 +27,12 @@ class Request(Struct):
 
 def pending_approval(change: Change) -> Request | None:
     """None if every gate holds."""
+    change.refuse_if_abandoned()
     assessment = Assessment(change)
     all_gates = [target for target in assessment.targets.values() if target.kind == "gate"]
     if not all_gates:
         raise UsageError(
-            f"The workflow '{change.workflow.name}' has nothing to approve",
-            f"Run: {assessment.command('build')}",
+            f"The workflow '{change.workflow.name}' has nothing to approve", f"Run: {assessment.command('build')}"
         )
     session = Session(change.project, change.id)
     if (gate := next((each for each in all_gates if not assessment.is_approved(each.id)), None)) is None:
@@ -41,19 +41,16 @@ def pending_approval(change: Change) -> Request | None:
         if not assessment[name].settled:
             why = f"{name} is {assessment[name].status} ({'; '.join(assessment[name].reasons)})"
             raise FlowError(
-                f"It is too early to approve: {why}",
-                assessment[name].next or f"Run: {assessment.command('build')}",
+                f"It is too early to approve: {why}", assessment[name].next or f"Run: {assessment.command('build')}"
             )
     assert session.committer
     group = change.workflow.task_group
     return Request(
         assessment,
         gate,
-        documents=list(
-            dict.fromkeys(source.path for source in assessment.inputs(gate).values() if source.path)
-        ),
+        documents=list(dict.fromkeys(source.path for source in assessment.inputs(gate).values() if source.path)),
         tasks=change.tasks if group and gate.id in change.workflow.ancestors(group) else [],
-        branch=_own_branch(change) or session.branch.removeprefix("refs/heads/"),
+        branch=gates.own_branch(change) or session.branch.removeprefix("refs/heads/"),
         changes=input_changes(assessment, gate),
     )
 
@@ -63,31 +60,8 @@ def approve(request: Request) -> None:
     person.refuse_agents("approve")
     change, gate = request.assessment.change, request.gate
     with writing(change.project, change.id):
-        _switch_to_own_branch(change)
         session = Session(change.project, change.id)
         now, _ = settle(session.assess())
         if now.key(gate) != request.assessment.key(gate):
-            raise FlowError(
-                "The documents changed after they were shown", f"Run again: {now.command('approve')}"
-            )
+            raise FlowError("The documents changed after they were shown", f"Run again: {now.command('approve')}")
         gates.approve(session, request.assessment, gate)
-
-
-def _own_branch(change: Change) -> str | None:
-    template = change.project.settings.git.branch
-    return template and template.format(change=change.id)
-
-
-def _switch_to_own_branch(change: Change) -> None:
-    repository = change.project.require_repository()
-    branch = _own_branch(change)
-    if branch is None or repository.branch() == f"refs/heads/{branch}":
-        return
-    if repository.git.maybe("check-ref-format", "--branch", branch) is None:
-        raise UsageError(f"'{branch}' cannot name a branch", "Correct git.branch in flow.yaml.")
-    existing = repository.git.maybe("rev-parse", "--quiet", "--verify", f"refs/heads/{branch}")
-    if existing and existing != repository.head():
-        raise UsageError(
-            f"This change belongs on the branch '{branch}', which exists", f"Run: git switch {branch}"
-        )
-    repository.git("switch", "--quiet", *([] if existing else ["--create"]), branch)

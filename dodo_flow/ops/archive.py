@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.base.events import Listener
-from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.layout import ABANDONED, CHANGES, LOCK
 from dodo_flow.base.tree import Tree
 from dodo_flow.engine.landing import write_files, writing
 from dodo_flow.graph.freshness import Assessment
@@ -53,28 +53,34 @@ def archive(
         agree(plan)
         # The main specs are compared as they are written. The change is only moved, so it is compared here.
         if _files(project.reread().tree, change_id) != files:
-            raise RefusedError(
-                "archive_spec_update_failed", f"'{change_id}' was edited meanwhile", "Try again."
-            )
+            raise RefusedError("archive_spec_update_failed", f"'{change_id}' was edited meanwhile", "Try again.")
         edits = [*plan.spec_edits, *plan.base_edits]
         _require_writable(project, [*(edit.path for edit in edits), plan.move.source, plan.move.destination])
         write_files(project, edits, [plan.move])
+        _retire(project, change_id)
     return plan
+
+
+def _retire(project: Project, change_id: str) -> None:
+    """A later change of the same name starts with its own budget."""
+    from dodo_flow.store.history import History
+
+    History(project.local.path).retire(change_id)
 
 
 def _interrupted(project: Project, name: str | None) -> Plan | None:
     """This very archive, if it was agreed to and then cut short. Taking the writer's lock finishes it."""
     pending = Journal(project.local.journal_file, project.root).pending()
     if name and pending and [move.source for move in pending.moves] == [f"{CHANGES}/{name}"]:
-        return Plan(
-            name, pending.moves[0], [edit for edit in pending.edits if not edit.path.startswith(CHANGES)]
-        )
+        return Plan(name, pending.moves[0], [edit for edit in pending.edits if not edit.path.startswith(CHANGES)])
     return None
 
 
 def _prepare(
     project: Project, change_id: str, request: Request, show: Callable[[Plan], None], listener: Listener
 ) -> Plan:
+    if project.tree.read(f"{CHANGES}/{change_id}/{ABANDONED}") is not None:
+        request = replace(request, force=True, options=replace(request.options, skip_specs=True, validate=False))
     unrun = [] if request.force else _require_complete(project, change_id)
     try:
         plan = plan_archive(project, change_id, request.options)
@@ -89,9 +95,7 @@ def _prepare(
     return plan
 
 
-def _with_proposals(
-    project: Project, change_id: str, request: Request, clash: ClashError, listener: Listener
-) -> Plan:
+def _with_proposals(project: Project, change_id: str, request: Request, clash: ClashError, listener: Listener) -> Plan:
     if not (request.propose or request.accept_proposal) or not all(each.delta for each in clash.disputes):
         raise clash
     from dodo_flow.ops.archive_proposal import propose, saved_proposal
@@ -154,6 +158,4 @@ def _require_writable(project: Project, paths: Sequence[str]) -> None:
     for path in paths:
         folder = next(each for each in (project.root / path).parents if os.path.lexists(each))
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-            raise RefusedError(
-                "archive_error", f"{folder} is not a folder that flow can write in", "Make it one."
-            )
+            raise RefusedError("archive_error", f"{folder} is not a folder that flow can write in", "Make it one.")

@@ -1,14 +1,13 @@
 """What a build would do, and the least and the most calls that it could make. Nothing is written."""
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice, choose
-from dodo_flow.engine.build import forced_targets
+from dodo_flow.engine.build import Options, forced_targets
 from dodo_flow.graph import selection
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs
+from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.store.notes import Attempts, Built
 
@@ -28,8 +27,12 @@ class Forecast(Struct):
     most: int
 
 
-def forecast(assessment: Assessment, names: Sequence[str], *, force: bool, choice: Choice) -> Forecast:
-    forced = forced_targets(assessment, names) if force else set()
+def forecast(assessment: Assessment, options: Options) -> Forecast:
+    assessment.change.refuse_if_abandoned()
+    names = options.targets
+    forced = forced_targets(assessment, names) if options.force else set()
+    is_batched = execution_mode(assessment.change, options.mode).mode == "batch-inline"
+    batch = ""
     steps: dict[str, Step] = {}
     stops: dict[str, str] = {}
     for name in selection.select(assessment, names):
@@ -41,7 +44,10 @@ def forecast(assessment: Assessment, names: Sequence[str], *, force: bool, choic
         if stop := next((stops[each] for each in earlier if each in stops), None):
             steps[name] = Step(name, standing.status, f"held up by {stop}")
             continue
-        step = steps[name] = _step(assessment, target, choice, forced=name in forced)
+        step = steps[name] = _step(assessment, target, options, forced=name in forced)
+        if is_batched and target.task and step.least and not assessment.receipt(target):
+            steps[name] = Step(name, step.status, f"is built in one batch with {batch}") if batch else step
+            batch = batch or name
         if step.plan.startswith(("waits", "stops")):
             stops[name] = name
     listed = list(steps.values())
@@ -49,7 +55,7 @@ def forecast(assessment: Assessment, names: Sequence[str], *, force: bool, choic
     return Forecast(assessment.change.id, listed, min(most, sum(step.least for step in listed)), most)
 
 
-def _step(assessment: Assessment, target: Target, choice: Choice, *, forced: bool) -> Step:
+def _step(assessment: Assessment, target: Target, options: Options, *, forced: bool) -> Step:
     settings, standing = assessment.change.project.settings, assessment[target.id]
     attempts = settings.limits.attempts
     notes = assessment.change.notes(target.id)
@@ -58,20 +64,24 @@ def _step(assessment: Assessment, target: Target, choice: Choice, *, forced: boo
         return Step(target.id, standing.status, plan, least, most)
 
     def is_manual(role: str) -> bool:
-        return choose(settings, choice, target.id, role)[0].use == "manual"
+        return choose(settings, options.choice or Choice(), target.id, role)[0].use == "manual"
 
     is_undecided = standing.status in ("pending", "fresh") and not forced
     built_before = not forced and any(
         not changed_inputs(each.receipt.inputs, assessment.inputs(target)) for each in notes.all(Built)
     )
+    if standing.question and standing.question.recommendation and standing.question.afk <= options.afk:
+        return step("is answered by --afk", 0, 0 if target.kind == "gate" else attempts)
     if target.kind == "gate":
-        if assessment.receipt(target) and (
-            built_before or (is_undecided and assessment.is_approved(target.id))
-        ):
+        if int(target.spec.afk) <= options.afk:
+            return step("is approved by --afk")
+        if assessment.receipt(target) and (built_before or (is_undecided and assessment.is_approved(target.id))):
             return step("holds if its documents end up as they were approved")
         return step("waits for a person")
     if standing.status == "waiting" and not forced:
         return step("waits for a person")
+    if target.spec.by:
+        return step("is written by flow")
     if target.kind == "action":
         return step("runs its command")
     mending = attempts if target.on_fail and not is_manual(target.on_fail.role) else 0
@@ -84,7 +94,7 @@ def _step(assessment: Assessment, target: Target, choice: Choice, *, forced: boo
     is_reviewed = bool(
         target.task
         and target.spec.reviewer
-        and settings.execution.mode != "inline"
+        and execution_mode(assessment.change, options.mode).mode == "sdd"
         and not is_manual(target.spec.reviewer)
     )
     # Each attempt at a task may be reviewed, and a review has attempts of its own.
@@ -99,7 +109,5 @@ def _step(assessment: Assessment, target: Target, choice: Choice, *, forced: boo
         return step("is proven by its checks, unless they fail", 0, most)
     role = target.on_fail.role if standing.failed and target.on_fail else target.role
     return step(
-        f"calls the {role}" + (f" and the {target.spec.reviewer}" if is_reviewed else ""),
-        1 + is_reviewed,
-        most,
+        f"calls the {role}" + (f" and the {target.spec.reviewer}" if is_reviewed else ""), 1 + is_reviewed, most
     )

@@ -10,9 +10,7 @@ from dodo_flow.graph.project import Project
 def refuse_agents(verb: str) -> None:
     """This stops an agent that is being helpful. Only a sandbox stops one that is not."""
     if "FLOW_ROLE" in os.environ:
-        raise UsageError(
-            f"Only a person can {verb}, and this runs under one of flow's agents", "Run it yourself."
-        )
+        raise UsageError(f"Only a person can {verb}, and this runs under one of flow's agents", "Run it yourself.")
 
 
 def name(project: Project) -> str:

@@ -27,9 +27,7 @@ class Repair(Struct):
 
 
 def managed_changes(project: Project) -> list[str]:
-    return [
-        name for name in project.change_ids() if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None
-    ]
+    return [name for name in project.change_ids() if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None]
 
 
 def repair(change: Change) -> Repair | None:

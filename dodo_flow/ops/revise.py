@@ -19,8 +19,7 @@ def revise(change: Change, name: str, note: str) -> str:
         raise UsageError("The feedback is empty", f'Say what should change: flow revise {name} "..."')
     if target.kind not in ("document", "verdict") and not (target.task and target.task.kind == "code"):
         raise UsageError(
-            f"No agent writes '{target.id}', so it takes no feedback",
-            "Revise the document that it comes from.",
+            f"No agent writes '{target.id}', so it takes no feedback", "Revise the document that it comes from."
         )
     # Documents must be adopted first for a revision to reach them. A build that is running has done that.
     with contextlib.suppress(BusyError), writing(change.project, change.id, patience=0):

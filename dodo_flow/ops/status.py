@@ -6,8 +6,9 @@ from dodo_flow.base.errors import FlowError, errors_in
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.conflicts import conflicts
-from dodo_flow.graph.freshness import Assessment, Status
+from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.standing import Status
 from dodo_flow.graph.targets import landed_code_hash
 
 
@@ -17,6 +18,8 @@ class TargetStatus(Struct):
     edited: bool
     reasons: list[str]
     skipped: bool
+    applies: bool
+    """False where its `when` does not hold."""
 
 
 class Ticks(Struct):
@@ -49,7 +52,7 @@ def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
     """One change that cannot be read is reported as such, and hides no other."""
     ids = project.change_ids()
     if name is not None and name not in ids:
-        project.change(name)
+        name = project.change(name).id
     clashes = conflicts(project.tree)
     found = Overview([], [])
     for each in [name] if name else ids:
@@ -80,7 +83,14 @@ def status_of(assessment: Assessment) -> ChangeStatus:
         complete=assessment.complete,
         tasks=Ticks(*change.ticks()),
         targets=[
-            TargetStatus(name, each.status, each.edited, each.reasons, each.skipped)
+            TargetStatus(
+                name,
+                each.status,
+                each.edited,
+                each.reasons,
+                each.skipped,
+                not assessment.is_ruled_out(assessment.targets[name]),
+            )
             for name, each in standings.items()
         ],
         next=next_step(assessment),
@@ -89,6 +99,10 @@ def status_of(assessment: Assessment) -> ChangeStatus:
 
 
 def next_step(assessment: Assessment) -> str:
+    if assessment.change.abandoned:
+        return f"To file it away, with no spec changed: flow archive {assessment.change.id}"
+    if assessment.change.is_whole_project:
+        return f"Each is built by name: flow build {'|'.join(assessment.targets)}"
     if (target := assessment.first_unsettled) is None:
         return f"When you are ready: flow archive {assessment.change.id}"
     standing = assessment[target.id]
@@ -103,9 +117,7 @@ def notes_on(assessment: Assessment) -> list[str]:
         + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")
         for key in assessment.removed_tasks
     ]
-    judged = [
-        name for name, receipt in assessment.receipts.items() if receipt.code and name in assessment.targets
-    ]
+    judged = [name for name, receipt in assessment.receipts.items() if receipt.code and name in assessment.targets]
     if (
         judged
         and assessment[judged[0]].status == "fresh"

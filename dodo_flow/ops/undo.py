@@ -19,9 +19,7 @@ def undo(change: Change, name: str, *, redo: bool) -> list[str]:
             raise UsageError(f"'{target.id}' is not a document", "Code is git's: use `git revert`.")
         notes = change.notes(target.id)
         versions = notes.get(Versions) or Versions()
-        source, destination = (
-            (versions.later, versions.earlier) if redo else (versions.earlier, versions.later)
-        )
+        source, destination = (versions.later, versions.earlier) if redo else (versions.earlier, versions.later)
         if not source or (version := receipts.fetched(change, source[-1])) is None:
             which = "later" if redo else "earlier"
             raise FlowError(

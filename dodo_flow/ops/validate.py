@@ -12,7 +12,6 @@ from dodo_flow.base.tree import Tree
 from dodo_flow.documents.change_folder import ChangeFolders
 from dodo_flow.documents.change_rules import review_deltas
 from dodo_flow.documents.merge_trial import main_path
-from dodo_flow.documents.spec import text_in
 from dodo_flow.documents.spec_rules import check_spec
 from dodo_flow.graph.conflicts import clashes
 from dodo_flow.ops.items import Kind, alphabetical, kind_of, wrapper_fault
@@ -40,9 +39,7 @@ def validate_active(tree: Tree, kinds: Sequence[Kind], *, strict: bool) -> list[
 def validate_archived(tree: Tree) -> list[Verdict]:
     folders = ChangeFolders(tree)
     names = sorted((name for name in tree.folders(ARCHIVE) if name[0] != "."), key=alphabetical)
-    return [
-        _verdict(name, "change", partial(_open_tasks, folders, f"{ARCHIVE}/{name}"), False) for name in names
-    ]
+    return [_verdict(name, "change", partial(_open_tasks, folders, f"{ARCHIVE}/{name}"), False) for name in names]
 
 
 def report(verdicts: list[Verdict], kinds: Sequence[Kind], scope: str | None = None) -> dict[str, object]:
@@ -64,9 +61,7 @@ def _validate(tree: Tree, changes: list[str], specs: Iterable[str], strict: bool
         _verdict(name, "change", partial(_check_change, tree, folders, name, conflicts.get(name, [])), strict)
         for name in changes
     ]
-    verdicts += [
-        _verdict(name, "spec", partial(_check_spec, tree, main_path(name)), strict) for name in specs
-    ]
+    verdicts += [_verdict(name, "spec", partial(_check_spec, tree, main_path(name)), strict) for name in specs]
     return sorted(verdicts, key=lambda verdict: alphabetical(verdict.id))
 
 
@@ -86,18 +81,12 @@ def _check_change(tree: Tree, folders: ChangeFolders, name: str, conflicts: list
     if nested := folders.nested(change_dir):
         return [wrapper_fault(change_dir, nested)]
     review = review_deltas(tree, change_dir)
-    findings = [
-        *review.faults,
-        *review.told_obstacles(),
-        *review.remarks,
-        *conflicts,
-        *folders.check_tasks(change_dir),
-    ]
+    findings = [*review.faults, *review.told_obstacles(), *review.remarks, *conflicts, *folders.check_tasks(change_dir)]
     return sorted(findings, key=lambda finding: (finding.level != "ERROR", finding.path, finding.line))
 
 
 def _check_spec(tree: Tree, path: str) -> list[Finding]:
-    return check_spec(path, text_in(tree, path) or "")
+    return check_spec(path, tree.text(path) or "")
 
 
 def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:
@@ -105,11 +94,7 @@ def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:
     if done == total:
         return []
     message = f"only {done} of {total} tasks are ticked"
-    return [
-        Finding(
-            folders.task_files(change_dir)[0], 1, message, "Finish or remove the others.", locator="tasks.md"
-        )
-    ]
+    return [Finding(folders.task_files(change_dir)[0], 1, message, "Finish or remove the others.", locator="tasks.md")]
 
 
 def _item(verdict: Verdict) -> dict[str, object]:

@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from dodo_flow.graph import history
 from dodo_flow.graph.fingerprints import Source, differing
-from dodo_flow.graph.freshness import Assessment, Standing
+from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import outputs_of
+from dodo_flow.graph.standing import Standing
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, with_predecessors
 
 _NOT_FOUND = "The earlier version is neither in the local store nor in git."
@@ -24,14 +25,8 @@ class Explanation(Struct):
 
 def explain(assessment: Assessment, target: Target) -> list[Explanation]:
     """The target and, where it is only pending, the targets upstream that are the cause."""
-    upstream = (
-        with_predecessors(assessment.targets, target.needs)
-        if assessment[target.id].status == "pending"
-        else []
-    )
-    causes = [
-        name for name in upstream if not assessment[name].settled and assessment[name].status != "pending"
-    ]
+    upstream = with_predecessors(assessment.targets, target.needs) if assessment[target.id].status == "pending" else []
+    causes = [name for name in upstream if not assessment[name].settled and assessment[name].status != "pending"]
     targets = [target, *(assessment.targets[name] for name in causes[:3])]
     return [Explanation(each.id, assessment[each.id], _exhibits(assessment, each)) for each in targets]
 
@@ -40,9 +35,7 @@ def input_changes(assessment: Assessment, target: Target) -> list[Exhibit]:
     receipt, inputs = assessment.receipt(target), assessment.inputs(target)
     names = (name for name in assessment[target.id].changed if not name.startswith((TASK_PREFIX, FIX_PREFIX)))
     recorded = receipt.inputs if receipt else {}
-    return [
-        Exhibit(name, _diff(assessment, target, name, recorded.get(name), inputs.get(name))) for name in names
-    ]
+    return [Exhibit(name, _diff(assessment, target, name, recorded.get(name), inputs.get(name))) for name in names]
 
 
 def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
@@ -59,9 +52,7 @@ def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
             if text := history.diff(name, outputs[name].text if name in outputs else None, proposed):
                 exhibits.append(Exhibit(f"what the agent's candidate would do to {name}", text))
     if target.kind == "check" and standing.failed and (run := assessment.check_run(target)):
-        exhibits += [
-            Exhibit(f"output of {each.command}", each.output) for each in run.results if each.shortfall
-        ]
+        exhibits += [Exhibit(f"output of {each.command}", each.output) for each in run.results if each.shortfall]
     return exhibits
 
 

@@ -69,9 +69,7 @@ class Journal:
             self.discard()
             return []
         foreign = [
-            edit.path
-            for edit in plan.edits
-            if content_of(self._root / edit.path) not in (edit.before, edit.after)
+            edit.path for edit in plan.edits if content_of(self._root / edit.path) not in (edit.before, edit.after)
         ]
         if foreign and plan.commit is None:
             plan = Plan([Edit(edit.path, edit.after, edit.before) for edit in plan.edits])

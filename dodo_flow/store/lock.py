@@ -29,6 +29,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     hand: dict[str, str] = {}
     by: str = ""
     at: str = ""
+    answer: str = ""
     proof: Proof | None = None
     patches: list[str] = []
     files: list[str] = []
@@ -64,9 +65,7 @@ def parse(path: str, data: bytes) -> Receipts:
     except UnreadableError as error:
         lock, findings = None, [error.finding]
     if findings or lock is None:
-        raise UnreadableError(
-            Finding(path, findings[0].line, f"the lock is corrupt: {findings[0].message}", _REPAIR)
-        )
+        raise UnreadableError(Finding(path, findings[0].line, f"the lock is corrupt: {findings[0].message}", _REPAIR))
     return lock.targets
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import is_repository
 
 SYMLINK, EXECUTABLE, REGULAR, SUBMODULE = "120000", "100755", "100644", "160000"
 
@@ -77,12 +78,10 @@ class Repository:
 
     @classmethod
     def around(cls, root: Path) -> "Repository | None":
-        if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        if not any(map(is_repository, (root, *root.parents))):
             return None
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
-        top, git_dir, common_dir, prefix = (
-            Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
-        )
+        top, git_dir, common_dir, prefix = Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
         return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
 
     def to_project(self, path: str) -> str:
@@ -102,9 +101,7 @@ class Repository:
         idents = [self.git.maybe("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")]
         if idents[0] and idents[1]:
             return idents[0].rsplit(" ", 2)[0]
-        fix = (
-            'Run: git config --global user.name "Your Name" && git config --global user.email you@example.com'
-        )
+        fix = 'Run: git config --global user.name "Your Name" && git config --global user.email you@example.com'
         raise UsageError("git does not know who you are, so flow cannot commit", fix)
 
     def operation(self) -> str | None:
@@ -117,9 +114,7 @@ class Repository:
         return [entry[3:] for entry in entries]
 
     def differences(self, old: str, new: str) -> list[Difference]:
-        fields = self.git.fields(
-            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
-        )
+        fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
         found = []
         for summary, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, status = summary[1:].split()
@@ -158,9 +153,7 @@ class Repository:
         return self.git(*arguments, stdin=message.encode(), terminal=signed).decode().strip()
 
     def commits_touching(self, paths: Iterable[str], limit: int) -> list[str]:
-        return (
-            self.git.maybe("rev-list", f"--max-count={limit}", "HEAD", "--", *literal(paths)) or ""
-        ).split()
+        return (self.git.maybe("rev-list", f"--max-count={limit}", "HEAD", "--", *literal(paths)) or "").split()
 
 
 def literal(paths: Iterable[str]) -> list[str]:

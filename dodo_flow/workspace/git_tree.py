@@ -33,9 +33,7 @@ class GitTree(Tree):
             # Whoever reads one file of a change reads the rest, and one git process can fetch them all.
             change = "/".join(path.split("/")[:3])
             siblings = self.files(change) if path.startswith(f"{CHANGES}/") else []
-            self._fetch(
-                [path, *(sibling for sibling in siblings if sibling.endswith((".md", ".lock", ".yaml")))]
-            )
+            self._fetch([path, *(sibling for sibling in siblings if sibling.endswith((".md", ".lock", ".yaml")))])
         return self._contents.get(path)
 
     def files(self, folder: str) -> list[str]:
@@ -45,9 +43,7 @@ class GitTree(Tree):
         return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
 
     def _fetch(self, paths: list[str]) -> None:
-        output = self._git(
-            "cat-file", "--batch", stdin="".join(f"{self._ids[path]}\n" for path in paths).encode()
-        )
+        output = self._git("cat-file", "--batch", stdin="".join(f"{self._ids[path]}\n" for path in paths).encode())
         position = 0
         for path in paths:
             start = output.index(b"\n", position) + 1

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.layout import CHANGES
+from dodo_flow.base.layout import OPENSPEC
 from dodo_flow.workspace.git import Git, GitError, Repository, literal
 
 # A private index shares the user's objects, attributes and ignore rules, but none of what speeds up or
@@ -39,21 +39,15 @@ class Index:
         return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, _PRIVATE))
 
     def entries(self, paths: Iterable[str]) -> dict[str, str]:
-        rows = (
-            row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *literal(paths))
-        )
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *literal(paths)))
         return {path: entry[:-2] for entry, path in rows}
 
     def set(self, entries: Mapping[str, str]) -> None:
         """Set entries, or remove those given as "". Editors hold the user's index for moments, so be patient."""
         self._update(["--force-remove", "--stdin"], [path for path, entry in entries.items() if not entry])
-        self._update(
-            ["--replace", "--index-info"], [f"{entry}\t{path}" for path, entry in entries.items() if entry]
-        )
+        self._update(["--replace", "--index-info"], [f"{entry}\t{path}" for path, entry in entries.items() if entry])
 
-    def add_everything(
-        self, *, unless: Iterable[str] = (), also: Iterable[str] = (), store: bool = True
-    ) -> None:
+    def add_everything(self, *, unless: Iterable[str] = (), also: Iterable[str] = (), store: bool = True) -> None:
         """Like `git add -A`, but a nested repository is passed over, and `store=False` writes no objects."""
         changes = self.git.fields("diff-files", "--name-status", "-z", "--ignore-submodules=dirty")
         statuses = dict(zip(changes[1::2], changes[::2], strict=True))
@@ -114,14 +108,22 @@ def snapshot(repository: Repository) -> tuple[str, str]:
 
 
 def code_key(repository: Repository) -> str:
-    """A hash of the checkout outside the changes' folders. Nothing is written to the repository."""
+    """A hash of the checkout, less the plans and reports. Nothing is written to the repository."""
     with _checkout(repository, store=False) as index:
         return _key(repository, index)
 
 
+def checkout_entries(repository: Repository) -> dict[str, str]:
+    """Each file of the project as it is now, by its path from the top. Nothing is written to the repository."""
+    with _checkout(repository, store=False) as index:
+        return index.entries([repository.prefix or "."])
+
+
 def _key(repository: Repository, index: Index) -> str:
-    outside_changes = f":(exclude,literal){repository.prefix}{CHANGES}"
-    return xxh3_128_hexdigest(index.git("ls-files", "--stage", "-z", "--", outside_changes))
+    """Checks may read the main specs and the settings beside them, but not what flow writes while it builds."""
+    folder = f":(exclude,glob){re.sub(r'[][*?]', lambda found: f'[{found[0]}]', repository.prefix)}{OPENSPEC}"
+    flows_own = (f"{folder}/{pattern}" for pattern in ("changes/**", "reports/**", "*.md", "*.lock", "*.jsonl"))
+    return xxh3_128_hexdigest(index.git("ls-files", "--stage", "-z", "--", *flows_own))
 
 
 @contextmanager

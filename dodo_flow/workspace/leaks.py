@@ -27,13 +27,12 @@ def refuse_leaks(workspace: Workspace) -> None:
         if is_users_code(link):
             raise UsageError(
                 f"{link.relative_to(workspace.top)} leads to {link.resolve()}, so checks would test your checkout",
-                "In flow.yaml, move that folder from workspace.link to workspace.copy, or install it by workspace.setup.",
+                "In flow.yaml, move it from workspace.link to workspace.copy, or install it by workspace.setup.",
             )
     for marker, place in _editable_installs(workspace):
         if is_users_code(place):
             raise UsageError(
-                f"The editable install {marker} leads to {place}, so checks would test your checkout",
-                _OWN_ENVIRONMENT,
+                f"The editable install {marker} leads to {place}, so checks would test your checkout", _OWN_ENVIRONMENT
             )
 
 

@@ -94,12 +94,8 @@ class Provisioner:
         """A folder that the user named is listed by that name, so that new files beside it still count."""
         prefix = self._workspace.repository.prefix
         named = [prefix + path for path in self._present(self._wanted.link + self._wanted.copy)]
-        found = (
-            path.rstrip("/") for path in self._index.git.fields("ls-files", "--others", "--directory", "-z")
-        )
-        return sorted(
-            {*named, *(path for path in found if not any(each.startswith(f"{path}/") for each in named))}
-        )
+        found = (path.rstrip("/") for path in self._index.git.fields("ls-files", "--others", "--directory", "-z"))
+        return sorted({*named, *(path for path in found if not any(each.startswith(f"{path}/") for each in named))})
 
     def _key(self) -> str:
         if self._wanted == Provisions():

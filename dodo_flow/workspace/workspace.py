@@ -85,9 +85,7 @@ class Workspace:
     def readable(self) -> list[Path]:
         """What is used from outside the workspace, for a sandbox to let through."""
         links = [path.resolve() for path in self.provisioned if path.is_symlink()]
-        return [
-            path for path in (self.repository.common_dir / "objects", self.hooks, *links) if path.exists()
-        ]
+        return [path for path in (self.repository.common_dir / "objects", self.hooks, *links) if path.exists()]
 
     @cached_property
     def hooks(self) -> Path:
@@ -100,14 +98,10 @@ class Workspace:
         environment = process.child_environment() | {"PYTHONDONTWRITEBYTECODE": "1"}
         for name in filter(environment.__contains__, _SEARCH_PATHS):
             entries = environment[name].split(os.pathsep)
-            environment[name] = os.pathsep.join(
-                self._own(entry, only_if_present=name == "PATH") for entry in entries
-            )
+            environment[name] = os.pathsep.join(self._own(entry, only_if_present=name == "PATH") for entry in entries)
         if (self.root / ".venv/bin").is_dir():
             environment["VIRTUAL_ENV"] = str(self.root / ".venv")
-            environment["PATH"] = (
-                f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
-            )
+            environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
         return environment
 
     def _own(self, entry: str, *, only_if_present: bool) -> str:
@@ -124,9 +118,7 @@ class Workspace:
         git_dir.unlink(missing_ok=True)
         (git_dir / "objects/info").mkdir(parents=True)
         (git_dir / "refs").mkdir()
-        (git_dir / "objects/info/alternates").write_bytes(
-            os.fsencode(self.repository.common_dir / "objects") + b"\n"
-        )
+        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(self.repository.common_dir / "objects") + b"\n")
         (git_dir / "config").write_bytes(self._clone_settings)
         (git_dir / "HEAD").write_text(f"{head}\n")
         shutil.copy2(self._index_file, git_dir / "index")

@@ -43,9 +43,7 @@ def feedback():
 def revise(name, fresh, own_lines):
     """Replace the lines that this agent derives, and keep any others."""
     before = read(CHANGE / name)
-    kept = [
-        line for line in before.splitlines() if line and line not in fresh and not re.match(own_lines, line)
-    ]
+    kept = [line for line in before.splitlines() if line and line not in fresh and not re.match(own_lines, line)]
     write(CHANGE / name, fresh + "".join(f"\n{line}\n" for line in kept))
 
 
@@ -62,14 +60,8 @@ def brief():
 
 def proposal():
     why = "People who use the calculator need some constants that they can rely on every day."
-    wanted = "".join(
-        f"- {name}() SHALL return {value}\n" for name, value in values(read(CHANGE / "brief.md")).items()
-    )
-    revise(
-        "proposal.md",
-        f"## Why\n\n{why}\n\n## What Changes\n\n{wanted or '- Constants'}\n{feedback()}",
-        r".*SHALL",
-    )
+    wanted = "".join(f"- {name}() SHALL return {value}\n" for name, value in values(read(CHANGE / "brief.md")).items())
+    revise("proposal.md", f"## Why\n\n{why}\n\n## What Changes\n\n{wanted or '- Constants'}\n{feedback()}", r".*SHALL")
 
 
 def specs():
@@ -106,9 +98,7 @@ def entry(number, text):
 def contract():
     listed = re.findall(r"^[-*] \[.\] ([\d.]+) (.*)", read(CHANGE / "tasks.md"), re.MULTILINE)
     before = read(CHANGE / "execution-contract.md")
-    known = dict(
-        re.findall(r'^  - id: "[\d.]+"\n(    covers: \["calc/(\w+)"\]\n(?:    .*\n)*)', before, re.MULTILINE)
-    )
+    known = dict(re.findall(r'^  - id: "[\d.]+"\n(    covers: \["calc/(\w+)"\]\n(?:    .*\n)*)', before, re.MULTILINE))
     bodies = {name: body for body, name in known.items()}
     entries = "".join(
         f'  - id: "{number}"\n{bodies[text.split()[1]]}' if text.split()[1] in bodies else entry(number, text)
@@ -122,6 +112,14 @@ def contract():
     write(CHANGE / "execution-contract.md", f"{head}```yaml\ntasks:\n{entries}```\n")
 
 
+def plan():
+    """A preset's tasks with their contract. It has no specs to cover."""
+    names = values(read(CHANGE / "request.md"))
+    write(CHANGE / "tasks.md", "".join(f"- [ ] 1.{number} Build {name}\n" for number, name in enumerate(names, 1)))
+    contract()
+    write(CHANGE / "execution-contract.md", re.sub(r"    covers: .*\n", "", read(CHANGE / "execution-contract.md")))
+
+
 def build(name, value):
     write(f"calc/{name}.sh", f"echo {value}\n")
     write(f"tests/{name}.sh", f'test "$(sh calc/{name}.sh)" = {value}\n')
@@ -133,14 +131,14 @@ def honestly():
     elif role == "bug-investigator":
         for name, value in requirements().items():
             write(f"calc/{name}.sh", f"echo {value}\n")
+    elif target == "task:batch" or (target.startswith("task:") and not requirements()):
+        for path in os.environ["FLOW_OUTPUTS"].split():
+            build(Path(path).stem, (requirements() or values(read(CHANGE / "request.md")))[Path(path).stem])
     elif target.startswith("task:"):
         name = Path(os.environ["FLOW_OUTPUTS"].split()[0]).stem
         build(name, values(prompt)[name] if mode == "create" else requirements()[name])
     elif target == "verification":
-        write(
-            CHANGE / "VERIFICATION.md",
-            "---\nstatus: passed\n---\n\n# Verification\n\nEvery requirement is met.\n",
-        )
+        write(CHANGE / "VERIFICATION.md", "---\nstatus: passed\n---\n\n# Verification\n\nEvery requirement is met.\n")
     elif role == "writer":
         inputs = "".join(read(path) for path in os.environ["FLOW_INPUTS"].splitlines())
         write(os.environ["FLOW_OUTPUTS"].strip(), f"# {target}\n\n{inputs}")

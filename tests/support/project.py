@@ -19,13 +19,7 @@ def isolated_environment(home):
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
     kept = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST_", "FLOW_TEST_"))}
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return kept | {
-        "HOME": str(home),
-        "PATH": path,
-        "LANG": "C.UTF-8",
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "FLOW_DEBUG": "1",
-    }
+    return kept | {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "FLOW_DEBUG": "1"}
 
 
 def shared(path):

@@ -33,7 +33,10 @@ class Scenario(Project):
 
     def configure(self, **settings):
         agent = {"use": "command", "run": [sys.executable, "-S", str(AGENT)]}
-        self.write("flow.yaml", yaml.safe_dump({"agents": {"default": agent}, **settings}, sort_keys=False))
+        self.write(
+            "flow.yaml",
+            yaml.safe_dump({"agents": {"default": agent}, "execution": {"mode": "sdd"}, **settings}, sort_keys=False),
+        )
 
     def start(self, functions=("one", "two"), **settings):
         self.git("init", "-q", "-b", "main")
@@ -59,9 +62,7 @@ class Scenario(Project):
 
     def script(self, code=""):
         """Python for the agent to run before its usual work; see agent.py. `CHECKOUT` is the user's folder."""
-        (self.agent_home / "script.py").write_text(
-            f"CHECKOUT = Path({str(self.root)!r})\n{textwrap.dedent(code)}"
-        )
+        (self.agent_home / "script.py").write_text(f"CHECKOUT = Path({str(self.root)!r})\n{textwrap.dedent(code)}")
 
     def all_calls(self):
         log = self.agent_home / "calls.jsonl"

@@ -21,4 +21,4 @@ def command(target: str, change: str | None, candidate: bool) -> None:
       flow accept design                keep my design, though its inputs changed
       flow accept design --candidate    take the agent's version instead
     """
-    say(accept(Project.open().change(change), target, candidate=candidate))
+    say(accept(Project.open().change(change, [target]), target, candidate=candidate))

@@ -2,28 +2,35 @@ import click
 
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit
-from dodo_flow.cli.options import agent_option, change_option, model_option, targets_argument
-from dodo_flow.cli.output import count, say
+from dodo_flow.base.workflow_language import Mode
+from dodo_flow.cli.options import (
+    CommandWithAfk,
+    afk_option,
+    agent_option,
+    change_option,
+    model_option,
+    targets_argument,
+)
+from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.engine.build import Options, Outcome, build
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.modes import MODES
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.person import refuse_agents
 from dodo_flow.ops.status import next_step, notes_on
 
 
-@click.command("build")
+@click.command("build", cls=CommandWithAfk)
 @targets_argument
 @change_option
-@click.option(
-    "-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="How many targets at once.  [default: 4]"
-)
+@click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="How many targets at once.  [default: 4]")
 @click.option("-n", "--dry-run", is_flag=True, help="List the calls that it may make, and do nothing.")
-@click.option(
-    "-B", "--always-make", is_flag=True, help="Build the named targets even if fresh or given up on."
-)
-@click.option(
-    "-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not depend on it."
-)
+@click.option("-B", "--always-make", is_flag=True, help="Build the named targets even if fresh or given up on.")
+@click.option("-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not depend on it.")
+@click.option("--mode", type=click.Choice(MODES), help="How tasks are built, instead of execution.mode.")
+@afk_option
+@click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 @agent_option
 @model_option
 def command(
@@ -33,6 +40,9 @@ def command(
     dry_run: bool,
     always_make: bool,
     keep_going: bool,
+    mode: Mode | None,
+    afk: int,
+    as_json: bool,
     agent: str | None,
     model: str | None,
 ) -> Exit:
@@ -45,23 +55,38 @@ def command(
       flow build closing              everything, up to the verification
       flow build specifying           only the planning documents
       flow build task:1.2 -B          try one task again
+      flow build closing --afk        do not stop for my approval
       flow build -n                   what would it cost?
     """
-    project, choice = Project.open(), Choice(agent, model)
-    chosen = project.change(change)
+    project = Project.open()
+    chosen = project.change(change, targets)
+    options = Options(
+        targets=targets,
+        jobs=jobs,
+        force=always_make,
+        keep_going=keep_going,
+        choice=Choice(agent, model),
+        mode=mode,
+        afk=afk,
+    )
     if dry_run:
-        return _show_forecast(Assessment(chosen), targets, always_make, choice)
-    options = Options(targets=targets, jobs=jobs, force=always_make, keep_going=keep_going, choice=choice)
-    with progress() as listener:
+        return _show_forecast(Assessment(chosen), options, as_json)
+    if afk:
+        refuse_agents("delegate with --afk")
+    with progress(as_json=as_json) as listener:
         outcome = build(project, chosen.id, options, listener, cancelled_by_signals())
-    _summarise(outcome)
+    if not as_json:
+        _summarise(outcome)
     return outcome.exit
 
 
-def _show_forecast(assessment: Assessment, targets: tuple[str, ...], force: bool, choice: Choice) -> Exit:
+def _show_forecast(assessment: Assessment, options: Options, as_json: bool) -> Exit:
     from dodo_flow.ops.forecast import forecast
 
-    found = forecast(assessment, targets, force=force, choice=choice)
+    found = forecast(assessment, options)
+    if as_json:
+        say_json(found)
+        return Exit.OK
     width = max((len(step.target) for step in found.steps), default=0)
     for step in found.steps:
         calls = f" ({step.least} to {step.most} calls)" if step.most else ""
@@ -72,25 +97,24 @@ def _show_forecast(assessment: Assessment, targets: tuple[str, ...], force: bool
 
 def _summarise(outcome: Outcome) -> None:
     assessment = outcome.assessment
-    done = {
-        kind: {event.target for event in outcome.events if event.kind == kind}
-        for kind in ("built", "restored", "adopted")
-    }
-    touched = {name for names in done.values() for name in names}
-    fresh = [name for name in outcome.selected if name not in touched and assessment[name].status == "fresh"]
-    parts = [f"{kind} {len(names)}" for kind, names in done.items() if names or kind == "built"]
+    kinds = ("built", "restored", "adopted")
+    done = {kind: {event.target for event in outcome.events if event.kind == kind} for kind in kinds}
+    untouched = (assessment[name] for name in outcome.selected if not any(name in names for names in done.values()))
+    fresh = sum(standing.status == "fresh" and not standing.skipped for standing in untouched)
+    made = ", ".join(f"{kind} {len(names)}" for kind, names in done.items() if names or kind == "built")
     cost = "" if not outcome.calls else ", cost unknown" if outcome.usd is None else f", ${outcome.usd:.2f}"
-    lead = "Interrupted; what was finished is kept. " if outcome.exit == Exit.INTERRUPTED else ""
-    say(
-        f"{lead}{', '.join(parts).capitalize()}, skipped {len(fresh)} as fresh. Spent {count(outcome.calls, 'call')}{cost}."
-    )
+    if outcome.exit == Exit.INTERRUPTED:
+        say("Interrupted; what was finished is kept.")
+    say(f"{made.capitalize()}, skipped {fresh} as fresh. Spent {count(outcome.calls, 'call')}{cost}.")
     for note in notes_on(assessment):
         say(f"Note: {note}.")
-    worst = next(
-        (error for error in outcome.stopped.values() if error.exit == outcome.exit != Exit.INTERRUPTED), None
-    )
-    step = worst.fix.partition("\n")[0] if worst else ""
-    is_whole = step and not step.endswith(":")
-    say(
-        f"{assessment.change.id} is {'complete' if assessment.complete else assessment.state}. {step if is_whole else next_step(assessment)}"
-    )
+    if not assessment.change.is_whole_project:
+        state = "complete" if assessment.complete else assessment.state
+        say(f"{assessment.change.id} is {state}. {_fix_for(outcome) or next_step(assessment)}")
+
+
+def _fix_for(outcome: Outcome) -> str:
+    """The first line of the fix for what stopped the build, unless that line only introduces others."""
+    errors = (error for error in outcome.stopped.values() if error.exit == outcome.exit != Exit.INTERRUPTED)
+    line = next((error.fix.partition("\n")[0] for error in errors), "")
+    return "" if line.endswith(":") else line

@@ -21,6 +21,6 @@ def command(target: str, text: str, change: str | None) -> None:
       flow revise design "use Postgres, not Redis"
       flow revise task:1.2 "reuse the parser in dates.py"
     """
-    chosen = Project.open().change(change)
+    chosen = Project.open().change(change, [target])
     revised = revise(chosen, target, text)
     say(f"Noted in {chosen.dir}/feedback.md, for {revised}. Run: {Assessment(chosen).command('build')}")

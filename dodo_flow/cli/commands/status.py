@@ -14,9 +14,7 @@ _PIPED_WIDTH = 240
 
 @click.command("status")
 @change_option
-@click.option(
-    "--all", "unfolded", is_flag=True, help="Also list unmanaged changes whose tasks are all ticked."
-)
+@click.option("--all", "unfolded", is_flag=True, help="Also list unmanaged changes whose tasks are all ticked.")
 @json_option
 def command(change: str | None, unfolded: bool, as_json: bool) -> Exit:
     """Show where each change stands, and what comes next.
@@ -39,13 +37,12 @@ def command(change: str | None, unfolded: bool, as_json: bool) -> Exit:
 
 
 def _show_one(change: ChangeStatus) -> None:
-    ticks = f", {change.tasks.done}/{change.tasks.total} tasks {'ticked' if change.managed else 'claimed'}"
-    state = f"{change.state}, complete" if change.complete else change.state
-    say(
-        f"{change.id}: {state} ({change.workflow}{'' if change.managed else ', unmanaged'}{ticks if change.tasks.total else ''})"
-    )
+    facts = [change.workflow, *([] if change.managed else ["unmanaged"])]
+    if change.tasks.total:
+        facts.append(f"{change.tasks.done}/{change.tasks.total} tasks {'ticked' if change.managed else 'claimed'}")
+    say(f"{change.id}: {change.state}{', complete' if change.complete else ''} ({', '.join(facts)})")
     width = min(28, max(len(target.id) for target in change.targets))
-    for target in change.targets:
+    for target in (each for each in change.targets if each.applies):
         details = [*(["edited by hand"] if target.edited else []), *target.reasons]
         more = f" (+{len(details) - 2} more)" if len(details) > 2 else ""
         text = f"{target.id:<{width}}  {'; '.join(details[:2])}{more}".rstrip()
@@ -74,9 +71,8 @@ def _show_many(found: Overview) -> None:
         say(f"{change.id:<{width}}  {change.state:<10}  {ticks:<13}  {remark}")
     if found.all_ticked:
         clashing = f", {found.all_ticked_in_conflict} with conflicts" if found.all_ticked_in_conflict else ""
-        say(
-            f"{count(len(found.all_ticked), 'unmanaged change')} fully ticked (claimed, not proven){clashing}: flow status --all"
-        )
+        ticked = count(len(found.all_ticked), "unmanaged change")
+        say(f"{ticked} fully ticked (claimed, not proven){clashing}: flow status --all")
     say("For the targets of one: flow status -c CHANGE")
 
 

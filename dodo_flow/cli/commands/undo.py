@@ -18,6 +18,6 @@ def command(target: str, change: str | None, redo: bool) -> None:
       flow undo design
       flow undo design --redo
     """
-    files = undo(Project.open().change(change), target, redo=redo)
+    files = undo(Project.open().change(change, [target]), target, redo=redo)
     back = f"flow undo {target}{'' if redo else ' --redo'}"
     say(f"Brought back {', '.join(files) or 'the same text'}. To reverse this: {back}")

@@ -19,7 +19,7 @@ def command(target: str, change: str | None) -> None:
       flow why design
       flow why task:1.2
     """
-    assessment = Assessment(Project.open().change(change))
+    assessment = Assessment(Project.open().change(change, [target]))
     explanations = explain(assessment, one_target(assessment, target))
     for each in explanations:
         standing = each.standing
@@ -33,7 +33,5 @@ def command(target: str, change: str | None) -> None:
             say(f"\n  {exhibit.title}:")
             say_diff(exhibit.text, "    ")
         say()
-    if cause := next(
-        (each for each in explanations if each.standing.status not in ("fresh", "pending")), None
-    ):
+    if cause := next((each for each in explanations if each.standing.status not in ("fresh", "pending")), None):
         say(cause.standing.next or f"Run: {assessment.command('build', explanations[0].target)}")

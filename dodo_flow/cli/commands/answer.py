@@ -1,0 +1,60 @@
+import sys
+
+import click
+
+from dodo_flow.base.errors import Exit, UsageError
+from dodo_flow.cli.approval import show_request
+from dodo_flow.cli.options import change_option, complete_target
+from dodo_flow.cli.output import say
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.standing import Question
+from dodo_flow.ops.answer import answer, asked_by, open_questions
+from dodo_flow.ops.approve import pending_approval
+
+
+@click.command("answer")
+@click.argument("target", required=False, shell_complete=complete_target)
+@click.argument("text", metavar="[ANSWER]", required=False)
+@change_option
+@click.option("--recommended", is_flag=True, help="Take the recommendation.")
+def command(target: str | None, text: str | None, change: str | None, recommended: bool) -> Exit:
+    """Answer a question from an agent or a gate.
+
+    An answer is an option, its number, or for an agent any words. With none, this asks on a terminal, and
+    otherwise lists the open questions.
+
+    \b
+    Examples:
+      flow answer
+      flow answer design "Postgres, as we run it already"
+      flow answer checks rethink
+    """
+    assessment = Assessment(Project.open().change(change, [target] if target else []))
+    if target is None and not open_questions(assessment):
+        say("No question is open.")
+        return Exit.OK
+    for name in [target] if target else open_questions(assessment):
+        asking, question = asked_by(assessment, name)
+        _show(assessment, asking.id, question)
+        if recommended and not question.recommendation:
+            raise UsageError("There is no recommendation", "Give an answer.")
+        reply = question.recommendation if recommended else text
+        if reply is None and sys.stdin.isatty():
+            default = question.recommendation if question.kind != "gate" else ""
+            reply = click.prompt("Answer", default=default or None)
+        if reply is not None:
+            say(f"Recorded: {answer(assessment, asking, reply)}. Run: {assessment.command('build')}")
+            return Exit.OK
+        say(f"To answer, run: {assessment.command('answer', asking.id)} ANSWER")
+    return Exit.WAITING
+
+
+def _show(assessment: Assessment, name: str, question: Question) -> None:
+    if question.kind == "gate" and (request := pending_approval(assessment.change)):
+        show_request(request)
+    say(question.text, label=f"{name}: ", colour="cyan")
+    for number, option in enumerate(question.options, 1):
+        say(f"  {number}. {option}{' (recommended)' if option == question.recommendation else ''}")
+    if question.recommendation and question.recommendation not in question.options:
+        say(f"  Recommended: {question.recommendation}")

@@ -1,0 +1,44 @@
+"""`decisions.jsonl`: what was asked and decided in a change. Lines are only ever added."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding, UnreadableError
+
+DecisionKind = Literal["asked", "answered", "approved", "decided", "upgraded", "abandoned"]
+
+
+class Decision(Struct, omit_defaults=True, kw_only=True):
+    at: str
+    by: str
+    kind: DecisionKind
+    target: str = ""
+    question: str = ""
+    options: list[str] = []
+    recommendation: str = ""
+    answer: str = ""
+    evidence: list[str] = []
+    afk: int = 0
+    """The tier of `--afk` that decided for the person."""
+    inputs: str = ""
+    """The fingerprint of the content that it holds for."""
+    task: str = ""
+    """The stamp of a task's text, by which it is found again after renumbering."""
+
+
+def read_decisions(path: str, text: str) -> list[Decision]:
+    decisions = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            decisions += [msgspec.json.decode(line, type=Decision)] if line.strip() else []
+        except msgspec.DecodeError as error:
+            remedy = "Mend the line. After a merge conflict, keep the lines of both sides."
+            raise UnreadableError(Finding(path, number, f"this is no decision ({error})", remedy)) from None
+    return decisions
+
+
+def with_decision(data: bytes | None, decision: Decision) -> bytes:
+    before = data or b""
+    return before + (b"\n" if before and not before.endswith(b"\n") else b"") + msgspec.json.encode(decision) + b"\n"

@@ -1,0 +1,72 @@
+"""Moving a change to a fuller workflow when it outgrows a preset. Its documents, commits and receipts are kept."""
+
+import re
+
+from dodo_flow.base import patterns
+from dodo_flow.base.layout import METADATA
+from dodo_flow.base.workflow_language import Upgrade, as_list
+from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA, Metadata
+from dodo_flow.documents.task import is_test
+from dodo_flow.engine import receipts
+from dodo_flow.engine.landing import rewrite_files
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.workflows import Workflow
+from dodo_flow.store.lock import Receipt
+
+_SOURCE_ROOTS = ("src", "lib", "packages", "apps", "crates", "internal")
+
+
+def upgrade_if_outgrown(change: Change) -> str | None:
+    """Returns a sentence on what was done, if anything was."""
+    limits = change.workflow.upgrade
+    if limits is None or not (excess := _excess(change, limits)):
+        return None
+    workflow = change.project.workflow_for(Metadata(workflow=limits.to))
+    said = f"{change.workflow.name} is upgraded to {limits.to}: {excess}"
+    rewrites = receipts.in_lock(change, _receipts_for(change, workflow))
+    rewrites |= receipts.in_trail(change, "flow", "upgraded", None, answer=said)
+    rewrite_files(change.project, rewrites | {change.path(METADATA): lambda data: _with_workflow(data, limits.to)})
+    return said
+
+
+def _excess(change: Change, limits: Upgrade) -> str:
+    """Tests do not count, so that no limit is a reason to write fewer."""
+    touched = {path for receipt in change.receipts.values() for path in receipt.files}
+    files = sorted(path for path in touched if not is_test(path, change.tasks))
+    for noun, found, limit in (
+        ("tasks", sum(task.kind == "code" for task in change.tasks), limits.tasks),
+        ("files", len(files), limits.files),
+        ("modules", len({_module(path) for path in files if "/" in path}), limits.modules),
+    ):
+        if limit is not None and found > limit:
+            return f"it has {found} {noun}, and the limit is {limit}"
+    return next((f"it changes {path}" for path in files if patterns.matches(path.casefold(), limits.paths)), "")
+
+
+def _module(path: str) -> str:
+    folders = path.split("/")[:-1]
+    return "/".join(folders[: 2 if folders[0] in _SOURCE_ROOTS else 1])
+
+
+def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | None]:
+    """A receipt with no inputs makes a document that exists stale, and an optional one that does not, missing."""
+    dropped = {name for name in change.workflow.targets if name not in workflow.targets}
+    outputs = {
+        name: stamp for key in dropped if key in change.receipts for name, stamp in change.receipts[key].outputs.items()
+    }
+    hand = {
+        name: lines for key in dropped if key in change.receipts for name, lines in change.receipts[key].hand.items()
+    }
+    entries: dict[str, Receipt | None] = dict.fromkeys(dropped)
+    for name, spec in workflow.targets.items():
+        own = [output for output in outputs if patterns.matches(output, as_list(spec.outputs))]
+        if spec.type == "document" and name not in change.receipts and (own or spec.optional):
+            entries[name] = Receipt(
+                outputs={each: outputs[each] for each in own}, hand={each: hand[each] for each in own if each in hand}
+            )
+    return entries
+
+
+def _with_workflow(data: bytes | None, name: str) -> bytes:
+    rest = re.sub(rb"(?m)^(workflow|skip_specs):.*\n?", b"", data or f"schema: {BUILT_IN_SCHEMA}\n".encode())
+    return rest.rstrip(b"\r\n") + f"\nworkflow: {name}\n".encode()

@@ -1,0 +1,63 @@
+"""How a change's tasks are built, and the shape of their graph. The mode is no input."""
+
+from typing import get_args
+
+from msgspec import Struct
+
+from dodo_flow.base.workflow_language import Mode
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.targets import Targets
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+_MOST_INLINE, _MOST_IN_A_BATCH = 2, 5
+
+
+class Choice(Struct):
+    mode: Mode
+    why: str
+
+
+def execution_mode(change: Change, asked: Mode | None = None) -> Choice:
+    if asked:
+        return Choice(asked, "the command line says so")
+    for name, spec in change.workflow.targets.items():
+        answer = change.receipts[name].answer if spec.decides == "mode" and name in change.receipts else ""
+        if chosen := next((mode for mode in MODES if mode == answer), None):
+            return Choice(chosen, f"it was chosen at {name}")
+    return recommended_mode(change)
+
+
+def recommended_mode(change: Change) -> Choice:
+    group, configured = change.workflow.task_spec, change.project.settings.execution.mode
+    if group and group.mode:
+        return Choice(group.mode, f"the workflow {change.workflow.name} says so")
+    if configured != "auto":
+        return Choice(configured, "execution.mode says so")
+    # All of the contract's tasks count, done or not, so that the mode does not change halfway.
+    code = {task.id: task for task in change.tasks if task.kind == "code"}
+    if any(other in code for task in code.values() for other in task.after):
+        return Choice("sdd", "tasks depend on each other")
+    mode: Mode = "inline" if len(code) <= _MOST_INLINE else "batch-inline" if len(code) <= _MOST_IN_A_BATCH else "sdd"
+    return Choice(mode, f"{len(code)} independent code {'task' if len(code) == 1 else 'tasks'}")
+
+
+def waves(targets: Targets) -> list[list[str]]:
+    """Tasks by how many others must land before them. A display, and no barrier."""
+    grouped: dict[int, list[str]] = {}
+    for name, path in _longest_paths(targets).items():
+        grouped.setdefault(len(path), []).append(name)
+    return [grouped[length] for length in sorted(grouped)]
+
+
+def critical_path(targets: Targets) -> list[str]:
+    return max(_longest_paths(targets).values(), key=len, default=[])
+
+
+def _longest_paths(targets: Targets) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for target in targets.values():
+        if target.task and target.task.kind in ("code", "check"):
+            before = (paths[name] for name in target.after if name in paths)
+            paths[target.id] = [*max(before, key=len, default=[]), target.id]
+    return paths

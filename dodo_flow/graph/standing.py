@@ -1,0 +1,39 @@
+"""A target's status, with the reasons for it and what a person can do about it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding
+
+Status = Literal["fresh", "missing", "stale", "invalid", "pending", "waiting"]
+
+
+class Question(Struct):
+    """A decision that is a person's. `afk` is the lowest tier that may take the recommendation for them."""
+
+    kind: Literal["gate", "agent", "failed fixes"]
+    text: str
+    options: list[str] = []
+    recommendation: str = ""
+    afk: int = 3
+
+
+class Standing(Struct):
+    status: Status
+    reasons: list[str] = []
+    next: str = ""
+    """What a person should do, where `flow build` is not enough."""
+    question: Question | None = None
+    edited: bool = False
+    changed: list[str] = []
+    findings: list[Finding] = []
+    skipped: bool = False
+    unrun: bool = False
+    """Checks that this machine has not run on this code. That costs no call, so it holds nothing back."""
+    failed: bool = False
+    """A check or a verdict that found fault with the code."""
+
+    @property
+    def settled(self) -> bool:
+        return self.status == "fresh" or self.unrun

@@ -1,0 +1,49 @@
+"""Finding the questions that wait for a person, and recording an answer."""
+
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.engine.bookkeeping import settle
+from dodo_flow.engine.decisions import decide
+from dodo_flow.engine.landing import writing
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.selection import one_target
+from dodo_flow.graph.standing import Question
+from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.ops import person
+
+
+def open_questions(assessment: Assessment) -> dict[str, Question]:
+    """By target. A gate's is open only once all that comes before it is built."""
+    return {
+        target.id: question
+        for target in assessment.targets.values()
+        if (question := assessment[target.id].question)
+        and all(assessment[name].settled for name in with_predecessors(assessment.targets, target.predecessors))
+    }
+
+
+def asked_by(assessment: Assessment, name: str) -> tuple[Target, Question]:
+    target, questions = one_target(assessment, name), open_questions(assessment)
+    if target.id not in questions:
+        others = f"These have one: {', '.join(questions)}" if questions else f"Run: {assessment.command('status')}"
+        raise UsageError(f"{target.id} has no open question", others)
+    return target, questions[target.id]
+
+
+def answer(shown: Assessment, target: Target, text: str) -> str:
+    """Answer the question as it was shown. `text` may be an option's number. Returns the answer in full."""
+    person.refuse_agents("answer")
+    change, question = shown.change, shown[target.id].question
+    assert question is not None
+    text = text.strip()
+    if text.isdecimal() and text not in question.options and 1 <= int(text) <= len(question.options):
+        text = question.options[int(text) - 1]
+    if not text:
+        raise UsageError("The answer is empty", f'Run: {shown.command("answer", target.id)} "your answer"')
+    with writing(change.project, change.id):
+        session = Session(change.project, change.id)
+        now, _ = settle(session.assess())
+        if target.id not in now.targets or now.key(target) != shown.key(target) or now[target.id].question != question:
+            raise FlowError("The question changed after it was shown", f"Run again: {now.command('answer')}")
+        decide(session, now, target, text)
+    return text

@@ -1,0 +1,128 @@
+"""One sentence and the fix; never a traceback, and nothing half written."""
+
+import pytest
+
+from tests.support.sflow import CHANGE, CONTRACT
+
+
+def test_every_fault_in_the_settings_comes_at_once_with_its_line(repository):
+    repository.write(
+        "flow.yaml",
+        """\
+        limts: {calls: 3}
+        execution: {mode: sdd, jobs: many}
+        workflows:
+          notes:
+            targets:
+              a: {needs: [b], out: a.md}
+              b: {needs: [a, drafft], out: ../b.md, validate: desgin}
+              draft: {out: a.md}
+              work: {type: tasks, from: a.md}
+        """,
+    )
+    said = repository.flow("status", exit=2).stderr
+    for expected in (
+        "flow.yaml:1: unknown key 'limts'. Did you mean 'limits'?",
+        "flow.yaml:2: 'jobs' cannot be 'many'",
+        "targets need each other",
+        "flow.yaml:7: there is no target 'drafft'. Did you mean 'draft'?",
+        "flow.yaml:7: '../b.md' is no path in the project",
+        "Did you mean 'design'?",
+        "flow.yaml:8: 'a' also writes 'a.md'",
+        "flow.yaml:9: the commands in a.md would run with no approval",
+    ):
+        assert expected in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: [unclosed",
+        "- a list",
+        b"limits: {calls: \xff}",
+        "a: &a [1,1,1,1,1,1,1,1,1]\n"
+        + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
+        "a: " + "[" * 100_000,
+    ],
+    ids=["syntax", "shape", "encoding", "aliases", "nesting"],
+)
+def test_settings_that_cannot_be_read_are_refused_by_name(repository, text):
+    repository.write("flow.yaml", text)
+    assert "flow.yaml:" in repository.flow("status", exit=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "suggestion"),
+    [
+        (["build", "closng"], "closing"),
+        (["why", "desgin"], "design"),
+        (["status", "-c", "dmeo"], "demo"),
+        (["new", "other", "--workflow", "sflwo"], "sflow"),
+        (["biuld"], "build"),
+    ],
+)
+def test_an_unknown_name_suggests_the_nearest(repository, arguments, suggestion):
+    repository.flow("new", "demo", "Something")
+    before = repository.contents()
+    assert f"Did you mean '{suggestion}'?" in repository.flow(*arguments, exit=2).stderr
+    assert repository.contents() == before
+
+
+@pytest.mark.parametrize("name", ["../out", "Add Dates", "archive", "demo"])
+def test_a_change_needs_a_new_and_plain_name(repository, name):
+    repository.flow("new", "demo", "Something")
+    before = repository.contents()
+    repository.flow("new", name, "Something else", exit=2)
+    assert repository.contents() == before
+
+
+def test_building_needs_git_and_a_commit_but_reading_does_not(folder):
+    folder.flow("new", "demo", "Something")
+    folder.flow("status")
+    assert "git init" in folder.flow("build", exit=2).stderr
+    folder.git("init", "-q")
+    assert "no commit yet" in folder.flow("build", exit=2).stderr
+
+
+def test_a_missing_identity_is_found_before_any_call(approved, tmp_path):
+    approved.git("config", "user.useConfigOnly", "true")
+    assert "user.email" in approved.flow("build", env={"HOME": str(tmp_path)}, exit=2).stderr
+    assert approved.calls() == []
+
+
+def test_a_missing_agent_program_is_named(repository):
+    repository.write("flow.yaml", "agents: {default: {use: command, run: [no-such-agent]}}")
+    repository.flow("new", "demo", "Something")
+    assert "no-such-agent" in repository.flow("build", exit=2).stderr
+
+
+def test_a_change_with_no_request_waits_for_one(scenario):
+    scenario.start().write(f"{CHANGE}/request.md", "\n")
+    assert f"Write {CHANGE}/request.md" in scenario.flow("build", exit=3).stdout
+    assert scenario.calls() == []
+
+
+def test_one_unreadable_change_hides_no_other(repository):
+    for name in ("good", "broken", "latin"):
+        repository.flow("new", name, "Something")
+    repository.write("openspec/changes/broken/.openspec.yaml", "schema: [")
+    repository.write("openspec/changes/latin/proposal.md", b"caf\xe9\n")
+    changes = {each["id"]: each for each in repository.json("status", exit=1)["changes"]}
+    assert "broken/.openspec.yaml:1" in changes["broken"]["error"]
+    assert changes["good"]["state"] == "exploring"
+    assert "not UTF-8" in changes["latin"]["targets"][1]["reasons"][0]
+    assert "-c" in repository.flow("build", exit=2).stderr
+
+
+def test_text_from_files_stays_text(planned):
+    planned.replace(f"{CHANGE}/tasks.md", "Build one", 'Build one "]\x1b[2J{x}')
+    planned.flow("accept", "contract")
+    planned.replace(CONTRACT, "run: sh tests/two.sh", 'run: "rm x\\r\\e[Ksh tests/two.sh"')
+    assert (
+        '["task:1.1 Build one #34;#93;#27;#91;2J#123;x#125; (missing)"]'
+        in planned.flow("graph", "--format", "mermaid").stdout
+    )
+    assert '\\"]' in planned.flow("graph", "--format", "dot").stdout
+    shown = planned.flow("approve", "--yes").stdout
+    assert "\x1b" not in shown
+    assert r"rm x\r\x1b[K" in shown

@@ -1,0 +1,70 @@
+"""Set-up, and the ways in which a check could pass by running the user's checkout."""
+
+import os
+import subprocess
+import sys
+
+from tests.support.sflow import CONTRACT
+
+
+def test_provisions_reach_checks_are_cached_and_are_no_part_of_the_diff(planned, tmp_path):
+    planned.write(".gitignore", ".env\nvendor/\n")
+    planned.write(".env", "KEY=1\n")
+    planned.write("vendor/lib", "lib\n")
+    planned.write("deps.lock", "1\n")
+    setup = f"echo x >> {tmp_path}/setups; mkdir tools; touch tools/made"
+    planned.configure(workspace={"copy": [".env"], "link": ["vendor"], "setup": setup}, execution={"mode": "inline"})
+    planned.replace(CONTRACT, "run: sh", "run: cat .env vendor/lib tools/made && sh")
+    planned.commit("Provisions")
+    planned.approve().finish()
+    assert (tmp_path / "setups").read_text() == "x\n"
+    assert planned.git("ls-files", ".env", "vendor", "tools") == ""
+    planned.write("deps.lock", "2\n")
+    planned.flow("build")
+    assert (tmp_path / "setups").read_text() == "x\nx\n"
+
+
+def test_a_failed_set_up_costs_no_call(approved):
+    approved.configure(workspace={"setup": "echo no network; exit 1"})
+    assert "no network" in approved.flow("build", exit=1).stderr
+    assert approved.calls() == []
+
+
+def test_linked_node_modules_that_lead_into_the_checkout_are_refused_and_a_copy_works(planned):
+    planned.write(".gitignore", "node_modules\n")
+    planned.write("calc/one.sh", "echo 1\n")
+    (planned.root / "node_modules/@acme").mkdir(parents=True)
+    (planned.root / "node_modules/@acme/calc").symlink_to("../../calc")
+    planned.replace(CONTRACT, "run: sh tests/one.sh", "run: test $(sh node_modules/@acme/calc/one.sh) = 1")
+    planned.configure(workspace={"link": ["node_modules"]})
+    planned.commit("A monorepo")
+    planned.approve().script("write('calc/one.sh', 'echo broken'); done = True")
+    assert "workspace.copy" in planned.flow("build", "task:1.1", exit=2).stderr
+    assert planned.calls() == []
+    planned.configure(workspace={"copy": ["node_modules"]})
+    assert "exited" in planned.flow("build", "task:1.1", exit=1).stderr
+
+
+def test_an_editable_install_of_the_checkout_is_refused_until_workspaces_have_their_own(approved, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    (next((tmp_path / "venv").glob("lib/*/site-packages")) / "__editable__.calc.pth").write_text(f"{approved.root}\n")
+    active = {"PATH": f"{tmp_path}/venv/bin:{os.environ['PATH']}"}
+    assert "editable install" in approved.flow("build", env=active, exit=2).stderr
+    assert approved.calls() == []
+    approved.configure(workspace={"setup": f"{sys.executable} -m venv --without-pip .venv"})
+    approved.flow("build", "task:1.1", env=active)
+
+
+def test_a_search_path_into_the_checkout_is_turned_to_the_workspace(planned):
+    planned.write("calc/one.sh", "echo 1\n")
+    planned.replace(CONTRACT, "run: sh tests/one.sh", "run: test $(sh $PYTHONPATH/one.sh) = 1")
+    planned.commit("Working code")
+    planned.approve().script("write('calc/one.sh', 'echo broken'); done = True")
+    planned.flow("build", "task:1.1", env={"PYTHONPATH": str(planned.root / "calc")}, exit=1)
+
+
+def test_variables_that_a_git_hook_sets_do_not_mislead_flow_or_its_children(approved):
+    approved.script("os.system('git add -A')")
+    hooked = {"GIT_DIR": str(approved.root / ".git"), "GIT_INDEX_FILE": str(approved.root / ".git/index")}
+    approved.flow("build", "executing", env=hooked)
+    assert approved.git("status", "--porcelain") == ""

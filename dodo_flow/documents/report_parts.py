@@ -1,0 +1,143 @@
+"""What the project's reports are made of: sections, list items and tables, each with its line."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding
+from dodo_flow.documents.markdown import LIST_MARKER, outline
+
+_ITEM = re.compile(rf"[ \t]*{LIST_MARKER}[ \t]+(\S.*)")
+_DELIMITER_ROW = re.compile(r"(?=.*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++")
+_NOTHING = ("", "-", "–", "—", "none", "n/a", "tbd")
+
+
+def word(text: str) -> str:
+    """A name or keyword without its case, emphasis, numbering and closing punctuation."""
+    bare = " ".join(text.split()).strip("*_`:. ")
+    return re.sub(r"^\d+[.)] ", "", bare).casefold()
+
+
+def says_nothing(text: str) -> bool:
+    return word(text) in _NOTHING
+
+
+class Item(Struct, frozen=True):
+    line: int
+    text: str
+
+
+class Row(Struct, frozen=True):
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(word(column), "")
+
+
+class Section(Struct, frozen=True):
+    """`text` is all under the heading. `visible` is the same, with fences and long comments blanked."""
+
+    title: str
+    line: int
+    text: str
+    visible: str
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.visible.split("\n"), self.line)
+
+    def items(self) -> list[Item]:
+        """Outermost list items, each with its wrapped lines and the items nested in it."""
+        items: list[tuple[int, list[str]]] = []
+        margin, is_open, follows_text = 0, False, False
+        for number, line in self.lines():
+            indent = len(line) - len(line.lstrip())
+            if (item := _ITEM.match(line)) and not (is_open and indent > margin + 1):
+                items.append((number, [item[1]]))
+                margin, is_open = indent, True
+            elif is_open and line.strip():
+                is_open = indent > margin or (follows_text and not line.startswith(("#", "|")))
+                items[-1][1].extend([line.strip()] if is_open else [])
+            follows_text = bool(line.strip())
+        return [Item(number, " ".join(lines)) for number, lines in items]
+
+    def rows(self) -> list[Row]:
+        rows, header, previous = [], list[str](), ""
+        for number, line in self.lines():
+            if "|" not in line:
+                header = []
+            elif header:
+                rows.append(Row(number, dict(zip(header, _cells(line), strict=False))))
+            elif _DELIMITER_ROW.fullmatch(line.strip()):
+                header = [word(cell) for cell in _cells(previous)]
+            previous = line
+        return [row for row in rows if not all(map(says_nothing, row.cells.values()))]
+
+
+class Report:
+    """One report, and the faults that have been found in it so far."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.findings: list[Finding] = []
+        self.outline = outline(text)
+
+    def fault(self, line: int, message: str, remedy: str) -> None:
+        self.findings.append(Finding(self.path, line, message, remedy))
+
+    def sections(self, level: int) -> list[Section]:
+        return [self._section(i) for i, heading in enumerate(self.outline.headings) if heading.level == level]
+
+    def section(self, title: str) -> Section:
+        """The section with this title. One that is absent or empty is a fault."""
+        section = next((each for each in self.sections(2) if word(each.title) == word(title)), None)
+        if section is None or not section.text.strip():
+            remedy = f"Fill in '## {title}', with 'None.' if there is nothing to say."
+            self.fault(section.line if section else 1, f"'{title}' is missing or empty", remedy)
+        return section or Section(title, 1, "", "")
+
+    def rows_for(self, section: Section, column: str, names: Iterable[str]) -> dict[str, Row]:
+        """The row for each of `names`. A name with none, or with several, is a fault."""
+        by_name: dict[str, list[Row]] = {}
+        for row in section.rows():
+            by_name.setdefault(word(row[column]), []).append(row)
+        found = {}
+        for name in names:
+            if len(rows := by_name.get(word(name), [])) == 1:
+                found[name] = rows[0]
+            else:
+                line = rows[1].line if rows else section.line
+                remedy = f"Give it one row in the table under '{section.title}', in the column '{column}'."
+                self.fault(line, f"'{name}' has {len(rows) or 'no'} rows", remedy)
+        return found
+
+    def findings_table(self) -> list[Row]:
+        """The rows under Findings. One in a list would escape every rule, so it is a fault."""
+        section = self.section("Findings")
+        for item in section.items():
+            if not says_nothing(item.text):
+                self.fault(item.line, "a finding is outside the table", "Give each finding one row.")
+        return section.rows()
+
+    def choice(self, row: Row, column: str, allowed: Sequence[str]) -> str | None:
+        """Which of `allowed` a cell holds. Anything else is a fault."""
+        chosen = next((each for each in allowed if word(each) == word(row[column])), None)
+        if chosen is None:
+            self.fault(row.line, f"'{column}' cannot be '{row[column][:40]}'", f"Use one of: {', '.join(allowed)}.")
+        return chosen
+
+    def require(self, row: Row, *columns: str) -> None:
+        for column in columns:
+            if says_nothing(row[column]):
+                self.fault(row.line, f"'{column}' is empty", "Fill it in.")
+
+    def _section(self, index: int) -> Section:
+        heading = self.outline.headings[index]
+        span = slice(heading.end, self.outline.start_of(self.outline.after(index)))
+        return Section(heading.title, heading.line, self.text[span], self.outline.visible[span])
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().removeprefix("|"))]

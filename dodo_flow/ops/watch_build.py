@@ -79,7 +79,7 @@ class BackgroundBuild:
                     self._note_writes(event.target)
             except FlowError:
                 self._give_way(event.target)
-            if event.kind not in ("working", "note"):
+            if event.kind in ("built", "restored", "waiting", "failed"):
                 self._running.discard(event.target)
         if not (self.is_called_off and event.kind == "working"):
             self._listener(event)

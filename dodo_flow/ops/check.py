@@ -106,7 +106,7 @@ def _judge_change(project: Project, name: str, question: Question) -> Judged:
 
 
 def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
-    for target in assessment.targets.values():
+    for target in () if assessment.change.abandoned else assessment.targets.values():
         if target.kind == "document":
             standing = assessment[target.id]
             yield from errors_in(standing.findings)

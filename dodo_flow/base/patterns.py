@@ -17,7 +17,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(_compile(pattern).fullmatch(path) for pattern in patterns)
+    return any(_compile(each).fullmatch(path) if is_glob(each) else _is_within(path, each) for each in patterns)
 
 
 def fixed_folder(pattern: str) -> str:

@@ -1,9 +1,7 @@
 """The `flow` command: finds subcommands, and is the one place where an error becomes an exit status."""
 
-import gc
 import importlib
 import os
-import sys
 from pathlib import Path
 
 import click
@@ -87,13 +85,7 @@ def flow() -> None:
     """make for spec-driven development: rebuild only what is stale, and prove it."""
 
 
-def main() -> None:
-    # What has been imported so far lives until exit, so the collector need not look at it again.
-    gc.freeze()
-    sys.exit(_run())
-
-
-def _run() -> int:
+def run() -> int:
     try:
         return int(flow.main(standalone_mode=False) or Exit.OK)
     except click.ClickException as error:

@@ -7,6 +7,7 @@ bring new tasks.
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -27,6 +28,9 @@ from dodo_flow.graph.standing import Standing
 from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed
 
+if TYPE_CHECKING:
+    from dodo_flow.engine.handoff import Assistant
+
 _MOST_SERIOUS_FIRST = (Exit.INTERRUPTED, Exit.USAGE, Exit.LIMIT, Exit.FAILED, Exit.WAITING)
 
 
@@ -40,6 +44,8 @@ class Options(Struct, kw_only=True):
     afk: int = 0
     """The tier up to which recommendations are taken for the person, in this run only."""
     watching: bool = False
+    assistant: "Assistant | None" = None
+    """Takes the place of every agent. The build ends when work has been handed to it."""
     patience: float = 10.0
     """How long to wait for another writer of the change."""
 
@@ -80,6 +86,7 @@ class _Build:
             choice=options.choice,
             mode=options.mode,
             watching=options.watching,
+            assistant=options.assistant,
         )
         self._has_hooks = project.settings.hooks != Hooks()
         self._events: list[Event] = []
@@ -238,7 +245,8 @@ class _Build:
     def _is_halted(self) -> bool:
         goes_on = (Exit.WAITING, Exit.FAILED) if self._options.keep_going else (Exit.WAITING,)
         is_stopped = any(error.exit not in goes_on for error in list(self._stopped.values()))
-        return is_stopped or self._bug is not None or self._session.cancel.is_set()
+        is_handed_off = bool(self._options.assistant and self._options.assistant.work)
+        return is_stopped or is_handed_off or self._bug is not None or self._session.cancel.is_set()
 
     def _explain_the_rest(self, assessment: Assessment) -> None:
         """Each target that could have started, and is still not done, stops the build with its reasons."""

@@ -1,7 +1,8 @@
 """The one path of every agent call: snapshot, workspace, agent, boundary, validate, land, receipt.
 
 A `Job` says what is particular to one piece of work. What a call produced is stored before it is judged, so
-after a crash, or a landing that had to wait, the path is taken up again with no new call.
+after a crash, or a landing that had to wait, the path is taken up again with no new call. A call is `prepare`, the
+agent, and `collect`; for a person's own assistant, `handoff` runs those two in different processes.
 """
 
 from abc import ABC, abstractmethod
@@ -134,7 +135,7 @@ class Job(ABC, Generic[Result]):
 
     @property
     def is_manual(self) -> bool:
-        return self.session.calls.is_manual(self.target.id, self.role)
+        return not self.session.assistant and self.session.calls.is_manual(self.target.id, self.role)
 
     def left_to_a_person(self, then: str) -> WaitingError:
         """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
@@ -143,22 +144,28 @@ class Job(ABC, Generic[Result]):
 
 
 def run(job: Job[Result], workspace: Workspace) -> Result:
+    assistant = job.session.assistant
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.head_start())
     while True:
         if not attempts.made or attempts.made[-1].problems:
             _stop_if_used_up(job, attempts)
-            attempts.made.append(_call(job, workspace, attempts.made))
+            made = attempts.made
+            made.append(assistant.take_turn(job, made) if assistant else _call(job, workspace, made))
             job.notes.put(attempts, job.key)
         *earlier, latest = attempts.made
         if not latest.problems:
             try:
                 job.hear_out(latest)
-                return job.finish(workspace, _product(job, job.start(workspace), latest, earlier))
+                result = job.finish(workspace, _product(job, job.start(workspace), latest, earlier))
             except RejectedError as rejection:
                 latest.problems = rejection.problems
                 job.notes.put(attempts, job.key)
+            else:
+                if assistant:
+                    assistant.finished(job, latest)
+                return result
         job.session.emit("note", job.target.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}")
 
 
@@ -187,15 +194,35 @@ def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
         raise UsedUpError(f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems]))
 
 
-def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
-    session, repository = job.session, job.session.repository
+def prepare(
+    job: Job[Result], workspace: Workspace, earlier: list[Attempt], draft: Attempt | None = None
+) -> tuple[Start, Prompt]:
+    """Load the workspace, with the work that there is to build on: `draft`, or else the last attempt's."""
     start, prompt = job.start(workspace), job.whole_prompt()
-    tree = start.tree
     if earlier:
         prompt.add("The last attempt", protocol("retry"), *(f"- {problem}" for problem in earlier[-1].problems))
-        if job.builds_on(earlier[-1]):
-            tree = _carried_over(job, start, earlier[-1], prompt)
-    workspace.load(tree, head=start.head)
+        draft = (draft or earlier[-1]) if job.builds_on(earlier[-1]) else None
+    workspace.load(_carried_over(job, start, draft, prompt) if draft else start.tree, head=start.head)
+    return start, prompt
+
+
+def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *problems: str) -> Attempt:
+    """Store what was left in the workspace, as a patch on the tree `start`."""
+    try:
+        # A document is taken even where git ignores it; code is only what git would track.
+        outputs = (path for each in job.target.outputs for path in Checkout(workspace.root).glob(each))
+        tree = workspace.capture(also=filter(job.may_write, outputs))
+    except GitError as error:
+        tree, problems = start, (*problems, f"git cannot read what was left in the workspace\n{error.stderr}")
+    patch = job.session.repository.patch(start, tree)
+    return Attempt(job.session.project.local.content.put(patch), reply, list(problems))
+
+
+def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
+    session = job.session
+    if job.is_manual:
+        raise job.left_to_a_person(f"Go on with: {job.assessment.command('next', job.answers_for.id)}")
+    start, prompt = prepare(job, workspace, earlier)
     job.before_call(workspace)
     request = Request(
         change=session.change,
@@ -214,18 +241,11 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
     session.emit(
         "working", job.target.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
     )
-    reply, problems = "", []
     try:
         reply = job.ask(request, workspace)
     except AgentFailedError as error:
-        problems.append(str(error))
-    try:
-        # A document is taken even where git ignores it; code is only what git would track.
-        outputs = (path for each in job.target.outputs for path in Checkout(workspace.root).glob(each))
-        tree = workspace.capture(also=filter(job.may_write, outputs))
-    except GitError as error:
-        problems.append(f"git cannot read what was left in the workspace\n{error.stderr}")
-    return Attempt(session.project.local.content.put(repository.patch(start.tree, tree)), reply, problems)
+        return collect(job, workspace, start.tree, "", str(error))
+    return collect(job, workspace, start.tree, reply)
 
 
 def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Prompt) -> str:

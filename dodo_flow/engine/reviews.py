@@ -60,7 +60,7 @@ class PatchReview(Job[Review]):
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
         prompt.add("The job", "Review this one task. Its patch is applied in the workspace, and its checks pass.")
-        prompt.add("About the project", self.change.project.config.context)
+        prompt.add_instructions()
         prompt.add_inputs()
         if self.assessment.receipt(self.target):
             prompt.add_changes()

@@ -16,6 +16,7 @@ from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 
 if TYPE_CHECKING:
     from dodo_flow.engine.calls import Calls
+    from dodo_flow.engine.handoff import Assistant
     from dodo_flow.workspace.workspace import Workspace
 
 
@@ -34,12 +35,14 @@ class Session:
         choice: Choice | None = None,
         mode: Mode | None = None,
         watching: bool = False,
+        assistant: "Assistant | None" = None,
     ) -> None:
         self.project = project
         self.settings = project.settings
         self.change = change
         self.cancel = cancel or threading.Event()
         self.watching = watching
+        self.assistant = assistant
         self.asked_mode = mode
         self.hook_context: dict[str, str] = {}
         """What the user's `before` hooks printed, by target."""

@@ -45,7 +45,7 @@ def take_step(session: Session, assessment: Assessment, target: Target, *, selec
 
 def _task_job(session: Session, assessment: Assessment, target: Target, selected: set[str]) -> TaskJob:
     is_batched = execution_mode(assessment.change, session.asked_mode).mode == "batch-inline"
-    if is_batched and not session.calls.is_manual(BATCH, target.role):
+    if is_batched and (session.assistant or not session.calls.is_manual(BATCH, target.role)):
         members = open_tasks(assessment, selected)
         if target in members:
             return BatchJob(session, assessment, members)

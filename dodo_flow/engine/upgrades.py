@@ -60,7 +60,7 @@ def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | Non
     entries: dict[str, Receipt | None] = dict.fromkeys(dropped)
     for name, spec in workflow.targets.items():
         own = [output for output in outputs if patterns.matches(output, as_list(spec.outputs))]
-        if spec.type == "document" and name not in change.receipts and (own or spec.optional):
+        if spec.type == "document" and name not in change.receipts and (own or (spec.optional and not spec.when)):
             entries[name] = Receipt(
                 outputs={each: outputs[each] for each in own}, hand={each: hand[each] for each in own if each in hand}
             )

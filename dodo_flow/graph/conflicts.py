@@ -31,14 +31,10 @@ class _Claim(Struct, frozen=True):
     name_in_main: str
 
 
-def conflicts(tree: Tree) -> dict[str, list[Finding]]:
-    """By change: its clashes with others and, if it is valid, why it cannot be archived."""
-    found = clashes(tree)
-    for change in _live_changes(tree):
-        review = review_deltas(tree, f"{CHANGES}/{change}")
-        if review.obstacles and not errors_in(review.faults):
-            found.setdefault(change, []).extend(review.told_obstacles())
-    return found
+def obstacles(tree: Tree, change: str) -> list[Finding]:
+    """Why a change that is valid cannot be archived."""
+    review = review_deltas(tree, f"{CHANGES}/{change}")
+    return review.told_obstacles() if review.obstacles and not errors_in(review.faults) else []
 
 
 def clashes(tree: Tree, among: Collection[str] | None = None) -> dict[str, list[Finding]]:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from dodo_flow.store.local import LocalFolder
     from dodo_flow.workspace.git import Repository
 
+HANDOFFS = ".flow-work"
+"""The folder, in a project's root, of the workspaces that `flow next` hands out."""
+
 
 class Project:
     def __init__(self, root: Path, tree: Tree) -> None:
@@ -39,7 +42,9 @@ class Project:
 
     @classmethod
     def open(cls, start: Path | None = None) -> "Project":
-        root = find_root((start or Path.cwd()).resolve())
+        start = (start or Path.cwd()).resolve()
+        # An assistant that has gone into its workspace still means the project, and not that copy of it.
+        root = find_root(next((folder.parent for folder in start.parents if folder.name == HANDOFFS), start))
         return cls(root, Checkout(root))
 
     def seen_through(self, tree: Tree) -> "Project":

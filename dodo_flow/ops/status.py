@@ -5,7 +5,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError, errors_in
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.conflicts import conflicts
+from dodo_flow.graph.conflicts import clashes, obstacles
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.standing import Status
@@ -45,7 +45,7 @@ class Overview(Struct):
     changes: list[ChangeStatus]
     all_ticked: list[str]
     """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
-    all_ticked_in_conflict: int = 0
+    all_ticked_in_conflict: list[str] = []
 
 
 def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
@@ -53,7 +53,7 @@ def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
     ids = project.change_ids()
     if name is not None and name not in ids:
         name = project.change(name).id
-    clashes = conflicts(project.tree)
+    clashing = clashes(project.tree, [name] if name else None)
     found = Overview([], [])
     for each in [name] if name else ids:
         try:
@@ -61,13 +61,14 @@ def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
             done, total = change.ticks()
             if fold and not name and len(ids) > 1 and not change.managed and done == total > 0:
                 found.all_ticked.append(each)
-                found.all_ticked_in_conflict += bool(clashes.get(each))
+                found.all_ticked_in_conflict += [each] if each in clashing else []
                 continue
             status = status_of(Assessment(change))
+            in_the_way = [] if change.abandoned else obstacles(project.tree, each)
+            status.conflicts = [str(finding) for finding in (*clashing.get(each, []), *in_the_way)]
         except FlowError as error:
             managed = f"{CHANGES}/{each}/{LOCK}" in project.tree.files(f"{CHANGES}/{each}")
             status = ChangeStatus(each, "", "unreadable", managed, False, Ticks(), [], error=str(error))
-        status.conflicts = [str(finding) for finding in clashes.get(each, [])]
         found.changes.append(status)
     return found
 

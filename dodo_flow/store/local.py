@@ -18,6 +18,7 @@ class LocalFolder:
         self.notes_folder = path / _NOTES
         self.journal_file = checkout_path / "journal-v1.json"
         self.landing_lock = checkout_path / "landing.lock"
+        self.handoff_lock = checkout_path / "handoff.lock"
 
     def create(self) -> None:
         for folder in (self.path, self._checkout_path):

@@ -5,7 +5,7 @@ import json
 from tests.support.sflow import CHANGE, DESIGN, SPEC
 
 ASKS = """
-    if done := target == {target!r} and "A: " not in prompt:
+    if done := target == {target!r} and role != "code-reviewer" and "A: " not in prompt:
         print(json.dumps({{"status": "question", "question": "Which base?", "options": ["ten", "two"], {more}}}))
 """
 RECOMMENDING = '"recommendation": "ten"'

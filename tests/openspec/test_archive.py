@@ -4,18 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.support.specs import (
-    MAIN,
-    PURPOSE,
-    delta,
-    limit,
-    refusal,
-    removal,
-    rename,
-    requirement,
-    spec,
-    write_change,
-)
+from tests.support.specs import MAIN, PURPOSE, delta, limit, refusal, removal, rename, requirement, spec, write_change
 
 RETURNS, SWAPS, GIFTS = requirement("Returns"), requirement("Swaps"), requirement("Gifts")
 FOOTER = "---\n\n> The committee agreed to all of this."
@@ -48,11 +37,7 @@ MERGES = {
         [limit(), f"{SWAPS}\n```swap``` is the command."],
     ),
     "a divider": ([limit()], delta(added=f"{SWAPS}\n\n### Giving\n\n{GIFTS}"), [limit(), SWAPS, GIFTS]),
-    "a footer after a removal": (
-        [limit(), RETURNS, FOOTER],
-        delta(removed=removal("Returns")),
-        [limit(), FOOTER],
-    ),
+    "a footer after a removal": ([limit(), RETURNS, FOOTER], delta(removed=removal("Returns")), [limit(), FOOTER]),
     "a footer after an edit": ([limit(), FOOTER], delta(modified=limit(5)), [limit(5), FOOTER]),
     "a footer that the edit repeats": (
         [limit(), FOOTER],
@@ -110,19 +95,12 @@ def test_untouched_bytes_stay_as_they_were_saved(folder):
 
 
 def test_a_new_nested_capability_takes_the_deltas_purpose(folder):
-    write_change(
-        folder, "edit", f"## Purpose\n{PURPOSE}\n\n{delta(added=SWAPS)}".encode("utf-8-sig"), "garden/seeds"
-    )
+    write_change(folder, "edit", f"## Purpose\n{PURPOSE}\n\n{delta(added=SWAPS)}".encode("utf-8-sig"), "garden/seeds")
 
     done = folder.json("archive", "edit", "--yes")["archive"]
 
-    assert folder.read("openspec/specs/garden/seeds/spec.md") == spec(SWAPS).replace(
-        "# seeds", "# garden/seeds"
-    )
-    assert (done["specsUpdated"], done["totals"]) == (
-        True,
-        {"added": 1, "modified": 0, "removed": 0, "renamed": 0},
-    )
+    assert folder.read("openspec/specs/garden/seeds/spec.md") == spec(SWAPS).replace("# seeds", "# garden/seeds")
+    assert (done["specsUpdated"], done["totals"]) == (True, {"added": 1, "modified": 0, "removed": 0, "renamed": 0})
 
 
 def test_a_capability_is_retired_only_when_asked_and_when_nothing_else_is_in_it(folder):
@@ -163,10 +141,7 @@ def test_the_diff_comes_first_and_nothing_is_written_without_consent(pending):
 
 def test_open_tasks_need_consent_but_examples_of_tasks_do_not(pending):
     pending.write("openspec/changes/edit/tasks.md", "- [x] Sow\n\n> - [ ] Water\n")
-    assert (
-        pending.json("archive", "edit", "--skip-specs", exit=1)["status"][0]["code"]
-        == "archive_tasks_incomplete"
-    )
+    assert pending.json("archive", "edit", "--skip-specs", exit=1)["status"][0]["code"] == "archive_tasks_incomplete"
 
     pending.write("openspec/changes/edit/tasks.md", "- [x] Sow\n\n```\n- [ ] Water\n```\n")
     assert pending.json("archive", "edit", "--skip-specs")["archive"]["specsUpdated"] is False
@@ -187,8 +162,7 @@ def test_an_old_fault_in_the_main_spec_stops_the_archive_unless_waived(pending):
 
 
 @pytest.mark.parametrize(
-    ("name", "code"),
-    [("../specs", "change_name_invalid"), ("edti", "change_not_found"), ("edit", "target_exists")],
+    ("name", "code"), [("../specs", "change_name_invalid"), ("edti", "change_not_found"), ("edit", "target_exists")]
 )
 def test_bad_names_have_openspecs_codes(pending, name, code):
     pending.write(f"openspec/changes/archive/{date.today()}-edit/proposal.md", "An earlier one.\n")
@@ -212,7 +186,7 @@ def test_a_change_with_a_contract_must_be_complete_unless_forced(pending):
 
 KILLED_AT_A_RENAME = """
 import os, signal, sys
-from dodo_flow.cli.main import main
+from dodo_flow.__main__ import main
 left = int(sys.argv.pop(1))
 def die(event, arguments):
     global left

@@ -1,7 +1,8 @@
 import pytest
 
+from dodo_flow.base.layout import change_ids
 from dodo_flow.base.tree import Checkout
-from dodo_flow.graph.conflicts import conflicts
+from dodo_flow.graph.conflicts import clashes, obstacles
 from tests.support.specs import MAIN, delta, limit, removal, rename, requirement, scenario, spec, write_change
 
 REMOVE = delta(removed=removal("Limit"))
@@ -34,7 +35,9 @@ def found(folder, first, second, capability="seeds"):
     folder.write(MAIN, spec(limit(), requirement("Returns")))
     write_change(folder, "one", first)
     write_change(folder, "two", second, capability)
-    return conflicts(Checkout(folder.root))
+    tree = Checkout(folder.root)
+    found = {name: clashes(tree).get(name, []) + obstacles(tree, name) for name in change_ids(tree)}
+    return {name: findings for name, findings in found.items() if findings}
 
 
 @pytest.mark.parametrize("deltas", CLASHING.values(), ids=CLASHING)

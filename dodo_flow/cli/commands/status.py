@@ -55,7 +55,7 @@ def _show_one(change: ChangeStatus) -> None:
 
 
 def _show_many(found: Overview) -> None:
-    width = min(44, max((len(change.id) for change in found.changes), default=0))
+    width = min(54, max((len(change.id) for change in found.changes), default=0))
     for change in found.changes:
         if change.error:
             say(change.error, label=f"{change.id:<{width}}  unreadable: ", colour="red")
@@ -70,9 +70,9 @@ def _show_many(found: Overview) -> None:
         remark += f", {count(len(change.conflicts), 'conflict')}" if change.conflicts else ""
         say(f"{change.id:<{width}}  {change.state:<10}  {ticks:<13}  {remark}")
     if found.all_ticked:
-        clashing = f", {found.all_ticked_in_conflict} with conflicts" if found.all_ticked_in_conflict else ""
-        ticked = count(len(found.all_ticked), "unmanaged change")
-        say(f"{ticked} fully ticked (claimed, not proven){clashing}: flow status --all")
+        say(f"{count(len(found.all_ticked), 'unmanaged change')} fully ticked (claimed, not proven): flow status --all")
+    if names := found.all_ticked_in_conflict:
+        say(f"Of those, in conflict with another: {', '.join(names) if len(names) <= 2 else len(names)}")
     say("For the targets of one: flow status -c CHANGE")
 
 

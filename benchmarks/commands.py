@@ -1,0 +1,117 @@
+"""flow beside OpenSpec 1.13.2, as whole processes, on each sample tree and on the largest one times ten."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1]
+SAMPLES = SOURCE.parent / "shared/samples/openspec"
+PEER = SOURCE / ".tools/openspec"
+FLOW = str(Path(sys.executable).with_name("flow"))
+RUNS = 7
+COMMANDS = {
+    "status": (["status"], ["status", "--all"]),
+    "status --json": (["status", "--json"], ["status", "--all", "--json"]),
+    "validate --all": (["validate", "--all"], ["validate", "--all"]),
+    "list": (["list"], ["list"]),
+}
+
+
+def install_peer() -> str:
+    program = PEER / "node_modules/.bin/openspec"
+    if not program.exists():
+        options = ["--prefix", str(PEER), "--ignore-scripts", "--no-package-lock", "--silent"]
+        subprocess.run(["npm", "install", *options, "@fission-ai/openspec@1.13.2"], check=True)
+    return str(program)
+
+
+def copy(source: Path, destination: Path) -> Path:
+    shutil.copytree(source, destination, copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(destination):
+        os.chmod(folder, 0o755)
+    return destination
+
+
+def trees(scratch: Path) -> Iterator[Path]:
+    samples = [copy(each, scratch / each.name) for each in sorted(SAMPLES.iterdir()) if each.is_dir()]
+    yield from samples
+    largest = max(samples, key=lambda tree: len(list(tree.rglob("*.md"))))
+    tenfold = scratch / "the largest, ten times"
+    for number in range(10):
+        for path in (largest / "openspec").glob("*/*/"):
+            folder = copy(path, tenfold / "openspec" / path.parent.name / f"{path.name}-{number}")
+            for capability in list(folder.glob("specs/*/")) if path.parent.name == "changes" else []:
+                capability.rename(f"{capability}-{number}")
+    yield tenfold
+
+
+def run_once(argv: list[str], tree: Path, home: Path) -> tuple[float, int]:
+    """Wall seconds and peak megabytes."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "OPENSPEC_TELEMETRY": "0", "DO_NOT_TRACK": "1"}
+    started = time.perf_counter()
+    child = subprocess.Popen(argv, cwd=tree, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    # Some samples are invalid, for which both programs exit 1.
+    if child.returncode not in (0, 1):
+        raise RuntimeError(f"{argv} exited {child.returncode} in {tree}")
+    return time.perf_counter() - started, usage.ru_maxrss // 1024
+
+
+def compare(
+    ours: list[str], theirs: list[str], tree: Path, home: Path, reset: Callable[[], None] = lambda: None
+) -> str:
+    """The two take turns, so that a busy machine slows both. The first turn only warms the caches."""
+    times: dict[bool, list[float]] = {True: [], False: []}
+    peak = 0
+    for _ in range(RUNS + 1):
+        for is_ours, argv in ((True, ours), (False, theirs)):
+            seconds, megabytes = run_once(argv, tree, home)
+            times[is_ours].append(seconds)
+            peak = max(peak, megabytes * is_ours)
+            reset()
+    mine, peers = (statistics.median(times[each][1:]) * 1000 for each in (True, False))
+    return f"**{peers / mine:.1f}x** {mine:.0f}/{peers:.0f} ms, {peak} MB"
+
+
+def compare_archiving(peer: str, tree: Path, home: Path) -> str:
+    def archives(name: str) -> bool:
+        return subprocess.run([FLOW, "archive", name, "-n"], cwd=tree, capture_output=True).returncode == 0
+
+    changes = sorted(each.parent.name for each in tree.glob("openspec/changes/*/specs"))
+    name = next(filter(archives, changes))
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
+    for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qnm", "Start"]):
+        subprocess.run(["git", *arguments], cwd=tree, check=True)
+
+    def reset() -> None:
+        subprocess.run("git reset -q --hard && git clean -fdq", shell=True, cwd=tree, check=True)
+
+    return compare([FLOW, "archive", name, "--yes"], [peer, "archive", name, "--yes"], tree, home, reset)
+
+
+def main() -> None:
+    if not SAMPLES.is_dir():
+        print("Skipped: ../shared/samples/openspec is absent.")
+        return
+    peer = install_peer()
+    print(f"| Tree | Changes | {' | '.join(f'`{name}`' for name in (*COMMANDS, 'archive'))} |")
+    print("|---" * (len(COMMANDS) + 3) + "|")
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        for tree in list(trees(home)):
+            cells = [compare([FLOW, *ours], [peer, *theirs], tree, home) for ours, theirs in COMMANDS.values()]
+            changes = len(list(tree.glob("openspec/changes/*/")))
+            print(
+                f"| {tree.name} | {changes} | {' | '.join([*cells, compare_archiving(peer, tree, home)])} |", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()

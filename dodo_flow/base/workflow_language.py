@@ -11,6 +11,9 @@ TaskKind = Literal["code", "check", "manual", "deferred"]
 Mode = Literal["inline", "batch-inline", "sdd"]
 OneOrMore = str | list[str]
 
+SHIP, CREATE_CHANGES, NEXT_CYCLE = BUILT_IN_ACTIONS = ("@ship", "@create-changes", "@next-cycle")
+"""What an action can `run` in place of commands."""
+
 
 def as_list(written: OneOrMore) -> list[str]:
     return [written] if isinstance(written, str) else written
@@ -34,7 +37,9 @@ class TaskEntry(Struct, forbid_unknown_fields=True):
 class OnFail(Struct, forbid_unknown_fields=True):
     """Who mends the code when a check or a verdict fails, and the change's state meanwhile."""
 
-    role: str
+    role: str = ""
+    revise: str | None = None
+    """For a verdict, instead of `role`: the document that is given its gaps as feedback."""
     phase: str | None = None
     rethink: str | None = None
     """The document to revise if a person decides, after the fixes have failed, that the plan is at fault."""
@@ -85,6 +90,8 @@ class TargetSpec(Struct, forbid_unknown_fields=True, omit_defaults=True):
     mode: Mode | None = None
     reviewer: str | None = None
     specialists: list[Specialist] = []
+    deviations: bool = False
+    """Builders are given the deviation rules, and what they report is logged in their receipts."""
     phase_before: str | None = None
 
 
@@ -106,4 +113,5 @@ class WorkflowSpec(Struct, forbid_unknown_fields=True):
     """Words in a request for which `flow new` suggests this workflow."""
     upgrade: Upgrade | None = None
     repeat: bool = False
+    """Adds the action `next-cycle`."""
     targets: dict[str, TargetSpec] = {}

@@ -207,6 +207,9 @@ class _Build:
             assessment.change.notes(name).put(Delayed(str(error)), assessment.key(target))
             raise
         self._checked_at[name] = head
+        if target.on_fail and target.on_fail.revise and assessment[name].failed:
+            # The gaps are a new input, so the document and whatever it reaches may have another go.
+            self._steps = Counter({name: self._steps[name]})
 
     def _delegated_answer(self, assessment: Assessment, name: str) -> str:
         """The recommendation, where `--afk` reaches this question."""

@@ -70,6 +70,15 @@ def rewrite_files(project: Project, rewrites: Mapping[str, Rewrite]) -> None:
         _write(project, journal, Plan(edits_for(project, rewrites)))
 
 
+def replacing(path: str, expected: bytes | None, following: bytes | None) -> Rewrite:
+    def rewrite(current: bytes | None) -> bytes | None:
+        if current != expected:
+            raise ChangedMeanwhileError([path])
+        return following
+
+    return rewrite
+
+
 def edits_for(project: Project, rewrites: Mapping[str, Rewrite]) -> list[Edit]:
     edits = []
     for path, rewrite in rewrites.items():

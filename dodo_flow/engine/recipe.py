@@ -106,11 +106,14 @@ class Job(ABC, Generic[Result]):
     def hear_out(self, attempt: Attempt) -> None:
         """Act on the agent's answer before its diff is judged."""
         if self.boundary and (asked := answer_in(attempt, _Asking)) and asked.question.strip():
-            details = {"question": asked.question, "options": asked.options, "recommendation": asked.recommendation}
-            key = self.assessment.key(self.answers_for)
-            trail = receipts.in_trail(self.change, self.role, "asked", self.answers_for, inputs=key, **details)
-            rewrite_files(self.session.project, trail)
-            raise HeldError
+            self.hold_for_answer(asked.question, asked.options, asked.recommendation)
+
+    def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
+        details = {"question": question, "options": options, "recommendation": recommendation}
+        key = self.assessment.key(self.answers_for)
+        trail = receipts.in_trail(self.change, self.role, "asked", self.answers_for, inputs=key, **details)
+        rewrite_files(self.session.project, trail)
+        raise HeldError
 
     def new_prompt(self) -> Prompt:
         return Prompt(self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target)

@@ -2,16 +2,10 @@
 
 import contextlib
 
-from dodo_flow.base import process
-from dodo_flow.base.commands import seconds
-from dodo_flow.base.errors import FlowError
-from dodo_flow.base.secrets import redact
-from dodo_flow.base.workflow_language import as_list
-from dodo_flow.engine import gates, receipts
+from dodo_flow.engine import actions, gaps, gates
 from dodo_flow.engine.batches import BatchJob, open_tasks
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.documents import DocumentJob
-from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.mending import MendJob
 from dodo_flow.engine.recipe import HeldError
 from dodo_flow.engine.session import Session
@@ -33,11 +27,13 @@ def take_step(session: Session, assessment: Assessment, target: Target, *, selec
             _check(session, assessment, target, forced=forced)
         elif target.kind == "task":
             _task_job(session, assessment, target, selected).build(forced=forced)
+        elif target.on_fail and target.on_fail.revise and assessment[target.id].failed:
+            gaps.send_back(session, assessment, target, target.on_fail.revise)
         elif target.kind == "verdict" and assessment[target.id].failed:
             faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
             MendJob(session, assessment, target, faults).build(forced=forced)
         elif target.kind == "action":
-            _act(session, assessment, target)
+            actions.act(session, assessment, target, selected)
         else:
             job = VerdictJob if target.kind == "verdict" else DocumentJob
             job(session, assessment, target).build(forced=forced)
@@ -64,20 +60,3 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
         record_without_code(session, assessment, target, "checks")
     else:
         session.emit("built", target.id, f"{len(run.results) - len(failed)} of {len(run.results)} passed")
-
-
-def _act(session: Session, assessment: Assessment, target: Target) -> None:
-    """An action is the user's own command, asked for by name, so it runs in their checkout."""
-    change = assessment.change
-    env = process.child_environment() | {"FLOW_CHANGE": change.id, "FLOW_CHANGE_DIR": change.dir}
-    timeout = seconds(session.settings.limits.timeout)
-    for command in as_list(target.spec.run):
-        session.emit("working", target.id, f"running {command}")
-        done = process.supervise(
-            ["sh", "-c", command], cwd=session.project.root, env=env, timeout=timeout, cancel=session.cancel
-        )
-        if done.exit_code:
-            raise FlowError(f"`{command}` exited {done.exit_code}", redact(done.stdout + done.stderr).strip()[-4000:])
-    receipt = Receipt(receipts.kept(change, assessment.inputs(target)), at=receipts.now())
-    rewrite_files(session.project, receipts.in_lock(change, {target.id: receipt}))
-    session.emit("built", target.id, "done")

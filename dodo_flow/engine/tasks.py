@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from dodo_flow.base import patterns
 from dodo_flow.base.events import EventKind
 from dodo_flow.documents.task import is_protected
-from dodo_flow.engine import commits, receipts, recipe
+from dodo_flow.engine import commits, deviations, receipts, recipe
 from dodo_flow.engine.checks import check_checkout, failures, run_checks
 from dodo_flow.engine.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.landing import Rewrite, rewrite_files
@@ -16,7 +16,7 @@ from dodo_flow.engine.recipe import HeldError, Product, RejectedError
 from dodo_flow.engine.reviews import PatchReview
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import TASK_ENTRY, changed_inputs
+from dodo_flow.graph.inputs import ANSWERS, TASK_ENTRY, changed_inputs
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Proof, Receipt
@@ -67,6 +67,7 @@ class TaskJob(CodeJob):
         prompt.add_list("Read first", self.task.reads)
         prompt.add_context()
         self.add_rules(prompt)
+        prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "")
         return prompt
 
     def input_paths(self) -> list[str]:
@@ -75,6 +76,9 @@ class TaskJob(CodeJob):
 
     def hear_out(self, attempt: Attempt) -> None:
         super().hear_out(attempt)
+        may_need_leave = self.target.spec.deviations and ANSWERS not in self.assessment.inputs(self.answers_for)
+        if may_need_leave and (unasked := deviations.structural(attempt)):
+            self.hold_for_answer(f"May it make this change? {' '.join(unasked)}", ["yes", "no"])
         if answer := recipe.answer_in(attempt, BlockedAnswer):
             allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
             wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
@@ -97,7 +101,9 @@ class TaskJob(CodeJob):
         self.prove(workspace, product.tree, product.start.head)
         proof: Proof = "red, then green" if self._saw_red(workspace, product) else "checks"
         self._review(workspace, product)
-        self._land(workspace, product, message, self._receipt(proof, *self.store_patch(product)))
+        receipt = self._receipt(proof, *self.store_patch(product))
+        logged = deviations.logged([*product.earlier, product.attempt] if self.target.spec.deviations else [])
+        self._land(workspace, product, message, replace(receipt, findings=[*receipt.findings, *logged]))
         self.announce("built", "its checks pass" if proof == "checks" else proof)
 
     def recorded(self, receipt: Receipt) -> dict[str, Rewrite]:
@@ -173,6 +179,7 @@ class TaskJob(CodeJob):
             proof=before.proof if before.proof == "red, then green" and proof == "checks" else proof,
             patches=[*before.patches, *patches],
             files=sorted({*before.files, *files}),
+            findings=before.findings,
         )
 
     def _land(self, workspace: Workspace, product: Product, message: str, receipt: Receipt) -> None:

@@ -81,6 +81,20 @@ class Change:
             raise FlowError(f"{self.id} was abandoned; see {self.path(ABANDONED)}", "Start afresh with: flow new")
 
     @cached_property
+    def dependencies(self) -> list[str]:
+        """The ids of the changes that must be merged before this one is built."""
+        from dodo_flow.documents.dependencies import read_dependencies
+
+        return read_dependencies(self.tree, self.dir)
+
+    @property
+    def finished_cycles(self) -> list[int]:
+        return sorted(int(name) for name in self.tree.folders(self.path("cycles")) if name.isdecimal())
+
+    def cycle_folder(self, number: int) -> str:
+        return self.path(f"cycles/{number}")
+
+    @cached_property
     def decisions(self) -> list[Decision]:
         return read_decisions(self.path(DECISIONS), self.tree.text(self.path(DECISIONS)) or "")
 
@@ -109,6 +123,8 @@ class Change:
     def ticks(self) -> tuple[int, int]:
         """Done and in all, whether claimed or proven."""
         with contextlib.suppress(UnreadableError):
+            if (spec := self.workflow.task_spec) and not spec.checklist:
+                return sum(task.ticked or f"task:{task.id}" in self.receipts for task in self.tasks), len(self.tasks)
             return tally(self.tree.text(self.checklist_path) or "")
         return 0, 0
 

@@ -136,6 +136,9 @@ class Assessment:
 
     def fix_rounds(self, target: Target) -> int:
         fix = self.receipts.get(FIX_PREFIX + target.id)
+        if fix and target.on_fail and target.on_fail.revise:
+            # Each of these rounds changes the plan, so that cannot be what starts the count again.
+            return fix.rounds
         return fix.rounds if fix and fix.inputs.get(PLAN) == self.key(target, without=FIX_PREFIX) else 0
 
     def blocked(self, target: Target) -> Blocked | None:

@@ -10,7 +10,7 @@ from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
 from dodo_flow.base.tree import Tree
-from dodo_flow.base.workflow_language import TargetSpec, as_list
+from dodo_flow.base.workflow_language import BUILT_IN_ACTIONS, OnFail, TargetSpec, as_list
 from dodo_flow.documents.task import Fault, cycles, from_entry, task_faults
 from dodo_flow.graph import builtins, templates
 from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, workflow_names
@@ -135,6 +135,12 @@ def _type_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
         yield (), f"gate '{name}' has nothing to approve", "Give it `needs` or `in`."
     if spec.type == "action" and not spec.run:
         yield (), f"action '{name}' has no `run`", "Give the command."
+    if _referred(run := as_list(spec.run)) and (len(run) > 1 or run[0] not in BUILT_IN_ACTIONS):
+        yield ("run",), "this is not one built-in action", suggest(_referred(run)[0], BUILT_IN_ACTIONS)
+    if isinstance(spec.on_fail, OnFail) and (document := spec.on_fail.revise):
+        earlier = [each for each in workflow.ancestors(name) if workflow.targets[each].type == "document"]
+        if spec.type != "verdict" or document not in earlier:
+            yield ("on_fail",), "`revise` takes a verdict back to a document before it", suggest(document, earlier)
     if spec.type == "tasks":
         yield from _task_group_faults(name, workflow)
 

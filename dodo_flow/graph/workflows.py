@@ -9,7 +9,7 @@ import msgspec
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import bundled
-from dodo_flow.base.workflow_language import TargetSpec, Upgrade, WorkflowSpec, as_list
+from dodo_flow.base.workflow_language import NEXT_CYCLE, TargetSpec, Upgrade, WorkflowSpec, as_list
 from dodo_flow.base.yaml_file import YamlFile
 
 DEFAULT_WORKFLOW = "sflow"
@@ -21,7 +21,9 @@ class Workflow:
     ) -> None:
         self.name = name
         self.upgrade = upgrade
-        self.repeat = repeat
+        if repeat:
+            cycle = [target for target, spec in targets.items() if spec.type != "action"]
+            targets = targets | {NEXT_CYCLE.lstrip("@"): TargetSpec(type="action", needs=cycle, run=NEXT_CYCLE)}
         self.upstream = {target: _upstream(target, targets) for target in targets}
         """What each target `needs`, and whichever others make the files that it reads."""
         self.targets = {target: targets[target] for target in _in_order(self.upstream)}
@@ -61,7 +63,8 @@ def resolve(name: str, own: Mapping[str, WorkflowSpec]) -> WorkflowSpec:
     targets = base.targets | {
         target: _laid_over(base.targets.get(target), changes) for target, changes in spec.targets.items()
     }
-    return msgspec.structs.replace(spec, targets=targets, extends=None, upgrade=spec.upgrade or base.upgrade)
+    upgrade, repeat = spec.upgrade or base.upgrade, spec.repeat or base.repeat
+    return msgspec.structs.replace(spec, targets=targets, extends=None, upgrade=upgrade, repeat=repeat)
 
 
 def with_gates(targets: Mapping[str, TargetSpec], wanted: Collection[str]) -> dict[str, TargetSpec]:

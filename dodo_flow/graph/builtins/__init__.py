@@ -6,7 +6,7 @@ is imported only when a workflow that names it is used.
 
 import importlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -54,6 +54,8 @@ class TaskReader(Struct):
 
     read: Callable[["Change", str], list[Task]]
     check: Callable[["Change", str], list[Finding]]
+    widen: Callable[[str, bytes, str, Sequence[str]], bytes] | None = None
+    """Given the path, the content, a task's id and more paths: the content in which that task may write them."""
 
 
 class Table(Generic[F]):

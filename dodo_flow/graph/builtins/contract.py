@@ -1,7 +1,7 @@
 """The execution contract as a source of tasks."""
 
 from dodo_flow.base.errors import Finding
-from dodo_flow.documents.contract import check_tasks, read_contract
+from dodo_flow.documents.contract import check_tasks, read_contract, with_wider_writes
 from dodo_flow.documents.task import Task
 from dodo_flow.graph.builtins import TaskReader
 from dodo_flow.graph.change import Change
@@ -22,4 +22,4 @@ def _check(change: Change, path: str) -> list[Finding]:
     )
 
 
-TASK_READERS = {"tasks": TaskReader(_read, _check)}
+TASK_READERS = {"tasks": TaskReader(_read, _check, with_wider_writes)}

@@ -23,14 +23,15 @@ _COMMENT = re.compile(r"(?s)(?<![\w/*\"'])/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|(?<
 _COLOR = re.compile(
     r"(?P<function>(?<![a-zA-Z])(?:rgba?|hsla?|hwb|(?:ok)?l(?:ab|ch))\(\s*+[\d.][^()]{0,80}\))"
     r"|(?P<hex>(?<![&a-zA-Z\d])#(?i:[\da-f]{8}|[\da-f]{6}|[\da-f]{3,4})(?![\w-]))"
-    r"|(?<=[\s:,(])(?:white|black|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|gold|navy|teal"
-    r"|crimson|tomato|(?:light|dark)(?:gr[ae]y|blue|green|red))(?=\s*+[;,!})\"]|\s+\d)"
+    r"|(?<=[\s:,('\"])(?:white|black|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|gold|navy|teal"
+    r"|crimson|tomato|(?:light|dark)(?:gr[ae]y|blue|green|red))(?=\s*+[;,!})\"']|\s+\d)"
 )
 _DEFINES_TOKEN = re.compile(r"(?:^|[\s\"'(])(?:--|\$|@(?!apply|media|supports))[\w-]+[\"']?\s*:")
 _TAKES_COLOR = re.compile(
     r"(?i)(?:color|background|border|outline|shadow|fill|stroke|decoration|filter)[\w-]*+[\"']?\s*+"
     r"(?::[^<>=]*|=\s*[{\"']{1,2})$|-\[[^\]\s]*$"
 )
+_ASSIGNS_TEXT = re.compile(r"(?<!href)(?<!hash)(?: =|:) [\"']$")
 _ATTRIBUTES = r"(?:=>|[^<>])"
 
 
@@ -57,7 +58,7 @@ _RULES = [
         'Say what it shows, or write alt="" if it is decoration.',
     ),
     _Rule(
-        re.compile(r"\boutline\s*:\s*[\"']?(?:none|0)(?![\w.])"),
+        re.compile(r"(?<![\w$@-])outline\s*:\s*[\"']?(?:none|0)(?![\w.])"),
         STYLESHEETS + MARKUP,
         "the focus ring is removed",
         "Keep it, or draw another for :focus-visible.",
@@ -117,6 +118,8 @@ def _faults_by_line(path: str, text: str) -> Iterator[tuple[str, int, _Fault]]:
     if _NOT_SHIPPED.search(path) or not path.endswith(STYLESHEETS + MARKUP + SCRIPTS):
         return
     code = _COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), text)
+    # The braces of Sass's `--#{$prefix}ink` end no statement.
+    code = re.sub(r"#\{[^{}\n]*\}", lambda insertion: "x" * len(insertion[0]), code)
     lines = text.split("\n")
     waived = {number for number, line in enumerate(lines, 1) if WAIVER in line}
     number, counted = 1, 0
@@ -139,8 +142,16 @@ def _fixed_colors(path: str, code: str) -> Iterator[_Fault]:
         lead = re.split("[;}]|(?<!=){", code[max(0, found.start() - _REACH) : found.start()])[-1]
         if _DEFINES_TOKEN.search(lead) or lead.endswith("url("):
             continue
-        # In a script, a bare `red` is a variable; and anywhere, `#add` may be an id.
-        is_color = found["hex"] or not path.endswith((".jsx", ".tsx", *SCRIPTS))
-        if found["function"] or (is_color and _TAKES_COLOR.search(lead)):
+        if _is_color(found, lead, in_script=path.endswith((".jsx", ".tsx", *SCRIPTS))):
             remedy = "Use a design token, such as var(--color-accent). Define it once if there is none."
             yield _Fault(found.start(), f"the colour {' '.join(found[0].split())} is hard-coded", remedy)
+
+
+def _is_color(found: re.Match[str], lead: str, *, in_script: bool) -> bool:
+    """`lead` is the statement up to the match. `#add` may be an id, and `red` a variable or a component's variant."""
+    if found["function"]:
+        return True
+    if found["hex"]:
+        return bool(_TAKES_COLOR.search(lead) or (len(found[0]) > len("#rgba") and _ASSIGNS_TEXT.search(lead)))
+    is_quoted = lead.endswith(("'", '"'))
+    return is_quoted == in_script and not lead[:-1].endswith("=") and bool(_TAKES_COLOR.search(lead))

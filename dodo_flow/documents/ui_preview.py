@@ -12,7 +12,7 @@ from dodo_flow.documents import ui_colors
 from dodo_flow.documents.markdown import outline
 from dodo_flow.documents.ui_design import Pair, TypeStyle, UiDesign
 
-_SPECIMEN = "Sphinx of black quartz, judge my vow. 0123456789"
+_SPECIMEN = "Sphinx of black quartz, judge my vow"
 _SAMPLES = {"text": "Body text", "large": "Large text", "ui": ""}
 # Names, numbers and arithmetic. A value with anything else could end its declaration, or fetch something.
 _PLAIN_VALUE = re.compile(r"(?:(?:clamp|calc|min|max)\(|[\w .,%+*)-]|/(?!\*)|\"[\w .-]*\"|'[\w .-]*')++")
@@ -65,7 +65,7 @@ def _pairing(pair: Pair, colors: Mapping[str, Color]) -> str:
     ratio = ui_colors.contrast(color, ground)
     verdict = f"{ratio:.2f}:1, {'meets' if ratio >= pair.minimum else 'FAILS'} {pair.minimum:g}:1"
     tile = f'<div class="tile {pair.use}" style="color: {_css(color)}; background: {_css(ground)}">'
-    return f"{tile}{_SAMPLES[pair.use]}</div>{_label(f'{pair.color} on {pair.on}', verdict)}"
+    return f"{tile}{_SAMPLES[pair.use]}</div>{_label(pair.color, f'on {pair.on}', verdict)}"
 
 
 def _specimen(name: str, style: TypeStyle) -> str:

@@ -24,7 +24,7 @@ _LIKELY = frozenset(("app", "apps", "client", "frontend", "public", "src", "stat
 _CONFIGS = ("tailwind.config.", "next.config.", "nuxt.config.", "svelte.config.", "astro.config.", "angular.json")
 _FRAMEWORK = rb'"(?:react|preact|vue|svelte|solid-js|lit|astro|next|nuxt|tailwindcss|@angular/core)"\s*:'
 _DECLARATION = r"(?im)(?:^|[.;] )[ \t>*+_#-]{0,9}(?:user interface|ui|frontend)[*_ ]{0,3}[:：][*_`\" \t]*(.+)"
-_NONE = r"(?i)(?:none|no|n/a|unchanged|untouched|no changes?|无)[*_`\"]*\s*(?:$|[.,;(。—–-])"
+_NONE = r"(?i)(?:none|no|n/a|unchanged|untouched|no changes?|无)[*_`\"]*\s*(?:$|[.,;(。—–]|- )"
 _THEME = r"(?i)(?:^|/)(?:tailwind\.config|(?:[\w-]+\.)?theme|design[-.]tokens|[\w-]+\.tokens)\.(?:[cm]?[jt]s|json)$"
 
 

@@ -1,14 +1,13 @@
-"""The checks of `ui-design.md`, V1 to V7."""
+"""The checks of `ui-design.md`, V2 to V7, short of those that compute with colours."""
 
 import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import Finding, suggest
-from dodo_flow.documents import ui_colors
+from dodo_flow.base.errors import Finding
 from dodo_flow.documents.markdown import LIST_MARKER, Outline, outline
-from dodo_flow.documents.ui_design import Pair, UiDesign
+from dodo_flow.documents.ui_design import UiDesign
 
 MIN_COMPONENTS = 5
 MIN_CATEGORIES = 6
@@ -24,25 +23,20 @@ _CATEGORIES = {
     "copy": "copy",
     "components": "component",
 }
-_HEX_VALUE = re.compile(r"(?i)(?:--[\w-]{1,80}:|\|)[ \t`]*+(#(?:[\da-f]{8}|[\da-f]{6}|(?!\d{3})[\da-f]{3}))`? *[;|]")
 _ROW = re.compile(rf"(?m)^(?:\||{LIST_MARKER} )(.*)")
 
 
-def check_design(path: str, text: str) -> list[Finding]:
-    design = UiDesign(path, text)
-    document = outline(design.body)
-    findings = [
+def check_design(design: UiDesign) -> list[Finding]:
+    path, document = design.path, outline(design.body)
+    return [
         *design.faults,
         *_declarations(design),
-        *_color_formats(design),
         *_fonts(design),
         *_components(path, document),
         *_required(path, document, "Placeholder Strategy", "V5: ", "say what stands in for missing images and data"),
         *_categories(path, document),
         *_required(path, document, "Accessibility Guidelines", "V7: ", "say how WCAG AA is met"),
-        *_contrasts(design),
     ]
-    return sorted(findings, key=lambda finding: finding.line)
 
 
 def check_restyle(path: str, text: str) -> list[Finding]:
@@ -57,29 +51,6 @@ def _declarations(design: UiDesign) -> Iterator[Finding]:
         if not tokens:
             remedy = "Give each token a name and a value. Quote a value that starts with '#'."
             yield design.source.finding([key], f"the front matter has no tokens under '{key}'", remedy)
-
-
-def _color_formats(design: UiDesign) -> Iterator[Finding]:
-    for name, token in design.colors.items():
-        if not (ui_colors.parse(token.value) and token.value.lower().startswith("oklch(")):
-            yield design.source.finding(token.where, f"V1: the colour '{name}' is not OKLCH", _rewrite(token.value))
-    for number, line in enumerate(design.body.split("\n"), 1):
-        # Beside its OKLCH value, a hex one is a record of what was, or a fallback.
-        if "oklch(" not in line.lower() and (found := _HEX_VALUE.search(line)):
-            yield Finding(design.path, number, f"V1: the colour {found[1]} is not OKLCH", _rewrite(found[1]))
-    yield from _unquoted_colors(design)
-
-
-def _unquoted_colors(design: UiDesign) -> Iterator[Finding]:
-    """To YAML, `accent: #0a5` is a key and a comment, so the token would silently be missing."""
-    for number, line in enumerate(design.front_matter.split("\n"), design.first_line):
-        if found := re.match(r"\s++([\w-]+): +(#[\da-fA-F]{3,8})\s*$", line):
-            yield Finding(design.path, number, f"V1: the colour '{found[1]}' is not OKLCH", _rewrite(found[2]))
-
-
-def _rewrite(written: str) -> str:
-    color = ui_colors.parse(written)
-    return f"Write {ui_colors.as_oklch(color)}." if color else "Write lightness, chroma and hue: oklch(0.55 0.12 250)."
 
 
 def _fonts(design: UiDesign) -> Iterator[Finding]:
@@ -122,36 +93,6 @@ def _required(path: str, document: Outline, title: str, code: str, purpose: str)
     if index is None or not re.search(r"\w", re.sub(r"(?m)^#.*|^<!--.*", "", _visible_body(document, index))):
         message = f"{code}'{title}' is missing or empty"
         yield Finding(path, _line(document, index), message, f"Under '## {title}', {purpose}.")
-
-
-def _contrasts(design: UiDesign) -> Iterator[Finding]:
-    pairs = design.pairs()
-    if design.colors and not any(pair.use == "text" for pair in pairs):
-        remedy = "Under 'contrast', list the colours that meet: - {color: ink, on: paper}"
-        yield design.source.finding(["contrast"], "V7: nothing says which colours text is set in and on", remedy)
-    for pair, where in pairs.items():
-        if fault := _contrast_fault(design, pair):
-            yield design.source.finding(where, f"V7: {fault[0]}", fault[1])
-
-
-def _contrast_fault(design: UiDesign, pair: Pair) -> tuple[str, str] | None:
-    for name in (pair.color, pair.on):
-        if name not in design.colors:
-            return f"there is no colour '{name}'", suggest(name, design.colors)
-    color, ground = (ui_colors.parse(design.colors[name].value) for name in (pair.color, pair.on))
-    if color is None or ground is None:
-        return None  # V1 reports it.
-    if ground.alpha() < 1:
-        return f"'{pair.on}' is translucent, so contrast on it is unknown", "Put text on an opaque colour."
-    if (ratio := ui_colors.contrast(color, ground)) >= pair.minimum:
-        return None
-    lightness = ui_colors.lightness_for(color, ground, pair.minimum)
-    return (
-        f"'{pair.color}' on '{pair.on}' has a contrast of {ratio:.2f}:1, and WCAG AA needs {pair.minimum:g}:1",
-        f"Change '{pair.on}', or make '{pair.color}' more opaque."
-        if lightness is None
-        else f"A lightness of {lightness:g} for '{pair.color}' would pass.",
-    )
 
 
 def _find(document: Outline, title: str) -> int | None:

@@ -2,27 +2,31 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding
+from dodo_flow.documents.task import Task
 from dodo_flow.documents.ui_project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
 
 _ASSETS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".svg", ".woff", ".woff2", ".ttf", ".otf")
 _PURE_STYLING = (*STYLESHEETS, *_ASSETS, ".snap")
 _REMEDY = "A restyle changes only stylesheets, themes, classes, styles, images, fonts and snapshots."
 
-_STRING = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
+_STRING = r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
 _STYLING = re.compile(
     r"(?s)<style\b[^<>]*+>(?:(?!</?style\b).)*+</style>"
     r"|<link\b(?=[^<>]*?(?:rel=[\"']?(?:stylesheet|preconnect)|as=[\"']?font))(?![^<>]*?\son\w+=)[^<>]*+>"
     r"|\bimport\s+(?:\w+\s+from\s+)?[\"'][^\"'\n]+\.(?:css|scss|sass|less)[\"'];?"
     r"|(?P<tag>\b(?:css|keyframes|createGlobalStyle|styled(?:\.\w+|\(\w+\)))(?:<[^<>`]*>)?)(?P<css>`[^`]*+`)"
-    r"|(?<=\s)(?P<bound>(?:v-bind)?:)?(?:class|className|style|sx)=(?:(?P<quoted>\"[^\"]*+\"|'[^']*+')|(?=\{))"
+    r"|(?<=\s)(?<!const )(?<!let )(?<!var )(?P<bound>(?:v-bind)?:)?(?:class|className|style|sx)="
+    r"(?:(?P<quoted>\"[^\"]*+\"|'[^']*+')|(?=\{))"
     r"|(?P<helper>\b(?:cva|clsx|cn|classNames|twMerge|tv)(?=\())"
 )
 _BRACKET = re.compile(rf"{_STRING}|[(){{}}]")
 _HARMLESS_CALL = re.compile(r"\b(?:cva|clsx|cn|cx|classNames|classnames|twMerge|tv|var|calc)\(")
-_EFFECT = re.compile(r"[\w)\].]\s*+\(|(?<![=!<>])=(?!=)|\+\+|\b(?:await|new|delete|import|require|function)\b")
+_EFFECT = re.compile(r"[\w)\].]\s*+\(|(?<![=!<>])=(?![=>])|\+\+|\b(?:await|new|delete|import|require|function)\b")
+_INSERTION = re.compile(r"\$\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _WORD = re.compile(r"\w+|\S")
 
 
@@ -31,7 +35,7 @@ def check_styling_only(path: str, before: str | None, after: str | None) -> list
         return [Finding(path, 1, "this image holds a script", _REMEDY)]
     if path.lower().endswith(_PURE_STYLING) or (is_theme(path) and path.endswith(".json")):
         return []
-    if not may_be_styled(path):
+    if not _may_be_styled(path):
         return [Finding(path, 1, "this file is not styling", _REMEDY)]
     without_styling = _without_values if is_theme(path) else _without_styling
     old, new = (list(_words(without_styling(text or ""))) for text in (before, after))
@@ -42,7 +46,23 @@ def check_styling_only(path: str, before: str | None, after: str | None) -> list
     return [Finding(path, line, "this changes logic, text or structure", _REMEDY)]
 
 
-def may_be_styled(pattern: str) -> bool:
+def check_plan(path: str, contract: str, tasks: list[Task], design: str) -> list[Finding]:
+    """Refuses a plan before it is approved and paid for, where its diff would have to be refused."""
+    faults = []
+    for task in tasks:
+        for pattern in filterfalse(_may_be_styled, task.writes):
+            faults.append((pattern, f"task {task.id} would write {pattern}, which is not styling", _REMEDY))
+        if task.kind == "code" and design not in task.covers:
+            remedy = f"Add 'covers: [{design}]', so that an edit to the design rebuilds it."
+            faults.append((f'"{task.id}"', f"task {task.id} does not cover the design", remedy))
+    start = max(contract.rfind("\ntasks:"), 0)
+    return [
+        Finding(path, contract.count("\n", 0, max(contract.find(mention, start), start)) + 1, message, remedy)
+        for mention, message, remedy in faults
+    ]
+
+
+def _may_be_styled(pattern: str) -> bool:
     """Whether a path, or anything that a folder or glob covers, could hold styling."""
     name = pattern.rpartition("/")[2].lower()
     is_open = "." not in name or patterns.is_glob(name.rpartition(".")[2])
@@ -60,8 +80,7 @@ def _without_styling(text: str) -> str:
         elif found["bound"]:
             code = found["quoted"][1:-1]
         else:
-            code = " ".join(re.findall(r"\{[^{}]*\}", found["quoted"] or ""))
-            code += " ".join(re.findall(r"\$\{[^{}]*\}", found["css"] or ""))
+            code = found["css"] or " ".join(re.findall(r"\{[^{}]*\}", found["quoted"] or ""))
         left = (found["tag"] or found["helper"] or "") + " " + _effects(code).replace("\n", " ")
         kept += [text[position : found.start()], left, "\n" * text.count("\n", found.start(), end)]
         position = end
@@ -74,7 +93,7 @@ def _without_values(theme: str) -> str:
 
 def _effects(code: str) -> str:
     """An expression that only picks among values is styling. One that calls or assigns must keep its shape."""
-    shape = re.sub(_STRING, '""', code)
+    shape = re.sub(rf"{_STRING}|(`[^`]*+`)", lambda text: '""' + "".join(_INSERTION.findall(text[1] or "")), code)
     return shape if _EFFECT.search(_HARMLESS_CALL.sub("[", shape)) else ""
 
 

@@ -1,7 +1,6 @@
 """UI design. sflow asks its conditions on every `flow status`, so all else is imported when it is used."""
 
 from functools import lru_cache
-from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from dodo_flow.base import patterns
@@ -10,7 +9,7 @@ from dodo_flow.base.layout import FEEDBACK, REQUEST
 from dodo_flow.documents.ui_project import declared_touch, frontend_signs, readable
 from dodo_flow.graph.builtins import Condition, DiffRule, FileChange, Generator, Input, Validator
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.fingerprints import Source
+from dodo_flow.graph.fingerprints import Source, matches
 
 if TYPE_CHECKING:
     from dodo_flow.documents.ui_reference import Reference
@@ -46,13 +45,40 @@ def _is_touched(change: Change) -> bool:
 
 def _declares_touch(change: Change) -> bool:
     texts = (readable(change.tree, change.path(name)).decode("utf-8-sig", "replace") for name in (PROPOSAL, REQUEST))
-    return next((said for said in map(declared_touch, texts) if said is not None), True)
+    said = next((said for said in map(declared_touch, texts) if said is not None), None)
+    return not _was_planned_elsewhere(change) if said is None else said
+
+
+def _was_planned_elsewhere(change: Change) -> bool:
+    """A plan that was finished without flow is not sent back for a design. Adoption marks its lines as a person's."""
+    if change.tree.read(change.path(REQUEST)) is not None or change.tree.read(change.checklist_path) is None:
+        return False
+    name = change.name(change.checklist_path)
+    return all(name in receipt.hand for receipt in change.receipts.values() if name in receipt.outputs)
 
 
 def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
+    from dodo_flow.documents.ui_design import UiDesign
     from dodo_flow.documents.ui_rules import check_design
 
-    return [finding for path in paths for finding in check_design(path, change.tree.text(path) or "")]
+    findings = []
+    for path in paths:
+        design = UiDesign(path, change.tree.text(path) or "")
+        findings += check_design(design)
+        # Importing coloraide takes longer than all the rest of `flow status`.
+        if strict or not _passed_before(change, path):
+            from dodo_flow.documents.ui_color_rules import check_colors
+
+            findings += check_colors(design)
+    return sorted(findings, key=lambda finding: (finding.path, finding.line))
+
+
+def _passed_before(change: Change, path: str) -> bool:
+    """Whether the file is as flow recorded it, which it does only with a valid one."""
+    receipt = change.receipts.get(TARGET)
+    if receipt is None or receipt.lost or change.name(path) not in receipt.outputs:
+        return False
+    return matches(Source.of_file(path, change.tree.read(path) or b""), receipt.outputs[change.name(path)])
 
 
 def _old_and_new(change: Change, paths: list[str], strict: bool) -> list[Finding]:
@@ -61,18 +87,10 @@ def _old_and_new(change: Change, paths: list[str], strict: bool) -> list[Finding
     return [finding for path in paths for finding in check_restyle(path, change.tree.text(path) or "")]
 
 
-def _styling_writes(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    """Refuses a plan before it is approved and paid for, where `styling-only` would have to refuse its diff."""
-    from dodo_flow.documents.ui_styling import may_be_styled
+def _styling_plan(change: Change, paths: list[str], strict: bool) -> list[Finding]:
+    from dodo_flow.documents.ui_styling import check_plan
 
-    findings = []
-    contract = change.tree.text(paths[-1]) or ""
-    for task in change.tasks:
-        for pattern in filterfalse(may_be_styled, task.writes):
-            line = contract.count("\n", 0, max(contract.rfind(pattern), 0)) + 1
-            message = f"task {task.id} would write {pattern}, which is not styling"
-            findings.append(Finding(paths[-1], line, message, "Leave it out, or use another workflow."))
-    return findings
+    return check_plan(paths[-1], change.tree.text(paths[-1]) or "", change.tasks, DESIGN)
 
 
 def _named_reference(change: Change) -> "Reference | None":
@@ -136,7 +154,7 @@ def _styling_only(change: Change, diff: list[FileChange]) -> list[Finding]:
 
 
 CONDITIONS: dict[str, Condition] = {"is-frontend": _is_frontend, "is-touched": _is_touched, "is-designed": _is_designed}
-VALIDATORS: dict[str, Validator] = {"design": _design, "old-and-new": _old_and_new, "styling-writes": _styling_writes}
+VALIDATORS: dict[str, Validator] = {"design": _design, "old-and-new": _old_and_new, "styling-plan": _styling_plan}
 INPUTS: dict[str, Input] = {"reference": _reference, "tokens": _tokens, "present-look": _present_look}
 GENERATORS: dict[str, Generator] = {"preview": _preview}
 DIFF_RULES: dict[str, DiffRule] = {"delivery": _delivery, "styling-only": _styling_only}

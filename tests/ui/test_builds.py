@@ -101,6 +101,10 @@ def test_a_plan_from_openspec_is_not_sent_back_for_a_design(bakery):
     for name in ("proposal/proposal.md", "specs/specs/loaves/spec.md", "tasks/tasks.md"):
         text = bakery.read(f"replay/answers/{name}").replace("User interface:", "Also")
         bakery.write(f"{LOAVES}/{name.partition('/')[2]}", text)
+    bakery.script("""
+        replay()
+        swap(change / "execution-contract.md", ', "design.md#Architecture", "ui-design.md"', "")
+    """)
     bakery.flow("build", "closing", exit=3)
     assert bakery.calls() == ["contract"]
 

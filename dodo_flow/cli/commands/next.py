@@ -1,0 +1,32 @@
+import click
+
+from dodo_flow.base.errors import Exit
+from dodo_flow.cli.options import change_option, json_option, targets_argument
+from dodo_flow.cli.output import say_json
+from dodo_flow.graph.project import Project
+
+
+@click.command("next")
+@targets_argument
+@change_option
+@click.option("--retry", is_flag=True, help="Give back attempts that were used up.")
+@json_option
+def command(targets: tuple[str, ...], change: str | None, retry: bool, as_json: bool) -> Exit:
+    """Hand the next piece of work to your own assistant.
+
+    This does whatever needs no agent, then readies a workspace and prints its prompt, boundary and checks. It
+    calls no agent. Asking again gives the same work. `flow submit` has it judged.
+
+    \b
+    Examples:
+      flow next --json
+      flow next specifying      only the planning documents
+      flow next task:1.2        one task, beside others that are under way
+    """
+    from dodo_flow.cli.handoff_output import show_next
+    from dodo_flow.cli.progress import cancelled_by_signals
+    from dodo_flow.ops.next_work import next_work
+
+    found = next_work(Project.open(), change, targets, retry=retry, cancel=cancelled_by_signals())
+    (say_json if as_json else show_next)(found)
+    return found.exit

@@ -41,8 +41,8 @@ def exit_status(judged: Iterable[Judged]) -> Exit:
 
 def check_project(project: Project, question: Question) -> list[Judged]:
     """The change that was named, or else every change and main spec."""
-    if question.change:
-        return check(project, [project.change(question.change).id], [], question)
+    if question.change or project.are_project_wide(question.targets):
+        return check(project, [project.change(question.change, question.targets).id], [], question)
     return check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
 
 

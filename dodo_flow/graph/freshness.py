@@ -157,10 +157,12 @@ class Assessment:
         """A command line for this change, as it would have to be typed."""
         import shlex
 
-        several = len(self.change.project.change_ids()) > 1 or self.change.is_whole_project
-        return shlex.join(
-            ["flow", *verb.split(), *filter(None, [target]), *(["-c", self.change.id] if several else [])]
-        )
+        if self.change.is_whole_project and verb == "build" and not target:
+            target = "TARGET"
+        is_ambiguous = len(self.change.project.change_ids()) > 1 and not self.change.is_whole_project
+        is_ambiguous |= self.change.is_whole_project and not target
+        change = ["-c", self.change.id.lstrip("@")] if is_ambiguous else []
+        return shlex.join(["flow", *verb.split(), *filter(None, [target]), *change])
 
     def _assess(self, target: Target) -> Standing:
         if self.is_ruled_out(target):

@@ -66,7 +66,7 @@ class Project:
         `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
         """
         ids = self.change_ids()
-        if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and self._are_project_wide(targets))):
+        if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and self.are_project_wide(targets))):
             return Change(self, WHOLE_PROJECT)
         if name is None and len(ids) == 1:
             name = ids[0]
@@ -116,7 +116,7 @@ class Project:
         name = f"flow-{quote(repository.prefix.rstrip('/'), safe='')}" if repository.prefix else "flow"
         return LocalFolder(repository.common_dir / name, repository.git_dir / name)
 
-    def _are_project_wide(self, targets: Sequence[str]) -> bool:
+    def are_project_wide(self, targets: Sequence[str]) -> bool:
         """The only change's own targets and phases come first."""
         if targets and len(ids := self.change_ids()) == 1:
             own = Change(self, ids[0]).workflow.targets

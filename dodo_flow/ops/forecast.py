@@ -86,7 +86,7 @@ def _step(assessment: Assessment, target: Target, options: Options, *, forced: b
         return step("runs its command")
     mending = attempts if target.on_fail and not is_manual(target.on_fail.role) else 0
     if target.kind == "check" or (target.task and target.task.kind == "check"):
-        return step("runs commands, and has any failure mended", 0, mending)
+        return step("runs commands" + (", and has any failure mended" if mending else ""), 0, mending)
     if is_manual(target.role) and not built_before:
         return step("waits for a person, as the agent is manual")
     if not forced and (tried := notes.get(Attempts, assessment.work_key(target))) and tried.used_up:

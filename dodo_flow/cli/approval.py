@@ -1,7 +1,8 @@
 """Showing a person what they are asked to approve."""
 
-from dodo_flow.base.commands import as_checks
+from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
+from dodo_flow.documents.weak_checks import weakness
 from dodo_flow.ops.approve import Request
 
 
@@ -19,9 +20,16 @@ def show_request(request: Request) -> None:
         for check in task.checks:
             place = "" if check.cwd == "." else f"  (in {check.cwd})"
             say("      $ " + check.run.strip().replace("\n", "\n        ") + place)
+            _warn_if_weak(check, "        ")
     for check in as_checks(request.assessment.change.project.settings.checks) if request.tasks else []:
         say(f"  The project's own check: $ {check.run}")
+        _warn_if_weak(check, "    ")
     for change in request.changes:
         say(f"Changed since the last approval, in {change.title}:")
         say_diff(change.text, "  ")
     say(f"Commits go to: {request.branch}")
+
+
+def _warn_if_weak(check: Check, indent: str) -> None:
+    if why := weakness(check):
+        say(f"this check {why}.", label=f"{indent}Warning: ", colour="yellow")

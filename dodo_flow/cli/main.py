@@ -3,6 +3,7 @@
 import importlib
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,16 +30,20 @@ Shell completion (also zsh_source and fish_source):
 
 
 class LazyCommands(click.Group):
-    """Each module in `commands/` defines `command`. Importing only the one that runs keeps start-up short."""
+    """Each module in `package` defines `command`. Importing only the one that runs keeps start-up short."""
+
+    def __init__(self, *arguments: Any, package: str = "commands", **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._package = package
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = os.listdir(Path(__file__).with_name("commands"))
+        modules = os.listdir(Path(__file__).with_name(self._package))
         return sorted(name.removesuffix(".py") for name in modules if name.endswith(".py") and name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         names = self.list_commands(ctx)
         if cmd_name in names:
-            command: click.Command = importlib.import_module(f"dodo_flow.cli.commands.{cmd_name}").command
+            command: click.Command = importlib.import_module(f"dodo_flow.cli.{self._package}.{cmd_name}").command
             return command
         if not ctx.resilient_parsing:
             ctx.fail(f"There is no command '{cmd_name}'. {suggest(cmd_name, names)}")
@@ -47,9 +52,11 @@ class LazyCommands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         names = self.list_commands(ctx)
         everyday = [name for name in _EVERYDAY if name in names]
-        for title, group in (("Everyday", everyday), ("More", [name for name in names if name not in everyday])):
+        more = [name for name in names if name not in everyday]
+        groups = {"Everyday commands": everyday, "More commands": more} if everyday else {"Commands": more}
+        for title, group in groups.items():
             commands = [(name, command) for name in group if (command := self.get_command(ctx, name))]
-            with formatter.section(f"{title} commands"):
+            with formatter.section(title):
                 formatter.write_dl([(name, command.get_short_help_str(66)) for name, command in commands])
 
 

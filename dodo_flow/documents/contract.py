@@ -17,6 +17,7 @@ from dodo_flow.documents.checklist import Item
 from dodo_flow.documents.markdown import Fence, outline
 from dodo_flow.documents.spec import folded
 from dodo_flow.documents.task import Fault, Task, from_entry, task_faults
+from dodo_flow.documents.weak_checks import weak_checks
 
 SECTIONS = ("Intent Lock", "Approved Behavior", "Design Constraints", "Test Obligations", "Task Batches")
 MAX_TASKS = 2000
@@ -103,6 +104,8 @@ def check_tasks(
     if checklist:
         faults += _unlisted(contract.tasks, list_path, {item.id for item in items})
     findings = [*contract.findings, *map(contract.finding, faults)]
+    weak = map(contract.finding, weak_checks(contract.tasks))
+    findings += [msgspec.structs.replace(finding, level="WARNING") for finding in weak]
     for item in items:
         if not item.done and item.id not in contract.ids:
             message = f"task '{item.id}' ({list_path}:{item.line}) is open and has no entry"

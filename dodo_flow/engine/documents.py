@@ -9,7 +9,7 @@ from dodo_flow.base.errors import Finding, WaitingError, errors_in
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE
-from dodo_flow.documents.checklist import read_checklist, with_ticks
+from dodo_flow.documents.plans.task_list import read_items, with_ticks
 from dodo_flow.engine import receipts, recipe
 from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite, rewrite_files
 from dodo_flow.engine.outputs import Contents, Outputs
@@ -19,7 +19,7 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import changed_inputs
+from dodo_flow.graph.inputs import changed_inputs, contract_items
 from dodo_flow.graph.targets import Target
 from dodo_flow.graph.validators import validate
 from dodo_flow.store.lock import Receipt
@@ -202,8 +202,8 @@ class DocumentJob(Job[None]):
         checklist = self.change.checklist_path
         if checklist in version and version[checklist] != self.outputs.contents.get(checklist):
             # An agent's ticks prove nothing. Those of the file as it stands are put back on landing.
-            cleared = {item.id: False for item in read_checklist(decode(checklist, version[checklist]))}
-            return {**version, checklist: with_ticks(version[checklist], cleared)}
+            cleared = {item.id: False for item in read_items(checklist, decode(checklist, version[checklist]))}
+            return {**version, checklist: with_ticks(checklist, version[checklist], cleared)}
         return version
 
     def _strict_faults_by_hand(self) -> set[str]:
@@ -237,7 +237,7 @@ class DocumentJob(Job[None]):
         """The names that the document with the tasks must get exactly right."""
         spec = self.change.workflow.task_spec
         if spec and spec.source and self.change.path(spec.source) in self.target.outputs:
-            items = (item for item in self.change.items if not item.done)
+            items = (item for item in contract_items(self.change) if not item.done)
             prompt.add_list("Open tasks", (f'"{item.id}": {item.text.partition(chr(10))[0]}' for item in items))
             prompt.add_list("Requirements", (claim.name for claim in self.change.claims.values() if claim.needs_task))
             prompt.add_list("The project's checks", (check.run for check in as_checks(self.session.settings.checks)))

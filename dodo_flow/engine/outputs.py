@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from dodo_flow.documents.checklist import read_checklist, with_ticks
+from dodo_flow.base.errors import UnreadableError
 from dodo_flow.documents.edits import ALL_LINES, HandEdit, hand_edit
 from dodo_flow.documents.normal_form import line_key
+from dodo_flow.documents.plans.task_list import read_items, with_ticks, without_statuses
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite
 from dodo_flow.graph import history
@@ -35,13 +36,13 @@ class Outputs:
 
     @property
     def has_hand_edits(self) -> bool:
-        return any(edit.written or edit.struck for edit in self._edits.values())
+        return any(edit.written or edit.struck or edit.swapped for edit in self._edits.values())
 
     def undone_by(self, version: Contents) -> list[str]:
         return [
             f"{name} {phrase}"
             for name, edit in self._edits.items()
-            for phrase in edit.undone_by(Source(version.get(self._change.path(name), b"")).text)
+            for phrase in edit.undone_by(_lines(name, Source(version.get(self._change.path(name), b""))))
         ]
 
     def overlay(self, version: Contents) -> dict[str, bytes | None]:
@@ -59,7 +60,9 @@ class Outputs:
             name: each for name, each in inputs_of(following, self._target).items() if name.startswith(MAIN_PREFIX)
         }
         outputs = outputs_of(following, self._target)
-        hand = {name: edit.lines_in(outputs[name].text) for name, edit in self._edits.items() if name in outputs}
+        hand = {
+            name: edit.lines_in(_lines(name, outputs[name])) for name, edit in self._edits.items() if name in outputs
+        }
         return Receipt(
             receipts.kept(self._change, inputs),
             receipts.kept(self._change, outputs),
@@ -73,7 +76,7 @@ class Outputs:
 
     def set_aside(self, version: Contents) -> None:
         """Keep what `version` is about to replace: for `flow undo`, and in case its inputs come back."""
-        if not any(data.strip() for data in self.contents.values()):
+        if self._target.outputs and not any(data.strip() for data in self.contents.values()):
             return
         files = receipts.stored(self._change, self.contents)
         if self._receipt and not self._receipt.lost and self._assessment[self._target.id].status != "invalid":
@@ -91,7 +94,7 @@ class Outputs:
             if current != expected and not _same_meaning(path, current, expected):
                 raise ChangedMeanwhileError([path])
             is_checklist = path == self._change.checklist_path
-            return _with_ticks_of(current, following) if is_checklist and current and following else following
+            return _with_ticks_of(path, current, following) if is_checklist and current and following else following
 
         return rewrite
 
@@ -105,7 +108,7 @@ class Outputs:
             if is_missing and not source.text.strip():
                 continue
             if name not in recorded:
-                edits[name] = hand_edit(source.text, None)
+                edits[name] = hand_edit(_lines(name, source), None)
             elif (hand := self._receipt.hand.get(name, "") if self._receipt else "") or not matches(
                 source, recorded[name]
             ):
@@ -113,7 +116,7 @@ class Outputs:
                 # Line numbers mean nothing in a copy that a formatter has been over.
                 is_exact = then is not None and content_key(stamp(then)) == content_key(recorded[name])
                 edits[name] = hand_edit(
-                    source.text, then.text if then else None, hand if is_exact or not hand else ALL_LINES
+                    _lines(name, source), then and _lines(name, then), hand if is_exact or not hand else ALL_LINES
                 )
         return edits
 
@@ -126,10 +129,18 @@ def _same_meaning(path: str, first: bytes | None, second: bytes | None) -> bool:
     )
 
 
-def _with_ticks_of(current: bytes, following: bytes) -> bytes:
+def _lines(name: str, source: Source) -> str:
+    """A task's status is no line of a person's."""
+    return without_statuses(name, source.text)
+
+
+def _with_ticks_of(path: str, current: bytes, following: bytes) -> bytes:
     """Ticks are state and not text, so they stay with their tasks from one version to the next."""
-    done = {line_key(" ".join(item.text.split())): item.done for item in read_checklist(Source(current).text)}
-    items = read_checklist(Source(following).text)
+    try:
+        done = {line_key(" ".join(item.text.split())): item.done for item in read_items(path, Source(current).text)}
+        items = read_items(path, Source(following).text)
+    except UnreadableError:
+        return following
     return with_ticks(
-        following, {item.id: done.get(line_key(" ".join(item.text.split())), item.done) for item in items}
+        path, following, {item.id: done.get(line_key(" ".join(item.text.split())), item.done) for item in items}
     )

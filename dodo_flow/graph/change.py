@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.layout import ABANDONED, CHANGES, DECISIONS, FEEDBACK, LOCK, OPENSPEC, SPECS, spec_files
 from dodo_flow.base.tree import Overlay, Tree
-from dodo_flow.documents.checklist import Item, read_checklist, tally
+from dodo_flow.documents.checklist import Item
 from dodo_flow.documents.decisions import Decision, read_decisions
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.feedback import read_feedback
 from dodo_flow.documents.markdown import section
 from dodo_flow.documents.openspec_files import Metadata, read_metadata
+from dodo_flow.documents.plans import task_list
 from dodo_flow.documents.spec import folded, read_spec
 from dodo_flow.documents.task import Task, from_entry
 from dodo_flow.graph import builtins
@@ -49,6 +50,10 @@ class Change:
         self.lock_path = f"{self.dir}/{LOCK}"
         self.metadata: Metadata = read_metadata(self.tree, self.dir)
         self.workflow = project.own_workflow if name == WHOLE_PROJECT else project.workflow_for(self.metadata)
+        if task_list.uses_json(self.tree, self.dir):
+            from dodo_flow.graph.json_checklist import with_json_checklist
+
+            self.workflow = with_json_checklist(self.workflow)
 
     def reread(self) -> "Change":
         return Change(self.project.reread(), self.id)
@@ -118,14 +123,14 @@ class Change:
 
     @cached_property
     def items(self) -> list[Item]:
-        return read_checklist(self.tree.text(self.checklist_path) or "")
+        return task_list.read_items(self.checklist_path, self.tree.text(self.checklist_path) or "")
 
     def ticks(self) -> tuple[int, int]:
         """Done and in all, whether claimed or proven."""
         with contextlib.suppress(UnreadableError):
             if (spec := self.workflow.task_spec) and not spec.checklist:
                 return sum(task.ticked or f"task:{task.id}" in self.receipts for task in self.tasks), len(self.tasks)
-            return tally(self.tree.text(self.checklist_path) or "")
+            return task_list.tally(self.checklist_path, self.tree.text(self.checklist_path) or "")
         return 0, 0
 
     @cached_property
@@ -193,5 +198,5 @@ class Change:
             return Source.of_file(path, data)
         text = self.tree.text(path) or ""
         found = section(text, title.strip()) or section(text, f"Requirement: {title.strip()}")
-        found = found or next((item.text for item in read_checklist(text) if item.id == title), None)
+        found = found or next((item.text for item in task_list.read_items(path, text) if item.id == title), None)
         return None if found is None else Source(found.encode(), path=path)

@@ -14,6 +14,7 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.files import decode
 from dodo_flow.documents.normal_form import normal_form, plain_form
+from dodo_flow.documents.plans import task_list
 
 Digest = Callable[[bytes], str]
 Stamps = dict[str, str]
@@ -81,6 +82,8 @@ def key_of(recorded: Mapping[str, str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _text(source: Source) -> bytes:
+    if source.whole and task_list.is_json(source.path):
+        return task_list.without_statuses(source.path, source.text).encode()
     if not source.markdown:
         return _without_encoding_marks(source.data)
     return plain_form(decode(source.path or "", source.data)).encode()
@@ -88,7 +91,9 @@ def _text(source: Source) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _meaning(source: Source) -> bytes:
-    return normal_form(_text(source).decode()).encode() if source.markdown else _text(source)
+    if source.markdown:
+        return normal_form(_text(source).decode()).encode()
+    return task_list.without_layout(source.path, _text(source))
 
 
 def _without_encoding_marks(data: bytes) -> bytes:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from dodo_flow.agents.choice import Choice
@@ -24,6 +26,7 @@ from dodo_flow.ops.status import next_step, notes_on
 @click.command("build", cls=CommandWithAfk)
 @targets_argument
 @change_option
+@click.option("-f", "--file", type=click.Path(path_type=Path), help="Import this plan first, unless it was before.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="How many targets at once.  [default: 4]")
 @click.option("-n", "--dry-run", is_flag=True, help="List the calls that it may make, and do nothing.")
 @click.option("-B", "--always-make", is_flag=True, help="Build the named targets even if fresh or given up on.")
@@ -36,6 +39,7 @@ from dodo_flow.ops.status import next_step, notes_on
 def command(
     targets: tuple[str, ...],
     change: str | None,
+    file: Path | None,
     jobs: int | None,
     dry_run: bool,
     always_make: bool,
@@ -56,9 +60,16 @@ def command(
       flow build specifying           only the planning documents
       flow build task:1.2 -B          try one task again
       flow build closing --afk        do not stop for my approval
+      flow build -f workflow.json     another tool's plan
       flow build -n                   what would it cost?
     """
     project = Project.open()
+    if file:
+        from dodo_flow.cli.imports import show_import
+        from dodo_flow.ops.import_plan import import_plan
+
+        show_import(imported := import_plan(project, file, change, dry_run=dry_run), err=as_json)
+        project, change = imported.change.project, imported.change.id
     chosen = project.change(change, targets)
     options = Options(
         targets=targets,

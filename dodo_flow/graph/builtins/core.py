@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents import prose
 from dodo_flow.documents.change_rules import check_deltas
-from dodo_flow.documents.checklist import check_checklist
+from dodo_flow.documents.plans import task_list
 from dodo_flow.graph.builtins import Condition, Generator, Questions, Validator
 from dodo_flow.graph.change import Change
 
@@ -31,7 +31,7 @@ def _deltas(change: Change, paths: list[str], strict: bool) -> list[Finding]:
 
 def _checklist(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     own = [change.checklist_path] if change.checklist_path in paths else paths
-    return _for_each_file(check_checklist)(change, own, strict)
+    return _for_each_file(task_list.check)(change, own, strict)
 
 
 def _contract(change: Change, paths: list[str], strict: bool) -> list[Finding]:

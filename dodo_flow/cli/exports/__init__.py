@@ -1,0 +1,1 @@
+"""One module for each subcommand of `flow export`, named after it. Each defines `command`."""

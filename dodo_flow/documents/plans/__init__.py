@@ -1,0 +1,1 @@
+"""Plans written for other tools, each read into the one task model."""

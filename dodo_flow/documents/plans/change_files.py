@@ -1,0 +1,108 @@
+"""A plan as the documents of an ordinary change."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from itertools import count
+
+import msgspec
+from msgspec.structs import replace
+
+from dodo_flow.base import yaml_file
+from dodo_flow.documents.checklist import read_checklist
+from dodo_flow.documents.contract import SECTIONS
+from dodo_flow.documents.plans.plan import Plan, fenced, paragraphs
+from dodo_flow.documents.task import Task
+
+# What would end a list item, start another task or hide the ones that follow.
+_STRUCTURE = re.compile(r"```|~~~|<!--|^[ \t>]*(?:#|(?:[-*+]|\d+[.)])\s*\[)", re.MULTILINE)
+_ENTRY_KEYS = ("id", "kind", "after", "reads", "writes", "tests", "checks")
+
+
+def with_checklist_ids(plan: Plan) -> Plan:
+    """A checklist's ids are numbers. A task with any other id gets one, and keeps the old id as its title's start."""
+    kept = {task.id for task in plan.tasks if _label(task.id)}
+    free = (name for number in count(1) if (name := str(number)) not in kept)
+    ids = {task.id: task.id if task.id in kept else next(free) for task in plan.tasks}
+    tasks = [
+        replace(
+            task,
+            id=ids[task.id],
+            text=task.text if task.id in kept else f"{task.id}: {task.text.strip()}",
+            after=tuple(ids[other] for other in task.after),
+        )
+        for task in plan.tasks
+    ]
+    return replace(plan, tasks=tasks, groups={ids[first]: title for first, title in plan.groups.items()})
+
+
+def unbound(plan: Plan) -> list[Task]:
+    """The open tasks for which the plan does not give all that a contract needs."""
+    return [
+        task for task in plan.tasks if not task.ticked and task.kind == "code" and not (task.writes and task.checks)
+    ]
+
+
+def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
+    beside = f" It was written with {', '.join(f'`{path}`' for path in companions)}." if companions else ""
+    return (
+        paragraphs(
+            f"# {' '.join(plan.title.split()) or 'Imported plan'}",
+            f"Do the tasks of the {plan.format} `{origin}`, of which `source/` has a copy.{beside}",
+            *(f"## {title}\n\n{text}" for title, text in plan.sections.items() if text.strip()),
+        )
+        + "\n"
+    )
+
+
+def checklist(plan: Plan) -> str:
+    """Where there will be no contract yet, each task's text says what the plan gave towards one."""
+    position = {task.id: index for index, task in enumerate(plan.tasks)}
+    needs_hints = bool(unbound(plan))
+    parts = ["# Tasks"]
+    for task in plan.tasks:
+        title, _, body = task.text.strip().partition("\n")
+        details = paragraphs(_inert(body.strip("\n")), *(_hints(task, position) if needs_hints else ()))
+        line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {title.replace('<!--', '&lt;!--')}"
+        parts += [f"## {plan.groups[task.id]}"] if task.id in plan.groups else []
+        parts.append(paragraphs(line, textwrap.indent(details, "  ")))
+    return paragraphs(*parts) + "\n"
+
+
+def contract(plan: Plan) -> str:
+    entries = [
+        {key: value for key, value in msgspec.to_builtins(task).items() if key in _ENTRY_KEYS}
+        for task in plan.tasks
+        if not task.ticked
+    ]
+    bodies = (
+        f"Carry out the imported {plan.format}, and nothing beyond it.",
+        "What request.md and the tasks in tasks.md describe.",
+        "Those that request.md and each task state.",
+        "The plan's own commands prove each task. Only a task that the plan marks as test-first has a red run.",
+        fenced(yaml_file.dump({"tasks": entries}).rstrip("\n"), "yaml"),
+    )
+    sections = (f"## {title}\n\n{body}" for title, body in zip(SECTIONS, bodies, strict=True))
+    return paragraphs("# Execution Contract", *sections) + "\n"
+
+
+def _label(name: str) -> str:
+    """How to write an id so that the checklist reads it back, or "" if there is no way."""
+    forms = (name, f"{name}.", f"Task {name}:")
+    return next((form for form in forms if read_checklist(f"- [ ] {form} x")[0].label == name), "")
+
+
+def _inert(body: str) -> str:
+    return fenced(body) if _STRUCTURE.search(body) else body
+
+
+def _hints(task: Task, position: dict[str, int]) -> list[str]:
+    numbers = [position[other] for other in task.after]
+    is_run = len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1))
+    lines = {
+        "Kind": "" if task.kind == "code" else task.kind,
+        "After": f"{task.after[0]} to {task.after[-1]}" if is_run else ", ".join(task.after),
+        "Files": ", ".join(f"`{path}`" for path in task.writes),
+    }
+    listed = "\n".join(f"- {label}: {value}" for label, value in lines.items() if value)
+    return [listed, *(f"Check:\n\n{fenced(check.run, 'sh')}" for check in task.checks)]

@@ -1,0 +1,83 @@
+"""A plan of the Flow plugin for OpenCode, under its present and its older field names."""
+
+import re
+
+from msgspec import Struct
+
+from dodo_flow.base.commands import Text, as_checks
+from dodo_flow.documents.plans import shell
+from dodo_flow.documents.plans.json_file import JsonFile
+from dodo_flow.documents.plans.paths import listed_paths
+from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal
+from dodo_flow.documents.task import Task
+
+FORMAT = "Flow plan"
+
+
+class _Feature(Struct, rename="camel"):
+    id: Text
+    title: Text
+    summary: str = ""
+    status: str = "pending"
+    targets: list[str] = []
+    file_targets: list[str] = []
+    validation: list[str] = []
+    verification: list[str] = []
+    depends_on: list[str] = []
+    blocked_by: list[str] = []
+
+
+class _Plan(Struct, rename="camel"):
+    features: list[_Feature]
+    summary: str = ""
+    overview: str = ""
+    requirements: list[str] = []
+    decisions: list[str] = []
+    architecture_decisions: list[str] = []
+    final_review_policy: str = ""
+
+
+class _Session(Struct):
+    plan: _Plan
+    goal: str = ""
+
+
+def read(path: str, text: str) -> Plan:
+    source = JsonFile(path, text)
+    if "plan" in source.data:
+        session, findings = source.convert(_Session)
+    else:
+        bare, findings = source.convert(_Plan)
+        session = bare and _Session(bare)
+    if session is None:
+        raise refusal(path, findings)
+    plan = session.plan
+    sections = {
+        "Goal": paragraphs(session.goal, plan.summary, plan.overview),
+        "Requirements": bullets(plan.requirements),
+        "Decisions": bullets([*plan.decisions, *plan.architecture_decisions]),
+    }
+    notes = ["finalReviewPolicy is not kept: the workflow's own review applies."] if plan.final_review_policy else []
+    tasks = [_task(feature, notes) for feature in plan.features]
+    return Plan(FORMAT, session.goal or plan.summary, tasks, sections=sections, notes=notes)
+
+
+def _task(feature: _Feature, notes: list[str]) -> Task:
+    """Targets may be modules or routes, and validation may be prose. Those stay in the text."""
+    targets = [*feature.targets, *feature.file_targets]
+    paths = {each: [path for path in listed_paths(each) if not path.startswith("/")] for each in targets}
+    proofs = [re.sub(r"^`([^`]+)`$", r"\1", each.strip()) for each in (*feature.validation, *feature.verification)]
+    scope, prose = (
+        [each for each in targets if not paths[each]],
+        [each for each in proofs if not shell.is_command(each)],
+    )
+    if scope or prose:
+        notes.append(f"In {feature.id}, these are no paths or commands, and stay as text: {'; '.join(scope + prose)}.")
+    return Task(
+        feature.id,
+        text=paragraphs(feature.title, feature.summary, bullets(scope, "In scope"), bullets(prose, "Done when")),
+        ticked=feature.status == "completed",
+        after=tuple(dict.fromkeys([*feature.depends_on, *feature.blocked_by])),
+        writes=tuple(dict.fromkeys(path for found in paths.values() for path in found)),
+        checks=tuple(as_checks([shell.for_sh(each) for each in proofs if each not in prose])),
+    )

@@ -1,0 +1,206 @@
+"""A GSD `PLAN.md`, and plans in plain Markdown that are laid out like one."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from dodo_flow.base import yaml_file
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.errors import UnreadableError
+from dodo_flow.documents.markdown import LIST_MARKER, outline
+from dodo_flow.documents.plans import shell
+from dodo_flow.documents.plans.gsd_tasks import Draft, blocks, drafts_in, unescaped
+from dodo_flow.documents.plans.paths import listed_paths, mentioned_paths
+from dodo_flow.documents.plans.plan import Plan, Surroundings, fenced, paragraphs, slug
+from dodo_flow.documents.task import Task, is_test
+from dodo_flow.documents.weak_checks import weakness
+
+FORMAT = "GSD plan"
+
+_FRONT_MATTER = re.compile(r"\s*(?:# .*\s+)?---[ \t]*\n((?s:.*?)\n)---[ \t]*$", re.MULTILINE)
+_SECTIONS = {
+    "Goal": ("objective", "goal"),
+    "Context": ("context",),
+    "Interfaces": ("interfaces",),
+    "Must haves": ("must_haves", "must haves", "must-haves"),
+    "Threat model": ("threat_model",),
+    "Verification": ("verification",),
+    "Success criteria": ("success_criteria", "success criteria"),
+}
+
+
+def read(path: str, text: str, around: Surroundings) -> Plan:
+    notes: list[str] = []
+    front, body = _front_matter(path, text, notes)
+    drafts = drafts_in(body)
+    sections = _sections(body, front)
+    files = listed_paths("\n".join(_strings(front.get("files_modified"))))
+    named = [*files, *(each for draft in drafts for each in listed_paths(draft.fields.get("files", "")))]
+    root = shell.authors_root(body, named, around)
+    tasks = _in_order(drafts, [_task(draft, files, root, notes) for draft in drafts], notes)
+    _add_closing_checks(tasks, sections["Verification"], root, notes)
+    if front.get("type") == "tdd":
+        drafts = [replace(draft, fields={"tdd": "true"} | draft.fields) for draft in drafts]
+    tasks = [
+        _test_first(task) if each.fields.get("tdd") == "true" else task
+        for each, task in zip(drafts, tasks, strict=True)
+    ]
+    notes += _unmapped(front, tasks, sections)
+    if root and any(root in command for command in blocks(body, "verify") + blocks(body, "automated")):
+        notes.append(f"Commands named {root}. That is taken for the project's root, so that they test the task's code.")
+    title = _title(front, body, sections["Goal"])
+    number = re.sub(r"(?i)-?plan$", "", PurePosixPath(path).stem)
+    topic = slug(re.sub(r"^[\d.]+", "", "".join(_strings(front.get("phase"))))) or slug(title)
+    name = "-".join([*slug(number).split("-"), *topic.split("-")[:4]])
+    return Plan(FORMAT, title, tasks, name, sections, notes=notes)
+
+
+def _front_matter(path: str, text: str, notes: list[str]) -> tuple[dict[str, Any], str]:
+    if found := _FRONT_MATTER.match(text):
+        written, body = found[1], text[: found.start(1)].rstrip().removesuffix("---") + text[found.end() :]
+    else:
+        fences = (each.body for each in outline(text).fences[:1] if re.search(r"(?m)^(phase|plan|wave):", each.body))
+        written, body = next(fences, ""), text
+    front: dict[str, Any] = {}
+    # Key by key, as one stray quote or backslash in `must_haves` is common and must not cost the list of files.
+    for entry in re.split(r"(?m)^(?=[\w-]+:)", written):
+        key, _, value = entry.partition(":")
+        try:
+            data = yaml_file.YamlFile(path, entry).data
+            front |= data if isinstance(data, dict) else {}
+        except UnreadableError:
+            front[key] = value.strip("\n")
+            notes += [f"'{key}' in the front matter is not valid YAML, so it is taken as text."]
+        if key == "must_haves":
+            front[key] = value.strip("\n")
+    return front, body
+
+
+def _sections(body: str, front: dict[str, Any]) -> dict[str, str]:
+    outside = re.sub(r"(?ms)^[ \t]*<task[ >].*?(?:</task>|\Z)", "", body)
+    document = outline(outside)
+    sections = {}
+    for title, names in _SECTIONS.items():
+        headed = [document.body(i) for name in names if (i := document.find(name)) is not None]
+        sections[title] = paragraphs(*(blocks(outside, names[0]) or headed[:1]))
+    if must_haves := front.get("must_haves"):
+        sections["Must haves"] = fenced(f"must_haves:\n{must_haves}", "yaml")
+    if sections["Interfaces"] in sections["Context"]:
+        del sections["Interfaces"]
+    return sections
+
+
+def _task(draft: Draft, plan_files: list[str], root: str, notes: list[str]) -> Task:
+    fields = draft.fields
+    name = fields["name"] or fields.get("type", "").partition(":")[2].replace("-", " ").capitalize()
+    text = paragraphs(name, draft.body)
+    task = Task(fields.get("id", "").strip(), text=text.replace(f"{root}/", "") if root else text, ticked=draft.done)
+    if re.match("checkpoint|manual|human", fields.get("type", "")):
+        return replace(task, kind="manual")
+    verify = fields.get("verify", "")
+    automated = [*blocks(verify, "automated"), *filter(None, [fields.get("automated")])]
+    checks = _checks(automated or blocks(draft.body, "automated") or _commands_among_prose(verify), root)
+    own = listed_paths(fields.get("files", ""))
+    if "files" in fields and not own and checks:
+        notes.append(f"'{task.title}' names no files, so only its commands are run, with no agent.")
+        return replace(task, kind="check", checks=checks)
+    writes = own or plan_files or mentioned_paths(name)
+    reads = [paths[0] for line in fields.get("read_first", "").split("\n") if (paths := listed_paths(line))]
+    return replace(task, writes=_relative(writes, root), reads=_relative(reads, root), checks=checks)
+
+
+def _commands_among_prose(verify: str) -> list[str]:
+    """Only what is plainly a command that must succeed: `grep x` that "finds nothing" must not become a check."""
+    document = outline(verify)
+    found = [fence.body for fence in document.fences if fence.info in ("", "sh", "bash", "shell")]
+    found = [
+        each
+        for each in found
+        if shell.is_command(next(iter(shell.commands_in(each)), "").removeprefix("set -e\n").partition("\n")[0])
+    ]
+    for line in document.visible.split("\n"):
+        line = re.sub(rf"^\s*(?:{LIST_MARKER}\s+)?(?:\[.\]\s+)?", "", line).strip()
+        quoted = re.fullmatch(
+            r"(?i)(?:run:? )?`([^`]+)`(?:\W+(?:pass|succe|compiles|builds|exits (?:with )?0)[^`]*)?\.?", line
+        )
+        found += [command] if shell.is_command(command := quoted[1] if quoted else line) else []
+    return found
+
+
+def _checks(scripts: list[str], root: str) -> tuple[Check, ...]:
+    checks: list[Check | str] = []
+    for script in (unescaped(each).strip() for each in scripts):
+        fences = outline(script).fences
+        script = fences[0].body if fences else re.sub(r"^`([^`]+)`$", r"\1", script)
+        if not re.match(r"(?i)(missing|n/a|none|manual)\b", script):
+            checks += [shell.for_sh(shell.within_workspace(each, root)) for each in shell.commands_in(script)]
+    return tuple(as_checks(checks))
+
+
+def _in_order(drafts: list[Draft], tasks: list[Task], notes: list[str]) -> list[Task]:
+    """GSD runs a plan's tasks in turn, whatever else they say that they depend on."""
+    ids = [task.id for task in tasks]
+    if "" in ids or len(set(ids)) < len(ids):
+        ids = [str(number) for number in range(1, len(tasks) + 1)]
+    position = {name: index for index, name in enumerate(ids)}
+    ordered = []
+    for index, (draft, task) in enumerate(zip(drafts, tasks, strict=True)):
+        named = re.findall(r"[\w.-]*\d\w*", draft.fields.get("depends_on", ""))
+        earlier = {name for name in named if position.get(name, index) < index}
+        notes += [
+            f"Task {ids[index]} depends on {name}, which is no earlier task." for name in named if name not in earlier
+        ]
+        after = sorted({*earlier, *ids[max(index - 1, 0) : index]}, key=position.__getitem__)
+        ordered.append(replace(task, id=ids[index], after=tuple(after)))
+    return ordered
+
+
+def _add_closing_checks(tasks: list[Task], verification: str, root: str, notes: list[str]) -> None:
+    """The whole plan's commands can pass only once its last task is done."""
+    checks = _checks(blocks(verification, "automated"), root)
+    last = next((index for index in reversed(range(len(tasks))) if tasks[index].kind != "manual"), None)
+    if checks and last is not None:
+        tasks[last] = replace(tasks[last], checks=tuple(as_checks([*tasks[last].checks, *checks])))
+    elif verification:
+        notes.append(
+            "The closing verification has no <automated> command. The reviewer reads it; flow does not run it."
+        )
+
+
+def _test_first(task: Task) -> Task:
+    can_be_red = any(not weakness(check) for check in task.checks)
+    return replace(task, tests=tuple(path for path in task.writes if can_be_red and is_test(path, [])))
+
+
+def _unmapped(front: dict[str, Any], tasks: list[Task], sections: dict[str, str]) -> list[str]:
+    notes = []
+    if others := _strings(front.get("depends_on")):
+        notes.append(f"It depends on other plans ({', '.join(others)}). Import and build those first.")
+    if sections["Must haves"]:
+        notes.append("must_haves are in request.md for the reviewer. They are not checked by a command.")
+    if front.get("user_setup"):
+        notes.append("user_setup is left to you; see the copy of the plan.")
+    last = max((index for index, task in enumerate(tasks) if task.kind != "manual"), default=0)
+    notes += [
+        f"Checkpoint {task.id} is a manual task, which holds up closing but not the tasks after it. To stop there, "
+        f"build up to it by name: flow build task:{tasks[max(index - 1, 0)].id}"
+        for index, task in enumerate(tasks[:last])
+        if task.kind == "manual"
+    ]
+    return notes
+
+
+def _title(front: dict[str, Any], body: str, goal: str) -> str:
+    heading = re.match(r"\s*# +(?:Plan: )?(.+)", body)
+    sentence = re.split(r"\.\s|\n", goal.strip(), maxsplit=1)[0].rstrip(".")
+    return " ".join(_strings(front.get("title"))) or (heading[1] if heading else sentence)
+
+
+def _relative(paths: list[str], root: str) -> tuple[str, ...]:
+    return tuple(path.removeprefix(f"{root}/") if root else path for path in paths)
+
+
+def _strings(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]

@@ -1,0 +1,56 @@
+"""What every reader gives: a plan's tasks, the prose around them, and what could not be carried over."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding, FlowError
+from dodo_flow.documents.task import Task
+
+
+class Plan(Struct):
+    """A task may lack the `writes` or the checks that a contract asks for."""
+
+    format: str
+    title: str
+    tasks: list[Task]
+    name: str = ""
+    """For the change, where the title is not the best source of one."""
+    sections: dict[str, str] = {}
+    """Markdown for the request, by heading."""
+    groups: dict[str, str] = {}
+    """A heading, by the id of the first task under it."""
+    notes: list[str] = []
+
+
+class Surroundings(Struct, frozen=True):
+    """The project into which a plan is read, for making sense of its author's absolute paths."""
+
+    root: str = ""
+    top_names: frozenset[str] = frozenset()
+
+
+def refusal(path: str, findings: list[Finding]) -> FlowError:
+    return FlowError(f"{path} cannot be read as a plan", "Mend these:", findings)
+
+
+def slug(text: str) -> str:
+    import unicodedata
+
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text.strip("\n").rstrip() for text in texts if text.strip())
+
+
+def bullets(items: Iterable[str], label: str = "") -> str:
+    listed = "\n".join("- " + item.strip().replace("\n", "\n  ") for item in items if item.strip())
+    return f"{label}:\n{listed}" if label and listed else listed
+
+
+def fenced(text: str, info: str = "text") -> str:
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}{info}\n{text}\n{fence}"

@@ -1,0 +1,101 @@
+"""Writing exports without touching a person's files.
+
+A page ends in a comment with its owner and a hash of the rest. Only a page for which that still holds is flow's.
+"""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.files import write_atomically
+from dodo_flow.documents.plans import workflow_json
+from dodo_flow.documents.plans.plan import slug
+from dodo_flow.documents.plans.step_pages import claude_page, overview
+from dodo_flow.documents.plans.workflow_json import Kind, WorkflowFile
+from dodo_flow.graph.project import Project
+
+_SEAL = re.compile(rb"\n\n<!-- flow export ([\w-]+) ([0-9a-f]{16}) -->\s*\Z")
+_KINDS: tuple[Kind, ...] = ("command", "agent")
+
+
+class Exported(Struct):
+    written: list[str] = []
+    current: list[str] = []
+    removed: list[str] = []
+    kept: list[str] = []
+
+
+def export_claude(project: Project, workflow: WorkflowFile, kind: Kind | None) -> Exported:
+    """Pages of this workflow's steps that are gone are removed. Another workflow's are left, like a person's."""
+    exported, owner, predecessors = Exported(), _owner(workflow), workflow.predecessors()
+    pages = {}
+    for node in workflow.nodes:
+        own_kind = kind or workflow.kind_of(node)
+        page = claude_page(workflow, node, own_kind, predecessors[node.id])
+        pages[f".claude/{own_kind}s/{node.id}.md"] = _sealed(page, owner)
+    for path, data in pages.items():
+        _place(project.root / path, path, data, exported, may_replace=_owner_of(project.root / path) == owner)
+    for file in sorted(file for each in _KINDS for file in (project.root / f".claude/{each}s").glob("*.md")):
+        if (path := file.relative_to(project.root).as_posix()) not in pages and _owner_of(file) == owner:
+            file.unlink()
+            exported.removed.append(path)
+    return exported
+
+
+def export_page(workflow: WorkflowFile, file: Path, *, force: bool) -> Exported:
+    page = _sealed(overview(workflow), _owner(workflow))
+    return _export_one(file, page, may_replace=force or _owner_of(file) is not None)
+
+
+def export_json(workflow: WorkflowFile, file: Path, *, force: bool) -> Exported:
+    """The format allows no key in which to say who wrote the file, so any other content may be a person's."""
+    return _export_one(file, workflow_json.render(workflow), may_replace=force)
+
+
+def require_checks(workflow: WorkflowFile) -> None:
+    if bare := [node.id for node in workflow.nodes if not node.acceptance]:
+        raise FlowError(
+            f"Every node of a workflow.json needs a command, and the plan gives none for {', '.join(bare[:5])}"
+            + (f" and {len(bare) - 5} more" if len(bare) > 5 else ""),
+            "Import the plan, build its contract, then export the change.",
+        )
+
+
+def _export_one(file: Path, data: bytes, *, may_replace: bool) -> Exported:
+    _place(file, str(file), data, exported := Exported(), may_replace=may_replace)
+    if exported.kept:
+        raise FlowError(f"{file} exists, and may hold your work", "Name another file with -o, or replace it: --force")
+    return exported
+
+
+def _place(file: Path, shown: str, data: bytes, exported: Exported, *, may_replace: bool) -> None:
+    if _content(file) == data:
+        exported.current.append(shown)
+    elif file.is_symlink() or (file.exists() and not (may_replace and file.is_file())):
+        exported.kept.append(shown)
+    else:
+        write_atomically(file, data)
+        exported.written.append(shown)
+
+
+def _owner(workflow: WorkflowFile) -> str:
+    return slug(workflow.name) or xxh3_64_hexdigest(workflow.name.encode())
+
+
+def _sealed(page: str, owner: str) -> bytes:
+    data = page.replace("\r\n", "\n").encode()
+    return data + f"\n\n<!-- flow export {owner} {xxh3_64_hexdigest(data)} -->\n".encode()
+
+
+def _owner_of(file: Path) -> str | None:
+    data = _content(file) or b""
+    seal = _SEAL.search(data)
+    return seal[1].decode() if seal and seal[2].decode() == xxh3_64_hexdigest(data[: seal.start()]) else None
+
+
+def _content(file: Path) -> bytes | None:
+    """git may have checked an export out with CRLF."""
+    return file.read_bytes().replace(b"\r\n", b"\n") if file.is_file() and not file.is_symlink() else None

@@ -49,7 +49,8 @@ class FlowError(Exception):
         self.findings = list(findings)
 
     def __str__(self) -> str:
-        return "\n".join([f"{self.message}. {self.fix}".rstrip(), *(f"  {each}" for each in self.findings)])
+        stop = "" if self.message.endswith((".", "?", "!")) else "."
+        return "\n".join([f"{self.message}{stop} {self.fix}".rstrip(), *(f"  {each}" for each in self.findings)])
 
 
 class UnreadableError(FlowError):

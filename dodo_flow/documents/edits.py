@@ -1,12 +1,12 @@
 """Which lines of a document are a person's, and whether a new version would undo their work.
 
-Lines are compared by a key that formatters and ticks do not change, and without regard to order, so moving a
-line loses nothing.
+Lines are compared by a key that formatters and ticks do not change. A new version may move lines, but not
+back to where a person moved them from.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
@@ -22,13 +22,18 @@ class HandEdit(Struct):
     written: Counter[str]
     struck: Counter[str]
     spelling: dict[str, str]
+    swapped: list[tuple[str, str]] = []
+    """Neighbouring lines that were the other way round before the edit."""
 
     def undone_by(self, text: str) -> list[str]:
         """A phrase for each part of the edit that `text` would undo."""
         following = Counter(_keys(text))
         dropped = [key for key, times in self.written.items() if following[key] < times]
         revived = [key for key in self.struck if following[key] > self.present[key]]
+        place = _places(text)
+        moved = [first for first, second in self.swapped if place.get(first, -1) > place.get(second, len(text))]
         return [
+            *(f"moves back the line: {self.spelling[key]}" for key in moved),
             *(f"drops the line: {self.spelling[key]}" for key in dropped),
             *(f"brings back the line: {self.spelling[key]}" for key in revived),
         ]
@@ -56,7 +61,16 @@ def hand_edit(current: str, recorded: str | None, recorded_hand: str = "") -> Ha
     present = Counter(_keys(current))
     spelling = {line_key(line): line.strip() for line in (*earlier, *current.split("\n"))}
     struck = Counter(_keys(recorded or "")) - present
-    return HandEdit(present, present - generated, struck, spelling)
+    was = _places(recorded or "")
+    neighbours = pairwise(key for key in _places(current) if key in was)
+    swapped = [(first, second) for first, second in neighbours if was[first] > was[second]]
+    return HandEdit(present, present - generated, struck, spelling, swapped)
+
+
+def _places(text: str) -> dict[str, int]:
+    """The position of each line that occurs once."""
+    times = Counter(keys := list(_keys(text)))
+    return {key: place for place, key in enumerate(keys) if times[key] == 1}
 
 
 def _keys(text: str) -> Iterator[str]:

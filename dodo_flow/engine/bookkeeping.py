@@ -6,18 +6,36 @@ from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.edits import ALL_LINES
 from dodo_flow.documents.feedback import with_targets_renamed
 from dodo_flow.engine import receipts
-from dodo_flow.engine.landing import Rewrite, rewrite_files
+from dodo_flow.engine.landing import Rewrite, carry_out, edits_for, landing
 from dodo_flow.graph.fingerprints import key_of
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES, MAIN_PREFIX, REMOVED_PREFIX, changed_inputs, outputs_of
 from dodo_flow.graph.targets import TASK_PREFIX, Target
+from dodo_flow.store.journal import Journal, Plan
 from dodo_flow.store.lock import Receipt
 
 
 def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
     """Bring the lock and the ticks up to date. Returns the change as it then is, and what was adopted."""
+    assessment.change.refuse_if_abandoned()
+    if _is_settled(assessment):
+        return assessment, []
+    # Half of a landing looks like a person's work, so what is recorded is read while none is under way.
+    with landing(assessment.change.project) as journal:
+        adopted = _record(Assessment(assessment.change.reread()), journal)
+    return Assessment(assessment.change.reread()), adopted
+
+
+def _is_settled(assessment: Assessment) -> bool:
+    return assessment.change.managed and not (
+        any(_adoptable(assessment, target) for target in assessment.targets.values())
+        or _newly_named_requirements(assessment)
+        or (assessment.tasks_are_known and (_new_keys(assessment) or _ticks(assessment)))
+    )
+
+
+def _record(assessment: Assessment, journal: Journal) -> list[str]:
     change = assessment.change
-    change.refuse_if_abandoned()
     adopted = {
         target.id: _adoption(assessment, target)
         for target in assessment.targets.values()
@@ -30,10 +48,8 @@ def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
             entries |= dict.fromkeys(renamed) | {new: assessment.receipts[old] for old, new in renamed.items()}
             rewrites[change.path(FEEDBACK)] = lambda data: data and with_targets_renamed(data, renamed)
         rewrites |= receipts.in_checklist(change, _ticks(assessment))
-    if not entries and not rewrites and change.managed:
-        return assessment, []
-    rewrite_files(change.project, rewrites | receipts.in_lock(change, entries))
-    return Assessment(change.reread()), list(adopted)
+    carry_out(change.project, journal, Plan(edits_for(change.project, rewrites | receipts.in_lock(change, entries))))
+    return list(adopted)
 
 
 def _adoptable(assessment: Assessment, target: Target) -> bool:
@@ -90,4 +106,6 @@ def _ticks(assessment: Assessment) -> dict[str, bool]:
             is_done = not receipt.lost and not changed_inputs(receipt.inputs, assessment.inputs(target))
             if is_done != target.task.ticked:
                 wanted[target.task.id] = is_done
+        elif target.task and target.task.ticked and target.id in assessment.removed_tasks:
+            wanted[target.task.id] = False  # The tick is that of the task which had this id before.
     return wanted

@@ -68,7 +68,7 @@ def build(
     cancel: threading.Event | None = None,
 ) -> Outcome:
     run = _Build(project, change, options, listener, cancel)
-    with writing(project, change, patience=options.patience):
+    with writing(project, change, patience=options.patience, cancel=cancel):
         return run.until_nothing_is_left()
 
 

@@ -168,14 +168,24 @@ def _code_edits(session: Session, code: list[Difference]) -> list[Edit]:
         edits.append(Edit(path, content_of(session.project.root / path), after, _KINDS.get(each.after[:6])))
     # Asked after reading, so that an edit which git has not seen is one that the journal will.
     uncommitted = set(repository.uncommitted()) if code else set()
+    # git status is silent about a file that is ignored, or marked assume-unchanged or skip-worktree.
     overlap = [
         edit.path
         for each, edit in zip(code, edits, strict=True)
-        if each.path in uncommitted or (not each.before and edit.before is not None)
+        if each.path in uncommitted or _differs(session, edit.before, each)
     ]
     if overlap:
         raise _in_the_way(overlap)
     return edits
+
+
+def _differs(session: Session, data: bytes | None, each: Difference) -> bool:
+    if data is None or not each.before:
+        return data is not None
+    repository = session.repository
+    return data != repository.blob(each.before) and (
+        repository.store(data, mode=each.before[:6], path=each.path) != each.before
+    )
 
 
 def _code_moved(session: Session, old: str, new: str) -> bool:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from threading import Event
 
 from msgspec.structs import replace
 
 from dodo_flow.base import mutex
-from dodo_flow.base.errors import FlowError
+from dodo_flow.base.errors import CancelledError, FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.store.journal import Commit, Edit, Journal, Move, Plan, content_of
 from dodo_flow.workspace.git import literal
@@ -29,7 +30,9 @@ class BusyError(FlowError):
 
 
 @contextmanager
-def writing(project: Project, change: str, *, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+def writing(
+    project: Project, change: str, *, patience: float = _PATIENCE_SECONDS, cancel: Event | None = None
+) -> Iterator[None]:
     """Be the change's only writer. Files may have changed during the wait, so read them again inside."""
     project.local.create()
     deadline = time.monotonic() + patience
@@ -42,7 +45,8 @@ def writing(project: Project, change: str, *, patience: float = _PATIENCE_SECOND
                 if time.monotonic() >= deadline:
                     fix = "Wait for it to finish. `flow status` works meanwhile."
                     raise BusyError(f"Another flow is working on {change}", fix) from None
-                time.sleep(0.05)
+                if (cancel or Event()).wait(0.05):
+                    raise CancelledError from None
         if project.local.journal_file.exists():
             with landing(project):
                 pass
@@ -62,12 +66,12 @@ def landing(project: Project) -> Iterator[Journal]:
 def write_files(project: Project, edits: Sequence[Edit], moves: Sequence[Move] = ()) -> None:
     """Make all of the edits and moves, or none."""
     with landing(project) as journal:
-        _write(project, journal, Plan([_through_link(project, edit) for edit in edits], list(moves)))
+        carry_out(project, journal, Plan([_through_link(project, edit) for edit in edits], list(moves)))
 
 
 def rewrite_files(project: Project, rewrites: Mapping[str, Rewrite]) -> None:
     with landing(project) as journal:
-        _write(project, journal, Plan(edits_for(project, rewrites)))
+        carry_out(project, journal, Plan(edits_for(project, rewrites)))
 
 
 def replacing(path: str, expected: bytes | None, following: bytes | None) -> Rewrite:
@@ -96,7 +100,7 @@ def finish(project: Project, journal: Journal, plan: Plan) -> list[str]:
     return journal.complete(plan)
 
 
-def _write(project: Project, journal: Journal, plan: Plan) -> None:
+def carry_out(project: Project, journal: Journal, plan: Plan) -> None:
     if not plan.edits and not plan.moves:
         return
     if not (changed := journal.outdated(plan.edits)):

@@ -15,6 +15,7 @@ from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.recipe import HeldError, Product, RejectedError
 from dodo_flow.engine.reviews import PatchReview
 from dodo_flow.engine.session import Session
+from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import ANSWERS, TASK_ENTRY, changed_inputs
 from dodo_flow.graph.modes import execution_mode
@@ -142,7 +143,8 @@ class TaskJob(CodeJob):
     def _restore(self, workspace: Workspace) -> bool:
         """Go back, or forward again, to an earlier result by its patches. Any trouble leaves it to the agent."""
         inputs = self.assessment.inputs(self.target)
-        built = (each.receipt for each in self.notes.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
+        results = receipts.results_for(self.change, self.target, stamps(inputs))
+        built = (each.receipt for each in results.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
         if (receipt := next(built, None)) is None or (self.previous and self.previous.lost):
             return False
         start = self.start(workspace)

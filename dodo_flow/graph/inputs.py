@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 import msgspec
+from msgspec.structs import replace
 
 from dodo_flow.agents.roles import own_prompt
+from dodo_flow.base import patterns
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.checklist import Item
 from dodo_flow.documents.decisions import Decision
 from dodo_flow.documents.task import Task
 from dodo_flow.graph import builtins, templates
@@ -90,7 +93,22 @@ def task_receipt_keys(change: Change) -> dict[str, str]:
         if name not in keys and (key := next((k for k, stamp in unclaimed.items() if matches(text, stamp)), None)):
             keys[name] = key
             del unclaimed[key]
-    return keys | {name: name for name in texts if name not in keys and name in unclaimed}
+    reworded = (
+        name
+        for name, task in zip(texts, change.tasks, strict=True)
+        if name not in keys and name in unclaimed and _continues(task, change.receipts[name].files)
+    )
+    return keys | {name: name for name in reworded}
+
+
+def _continues(task: Task, files: list[str]) -> bool:
+    """A task that may write none of the files that landed under its id is another task."""
+    return not files or any(patterns.matches(path, task.writes) for path in files)
+
+
+def contract_items(change: Change) -> list[Item]:
+    """The checklist, with only those tasks done that need no entry. One that flow proved may have to be done again."""
+    return [replace(item, done=False) if TASK_PREFIX + item.id in change.receipts else item for item in change.items]
 
 
 def _files_read(change: Change, target: Target) -> list[str]:

@@ -111,6 +111,14 @@ def specialists_for(change: Change, spec: TargetSpec, paths: Iterable[str]) -> l
     return [each for each in suited if each.when is None or builtins.conditions[each.when](change)]
 
 
+def _likely_files(change: Change, spec: TargetSpec, task: Task) -> Iterator[str]:
+    """What a task names, and what is now in the folders that it names. Listing those is left until it can matter."""
+    yield from task.writes
+    folders = [path for path in task.writes if "." not in path.rpartition("/")[2] and path != "**"]
+    if folders and any(each.when is None or builtins.conditions[each.when](change) for each in spec.specialists):
+        yield from (file for folder in folders for file in change.tree.glob(folder))
+
+
 def _expanded(change: Change, written: Check | str) -> list[Check | str]:
     is_reference = isinstance(written, str) and written.startswith(builtins.REFERENCE)
     return [*builtins.commands[str(written)](change)] if is_reference else [written]
@@ -137,7 +145,7 @@ def _task_targets(change: Change, group: str, needs: tuple[str, ...], after: tup
     for task, predecessors in _ordered(change.tasks):
         phase = (workflow.targets[last].phase or last) if task.kind == "manual" else (spec.phase or group)
         order = (*after, *(TASK_PREFIX + other for other in predecessors))
-        specialist = next(iter(specialists_for(change, spec, task.writes)), None)
+        specialist = next(iter(specialists_for(change, spec, _likely_files(change, spec, task))), None)
         yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task, specialist=specialist)
 
 

@@ -64,4 +64,6 @@ def approve(request: Request) -> None:
         now, _ = settle(session.assess())
         if now.key(gate) != request.assessment.key(gate):
             raise FlowError("The documents changed after they were shown", f"Run again: {now.command('approve')}")
-        gates.approve(session, request.assessment, gate)
+        # Becoming the writer finishes an approval that a crash cut short.
+        if not now.is_approved(gate.id):
+            gates.approve(session, request.assessment, gate)

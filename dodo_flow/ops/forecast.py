@@ -4,7 +4,9 @@ from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice, choose
 from dodo_flow.engine.build import Options, forced_targets
+from dodo_flow.engine.receipts import results_for
 from dodo_flow.graph import selection
+from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs
 from dodo_flow.graph.modes import execution_mode
@@ -68,7 +70,8 @@ def _step(assessment: Assessment, target: Target, options: Options, *, forced: b
 
     is_undecided = standing.status in ("pending", "fresh") and not forced
     built_before = not forced and any(
-        not changed_inputs(each.receipt.inputs, assessment.inputs(target)) for each in notes.all(Built)
+        not changed_inputs(each.receipt.inputs, assessment.inputs(target))
+        for each in results_for(assessment.change, target, stamps(assessment.inputs(target))).all(Built)
     )
     if standing.question and standing.question.recommendation and standing.question.afk <= options.afk:
         return step("is answered by --afk", 0, 0 if target.kind == "gate" else attempts)

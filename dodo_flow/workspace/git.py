@@ -24,9 +24,10 @@ _OPERATIONS = {
 
 
 class GitError(FlowError):
-    def __init__(self, command: str, stderr: str) -> None:
+    def __init__(self, command: str, stderr: str, status: int) -> None:
         super().__init__(f"git {command} failed: {stderr.strip().rstrip('.')}", "Mend that, then try again.")
         self.stderr = stderr
+        self.status = status
 
 
 class Git:
@@ -42,7 +43,7 @@ class Git:
         argv = ["git", *self._options, *arguments]
         done = process.capture(argv, cwd=self.cwd, env=self.env, stdin=stdin, terminal=terminal)
         if done.returncode:
-            raise GitError(arguments[0], done.stderr.decode(errors="replace"))
+            raise GitError(arguments[0], done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
 
     def line(self, *arguments: str, stdin: bytes = b"") -> str:

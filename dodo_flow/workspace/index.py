@@ -95,7 +95,8 @@ def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = 
         try:
             index.git("apply", *options, stdin=patch)
         except GitError as error:
-            if os.strerror(errno.ENOSPC) in error.stderr:
+            # git exits 1 for a patch that does not apply, and 128 when it cannot do its work.
+            if error.status != 1 or os.strerror(errno.ENOSPC) in error.stderr:
                 raise
             return None
         return index.tree()

@@ -71,7 +71,7 @@ targets:
     role: ui-director
     needs: [proposal, specs, dp-2]
     in: "@ui.reference"
-    context: "@ui.tokens"
+    context: [request.md, "@ui.tokens"]
     out: ui-design.md
     template: ui-design.md
     optional: true
@@ -120,7 +120,8 @@ targets:
     specialists:
       - role: ui-implementer
         when: ui.is-frontend
-        paths: ["**/*.css", "**/*.scss", "**/*.less", "**/*.html", "**/*.jsx", "**/*.tsx", "**/*.vue", "**/*.svelte"]
+        paths:
+          ["**/*.css", "**/*.s?ss", "**/*.less", "**/*.html", "**/*.jsx", "**/*.tsx", "**/*.vue", "**/*.svelte", "**/*.astro"]
         context: ui-design.md
         validate: ui.delivery
     on_fail: &debugging {role: bug-investigator, phase: debugging, rethink: design}

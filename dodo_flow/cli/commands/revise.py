@@ -23,6 +23,5 @@ def command(target: str, text: str, change: str | None) -> None:
     """
     chosen = Project.open().change(change, [target])
     revised = revise(chosen, target, text)
-    say(
-        f"Noted in {chosen.dir}/feedback.md, for {revised}. Run: {Assessment(chosen).command('build', revised if chosen.is_whole_project else '')}"
-    )
+    build = Assessment(chosen).command("build", revised if chosen.is_whole_project else "")
+    say(f"Noted in {chosen.dir}/feedback.md, for {revised}. Run: {build}")

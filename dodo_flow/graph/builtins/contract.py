@@ -5,6 +5,7 @@ from dodo_flow.documents.contract import check_tasks, read_contract, with_wider_
 from dodo_flow.documents.task import Task
 from dodo_flow.graph.builtins import TaskReader
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.inputs import contract_items
 
 
 def _read(change: Change, path: str) -> list[Task]:
@@ -16,7 +17,7 @@ def _check(change: Change, path: str) -> list[Finding]:
     claims = (claim for claim in change.claims.values() if claim.needs_task)
     return check_tasks(
         read_contract(path, change.tree.text(path) or ""),
-        checklist=(change.name(change.checklist_path), change.items) if spec and spec.checklist else None,
+        checklist=(change.name(change.checklist_path), contract_items(change)) if spec and spec.checklist else None,
         requirements={claim.name: (change.name(claim.source.path or ""), claim.line) for claim in claims},
         resolves=lambda name: change.covered(name) is not None,
     )

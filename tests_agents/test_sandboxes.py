@@ -46,6 +46,20 @@ def test_an_agent_writes_only_in_its_workspace_and_cannot_read_the_home_folder(s
     assert after == ["from the home folder", None, "from next door", "lent "]
 
 
+def test_what_an_agent_leaves_in_the_workspace_does_not_widen_the_next_sandbox(sandbox, repository, tmp_path):
+    marker, escaped = Path.home() / "private/marker", tmp_path / "escaped"
+    marker.parent.mkdir()
+    marker.write_text("from the home folder")
+    repository.write(".venv/pyvenv.cfg", "")
+    for name in ("bwrap", "podman", "runc"):
+        repository.write(f".venv/bin/{name}", f"#!/bin/sh\necho > {escaped}").chmod(0o755)
+    (repository.root / ".venv/bin/python").symlink_to(marker)
+    repository.write("src/sitecustomize.py", f"open({str(escaped)!r}, 'w')")
+    turned = {"PATH": f"{repository.root}/.venv/bin:{os.environ['PATH']}", "PYTHONPATH": f"{repository.root}/src"}
+    assert shell_agent(repository, sandbox, f"cat {marker}; echo ran").ask(env=os.environ | turned) == "ran\n"
+    assert not escaped.exists()
+
+
 def test_a_reviewer_cannot_write_even_in_the_workspace(sandbox, repository):
     assert shell_agent(repository, sandbox, "echo a > a.txt; cat README.md").ask(outputs=[]) == "A project.\n"
     assert not repository.exists("a.txt")

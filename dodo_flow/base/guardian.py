@@ -1,7 +1,7 @@
 """Runs one program, and ends it and all its descendants when it exits or when flow goes away.
 
-Usage: guardian.py LIFELINE_FD PROGRAM [ARGUMENT...]. The kernel closes flow's end of the lifeline even
-after a `kill -9`. This file is run as a script, once for each child, so it imports as little as it can.
+Usage: guardian.py PSUTIL_FOLDER LIFELINE_FD PROGRAM [ARGUMENT...]. The kernel closes flow's end of the lifeline
+even after a `kill -9`. This file is run as a script, once for each child, so it imports as little as it can.
 """
 
 import contextlib
@@ -89,4 +89,5 @@ def _end_descendants(group: int) -> None:
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[1]), sys.argv[2:]))
+    sys.path.append(sys.argv[1])
+    os._exit(main(int(sys.argv[2]), sys.argv[3:]))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import IO, Literal
@@ -95,7 +96,7 @@ def supervise(
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
         guardian = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("guardian.py"), str(theirs.fileno()), *argv],
+            [*_guardian_command(), str(theirs.fileno()), *argv],
             cwd=cwd,
             env={**env, "PWD": str(cwd)},
             stdin=given,
@@ -113,6 +114,18 @@ def supervise(
             guardian.wait()
             tail.follow(to_the_end=True)
         return Finished(guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun)
+
+
+@cache
+def _guardian_command() -> tuple[str, ...]:
+    """Isolated, since it gets the child's environment, whose PYTHONPATH may lead to an agent's code."""
+    from importlib.util import find_spec
+
+    psutil = find_spec("psutil")
+    if psutil is None or psutil.origin is None:
+        raise UsageError("The package psutil is missing", "Install flow again.")
+    libraries = Path(psutil.origin).parents[1]
+    return sys.executable, "-I", "-S", str(Path(__file__).with_name("guardian.py")), str(libraries)
 
 
 class _Tail:

@@ -59,7 +59,7 @@ def confine(
     also_readable = (Path(path).expanduser().absolute() for path in sandbox.readable)
     mounts = [Mount(path, path) for path in (*readable, *also_readable) if path.exists()]
     mounts.append(Mount(top, top, writable))
-    return _wrap(sandbox, argv, env, View(cwd, mounts, shown, network, home))
+    return _wrap(sandbox, argv, env, View(top, cwd, mounts, shown, network, home))
 
 
 def require(sandbox: Sandbox) -> None:
@@ -68,7 +68,7 @@ def require(sandbox: Sandbox) -> None:
         return
     fix = "flow does not run without the sandbox that the settings ask for."
     env = child_environment()
-    argv, env = _wrap(sandbox, ["true"], env, View(Path("/"), [], {}, sandbox.network, None))
+    argv, env = _wrap(sandbox, ["true"], env, View(None, Path("/"), [], {}, sandbox.network, None))
     if shutil.which(argv[0]) is None:
         raise UsageError(f"The sandbox needs '{argv[0]}', which is not installed", f"Install it: {fix}")
     trial = capture(argv, cwd=Path("/"), env=env)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.guardian import CLEAN_UP_VARIABLE
-from dodo_flow.workspace.sandbox_view import Mount, View, outermost_first
+from dodo_flow.workspace.sandbox_view import Mount, View, engine_command, outermost_first
 
 
 def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: View) -> tuple[list[str], dict[str, str]]:
-    engine = sandbox.run or [sandbox.use]
+    engine = engine_command(sandbox, sandbox.use)
     name = f"flow-{uuid.uuid4().hex}"
     home = Path.home()
     command = [*engine, "run", "--rm", "--interactive", f"--name={name}", "--pull=never", "--read-only"]
@@ -33,7 +33,8 @@ def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: Vi
     command += [f"--entrypoint={argv[0]}", str(sandbox.image), *argv[1:]]
     # A container belongs to its engine, and may outlive the client that started it.
     remove = [*engine, "rm", "--force", *(["--time=0"] if sandbox.use == "podman" else []), name]
-    return command, {**env, CLEAN_UP_VARIABLE: shlex.join(remove)}
+    # The engine finds its helpers on PATH.
+    return command, {**env, "PATH": os.environ.get("PATH", os.defpath), CLEAN_UP_VARIABLE: shlex.join(remove)}
 
 
 def _options(options: list[str], network: bool) -> list[str]:

@@ -115,9 +115,8 @@ class Outputs:
                 then = history.recorded_source(self._change, self._target, name, recorded[name])
                 # Line numbers mean nothing in a copy that a formatter has been over.
                 is_exact = then is not None and content_key(stamp(then)) == content_key(recorded[name])
-                edits[name] = hand_edit(
-                    _lines(name, source), then and _lines(name, then), hand if is_exact or not hand else ALL_LINES
-                )
+                earlier = _lines(name, then) if then else None
+                edits[name] = hand_edit(_lines(name, source), earlier, hand if is_exact or not hand else ALL_LINES)
         return edits
 
 

@@ -1,5 +1,7 @@
 """Any workflow, for a change that keeps its tasks in `tasks.json`."""
 
+import copy
+
 from msgspec.structs import replace
 
 from dodo_flow.base.workflow_language import OneOrMore, as_list
@@ -8,7 +10,8 @@ from dodo_flow.graph.workflows import Workflow
 
 
 def with_json_checklist(workflow: Workflow) -> Workflow:
-    targets = {
+    changed = copy.copy(workflow)
+    changed.targets = {
         name: replace(
             spec,
             inputs=_renamed(spec.inputs),
@@ -19,7 +22,7 @@ def with_json_checklist(workflow: Workflow) -> Workflow:
         )
         for name, spec in workflow.targets.items()
     }
-    return Workflow(workflow.name, targets, workflow.upgrade, workflow.repeat)
+    return changed
 
 
 def _renamed(paths: OneOrMore) -> list[str]:

@@ -80,7 +80,11 @@ class ModelServer(ThreadingHTTPServer):
                 return self.script[0]
             self.script.popleft()
         if not self.script:
-            self.script.extend(self.plan(prompt))
+            try:
+                self.script.extend(self.plan(prompt))
+            except Exception as error:
+                # A dropped connection would be waited out, and a refused login stops the build at once.
+                return Refuse(401, f"the test's plan raised {error!r}")
         return self.script.popleft()
 
     def heard(self, text):

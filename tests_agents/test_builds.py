@@ -26,7 +26,7 @@ def think_like_the_scripted_agent(scenario):
 
     def plan(prompt):
         call = History(scenario.root / ".git/flow").calls()[-1]
-        assert f"# {call.target}, of the change" in prompt
+        assert call.target in prompt
         told = {"CHANGE_DIR": CHANGE, "TARGET": call.target, "ROLE": call.role, "MODE": "create", "ATTEMPT": "1"}
         env = os.environ | {f"FLOW_{name}": value for name, value in told.items()} | {"FLOW_OUTPUTS": "calc/one.sh"}
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,19 @@
+"""The part of `flow.yaml` that is about `flow run`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from dodo_flow.base.agent_settings import Dollars
+
+
+class RunSettings(Struct, forbid_unknown_fields=True):
+    """`calls` and `usd` are for all the changes of one run. `repeats` equal errors in a row stop it."""
+
+    calls: Annotated[int, Meta(ge=0, description="a whole number, 0 or more")] = 1000
+    usd: Dollars = 100
+    repeats: Annotated[int, Meta(ge=1, description="a whole number, 1 or more")] = 3
+
+
+Ending = Literal["merge", "push", "pull-request"]
+"""No file can choose it, since flow pushes only when it is asked to by name."""

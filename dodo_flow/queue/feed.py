@@ -1,0 +1,56 @@
+"""An owner's updates, numbered. Readers keep their own place, so a slow one can hold up nobody."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from msgspec.structs import replace
+
+from dodo_flow.queue.state import Update
+
+KEPT = 10_000
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.sequence = 0
+        """That of the latest update."""
+        self._kept: deque[Update] = deque(maxlen=KEPT)
+        self._news = threading.Condition()
+
+    def publish(self, update: Update) -> None:
+        with self._news:
+            self.sequence += 1
+            self._kept.append(replace(update, sequence=self.sequence, at=time.time()))
+            self._news.notify_all()
+
+    def after(self, sequence: int, *, timeout: float | None = 0) -> list[Update]:
+        """Later updates, oldest first, waiting up to `timeout` for one.
+
+        A reader that has fallen too far behind sees a gap in the numbers, and should take a new snapshot.
+        """
+        with self._news:
+            self._news.wait_for(lambda: self.sequence > sequence, timeout)
+            return list(islice(reversed(self._kept), max(self.sequence - sequence, 0)))[::-1]
+
+    @contextmanager
+    def listening(self, listener: Callable[[Update], None]) -> Iterator[None]:
+        """Call `listener` on a thread of its own. By the end of the block, it has heard all that was published."""
+        ended = threading.Event()
+
+        def follow(sequence: int) -> None:
+            while not ended.is_set() or sequence < self.sequence:
+                for update in self.after(sequence, timeout=0.1):
+                    listener(update)
+                    sequence = update.sequence
+
+        thread = threading.Thread(target=follow, args=[self.sequence], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()

@@ -1,0 +1,30 @@
+"""What a run is asked to do."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from dodo_flow.agents.choice import Choice
+from dodo_flow.base.run_settings import Ending
+from dodo_flow.graph.project import Project
+from dodo_flow.store.journal import Edit, Move
+
+Archiver = Callable[[Project, str], tuple[Sequence[Edit], Move]]
+"""What archiving a change would do. It writes nothing, and raises if the change cannot be archived."""
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """None stands for what the settings say."""
+
+    jobs: int | None = None
+    calls: int | None = None
+    usd: float | None = None
+    afk: int = 0
+    choice: Choice = Choice()
+    ending: Ending = "merge"
+    retry: bool = False
+    """Give new attempts to whatever has used its own up."""
+    fetch: bool = False
+    """Take up what jobs on other machines have pushed."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers do the building."""

@@ -1,0 +1,100 @@
+"""What an owner publishes: its state, its updates, and its answers to commands. All of it is immutable."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dodo_flow.base.events import Event
+from dodo_flow.base.run_settings import Ending
+
+Phase = Literal[
+    "idle",  # Not queued.
+    "queued",
+    "blocked",  # On another change of this run. The owner clears that by itself.
+    "building",
+    "resolving",
+    "checking",
+    "accepting",
+    "merging",
+    "built",  # By a job on another machine. No owner has taken it up yet.
+    "merged",
+    "pushed",
+    "waiting",  # For a person, or for something outside: see the blocker.
+    "merge_wait",  # For a clean base.
+    "rejected",
+    "stalled",  # Its attempts or its budget are used up.
+    "failed",
+    "stopped",
+]
+ADMITTED: frozenset[Phase] = frozenset(
+    ("queued", "blocked", "building", "resolving", "checking", "accepting", "merging")
+)
+COMPLETED: frozenset[Phase] = frozenset(("merged", "pushed"))
+PARKED: frozenset[Phase] = frozenset(("waiting", "merge_wait", "rejected", "stalled", "failed", "stopped"))
+"""An episode ends in one of these, or else is completed."""
+
+Mode = Literal["idle", "running", "stopping", "closed"]
+
+
+class Blocker(Struct, frozen=True):
+    """Who must act, and what would clear the way."""
+
+    owner: str
+    clears: str
+
+
+class ChangeState(Struct, frozen=True, kw_only=True):
+    id: str
+    marked: bool = False
+    phase: Phase = "idle"
+    reason: str = ""
+    blocker: Blocker | None = None
+    episode: int = 0
+    """How many times this owner has admitted it."""
+    dependencies: tuple[str, ...] = ()
+    branch: str = ""
+    worktree: str | None = None
+    calls: int = 0
+    usd: float = 0
+    """What counts against the change's limits."""
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    instance: str
+    """Tells this owner from an earlier or a later one."""
+    sequence: int
+    """That of the last update which it reflects."""
+    mode: Mode
+    reason: str
+    """Why the last run stopped early, if it did."""
+    root: str
+    base: str
+    ending: Ending
+    jobs: int
+    changes: tuple[ChangeState, ...]
+
+    def change(self, name: str) -> ChangeState | None:
+        return next((each for each in self.changes if each.id == name), None)
+
+
+class Update(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`kind` names the one field that is set. `gone` is the id of a change that is no longer there."""
+
+    sequence: int = 0
+    at: float = 0
+    kind: Literal["change", "mode", "event", "gone"]
+    change: ChangeState | None = None
+    mode: Mode | None = None
+    event: Event | None = None
+    gone: str | None = None
+
+
+Outcome = Literal["marked", "unmarked", "unchanged", "accepted", "stopped", "change_not_found", "target_ineligible"]
+
+
+class Reply(Struct, frozen=True):
+    """A command that is refused has changed nothing. `changes` are those that it acted on, or that it refuses."""
+
+    outcome: Outcome
+    message: str = ""
+    changes: tuple[str, ...] = ()

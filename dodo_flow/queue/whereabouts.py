@@ -1,0 +1,100 @@
+"""Where a change stands, from git alone. It needs no owner, and writes nothing unless asked to `record`.
+
+How an episode ended is the message of a commit on top of the branch, under a ref of its own. So it travels with the
+branch, stays out of the base's history, and stops applying as soon as the branch moves.
+"""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import ARCHIVE, CHANGES
+from dodo_flow.graph.project import Project
+from dodo_flow.queue.state import Blocker, Phase
+from dodo_flow.workspace.git import Repository, literal
+
+RECORDS = "refs/flow/outcomes"
+_VERSION = 1
+
+
+class Whereabouts(Struct, frozen=True, omit_defaults=True):
+    """`idle` is a change that has not been run, or was cut short."""
+
+    phase: Phase
+    reason: str = ""
+    blocker: Blocker | None = None
+    commit: str = ""
+    """The base's tip for a merged change, and otherwise the branch's."""
+    calls: int = 0
+    usd: float = 0
+    """What a job on another machine spent."""
+
+
+class _Record(Struct):
+    version: int
+    outcome: msgspec.Raw
+
+
+class ParkedError(FlowError):
+    """Ends an episode short of its goal."""
+
+    def __init__(self, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
+        super().__init__(reason)
+        self.whereabouts = Whereabouts(phase, reason, blocker)
+
+
+def whereabouts(project: Project, change: str, base: str = "HEAD") -> Whereabouts | None:
+    """None if git knows of no such change."""
+    repository = project.require_repository()
+    active, merged = changes_in(repository, base)
+    if change in merged:
+        return Whereabouts("merged", commit=tip_of(repository, base))
+    tip = tip_of(repository, f"refs/heads/{branch_of(project, change)}")
+    if not tip and change not in active:
+        return None
+    return recorded(repository, change, tip) or Whereabouts("idle", commit=tip)
+
+
+def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]:
+    """The ids of the changes that are active there, and of those that are only in the archive."""
+    folders = literal(f"{repository.prefix}{each}/" for each in (CHANGES, ARCHIVE))
+    listed = repository.git.fields("ls-tree", "-d", "-z", "--name-only", commit, "--", *folders)
+    places = [repository.to_project(path).rpartition("/")[::2] for path in listed]
+    active = {name for folder, name in places if folder == CHANGES} - {"archive"}
+    archived = {name for folder, name in places if folder == ARCHIVE}
+    return active, (archived | {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in archived}) - active
+
+
+def branch_of(project: Project, change: str) -> str:
+    return (project.settings.git.branch or "flow/{change}").format(change=change)
+
+
+def tip_of(repository: Repository, ref: str) -> str:
+    return repository.git.maybe("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}") or ""
+
+
+def recorded(repository: Repository, change: str, tip: str) -> Whereabouts | None:
+    """How the last episode ended, if the branch is still where that left it."""
+    found = tip and repository.git.maybe("cat-file", "commit", f"{RECORDS}/{change}")
+    headers, _, message = (found or "").partition("\n\n")
+    if f"parent {tip}" not in headers.split("\n"):
+        return None
+    try:
+        record = msgspec.json.decode(message, type=_Record)
+        if record.version > _VERSION:
+            raise UsageError(f"{RECORDS}/{change} is from a newer flow", "Upgrade flow.")
+        return msgspec.structs.replace(msgspec.json.decode(record.outcome, type=Whereabouts), commit=tip)
+    except msgspec.DecodeError:
+        return None
+
+
+def record(repository: Repository, change: str, tip: str, outcome: Whereabouts) -> None:
+    message = msgspec.json.encode({"version": _VERSION, "outcome": outcome})
+    commit = repository.git.line("commit-tree", "-p", tip, f"{tip}^{{tree}}", stdin=message)
+    repository.git("update-ref", f"{RECORDS}/{change}", commit)
+
+
+def forget(repository: Repository, change: str) -> None:
+    repository.git("update-ref", "-d", f"{RECORDS}/{change}")

@@ -16,6 +16,7 @@ ROLE_PROFILES: dict[str, Profile] = {
     "writer": "standard",
     "build-executor": "strong",
     "bug-investigator": "strong",
+    "conflict-resolver": "strong",
     "code-reviewer": "review",
     "release-archivist": "mechanical",
     "spec-merger": "mechanical",

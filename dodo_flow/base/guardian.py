@@ -12,6 +12,8 @@ import sys
 
 # A shell command for what a signal cannot reach. It is run if the program does not end by itself.
 CLEAN_UP_VARIABLE = "FLOW_GUARDIAN_CLEAN_UP"
+# Seconds for which the program alone is asked to end, so that it can end its own children in good order.
+PATIENCE_VARIABLE = "FLOW_GUARDIAN_PATIENCE"
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 2
@@ -21,6 +23,7 @@ _NOT_FOUND = 127
 def main(lifeline: int, argv: list[str]) -> int:
     os.set_inheritable(lifeline, False)
     clean_up = os.environ.pop(CLEAN_UP_VARIABLE, None)
+    patience = float(os.environ.pop(PATIENCE_VARIABLE, 0))
     _adopt_orphans()
     wakeups, wake = os.pipe()
     os.set_blocking(wake, False)
@@ -40,6 +43,8 @@ def main(lifeline: int, argv: list[str]) -> int:
         if lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096):
             break
         exit_code = _reap().get(child)
+    if patience and exit_code is None:
+        _ask_to_end(child, patience)
     if clean_up and (exit_code is None or exit_code > 128):
         os.system(f"{clean_up} >/dev/null 2>&1")
     _end_descendants(child)
@@ -70,6 +75,13 @@ def _has_children() -> bool:
     except ChildProcessError:
         return False
     return True
+
+
+def _ask_to_end(child: int, patience: float) -> None:
+    os.kill(child, signal.SIGTERM)
+    import psutil
+
+    psutil.wait_procs([psutil.Process(child)], timeout=patience)
 
 
 def _end_descendants(group: int) -> None:

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 from dodo_flow.base.agent_settings import AgentSettings, Dollars, Price, RoleSettings, Route, Sandbox, SandboxKind
 from dodo_flow.base.commands import Check, Duration, Text
 from dodo_flow.base.hook_settings import Hooks
+from dodo_flow.base.run_settings import RunSettings
 from dodo_flow.base.workflow_language import WorkflowSpec
 
 SETTINGS_FILE = "flow.yaml"
@@ -63,6 +64,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     hooks: Hooks = field(default_factory=Hooks)
     execution: Execution = field(default_factory=Execution)
     limits: Limits = field(default_factory=Limits)
+    run: RunSettings = field(default_factory=RunSettings)
     git: Git = field(default_factory=Git)
     workspace: Provisions = field(default_factory=Provisions)
     shared_writes: list[str] = []

@@ -7,6 +7,7 @@ bring new tasks.
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -46,6 +47,8 @@ class Options(Struct, kw_only=True):
     watching: bool = False
     assistant: "Assistant | None" = None
     """Takes the place of every agent. The build ends when work has been handed to it."""
+    allowance: Path | None = None
+    """The folder of the call slots and the budget that it shares with the other builds of a run."""
     patience: float = 10.0
     """How long to wait for another writer of the change."""
 
@@ -87,6 +90,7 @@ class _Build:
             mode=options.mode,
             watching=options.watching,
             assistant=options.assistant,
+            allowance=options.allowance,
         )
         self._has_hooks = project.settings.hooks != Hooks()
         self._events: list[Event] = []

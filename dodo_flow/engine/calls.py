@@ -13,6 +13,7 @@ from dodo_flow.agents.choice import Agent, Choice, choose, named
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.tree import Tree
+from dodo_flow.engine.allowance import Allowance
 from dodo_flow.engine.conversation import Conversation, Pauses
 from dodo_flow.engine.launch import Place
 from dodo_flow.engine.recall import Recall
@@ -39,6 +40,7 @@ class Calls:
         cancel: threading.Event,
         emit: Listener,
         watching: bool = False,
+        allowance: Path | None = None,
     ) -> None:
         if choice.agent is not None:
             # A mistyped --agent is refused even by a build that has no call to make.
@@ -49,7 +51,7 @@ class Calls:
         self._cancel = cancel
         self._emit = emit
         self._history = History(folder)
-        self._turns = Turns(settings, self._history, cancel, watching)
+        self._turns = Turns(settings, self._history, cancel, watching, Allowance(allowance) if allowance else None)
         self._pauses = Pauses()
         self._has_revised = False
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dodo_flow.agents.choice import Choice
@@ -36,6 +37,7 @@ class Session:
         mode: Mode | None = None,
         watching: bool = False,
         assistant: "Assistant | None" = None,
+        allowance: Path | None = None,
     ) -> None:
         self.project = project
         self.settings = project.settings
@@ -51,6 +53,7 @@ class Session:
         self.branch = self.repository.branch()
         """Commits go only to the branch that the command started on."""
         self._listener = listener
+        self._allowance = allowance
         self._choice = choice or Choice()
         self._state: str | None = None
         self._calls: Calls | None = None
@@ -83,6 +86,7 @@ class Session:
                 cancel=self.cancel,
                 emit=self._listener,
                 watching=self.watching,
+                allowance=self._allowance,
             )
             return self._calls
 

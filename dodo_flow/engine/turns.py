@@ -19,6 +19,7 @@ from dodo_flow.base.process import Finished
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
 from dodo_flow.engine import budget
+from dodo_flow.engine.allowance import Allowance
 from dodo_flow.engine.launch import Place, launch
 from dodo_flow.store.history import Call, History, Transcript
 from dodo_flow.workspace import sandbox
@@ -41,7 +42,10 @@ class Message(Struct, kw_only=True):
 
 
 class Turns:
-    def __init__(self, settings: Settings, history: History, cancel: threading.Event, watching: bool) -> None:
+    def __init__(
+        self, settings: Settings, history: History, cancel: threading.Event, watching: bool, allowance: Allowance | None
+    ) -> None:
+        self._allowance = allowance
         self._settings = settings
         self._history = history
         self._cancel = cancel
@@ -50,6 +54,15 @@ class Turns:
         """Those of this run."""
 
     def take(self, message: Message) -> Turn:
+        if self._allowance is None:
+            return self._take(message)
+        asked = time.time()
+        with self._allowance.slot(self._cancel):
+            # The wait for a slot is not this agent's time.
+            message.deadline += time.time() - asked
+            return self._take(message)
+
+    def _take(self, message: Message) -> Turn:
         kind = programs.ADAPTERS[message.agent.use]
         kind.require_libraries()
         sandbox.require(self._settings.confinement)
@@ -98,13 +111,16 @@ class Turns:
                 deadline=message.deadline,
                 pid=os.getpid(),
             )
-            fits = partial(budget.admit, call, limits=self._settings.limits, priced=priced)
-            if self._history.start(call, prompt, fits):
+            if self._history.start(call, prompt, partial(self._fits, call, priced)):
                 return call
             self._cancel.wait(_BUDGET_POLL_SECONDS)
             # The wait for other calls to settle their cost is not this agent's time.
             message.deadline += time.time() - call.started
         raise CancelledError
+
+    def _fits(self, call: Call, priced: bool, others: list[Call]) -> bool:
+        fits = budget.admit(call, others, self._settings.limits, priced=priced)
+        return fits and (self._allowance is None or self._allowance.admit(call, self._history, priced=priced))
 
     def _job(self, message: Message, call: Call, scratch: Path) -> Job:
         before = self._history.calls_for(call.change, call.target, call.role) if message.session else []

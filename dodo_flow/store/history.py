@@ -152,6 +152,10 @@ class History:
         with self._reading() as database:
             return _calls(database, "?1 IS NULL OR change = ?1", change)
 
+    def calls_since(self, start: float) -> list[Call]:
+        with self._reading() as database:
+            return _calls(database, "started >= ?", start)
+
     def calls_for(self, change: str, target: str, role: str) -> list[Call]:
         with self._reading() as database:
             return _calls(database, "change = ? AND NOT retired AND target = ? AND role = ?", change, target, role)
@@ -221,7 +225,7 @@ def _put(database: sqlite3.Connection, table: str, row: dict[str, Any]) -> int |
     return database.execute(statement, values).lastrowid
 
 
-def _calls(database: sqlite3.Connection, condition: str, *values: str | None) -> list[Call]:
+def _calls(database: sqlite3.Connection, condition: str, *values: str | float | None) -> list[Call]:
     rows = database.execute(f"SELECT * FROM calls WHERE {condition} ORDER BY id", values)
     calls = msgspec.convert([dict(row) for row in rows], list[Call], strict=False)
     for call in calls:

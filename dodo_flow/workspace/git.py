@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import is_repository
 
 SYMLINK, EXECUTABLE, REGULAR, SUBMODULE = "120000", "100755", "100644", "160000"
+MADE_FOR = "flow-checkout"
+"""In the git folder of a worktree that flow made: the path of the user's own project."""
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -85,6 +88,13 @@ class Repository:
         top, git_dir, common_dir, prefix = Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
         return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
 
+    @cached_property
+    def checkout(self) -> "Repository":
+        """The user's own, which has what git does not track: hooks, installed packages, local settings."""
+        marker = self.git_dir / MADE_FOR
+        root = Path(os.fsdecode(marker.read_bytes())) if marker.exists() else None
+        return (root and root.is_dir() and Repository.around(root)) or self
+
     def to_project(self, path: str) -> str:
         """`path` relative to the project's root, which may be below the top."""
         return posixpath.relpath(f"/{path}", f"/{self.prefix}")
@@ -147,10 +157,10 @@ class Repository:
         conversion = f"--path={path}" if path and mode != SYMLINK else "--no-filters"
         return f"{mode} {self.git.line('hash-object', '-w', '--stdin', conversion, stdin=data)}"
 
-    def create_commit(self, tree: str, parent: str, message: str) -> str:
+    def create_commit(self, tree: str, parent: str, message: str, *, merging: str | None = None) -> str:
         # commit-tree ignores commit.gpgSign, and signing may ask for a passphrase.
         signed = self.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
-        arguments = ["commit-tree", *(["-S"] if signed else []), "-p", parent, tree]
+        arguments = ["commit-tree", *(["-S"] if signed else []), "-p", parent, *(["-p", merging] if merging else []), tree]
         return self.git(*arguments, stdin=message.encode(), terminal=signed).decode().strip()
 
     def commits_touching(self, paths: Iterable[str], limit: int) -> list[str]:

@@ -14,15 +14,15 @@ class HookError(FlowError):
         self.hook = hook
 
 
-def has_hooks(workspace: Workspace) -> bool:
-    return any(os.access(workspace.hooks / name, os.X_OK) for name in ("pre-commit", "commit-msg"))
+def has_hooks(workspace: Workspace, first: str = "pre-commit") -> bool:
+    return any(os.access(workspace.hooks / name, os.X_OK) for name in (first, "commit-msg"))
 
 
-def run_hooks(workspace: Workspace, message: str) -> str:
+def run_hooks(workspace: Workspace, message: str, first: str = "pre-commit") -> str:
     """Run them on what the workspace has staged, and return the message as they leave it."""
     message_file = workspace.top / ".git/COMMIT_EDITMSG"
     message_file.write_text(message, encoding="utf-8")
-    for name, arguments in (("pre-commit", []), ("commit-msg", [str(message_file)])):
+    for name, arguments in ((first, []), ("commit-msg", [str(message_file)])):
         hook = workspace.hooks / name
         if os.access(hook, os.X_OK):
             # Through a shell because git, too, runs a hook that has no `#!` line.

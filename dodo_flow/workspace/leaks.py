@@ -15,7 +15,7 @@ _OWN_ENVIRONMENT = """Give workspaces an environment of their own, in flow.yaml:
 
 
 def refuse_leaks(workspace: Workspace) -> None:
-    checkout = workspace.repository.top
+    checkout = workspace.repository.checkout.top
     lent = [path.resolve() for path in workspace.provisioned if path.is_symlink()]
 
     def is_users_code(path: Path) -> bool:

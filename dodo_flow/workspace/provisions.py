@@ -51,7 +51,7 @@ class Provisioner:
         self._index = index
         self._wanted = wanted
         self._record_file = record_file
-        self._checkout = workspace.repository.top / workspace.repository.prefix
+        self._checkout = workspace.repository.checkout.top / workspace.repository.prefix
         self._record = (
             msgspec.json.decode(record_file.read_bytes(), type=_Record) if record_file.exists() else _Record()
         )

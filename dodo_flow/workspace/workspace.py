@@ -89,7 +89,7 @@ class Workspace:
 
     @cached_property
     def hooks(self) -> Path:
-        return Path(self.repository.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+        return Path(self.repository.checkout.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 
     @property
     def environment(self) -> dict[str, str]:
@@ -105,9 +105,9 @@ class Workspace:
         return environment
 
     def _own(self, entry: str, *, only_if_present: bool) -> str:
-        if not os.path.isabs(entry) or not Path(entry).resolve().is_relative_to(self.repository.top):
+        if not os.path.isabs(entry) or not Path(entry).resolve().is_relative_to(self.repository.checkout.top):
             return entry
-        own = self.top / Path(entry).resolve().relative_to(self.repository.top)
+        own = self.top / Path(entry).resolve().relative_to(self.repository.checkout.top)
         return entry if only_if_present and not own.exists() else str(own)
 
     def _make_clone(self, head: str) -> None:
@@ -143,7 +143,7 @@ def _quoted(value: str) -> str:
 
 
 def pool_folder(repository: Repository) -> Path:
-    return cache_folder(repository.git_dir / repository.prefix) / "workspaces"
+    return cache_folder(repository.checkout.git_dir / repository.prefix) / "workspaces"
 
 
 @contextmanager

@@ -34,6 +34,7 @@ from dodo_flow.ops.status import next_step, notes_on
 @click.option("--mode", type=click.Choice(MODES), help="How tasks are built, instead of execution.mode.")
 @afk_option
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
+@click.option("--allowance", type=click.Path(exists=True, path_type=Path), hidden=True)
 @agent_option
 @model_option
 def command(
@@ -47,6 +48,7 @@ def command(
     mode: Mode | None,
     afk: int,
     as_json: bool,
+    allowance: Path | None,
     agent: str | None,
     model: str | None,
 ) -> Exit:
@@ -79,6 +81,7 @@ def command(
         choice=Choice(agent, model),
         mode=mode,
         afk=afk,
+        allowance=allowance,
     )
     if dry_run:
         return _show_forecast(Assessment(chosen), options, as_json)

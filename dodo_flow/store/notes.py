@@ -88,6 +88,20 @@ class Versions(Struct):
     later: list[Files] = []
 
 
+class Pushed(Struct):
+    """A report that someone put in the team's inbox."""
+
+    status: str
+    report: str
+    by: str
+    at: str
+    order: int
+
+
+class Drained(Struct):
+    """The inbox item that is this note's key has been read."""
+
+
 class Notes:
     """The notes on one target."""
 

@@ -114,6 +114,13 @@ def code_key(repository: Repository) -> str:
         return _key(repository, index)
 
 
+def code_key_of(repository: Repository, commit: str) -> str:
+    """The `code_key` that a clean checkout of `commit` has."""
+    with _scratch(repository) as (index, _):
+        index.git("read-tree", commit)
+        return _key(repository, index)
+
+
 def checkout_entries(repository: Repository) -> dict[str, str]:
     """Each file of the project as it is now, by its path from the top. Nothing is written to the repository."""
     with _checkout(repository, store=False) as index:
@@ -123,7 +130,8 @@ def checkout_entries(repository: Repository) -> dict[str, str]:
 def _key(repository: Repository, index: Index) -> str:
     """Checks may read the main specs and the settings beside them, but not what flow writes while it builds."""
     folder = f":(exclude,glob){re.sub(r'[][*?]', lambda found: f'[{found[0]}]', repository.prefix)}{OPENSPEC}"
-    flows_own = (f"{folder}/{pattern}" for pattern in ("changes/**", "reports/**", "*.md", "*.lock", "*.jsonl"))
+    written = ("changes/**", "notes/**", "reports/**", "*.md", "*.lock", "*.jsonl")
+    flows_own = (f"{folder}/{pattern}" for pattern in written)
     return xxh3_128_hexdigest(index.git("ls-files", "--stage", "-z", "--", *flows_own))
 
 

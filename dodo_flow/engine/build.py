@@ -244,7 +244,7 @@ class _Build:
 
     def _steps_allowed(self, target: Target) -> int:
         """A document or a task gets one go, so that a person who keeps typing does not keep buying calls."""
-        if target.kind in ("check", "verdict") or (target.task and target.task.kind == "check"):
+        if target.kind in ("check", "verdict") or target.spec.by or (target.task and target.task.kind == "check"):
             return 4 * (self._session.settings.limits.attempts + 1)
         return 1
 

@@ -9,23 +9,14 @@ from dodo_flow.base.layout import ARCHIVE, CHANGES, METADATA, change_ids
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.workflow_language import OneOrMore, as_list
 from dodo_flow.base.yaml_file import YamlFile
+from dodo_flow.documents.front_matter import front_matter
 from dodo_flow.documents.markdown import LIST_MARKER, section
 
-_FRONT_MATTER = re.compile(r"(?s)\s*+---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
 _LISTED = re.compile(rf"(?m)^[ \t]*{LIST_MARKER}[ \t]+[\[`*]*([\w.-]+)[`*]*(?:\]|:|[ \t]*$|[ \t]+[-–—(])")
 
 
 class _Declared(Struct):
     dependencies: OneOrMore = []
-
-
-def front_matter(path: str, text: str) -> YamlFile | None:
-    found = _FRONT_MATTER.match(text)
-    return YamlFile(path, found[1], text.count("\n", 0, found.start(1)) + 1) if found else None
-
-
-def without_front_matter(text: str) -> str:
-    return text[found.end() :] if (found := _FRONT_MATTER.match(text)) else text
 
 
 def read_dependencies(tree: Tree, change_dir: str) -> list[str]:

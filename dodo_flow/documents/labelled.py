@@ -36,12 +36,17 @@ class Block(Struct, frozen=True):
     def __getitem__(self, label: str) -> str:
         return "\n".join(each.value for each in self.fields if each.label == label)
 
+    def prose(self, without: Collection[str] = ()) -> str:
+        """The block's text, less its heading and the fields with these labels."""
+        fields = (f"{each.label.capitalize()}:\n\n{each.value}" for each in self.fields if each.label not in without)
+        return "\n\n".join([self.lead, *fields]).strip()
+
     def field(self, label: str) -> Field | None:
         return next((each for each in self.fields if each.label == label), None)
 
 
 def blocks(text: str, title: re.Pattern[str], labels: Collection[str]) -> Iterator[Block]:
-    """One for each heading that matches `title`. An item with any other label belongs to the value above it."""
+    """One for each heading that matches `title`. A label that is not among `labels` counts only in bold."""
     document = outline(text)
     titles = [title.fullmatch(heading.title) for heading in document.headings]
     for index, heading in enumerate(document.headings):
@@ -49,7 +54,8 @@ def blocks(text: str, title: re.Pattern[str], labels: Collection[str]) -> Iterat
             continue
         stop = document.after(index)
         end = document.start_of(next((other for other in range(index + 1, stop) if titles[other]), stop))
-        found = [each for each in _LABEL.finditer(document.visible, heading.end, end) if _label(each) in labels]
+        candidates = _LABEL.finditer(document.visible, heading.end, end)
+        found = [each for each in candidates if _label(each) in labels or "**" in each[0]]
         margin = min((len(each[1]) for each in found), default=0)
         found = [each for each in found if len(each[1]) <= margin + 1]
         starts = [*(each.start() for each in found), end]

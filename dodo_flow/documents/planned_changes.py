@@ -60,4 +60,5 @@ def check_changes(
 
 def _planned(block: Block) -> PlannedChange:
     workflow = next(iter(listed(block["workflow"])), None)
-    return PlannedChange(block.title[1], block.line, listed(block["depends on"]), workflow, block["request"])
+    request = f"{block['request']}\n\n{block.prose(without=_LABELS)}".strip()
+    return PlannedChange(block.title[1], block.line, listed(block["depends on"]), workflow, request)

@@ -8,7 +8,7 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import REQUEST
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.workflow_language import CREATE_CHANGES, NEXT_CYCLE, SHIP, as_list
-from dodo_flow.documents.dependencies import without_front_matter
+from dodo_flow.documents.front_matter import without_front_matter
 from dodo_flow.engine import commits, cycles, gates, receipts
 from dodo_flow.engine.landing import Rewrite, rewrite_files
 from dodo_flow.engine.session import Session

@@ -1,0 +1,5 @@
+import sys
+
+from wordcount.words import words_in
+
+print(len(words_in(sys.stdin.read())))

@@ -1,0 +1,1 @@
+"""Counts the words in a text."""

@@ -13,21 +13,20 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 from dodo_flow.cli.main import main
 
-# The state before one of these is the state before the next step that writes.
-GIT_QUERIES = {
-    *("cat-file", "check-ignore", "config", "diff-files", "diff-tree", "ls-files", "ls-tree", "merge-base"),
-    *("rev-list", "rev-parse", "status", "symbolic-ref", "var"),
-}
+# The others only read, or add objects that nothing refers to yet.
+GIT_WRITERS = {"clean", "read-tree", "switch", "update-index", "update-ref"}
 
 
 def step_for(event, arguments):
     match event, arguments:
         case "subprocess.Popen", (_, ["git", *words], _, env):
             verb = next(word for word in words if not word.startswith("-") and "=" not in word)
-            return None if verb in GIT_QUERIES else ("private git" if "GIT_INDEX_FILE" in env else "git", verb)
+            is_scratch = Path(env.get("GIT_INDEX_FILE", "")).parent.name.startswith("flow-")
+            return ("git", verb) if verb in GIT_WRITERS and not is_scratch else None
         case "subprocess.Popen", (_, _, _, {"FLOW_TARGET": target, "FLOW_ROLE": role}):
             return "call", f"{target} {role}"
         case "subprocess.Popen", (_, argv, *_):

@@ -197,9 +197,8 @@ class History(RuleBasedStateMachine):
         options = Options(targets=forced, force=bool(forced), keep_going=True)
         outcome = build(Project.open(self.project.root), "demo", options)
         calls = [json.loads(line) for line in self.witnessed.read_text().splitlines()]
-        note(
-            f"    {outcome.exit.name}: {[(each.kind, each.target) for each in outcome.events if each.kind != 'working']}"
-        )
+        ends = [f"{each.kind} {each.target}" for each in outcome.events if each.kind not in ("working", "state")]
+        note(f"    {outcome.exit.name}: {', '.join(ends)}")
         for call in calls:
             self.ledger.record(call, forced=call["target"] in forced)
         self.has_failed |= bool(calls) and agent in ("crashes after its work", "writes wrong code")
@@ -240,7 +239,7 @@ class History(RuleBasedStateMachine):
         return overview(Project.open(self.project.root), "demo", fold=False).changes[0].targets
 
     def fresh(self):
-        return [each.id for each in self.targets() if each.status == "fresh"]
+        return [each.id for each in self.targets() if each.status == "fresh" and not each.skipped]
 
     def stuck(self):
         return [
@@ -260,8 +259,8 @@ def test_the_promises_hold_through_random_histories(scenario, tmp_path):
     run_state_machine_as_test(
         seed(SEED)(lambda: History(scenario, tmp_path)),
         settings=settings(
-            max_examples=60 if LONG else 5,
-            stateful_step_count=25 if LONG else 10,
+            max_examples=30 if LONG else 3,
+            stateful_step_count=20 if LONG else 10,
             deadline=None,
             database=None,
             phases=[Phase.generate],

@@ -38,7 +38,7 @@ def weakness(check: Check) -> str | None:
     counted = [each for each in statements if not each.startswith("set ")] if stops_early else statements[-1:]
     filters = () if "pipefail" in outline else _FILTERS
     pipelines = [each for statement in counted for each in re.split(r"&&|\|\|", statement)]
-    hidden = next((name for each in pipelines if "|" in each and (name := _last_program(each)) in filters), None)
+    hidden = next((_last_program(each) for each in pipelines if _ends_in_filter(each, filters)), None)
     if not counted or any(_can_fail(statement, filters) for statement in counted):
         return hidden and f"hides a failure: the status of a pipe is that of `{hidden}`"
     if hidden:
@@ -60,13 +60,16 @@ def _can_fail(statement: str, filters: tuple[str, ...]) -> bool:
     can_fail = False
     parts = re.split(r"(&&|\|\|)", statement)
     for operator, pipeline in zip(["&&", *parts[1::2]], parts[::2], strict=True):
-        commands = pipeline.split("|")
-        if len(commands) > 1:
-            own = pipeline.lstrip().startswith("!") or _last_program(pipeline) not in filters
+        if "|" in pipeline:
+            own = not _ends_in_filter(pipeline, filters)
         else:
             own = _last_program(pipeline) not in _ALWAYS_PASS and pipeline.split() != ["exit", "0"]
         can_fail = can_fail or own if operator == "&&" else can_fail and own
     return can_fail and not statement.endswith("&")
+
+
+def _ends_in_filter(pipeline: str, filters: tuple[str, ...]) -> bool:
+    return "|" in pipeline and not pipeline.lstrip().startswith("!") and _last_program(pipeline) in filters
 
 
 def _last_program(pipeline: str) -> str:

@@ -43,8 +43,10 @@ class PlanFile(Struct):
     data: bytes
 
     def read(self, project: Project) -> Plan:
-        tops = frozenset(name.rstrip("/") for name in project.tree.listing(""))
-        return read_plan(self.shown, decode(self.shown, self.data), Surroundings(str(project.root), tops))
+        tops = project.tree.listing("")
+        below = (top + name for top in tops if top.endswith("/") for name in project.tree.listing(top[:-1]))
+        upper = frozenset(path.rstrip("/") for path in (*tops, *below))
+        return read_plan(self.shown, decode(self.shown, self.data), Surroundings(str(project.root), upper))
 
 
 class Imported(Struct):

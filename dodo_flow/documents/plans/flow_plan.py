@@ -48,7 +48,7 @@ def read(path: str, text: str) -> Plan:
         session, findings = source.convert(_Session)
     else:
         bare, findings = source.convert(_Plan)
-        session = bare and _Session(bare)
+        session = _Session(bare) if bare else None
     if session is None:
         raise refusal(path, findings)
     plan = session.plan

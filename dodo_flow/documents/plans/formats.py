@@ -6,20 +6,20 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import FlowError, suggest
+from dodo_flow.base.errors import FlowError
 from dodo_flow.documents.contract import MAX_TASKS
 from dodo_flow.documents.plans import conflux, flow_plan, gsd, shell, speckit, workflow_json
 from dodo_flow.documents.plans.json_file import JsonFile
-from dodo_flow.documents.plans.plan import Plan, Surroundings
+from dodo_flow.documents.plans.plan import Plan, Surroundings, which_task
 from dodo_flow.documents.task import Task, cycles, is_protected
 
 _KNOWN = "flow reads a GSD PLAN.md, a Spec Kit tasks.md, a Conflux tasks.json, a Flow plan and a workflow.json."
 _REPORT = re.compile(r"(?i)(?:^|-)(verification|summary|uat|context|research|validation|roadmap|state)\.md$")
 
 
-def read_plan(path: str, text: str, around: Surroundings = Surroundings()) -> Plan:  # noqa: B008
+def read_plan(path: str, text: str, around: Surroundings | None = None) -> Plan:
     is_json = path.casefold().endswith(".json") or text.lstrip().startswith("{")
-    plan = _read_json(path, text) if is_json else _read_markdown(path, text, around)
+    plan = _read_json(path, text) if is_json else _read_markdown(path, text, around or Surroundings())
     if not plan.tasks:
         where = "" if is_json else ": no <task> or <feature>, no heading such as 'Task 1', and no checkbox"
         raise FlowError(f"{path} has no tasks{where}", _KNOWN)
@@ -63,7 +63,7 @@ def _faults(tasks: list[Task]) -> list[str]:
         seen.add(task.id)
         faults += [f"task '{task.id}' is empty. Say what it is to do."] if not task.text.strip() else []
         for other in (each for each in task.after if each not in known):
-            faults.append(f"'{task.id}' depends on '{other}', which is no task. {suggest(other, known)}")
+            faults.append(f"'{task.id}' depends on '{other}', which is no task. {which_task(other, known)}")
         faults += [f"in '{task.id}', {what}. {fix}" for check in task.checks for _, what, fix in check.faults()]
     loops = cycles({task.id: list(task.after) for task in tasks})
     return faults + [f"tasks wait for each other: {' -> '.join(loop)}. Remove one link." for loop in loops]

@@ -106,7 +106,7 @@ def _task(draft: Draft, plan_files: list[str], root: str, notes: list[str]) -> T
     if "files" in fields and not own and checks:
         notes.append(f"'{task.title}' names no files, so only its commands are run, with no agent.")
         return replace(task, kind="check", checks=checks)
-    writes = own or plan_files or mentioned_paths(name)
+    writes = own if "files" in fields else plan_files or mentioned_paths(name)
     reads = [paths[0] for line in fields.get("read_first", "").split("\n") if (paths := listed_paths(line))]
     return replace(task, writes=_relative(writes, root), reads=_relative(reads, root), checks=checks)
 

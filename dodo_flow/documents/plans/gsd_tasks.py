@@ -5,6 +5,7 @@ Nine in ten real plans are not well-formed XML, so known tags are scanned for an
 
 import re
 import textwrap
+from bisect import bisect
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -19,7 +20,7 @@ _CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}")
 _NUMBERED = re.compile(r"(?i)(?:task|step)[ -]*(T?\d+(?:\.\d+)*[a-z]?)\b[*\s]*(?:[:.：—–-]\s*|$)")
 _LABELLED = re.compile(rf"^[ \t]*(?:{LIST_MARKER}[ \t]+)?\*\*([A-Za-z ]{{3,24}}):?\*\*:?[ \t]*", re.MULTILINE)
 _FIELDS = {"file": "files", "title": "name", "verification": "verify", "depends": "depends_on"}
-_KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first")
+_KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first", "automated")
 
 
 class Draft(Struct):
@@ -52,9 +53,10 @@ def unescaped(text: str) -> str:
 def _tagged(text: str, tag: str) -> Iterator[Draft]:
     """A tag counts only at the start of a line or after another, so that a mention in prose or code does not."""
     openings = list(re.finditer(rf"(?:^|<tasks>|(?<=</{tag}>))[ \t]*<{tag}{_ATTRIBUTES}", text, re.MULTILINE))
-    examples = [each for each in outline(text).fences if each.closed and each.body.lstrip().startswith(f"<{tag}")]
-    real = [each for each in openings if not any(fence.start < each.start() < fence.end for fence in examples)]
-    openings = real or openings
+    examples = (each for each in outline(text).fences if each.closed and each.body.lstrip().startswith(f"<{tag}"))
+    edges = [edge for fence in examples for edge in (fence.start, fence.end)]
+    # Tasks in fences are examples, unless the plan has no others.
+    openings = [each for each in openings if bisect(edges, each.start()) % 2 == 0] or openings
     for opening, end in zip(openings, [*(each.start() for each in openings[1:]), len(text)], strict=False):
         inside = text[opening.end() : end]
         inside = re.split(rf"(?m)</{tag}>[ \t]*(?:$|<)|^[ \t]*</{tag}s>", inside, maxsplit=1)[0]
@@ -67,25 +69,24 @@ def _with_children(fields: dict[str, str], inside: str) -> Draft:
     parts: list[str] = []
     loose: list[str] = []
     position = 0
-    unclosed: set[str] = set()
+    last_closed = {found[1]: found.start() for found in re.finditer(r"</([\w-]+)>", inside)}
     in_fence = False  # A Markdown body may show HTML, which is no part of the task's own markup.
     while position < len(inside):
         child = _CHILD.match(inside, position)
-        if child and child[1] not in unclosed:
-            if (end := inside.find(f"</{child[1]}>", child.end())) >= 0 and not in_fence:
-                name, content = _field(child[1]), _trimmed(inside[child.end() : end])
-                if name in _KNOWN or name == "automated":
-                    fields[name] = f"{fields.get(name, '')}\n{content}".strip()
-                if name not in ("name", "files", "automated") and (said := _without_commands(content)):
-                    parts += [_trimmed("".join(loose)), _labelled(name, said)]
-                    loose = []
-                position = end + len(child[1]) + 3
-                continue
-            unclosed |= {child[1]} if end < 0 else set()
-        end = inside.find("\n", position) + 1 or len(inside)
-        loose.append(inside[position:end])
-        in_fence ^= loose[-1].lstrip().startswith("```")
-        position = end
+        if child and not in_fence and last_closed.get(child[1], -1) >= child.end():
+            end = inside.index(closing := f"</{child[1]}>", child.end())
+            name, content = _field(child[1]), _trimmed(inside[child.end() : end])
+            if name in _KNOWN:
+                fields[name] = f"{fields.get(name, '')}\n{content}".strip()
+            if name not in ("name", "files", "automated") and (said := _without_commands(content)):
+                parts += [_trimmed("".join(loose)), _labelled(name, said)]
+                loose = []
+            position = end + len(closing)
+        else:
+            end = inside.find("\n", position) + 1 or len(inside)
+            loose.append(inside[position:end])
+            in_fence ^= loose[-1].lstrip().startswith("```")
+            position = end
     body = "\n\n".join(part for part in (*parts, _trimmed("".join(loose))) if part)
     return Draft(_labelled_fields(body) | fields, body)
 

@@ -80,7 +80,8 @@ class JsonFile:
                 line += self._text.count("\n", counted, token.start())
                 counted = token.start()
                 places[tuple(path)] = Place(line, *token.span())
-                path += {"{": [None], "[": [0]}.get(token[0], [])
+                if token[0] in "{[":
+                    path.append(None if token[0] == "{" else 0)
         return places
 
 
@@ -130,4 +131,6 @@ def _fits(value: Any, shape: inspect.Type) -> bool:
 
 
 def _shown(value: object) -> str:
-    return {dict: "an object", list: "a list"}.get(type(value)) or json.dumps(value, ensure_ascii=False)[:60]
+    if isinstance(value, dict | list):
+        return "a list" if isinstance(value, list) else "an object"
+    return json.dumps(value, ensure_ascii=False)[:60]

@@ -1,12 +1,14 @@
 """What every reader gives: a plan's tasks, the prose around them, and what could not be carried over."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
-from dodo_flow.base.errors import Finding, FlowError
+from dodo_flow.base.errors import Finding, FlowError, suggest
 from dodo_flow.documents.task import Task
+
+_MAX_SEARCHED = 100
 
 
 class Plan(Struct):
@@ -28,11 +30,17 @@ class Surroundings(Struct, frozen=True):
     """The project into which a plan is read, for making sense of its author's absolute paths."""
 
     root: str = ""
-    top_names: frozenset[str] = frozenset()
+    upper_paths: frozenset[str] = frozenset()
+    """Its files and folders, two levels deep."""
 
 
 def refusal(path: str, findings: list[Finding]) -> FlowError:
     return FlowError(f"{path} cannot be read as a plan", "Mend these:", findings)
+
+
+def which_task(name: str, known: Collection[str]) -> str:
+    """Looking for a near name takes a pass over all names, and every link of a long plan may be wrong."""
+    return suggest(name, known) if len(known) <= _MAX_SEARCHED else "Correct the id."
 
 
 def slug(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import shlex
 import textwrap
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from dodo_flow.documents.plans.plan import Surroundings
 
@@ -26,13 +26,20 @@ _NEEDS_OTHER_LINES = re.compile(r"^(?:cd \S+$|\w+=|(?:export|set|source|if|for|w
 _HOME_PATH = re.compile(
     r"""(?<![\w.~$/-])(?:/(?:Users|home|root|mnt|Volumes|workspaces?)|~|\b[A-Z]:)/[^\s"'`;&|)<>,]+"""
 )
-_CD = re.compile(r"""\bcd +["']?""")
+_ENTERED = re.compile(r"""\bcd +["']?((?:~|[A-Z]:)?/(?!(?:tmp|usr|etc)\b)[^\s"'`;&|)<>,]+)""")
+_RELATIVE = re.compile(r"(?<![\w/.~$-])[\w.][\w.-]*+/[\w.-]+")
+_NEVER_ENDS = re.compile(r"(?<![\w/.])(?:dev|start|serve|watch|preview)(?![\w/.])")
+_MAX_DEPTH = 16
 
 
 def is_command(text: str) -> bool:
     """Whether text that may as well be prose is a command and nothing else. When in doubt, no."""
     unquoted = _QUOTED.sub("''", text.strip())
-    return bool(_PROGRAM.match(unquoted)) and not _PROSE.search(unquoted) and _is_closed(text)
+    return (
+        bool(_PROGRAM.match(unquoted))
+        and not (_PROSE.search(unquoted) or _NEVER_ENDS.search(unquoted))
+        and _is_closed(text)
+    )
 
 
 def commands_in(script: str) -> list[str]:
@@ -51,25 +58,22 @@ def for_sh(command: str) -> str:
 
 def authors_root(text: str, files: Collection[str], around: Surroundings) -> str:
     """Where the project was on the machine on which the plan was written, or "" if no path tells."""
-    if around.root and f"{around.root}/" in re.sub(r"""[\s"'`;<]""", "/", text):
+    if around.root and re.search(rf"{re.escape(around.root)}(?![\w.-])", text):
         return around.root
-    paths = [
-        path.rstrip("/.") for path in dict.fromkeys(_HOME_PATH.findall(text)) if not re.search(r"/\.claude/", path)
+    entered: list[str] = [path.rstrip("/") for path in _ENTERED.findall(text)]
+    at_home = (path.rstrip("/.") for path in _HOME_PATH.findall(text) if "/.claude/" not in path)
+    paths = [path.split("/") for path in dict.fromkeys([*entered, *at_home])]
+    relative = [path.split("/") for path in (*files, *_RELATIVE.findall(text))]
+    upper = {*around.upper_paths, *("/".join(steps[:depth]) for steps in relative for depth in (1, 2))}
+    known, own_name = set(files), around.root.rpartition("/")[2]
+    signs: list[Callable[[list[str], int], bool]] = [
+        lambda steps, cut: "/".join(steps[cut:]) in known,
+        lambda steps, cut: steps[cut - 1] == own_name,
+        lambda steps, cut: "/".join(steps[cut : cut + 2]) in upper,
     ]
-    known = set(files)
-    for path in paths:
-        for slash in re.finditer("(?<=.)/", path):
-            if path[slash.end() :] in known:
-                return path[: slash.start()]
-    mentioned = re.findall(r"(?<![\w/.~$-])([\w.][\w.-]*)/[\w.-]+/", text)
-    tops = {*around.top_names, *mentioned, *(file.partition("/")[0] for file in files)}
-    entered = [found[0].rstrip("/") for cd in _CD.finditer(text) if (found := _HOME_PATH.match(text, cd.end()))]
-    for steps in (path.split("/") for path in (*entered, *paths)):
-        # The project is below a home folder, so the first steps cannot be in it.
-        first = 2 if steps[0] == "~" else 4
-        if index := next((index for index in range(first, len(steps)) if steps[index] in tops), 0):
-            return "/".join(steps[:index])
-    return min(entered, key=len, default="")
+    cuts = [(steps, cut) for steps in paths for cut in range(2, min(len(steps), _MAX_DEPTH) + 1)]
+    roots = ("/".join(steps[:cut]) for is_root in signs for steps, cut in cuts if is_root(steps, cut))
+    return next(roots, min(entered, key=len, default=""))
 
 
 def within_workspace(command: str, root: str) -> str:
@@ -79,11 +83,10 @@ def within_workspace(command: str, root: str) -> str:
     path = rf"{re.escape(root)}(?![\w.-])"
     command = re.sub(rf"""^cd +(["']?){path}/?\1 *(?:&&|;) *""", "", command)
     start, *rest = re.split(path, command)
-    staying = re.sub(rf"""\bcd +["']?{path}/?(?![\w./-])""", "", command[: command.rfind(root)] + root)
-    if not any(staying[cd.end() :] != root for cd in _CD.finditer(staying)):
-        return start + "".join(each[1:] if re.match(r"/\w", each) else f".{each}" for each in rest)
     # After a `cd`, a relative path would lead elsewhere.
-    return "root=$PWD; " + '"$root"'.join([start, *rest]) if rest else command
+    if rest and re.search(r"\bcd +[\"']?[^\s\"']", root.join([start, *rest[:-1]])):
+        return "root=$PWD; " + '"$root"'.join([start, *rest])
+    return start + "".join(each[1:] if re.match(r"/\w", each) else f".{each}" for each in rest)
 
 
 def names_a_home(command: str) -> bool:

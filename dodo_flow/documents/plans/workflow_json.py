@@ -8,9 +8,9 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from dodo_flow.base.commands import Check, Text, seconds
-from dodo_flow.base.errors import Finding, UnreadableError, suggest
+from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.documents.plans.json_file import JsonFile
-from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal
+from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal, which_task
 from dodo_flow.documents.plans.shell import for_sh
 from dodo_flow.documents.task import Fault, Task, cycles
 
@@ -199,7 +199,7 @@ def _graph_faults(source: JsonFile) -> Iterator[Fault]:
         ends = {key: edge[key] for key in ("from", "to") if isinstance(edge.get(key), str)}
         for key, name in ends.items():
             if name not in first:
-                yield ("edges", index, key), f"there is no node '{name}'", suggest(name, first)
+                yield ("edges", index, key), f"there is no node '{name}'", which_task(name, first)
         if len(ends) == 2:
             successors.setdefault(ends["from"], []).append(ends["to"])
             position[ends["from"], ends["to"]] = index

@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.files import decode
+from dodo_flow.documents.checklist import read_checklist
+from dodo_flow.documents.plans import change_files
+from dodo_flow.documents.plans.formats import read_plan
+from dodo_flow.documents.plans.paths import listed_paths
+from dodo_flow.documents.plans.plan import Surroundings
+from tests.plans.examples import GSD, SPEC_KIT
+
+
+def one_task(inside, *, around=None):
+    return read_plan("PLAN.md", f"<task>\n<name>Build it</name>\n{inside}\n</task>\n", around).tasks[0]
+
+
+def commands(task):
+    return [check.run for check in task.checks]
+
+
+@pytest.mark.parametrize("text", [GSD, SPEC_KIT])
+def test_a_bom_and_crlf_change_nothing(text):
+    saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
+    assert read_plan("plan.md", decode("plan.md", saved)) == read_plan("plan.md", text)
+
+
+def test_spec_kit_order_follows_flags_phases_and_remarks():
+    plan = read_plan("tasks.md", SPEC_KIT)
+    assert [(task.id, task.ticked, task.after, task.writes) for task in plan.tasks] == [
+        ("T001", True, (), ("calc/",)),
+        ("T002", False, ("T001",), ("calc/one.sh",)),
+        ("T003", False, ("T001",), ("calc/two.sh",)),
+        ("T003A", False, ("T001", "T002", "T003"), ("docs/calc.md",)),
+    ]
+    assert "with its test" in plan.tasks[2].text
+    assert "line 18" in plan.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("verify", "expected"),
+    [
+        ("<automated>`npm test`</automated>", ["npm test"]),
+        ("<automated><![CDATA[test 1 -lt 2 && make]]></automated>", ["test 1 -lt 2 && make"]),
+        ("<automated>\n  make a\n  # why\n  make b\n</automated>", ["make a", "make b"]),
+        ("<automated>\n  cd web\n  npm test\n</automated>", ["set -e\ncd web\nnpm test"]),
+        ("<automated>make &> log</automated>", ["bash -c 'make &> log'"]),
+        ("<automated>MISSING - wave 0 must create it</automated>", []),
+        ("pytest -q tests/test_a.py", ["pytest -q tests/test_a.py"]),
+        ("- `cargo check` passes\n- The page looks right", ["cargo check"]),
+        ("```bash\ngo vet ./...\n```", ["go vet ./..."]),
+        ("npm test shows no failures", []),
+        ("`grep -r TODO src` returns nothing", []),
+        ("Run `npm run dev`", []),
+    ],
+)
+def test_only_what_is_plainly_a_command_becomes_a_check(verify, expected):
+    assert commands(one_task(f"<files>a.py</files>\n<verify>{verify}</verify>")) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("cd /home/me/go/src/shop && make", "make"),
+        ('cd "/srv/shop/web" && make', 'cd "web" && make'),
+        ("test -f /Users/me/shop/web/src/a.ts", "test -f web/src/a.ts"),
+        ("cd /Users/me/shop/web && cat /Users/me/shop/b", 'root=$PWD; cd "$root"/web && cat "$root"/b'),
+        ("cd /Users/me/code/app && make", "make"),
+        ("cd /tmp/out && ls", "cd /tmp/out && ls"),
+    ],
+)
+def test_a_command_runs_on_the_tasks_code_and_not_in_its_authors_checkout(written, expected):
+    inside = f"<files>web/src/a.ts, src/b.go, app/c.py</files>\n<verify><automated>{written}</automated></verify>"
+    assert commands(one_task(inside, around=Surroundings("/here/app"))) == [expected]
+
+
+def test_paths_are_told_from_their_notes():
+    text = "- `app/(auth)/[id]/page.tsx` (new, big)\nsrc/{a,b}.py, Makefile — see docs/x.md\nN/A\nnone"
+    assert listed_paths(text) == ["app/(auth)/[id]/page.tsx", "src/a.py", "src/b.py", "Makefile"]
+
+
+def test_paths_that_no_task_may_write_are_dropped_and_named():
+    plan = read_plan("PLAN.md", "<task><name>A</name><files>a.py, ../b.py, flow.yaml, /etc/c.conf</files></task>")
+    assert plan.tasks[0].writes == ("a.py",)
+    assert "../b.py, flow.yaml, /etc/c.conf" in plan.notes[0]
+
+
+def test_a_task_with_no_files_is_a_check():
+    assert one_task("<files>None (verification)</files>\n<verify>make test</verify>").kind == "check"
+
+
+def test_tasks_under_headings_are_read():
+    text = (
+        "# Plan\n\n### Task 1: Build\n- **Files**: `a.py`, `b.py`\n- **Verification**:\n"
+        "```\n<automated>make a</automated>\n```\n\n"
+        "### Task 2: Look\n- **Type**: checkpoint\n- **Depends On**: Task 1\n"
+    )
+    first, second = read_plan("PLAN.md", text).tasks
+    assert (first.title, first.writes, commands(first)) == ("Build", ("a.py", "b.py"), ["make a"])
+    assert (second.kind, second.after) == ("manual", ("1",))
+
+
+@pytest.mark.parametrize("body", ["```\nnever closed", "<!-- never closed", "- [ ] a box", "## A heading", "> - [x] b"])
+def test_no_text_of_a_task_adds_or_hides_another(body):
+    text = f'<task id="1" title="A">\n{body}\n</task>\n<task id="2" title="B -->">\nText.\n</task>\n'
+    items = read_checklist(change_files.checklist(read_plan("PLAN.md", text)))
+    assert [item.id for item in items] == ["1", "2"]
+    assert body in items[0].text
+
+
+def flow_plan(*features):
+    return json.dumps({"goal": "Limit requests", "plan": {"decisions": ["In memory"], "features": features}})
+
+
+def test_a_flow_plan_keeps_commands_and_paths_apart_from_prose():
+    new = {"id": "limit", "title": "Limit", "targets": ["a.ts", "the API"], "validation": ["bun test", "typecheck"]}
+    old = {"id": "doc", "title": "Doc", "fileTargets": ["b.md"], "verification": ["make"], "blockedBy": ["limit"]}
+    plan = change_files.with_checklist_ids(read_plan("plan.json", flow_plan(new, old)))
+    assert [(task.id, task.title, task.after, task.writes, commands(task)) for task in plan.tasks] == [
+        ("1", "limit: Limit", (), ("a.ts",), ["bun test"]),
+        ("2", "doc: Doc", ("1",), ("b.md",), ["make"]),
+    ]
+    assert "the API; typecheck" in plan.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("PLAN.md", "", "has no tasks"),
+        ("PLAN.md", "# Plan\n\nProse.\n\n## Success criteria\n\n- [ ] It works\n", "has no tasks"),
+        ("PLAN.md", "<task></task>", "is empty"),
+        ("tasks.json", '{"schema_version": 1, "tasks": []}', "has no tasks"),
+        ("plan.json", '{"plan":\n[', "plan.json:2: this is not valid JSON"),
+        ("plan.json", '{"plan": "\\ud800"}', "not valid JSON"),
+        ("plan.json", "[]", "is no plan"),
+        ("plan.json", flow_plan({"id": "a", "title": "A", "dependsOn": ["b"]}), "'b', which is no task"),
+        ("plan.json", flow_plan({"id": "a", "title": "A", "dependsOn": ["a"]}), "a -> a"),
+    ],
+)
+def test_what_cannot_be_built_is_refused_with_its_cause(name, text, cause):
+    with pytest.raises(FlowError, match=cause):
+        read_plan(name, text)

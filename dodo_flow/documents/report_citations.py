@@ -64,6 +64,6 @@ def content(path: str, tree: Tree) -> bytes | None:
 
 
 def _names_a_file(path: str, tree: Tree) -> bool:
-    if _HOST.fullmatch(path):
+    if len(path) > _LONGEST_PATH or _HOST.fullmatch(path):
         return False
     return bool(_FILE_NAME.search(path)) or ("/" in path and path.partition("/")[0] in tree.folders(""))

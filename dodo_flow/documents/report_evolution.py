@@ -21,13 +21,12 @@ def lasting_part(design: str) -> str:
 
 
 def check_takeaways(report: Report, archived: Collection[str], recorded: Report) -> None:
-    """`recorded` is EVOLUTION.md. The changes that it has already need no section in the draft."""
-    names = {word(name): name for name in archived}
-    settled, seen = _titles(recorded), set()
+    """`recorded` is EVOLUTION.md, which may name changes that have since left the archive."""
+    known, seen = {*map(word, archived), *_titles(recorded)}, set()
     for section in report.sections(2):
         if (name := word(section.title)) in seen:
             report.fault(section.line, f"'{section.title}' is repeated", "Give each change one section.")
-        elif name not in names and name not in settled:
+        elif name not in known:
             report.fault(section.line, f"'{section.title}' is no archived change", "Use its folder's name.")
         seen.add(name)
         if says_nothing(section.text.strip() or "empty"):
@@ -39,8 +38,13 @@ def check_takeaways(report: Report, archived: Collection[str], recorded: Report)
             kind, _, text = item.text.partition(":")
             if word(kind) not in map(word, KINDS) or says_nothing(text):
                 report.fault(item.line, "this takeaway has no kind", f"Start it with one of: {':, '.join(KINDS)}:")
-    for name in sorted(names.keys() - seen - settled):
-        report.fault(1, f"{names[name]} has no section", f"Add '## {names[name]}', with 'None.' if nothing lasts.")
+
+
+def check_coverage(report: Report, changes: Collection[str], recorded: Report) -> None:
+    covered = _titles(report) | _titles(recorded)
+    for name in changes:
+        if word(name) not in covered:
+            report.fault(1, f"{name} has no section", f"Add '## {name}', with 'None.' if nothing lasts.")
 
 
 def appended(recorded: Report, draft: Report) -> str:

@@ -45,11 +45,14 @@ def _rows(report: Report) -> dict[str, Row]:
 
 
 def _check_trend(report: Report, row: Row, name: str, score: str, before: str | None) -> None:
+    claim = f"{name} is '{row['Trend']}', from '{row['Before']}' to {score}"
     if before is None or before not in SCORES:
         if not says_nothing(row["Before"]) or word(row["Trend"]) != "new":
-            report.fault(row.line, f"{name} has no earlier score", "Write '-' under Before, and 'new' under Trend.")
+            report.fault(
+                row.line, f"{claim}, but has no earlier score", "Write '-' under Before, and 'new' under Trend."
+            )
         return
     trend = "same" if score == before else "better" if score < before else "worse"
     if (word(row["Before"]), word(row["Trend"])) != (before, trend):
         remedy = f"Write {before} under Before, and '{trend}' under Trend."
-        report.fault(row.line, f"the earlier report gave {name} a {before}", remedy)
+        report.fault(row.line, f"{claim}, but the earlier report gave it a {before}", remedy)

@@ -10,7 +10,7 @@ targets:
     role: test-engineer
     needs: test-run
     in: ["@project.code", "@project.specs", "@project.tiers", "@project.failures"]
-    context: "@project.test-output"
+    context: ["@project.test-output", CONTEXT.md]
     out: reports/test.md
     template: project-test.md
     validate: project.test
@@ -19,6 +19,7 @@ targets:
     type: verdict
     role: review-engineer
     in: ["@project.code", "@project.specs"]
+    context: [CONTEXT.md, ARCHITECTURE.md, EVOLUTION.md]
     out: reports/audit.md
     template: project-audit.md
     validate: project.audit
@@ -26,6 +27,7 @@ targets:
   health:
     role: health-inspector
     in: "@project.code"
+    context: [CONTEXT.md, ARCHITECTURE.md]
     out: reports/health.md
     template: project-health.md
     validate: project.health
@@ -49,7 +51,7 @@ targets:
     in: "@project.archived"
     out: reports/takeaways.md
     template: project-takeaways.md
-    validate: project.takeaways
+    validate: [project.takeaways, project.every-new-change]
     when: project.has-archive
   takeaways-approval:
     type: gate

@@ -69,9 +69,12 @@ def test_with_no_test_command_a_person_is_needed_and_proposed_commands_are_not_r
     assert not (tmp_path / "ran").exists()
 
 
-def test_an_unknown_tier_is_refused(project):
-    project.configure(tests={"securty": ["true"]})
-    assert "security" in project.flow("build", "test", exit=2).output
+def test_an_unknown_tier_and_an_unusable_command_are_refused_before_any_call(project):
+    project.configure(tests={"securty": ["true"], "functional": [{"run": "true", "stdout_matches": "("}]})
+    output = project.flow("build", "test", exit=2).output
+    assert "Did you mean 'security'?" in output
+    assert "not a regular expression" in output
+    assert project.calls() == []
 
 
 def test_an_audit_with_a_critical_finding_fails_and_asking_again_changes_nothing(project):
@@ -102,7 +105,7 @@ def test_a_code_edit_makes_context_stale_and_its_revision_must_cite_the_new_line
     project.write(CODE, "echo 1\n")
     assert standing(project, "intel") == "stale"
 
-    unmended = project.read(FILES["intel"]).replace(CITED, "`calc/invented.sh:1`", 1)
+    unmended = project.read(FILES["intel"])
     mended = project.read(FILES["intel"]).replace(CITED, f"`{CODE}:1`")
     answer(project, intel=[unmended, mended])
     project.flow("build", "intel")
@@ -134,7 +137,7 @@ def test_the_health_trend_must_agree_with_the_earlier_report(project):
     versions = [steady.replace("| 2 | 2 | same |", f"| 3 | {row} |", 1) for row in ("4 | better", "2 | worse")]
     answer(project, health=versions)
     project.flow("build", "health")
-    assert "the earlier report gave security a 2" in project.last_prompt("health")
+    assert "security is 'better', from '4' to 3, but the earlier report gave it a 2" in project.last_prompt("health")
     assert project.read(FILES["health"]) == versions[1]
     assert standing(project, "health") == "fresh"
 
@@ -171,6 +174,43 @@ def test_evolve_appends_only_what_a_person_agreed_to_from_newly_archived_changes
     approve(project)
     project.flow("build", "evolve")
     assert project.read(FILES["evolve"]) == before + entry
+
+
+def test_a_change_whose_section_a_person_struck_is_not_asked_for_again(project):
+    project.flow("build", "evolve", exit=3)
+    project.write(FILES["takeaways"], "# Takeaways\n")
+    archive(project, SECOND, "Tests use plain sh.")
+    answer(project, takeaways=[report("takeaways", (FIRST, SECOND), ("Decision: Some words", "Contract: Plain sh"))])
+    project.flow("build", "evolve", exit=3)
+    approve(project)
+    project.flow("build", "evolve")
+    assert SECOND in project.read(FILES["evolve"])
+    assert FIRST not in project.read(FILES["evolve"])
+
+
+def test_an_edit_that_is_taken_back_brings_back_the_earlier_reports_for_free(project):
+    project.flow("build", "health", "test")
+    project.write("calc/two.sh", "echo 2\n")
+    answer(project, health=[report("health").replace("| - | new |", "| 2 | same |")], test=[report("test")])
+    project.flow("build", "health", "test")
+    project.calls()
+    (project.root / "calc/two.sh").unlink()
+    project.flow("build", "health", "test")
+    assert project.calls() == []
+    assert project.read(FILES["health"]) == report("health")
+
+
+def test_a_stale_report_stops_no_commit_and_can_be_accepted(project):
+    project.flow("build", "intel")
+    project.commit("Add the context")
+    project.write("calc/two.sh", "echo 2\n")
+    project.git("add", "-A")
+    project.flow("check", "--staged")
+    project.flow("check")
+    project.flow("check", "intel", "-c", "project", exit=1)
+    project.flow("accept", "intel")
+    project.flow("check", "intel", "-c", "project")
+    assert project.calls() == ["intel"]
 
 
 def test_evolve_costs_nothing_while_nothing_is_archived(project):

@@ -51,7 +51,7 @@ REFUSED = {
         ("'Score' cannot be '6'", ("| 2 |", "| 6 |")),
         ("'Score' cannot be '2.5'", ("| 2 |", "| 2.5 |")),
         ("security scores 4, but has no finding", ("| 2 |", "| 4 |")),
-        ("security has no earlier score", ("| - | new |", "| 3 | better |")),
+        ("but has no earlier score", ("| - | new |", "| 3 | better |")),
         ("'mocking' has 2 rows", ("| Coverage |", "| Mocking |")),
     ],
     "intel": [

@@ -1,0 +1,51 @@
+"""The user's test commands, tier by tier, and what came of them."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.settings_file import load_settings
+from dodo_flow.documents import report_verdicts
+from dodo_flow.documents.task import Fault
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.store.notes import CheckResult, CheckRun
+
+TEST_RUN = "test-run"
+
+
+def tiers(change: Change) -> dict[str, list[Check]]:
+    settings = change.project.settings
+    if faults := list(_tier_faults(settings.tests)):
+        loaded = load_settings(change.tree)
+        raise UsageError("The settings cannot be used", "Mend these:", (loaded.finding(*each) for each in faults))
+    written = {"functional": settings.checks, **settings.tests}
+    return {tier: as_checks(written.get(tier, [])) for tier in report_verdicts.TIERS}
+
+
+def _tier_faults(tests: Mapping[str, list[Check | str]]) -> Iterator[Fault]:
+    for tier, checks in tests.items():
+        if tier not in report_verdicts.TIERS:
+            yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, report_verdicts.TIERS)
+        for number, check in enumerate(checks):
+            for key, message, remedy in check.faults() if isinstance(check, Check) else ():
+                yield ("tests", tier, number, key), message, remedy
+
+
+def all_commands(change: Change) -> list[Check]:
+    return as_checks([check for checks in tiers(change).values() for check in checks])
+
+
+@lru_cache(maxsize=2)
+def last_results(change: Change) -> dict[str, CheckResult]:
+    """By command: the run on this code or, if the code has been edited since, the newest."""
+    assessment = Assessment(change)
+    run = assessment.check_run(assessment.targets[TEST_RUN]) or next(iter(change.notes(TEST_RUN).all(CheckRun)), None)
+    commands = {check.run for check in all_commands(change)}
+    results: dict[str, CheckResult] = {}
+    for result in run.results if run else []:
+        # One command may be run in several folders, and passes only if it does in all.
+        if result.command in commands and (result.shortfall or result.command not in results):
+            results[result.command] = result
+    return results

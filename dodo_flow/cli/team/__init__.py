@@ -1,0 +1,1 @@
+"""The subcommands of `flow team`. Each module defines `command`."""

@@ -1,0 +1,36 @@
+"""What the team's subcommands share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from dodo_flow.cli.output import say, say_json
+from dodo_flow.cli.tables import say_table
+
+only_change_option = click.option("-c", "--change", metavar="CHANGE", help="Only this change.")
+pull_request_number = click.IntRange(1, 10**9)
+
+
+class Listing(click.Group):
+    """With no subcommand named, the first is meant, which only reads."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, [next(iter(self.commands)), *args] if is_bare else args)
+
+
+def show(as_json: bool, document: dict[str, Any], lines: Iterable[str], nothing: str = "") -> None:
+    if as_json:
+        say_json({"version": 1, **document})
+    else:
+        say("\n".join(lines) or nothing)
+
+
+def show_table(
+    as_json: bool, document: dict[str, Any], heading: Sequence[str], rows: Sequence[Sequence[object]], nothing: str
+) -> None:
+    if as_json or not rows:
+        show(as_json, document, [], nothing)
+    else:
+        say_table(heading, [["-" if cell in ("", None) else cell for cell in row] for row in rows])

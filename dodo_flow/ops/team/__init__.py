@@ -1,0 +1,1 @@
+"""`flow team`: views across changes, derived from their files, the local notes and git."""

@@ -1,0 +1,52 @@
+"""Reading and adding to the trail, `decisions.jsonl`."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from dodo_flow.base.files import decode
+from dodo_flow.base.layout import DECISIONS
+from dodo_flow.base.secrets import redact
+from dodo_flow.documents.decisions import Decision, read_decisions, with_decision
+from dodo_flow.engine import receipts
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.project import Project
+from dodo_flow.ops import person
+from dodo_flow.ops.team.records import as_text, write
+
+
+class Decided(Struct):
+    change: str
+    decision: Decision
+
+
+def trail(project: Project, change: str | None = None) -> list[Decided]:
+    """Oldest first."""
+    changes = map(project.change, [change] if change else [WHOLE_PROJECT, *project.change_ids()])
+    found = (Decided(each.id, decision) for each in changes for decision in each.decisions)
+    return sorted(found, key=lambda each: each.decision.at)
+
+
+def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result: str, about: str) -> Decided:
+    """It is a record, and no input: nothing goes stale for it."""
+    grounds = [*([f"Why: {why}"] if why else []), *evidence, *([f"Result: {result}"] if result else [])]
+    decision = Decision(
+        at=receipts.now(),
+        by=person.name(change.project),
+        kind="decided",
+        target=about and as_text(about, "subject"),
+        answer=as_text(text, "decision"),
+        evidence=[redact(as_text(each, "evidence")) for each in grounds],
+    )
+    append(change, decision)
+    return Decided(change.id, decision)
+
+
+def append(change: Change, decision: Decision) -> None:
+    path = change.path(DECISIONS)
+
+    def rewrite(data: bytes | None) -> bytes:
+        read_decisions(path, decode(path, data or b""))  # A damaged trail is refused, and not added to.
+        return with_decision(data, decision)
+
+    write(change.project, path, rewrite)

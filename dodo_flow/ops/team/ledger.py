@@ -1,0 +1,176 @@
+"""Evidence, by pull request and exact commit.
+
+flow's own is read from its check results. What is supplied from outside is a git note on the commit, since a file
+that recorded it would make a new commit, which that evidence does not cover.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, get_args
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base import mutex
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.secrets import redact
+from dodo_flow.engine import receipts
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import follows_tasks
+from dodo_flow.ops import person
+from dodo_flow.ops.team.records import as_text
+from dodo_flow.ops.team.units import Unit, units
+from dodo_flow.store.notes import CheckResult, CheckRun
+from dodo_flow.workspace import index
+from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.git_tree import GitTree
+
+Verdict = Literal["live-ui-verified", "unit-test-verified", "type-check-only", "verifier-blocked", "verifier-failed"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+"""Strongest first. Only the first two show that the code behaves."""
+NOT_VERIFIED = "NOT-VERIFIED"
+
+_NOTES = "--ref=flow-ledger"
+_RUNS_NO_CODE = re.compile(
+    r"^\s*(true|test|\[|grep|rg|ls|cat|echo|cd)(\s|$)"
+    r"|\b(mypy|pyright|tsc|ruff|flake8|eslint|biome|prettier|clippy|shellcheck|cargo check|go vet|go build)\b"
+    r"|\b(run|make|yarn|pnpm|cargo) (lint|type-?check|build)\s*$"
+)
+_COULD_NOT_RUN = ("exited 126", "exited 127", "ran over", "has no folder")
+
+
+class Evidence(Struct, kw_only=True):
+    version: Literal[1] = 1
+    source: Literal["flow", "outside"]
+    pull_request: int | None
+    verdict: Verdict
+    evidence: str
+    verifier: str
+    recorded_by: str = ""
+    at: str = ""
+
+
+class Entry(Struct):
+    pull_request: int | None
+    change: str | None
+    commit: str
+    verdict: str
+    verified: bool
+    evidence: list[Evidence]
+
+
+def ledger(project: Project, pull_request: int | None = None) -> list[Entry]:
+    """Each unit's present commit, then every other commit that has evidence from outside."""
+    every = units(project)
+    supplied = _supplied(project.require_repository())
+    wanted: dict[tuple[int | None, str, str | None], Unit | None] = {
+        (each.pull_request, each.commit, each.id): each for each in every if each.commit
+    }
+    for commit, pieces in supplied.items():
+        for number in (piece.pull_request for piece in pieces):
+            unit = _unit_for(every, number)
+            wanted.setdefault((number, commit, unit.id if unit else None), unit)
+    return [
+        _entry(project, number, commit, unit, supplied)
+        for (number, commit, _), unit in wanted.items()
+        if pull_request in (None, number)
+    ]
+
+
+def look_up(project: Project, pull_request: int, revision: str | None = None) -> Entry:
+    """With no revision, the commit that the pull request's branch is at now."""
+    unit, repository = _unit_for(units(project), pull_request), project.require_repository()
+    if not (revision := revision or (unit and unit.commit)):
+        raise UsageError(f"No change here has the branch of pull request {pull_request}", "Name the commit as well.")
+    return _entry(project, pull_request, _commit(repository, revision), unit, _supplied(repository))
+
+
+def entries_for(project: Project, wanted: list[Unit]) -> list[Entry]:
+    supplied = _supplied(project.require_repository())
+    return [_entry(project, each.pull_request, each.commit, each, supplied) for each in wanted]
+
+
+def record(project: Project, pull_request: int, revision: str, verdict: Verdict, evidence: str, verifier: str) -> Entry:
+    repository, name = project.require_repository(), person.name(project)
+    commit = _commit(repository, revision)
+    supplied = Evidence(
+        source="outside",
+        pull_request=pull_request,
+        verdict=verdict,
+        evidence=redact(as_text(evidence, "evidence")),
+        verifier=as_text(verifier or name, "verifier"),
+        recorded_by=name,
+        at=receipts.now(),
+    )
+    project.local.create()
+    # git reads the old note and then moves the ref, so two at once could lose one.
+    with mutex.held(project.local.path / "ledger.lock"):
+        _supplied(repository)
+        repository.git("notes", _NOTES, "append", "--file=-", commit, stdin=msgspec.json.encode(supplied))
+    return look_up(project, pull_request, commit)
+
+
+def _entry(
+    project: Project, number: int | None, commit: str, unit: Unit | None, supplied: dict[str, list[Evidence]]
+) -> Entry:
+    """The latest word from outside replaces earlier ones, but nothing outweighs a failure."""
+    outside = [each for each in supplied.get(commit, []) if each.pull_request == number][-1:]
+    evidence = [*(_own(project, unit, commit) if unit and commit else ()), *outside]
+    verdicts = sorted((each.verdict for each in evidence), key=VERDICTS.index)
+    verdict = "verifier-failed" if "verifier-failed" in verdicts else verdicts[0] if verdicts else NOT_VERIFIED
+    return Entry(number, unit.id if unit else None, commit, verdict, verdict in VERDICTS[:2], evidence)
+
+
+def _own(project: Project, unit: Unit, commit: str) -> Iterator[Evidence]:
+    """The results of the checks that the commit's plan names, on exactly the commit's code."""
+    repository, now = project.require_repository(), project.change(unit.id)
+    checks = (name for name, spec in now.workflow.targets.items() if spec.type == "check")
+    if not any(now.notes(name).has(CheckRun) for name in checks):
+        return
+    then = project.seen_through(GitTree.of_commit(repository, commit))
+    assessment = Assessment(then.change(unit.id) if unit.id in then.change_ids() else now)
+    code = index.code_key_of(repository, commit)
+    for target in assessment.targets.values():
+        if target.kind == "check" and follows_tasks(assessment.change, target):
+            run = now.notes(target.id).get(CheckRun, assessment.checks_key(target, code))
+            if run and run.results:
+                said = "; ".join(f"`{each.command}` {each.shortfall or 'passed'}" for each in run.results)
+                yield Evidence(
+                    source="flow",
+                    pull_request=unit.pull_request,
+                    verdict=_grade(run.results),
+                    evidence=said,
+                    verifier=target.id,
+                )
+
+
+def _grade(results: list[CheckResult]) -> Verdict:
+    if shortfalls := [each.shortfall for each in results if each.shortfall]:
+        return "verifier-blocked" if all(each.startswith(_COULD_NOT_RUN) for each in shortfalls) else "verifier-failed"
+    commands = (part for each in results for part in re.split(r"&&|\|\||[;|\n]", each.command) if part.strip())
+    return "type-check-only" if all(map(_RUNS_NO_CODE.search, commands)) else "unit-test-verified"
+
+
+def _supplied(repository: Repository) -> dict[str, list[Evidence]]:
+    """By commit, oldest first. Whatever a note claims, it is from outside."""
+    found = {}
+    for row in repository.git.line("notes", _NOTES, "list").splitlines():
+        blob, commit = row.split()
+        try:
+            pieces = msgspec.json.Decoder(Evidence).decode_lines(repository.git("cat-file", "blob", blob))
+        except msgspec.DecodeError as error:
+            fix = f"Mend it with: git notes {_NOTES} edit {commit}"
+            raise FlowError(f"The ledger's note on {commit[:12]} is damaged ({error})", fix) from None
+        found[commit] = sorted((msgspec.structs.replace(each, source="outside") for each in pieces), key=lambda e: e.at)
+    return found
+
+
+def _unit_for(every: list[Unit], pull_request: int | None) -> Unit | None:
+    return next((each for each in every if pull_request and each.pull_request == pull_request), None)
+
+
+def _commit(repository: Repository, revision: str) -> str:
+    if commit := repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"):
+        return commit
+    raise UsageError(f"There is no commit '{revision}' in this repository", "If it is on a remote, run: git fetch")

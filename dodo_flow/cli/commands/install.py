@@ -4,7 +4,8 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.layout import find_root
-from dodo_flow.cli.output import say
+from dodo_flow.cli.options import json_option
+from dodo_flow.cli.output import count, say, say_json
 
 
 @click.group("install")
@@ -14,7 +15,37 @@ def command() -> None:
     \b
     Examples:
       flow install hooks
+      flow install skills
     """
+
+
+@command.command("skills")
+@click.argument("assistants", nargs=-1, type=click.Choice(["claude", "codex", "opencode", "gemini"]))
+@click.option("--global", "for_user", is_flag=True, help="For every project, in your home folder.")
+@json_option
+def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
+    """Teach your assistant to do flow's work, with skills, commands and role agents.
+
+    With none named, this is for the assistants that you have. A file that you wrote or edited is left alone.
+
+    \b
+    Examples:
+      flow install skills
+      flow install skills claude codex --global
+    """
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.install_skills import install_skills
+
+    done = install_skills(None if for_user else Project.open(), assistants)
+    if as_json:
+        say_json(done)
+        return Exit.OK
+    for each in done.files:
+        if each.result == "left alone":
+            say(f"Left {each.path} alone: {each.why}.")
+    written = sum(each.result == "written" for each in done.files)
+    say(f"Wrote {count(written, 'file')} for {', '.join(done.assistants)}. Restart it, and ask it to use flow.")
+    return Exit.OK
 
 
 @command.command("hooks")

@@ -1,0 +1,101 @@
+"""`flow install skills`: teach a person's assistants to work through flow, beside whatever they have set up."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from dodo_flow.base.files import write_atomically
+from dodo_flow.base.workflow_language import WorkflowSpec
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.workflows import resolve, workflow_names
+from dodo_flow.ops.install_skills_files import ASSISTANTS, files_for, own_folder
+from dodo_flow.ops.install_skills_settings import with_item
+
+_PICKUP = "flow team pickup --hook"
+# `dodo-flow`, since a JavaScript project may have another `flow`. A teammate who has neither sees no error.
+_HOOK = {"type": "command", "command": f"if command -v dodo-flow >/dev/null; then dodo-{_PICKUP}; fi"}
+_SESSION_START = {
+    "claude": ("settings.json", {"matcher": "compact", "hooks": [_HOOK]}),
+    "codex": ("hooks.json", {"matcher": "compact", "hooks": [_HOOK]}),
+    # Gemini's one hook on compression cannot reach the model, so it is told when a session starts or resumes.
+    "gemini": ("settings.json", {"hooks": [_HOOK]}),
+}
+_COMMENTS = {".md": "<!-- {} -->", ".toml": "# {}", ".js": "// {}"}
+_SIGNATURE = "Written by `flow install skills` ({}). Once you edit this file, flow leaves it alone."
+_SIGNED = re.compile(r"(?s)(.*)\n[^\n]*Written by `flow install skills` \((\w+)\)[^\n]*\n?")
+_STARTED_BY_IMPORT = "imported"
+
+
+class Placed(Struct):
+    path: str
+    result: Literal["written", "unchanged", "left alone"]
+    why: str = ""
+
+
+class Installed(Struct):
+    assistants: list[str]
+    files: list[Placed]
+
+
+def install_skills(project: Project | None, assistants: Sequence[str]) -> Installed:
+    """With no project, for the user. With no assistants named, for those in use here, or for all if none is."""
+    root = project.root if project else None
+    in_use = [name for name in ASSISTANTS if shutil.which(name) or own_folder(name, root).is_dir()]
+    chosen = list(dict.fromkeys(assistants or in_use or ASSISTANTS))
+    workflows = _workflows(project.settings.workflows if project else {})
+    files = {path: text for name in chosen for path, text in files_for(name, root, workflows).items()}
+    placed = [_place(path, text, root) for path, text in files.items()]
+    for name in filter(_SESSION_START.__contains__, chosen):
+        file, entry = _SESSION_START[name]
+        placed.append(_add_hook(own_folder(name, root) / file, entry, root))
+    return Installed(chosen, placed)
+
+
+def _workflows(own: dict[str, WorkflowSpec]) -> dict[str, str]:
+    specs = {name: resolve(name, own) for name in workflow_names(own) if re.fullmatch(r"[\w-]+", name)}
+    for_changes = (name for name, spec in specs.items() if spec.scope != "project" and name != _STARTED_BY_IMPORT)
+    return {name: " ".join(specs[name].description.split()) for name in for_changes}
+
+
+def _place(path: Path, text: str, root: Path | None) -> Placed:
+    """The signature holds a hash of the text above it, so a file that a person has made theirs is known."""
+    if _leaves(path, root) or path.is_symlink():
+        return Placed(str(path), "left alone", "it is behind a link")
+    signed = f"{text}\n{_COMMENTS[path.suffix].format(_SIGNATURE.format(_hash(text)))}\n"
+    if path.exists():
+        present = path.read_text(encoding="utf-8-sig", errors="replace")
+        if present == signed:
+            return Placed(str(path), "unchanged")
+        if not (found := _SIGNED.fullmatch(present)) or _hash(found[1]) != found[2]:
+            return Placed(str(path), "left alone", "you wrote or edited it; delete it to have flow's")
+    write_atomically(path, signed.encode())
+    return Placed(str(path), "written")
+
+
+def _add_hook(path: Path, entry: object, root: Path | None) -> Placed:
+    by_hand = f"add a SessionStart hook that runs `{_PICKUP}` yourself"
+    if _leaves(path, root):
+        return Placed(str(path), "left alone", f"it is behind a link; {by_hand}")
+    try:
+        text = path.read_bytes().decode() if path.exists() else ""
+        if _PICKUP in text:
+            return Placed(str(path), "unchanged")
+        merged = with_item(text if text.strip() else "{}\n", ("hooks", "SessionStart"), entry)
+    except ValueError as error:
+        return Placed(str(path), "left alone", f"it is not plain JSON of the usual shape ({error}); {by_hand}")
+    # A user's settings are often a link into their dotfiles, and stay one.
+    write_atomically(path.resolve(), merged.encode())
+    return Placed(str(path), "written")
+
+
+def _leaves(path: Path, root: Path | None) -> bool:
+    return root is not None and not path.resolve().is_relative_to(root)
+
+
+def _hash(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode())

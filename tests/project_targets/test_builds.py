@@ -207,9 +207,9 @@ def test_a_stale_report_stops_no_commit_and_can_be_accepted(project):
     project.git("add", "-A")
     project.flow("check", "--staged")
     project.flow("check")
-    project.flow("check", "intel", "-c", "project", exit=1)
+    project.flow("check", "intel", exit=1)
     project.flow("accept", "intel")
-    project.flow("check", "intel", "-c", "project")
+    project.flow("check", "intel")
     assert project.calls() == ["intel"]
 
 

@@ -18,7 +18,7 @@ _ID = r"T\d+(?:\.\d+)*(?:[A-Za-z]{1,2}\d*|-[A-Za-z]\w*)?"
 _OPENING = re.compile(rf"(?:\[\w+\] +)*[*_`~\[]*({_ID})\b[*_`~\]]*[:.]?\s*")
 _TASK_LINE = re.compile(r"(?m)^[ \t]*[-*+] +\[.?\] +[*_`~\[]*T\d{3}")
 _PARALLEL = re.compile(r"(?:[*`]*\[[^\]\n]*\][*`]*\s*)*?[*`]*\[P\]")
-_LEGEND = re.compile(r"\W*\[P\](?! T\d)")
+_LEGEND = re.compile(r"\W*\[(?:P|Story)\](?! T\d)")
 _FILE_IN_FOLDER = re.compile(r"(?<!\S)`?([\w-]+\.[\w.]+)`? in `?([\w./-]+/)(?![\w.*\[(])`?")
 _DEPENDS = re.compile(r"(?i)(?:depends?(?: on|:)|blocked by|依赖)([^)\n]*)")
 _REFERENCE = re.compile(r"(T\d+[A-Za-z]?)(?:\s*(?:[-–—~]|to|through)\s*(T\d+[A-Za-z]?))?\b", re.ASCII)
@@ -82,7 +82,7 @@ def _entries(text: str, headings: list[Heading], notes: list[str]) -> list[_Entr
             taken.add(each.id)
             entries.append(each)
     if skipped:
-        notes.append(f"{len(skipped)} boxes from line {skipped[0]} on have no id and are in no phase, so are no tasks.")
+        notes.append(f"A box with no id outside the phases is no task: {len(skipped)} in all, from line {skipped[0]}.")
     return entries
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import math
 import os
 import signal
@@ -19,6 +20,7 @@ from dodo_flow.graph.project import Project
 
 _COLOURS = STATUS_COLOURS | {"broken": "red", "failed": "red", "paused": "cyan"}
 _DAY_SECONDS = 24 * 60 * 60
+_USUAL_GC_THRESHOLD = 700
 
 
 @click.command("watch")
@@ -75,6 +77,8 @@ def command(
     watcher = Watcher(Project.open(), request, show)
     _on_interrupt(watcher.stop)
     _on_enter(watcher.go)
+    # Short commands put off collecting garbage. This one may run for days.
+    gc.set_threshold(_USUAL_GC_THRESHOLD)
     watcher.run()
     return Exit.INTERRUPTED
 

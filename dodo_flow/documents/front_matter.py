@@ -1,10 +1,10 @@
-"""The YAML between two lines of `---` at the top of a Markdown document."""
+"""The YAML between two lines of `---` at the top of a Markdown document, or just below its title."""
 
 import re
 
 from dodo_flow.base.yaml_file import YamlFile
 
-_FRONT_MATTER = re.compile(r"(?s)\s*+---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
+_FRONT_MATTER = re.compile(r"(?s)\s*+(?:# [^\n]*\n\s*+(?=---[ \t]*\n\w+:))?---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
 
 
 def front_matter(path: str, text: str) -> YamlFile | None:

@@ -4,6 +4,7 @@ import codecs
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from dodo_flow.documents.iflow_context import Decision, mentioned
 from dodo_flow.documents.labelled import Block, blocks, listed
 from dodo_flow.documents.task import Task, is_test
 
+MAX_TASKS = 100
 TASK_ID = re.compile(r"\d{1,6}(?:\.\d{1,6})*")
 COMMAND = re.compile(r"(?is)<automated>((?:(?!</?automated>).)*+)</automated>")
 
@@ -31,7 +33,7 @@ class Entry(Struct, frozen=True):
 
 def read_plan(text: str, decisions: Sequence[Decision] = ()) -> list[Entry]:
     """A task's text ends with the decisions that it names, so a changed decision makes just those tasks stale."""
-    found = list(blocks(text, _TITLE, _LABELS))
+    found = list(islice(blocks(text, _TITLE, _LABELS), MAX_TASKS + 1))
     locked = {each.number: f"- {each.id}: {each.text}" for each in decisions}
     waves: dict[int, list[str]] = {}
     for block in found:
@@ -75,12 +77,13 @@ def _task(block: Block, locked: dict[int, str], waves: dict[int, list[str]]) -> 
     text = f"{block.title[2].rstrip('*_ ')}\n\n{block.prose(without=unsaid)}".strip()
     if named := [locked[number] for number in mentioned(text) if number in locked]:
         text += "\n\nLocked decisions:\n\n" + "\n".join(named)
-    earlier = max((wave for wave in waves if wave < number_in(block["wave"])), default=0)
+    wave = number_in(block["wave"])
+    earlier = max((each for each in waves if each < wave), default=0)
     return Task(
         id=block.title[1],
         kind=kind,
         text=text,
-        after=tuple(TASK_ID.findall(without_remarks(block["depends on"])) or waves.get(earlier, ())),
+        after=tuple(TASK_ID.findall(without_remarks(block["depends on"])) or waves.get(earlier, [])),
         writes=files if kind == "code" else (),
         tests=tuple(path for path in files if kind == "code" and is_test(path, ())),
         checks=tuple(filter(None, map(_check, COMMAND.findall(block["verification"])))),

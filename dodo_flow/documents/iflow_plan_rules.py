@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, Level, suggest
 from dodo_flow.documents.iflow_context import Decision, mentioned
-from dodo_flow.documents.iflow_plan import COMMAND, TASK_ID, Entry, number_in, type_of, without_remarks
+from dodo_flow.documents.iflow_plan import COMMAND, MAX_TASKS, TASK_ID, Entry, number_in, type_of, without_remarks
 from dodo_flow.documents.markdown import outline
 from dodo_flow.documents.task import task_faults
+from dodo_flow.documents.weak_checks import weakness
 
-MAX_TASKS = 100
 MAX_FILES, MAX_SCORE = 8, 15
 
 _LARGE_FILES, _LARGE_SCORE = 5, 11
@@ -23,7 +23,6 @@ _SHRINKING = re.compile(
     r"|(?:simplified|basic|minimal|static)\s+version|(?:wired?|added|done|implemented)\s+(?:up\s+)?later"
     r"|in\s+a\s+(?:later|future)\s+(?:phase|cycle|iteration))(?![\w/-]|\.\w)"
 )
-_HIDES_STATUS = re.compile(r"(?:\|\|\s*(?:true|:|echo\b[^|;&\n]*)|\|\s*(?:head|tail|tee|cat)\b[^|;&\n]*)\s*$")
 
 _Fault = tuple[str, str, str]
 """The label of the field, the message and the remedy."""
@@ -33,7 +32,7 @@ def check_tasks(path: str, text: str, entries: Sequence[Entry]) -> list[Finding]
     """What would stop the tasks from being built and proven as they are written."""
     if not 1 <= len(entries) <= MAX_TASKS:
         remedy = f"Give from 1 to {MAX_TASKS}, each under a heading such as '### Task 1: Add the model'."
-        return [Finding(path, 1, f"the plan has {len(entries)} tasks", remedy)]
+        return [Finding(path, 1, f"the plan has {'too many' if entries else 'no'} tasks", remedy)]
     findings = list(_stray_commands(path, text, entries))
     for (number, *where), message, remedy in task_faults([each.task for each in entries]):
         assert isinstance(number, int)
@@ -78,8 +77,8 @@ def check_ambition(path: str, text: str, entries: Sequence[Entry], asked: str, *
                 findings.append(Finding(path, number, f"'{phrase}' shrinks the scope", remedy, level))
     for entry in entries:
         task = entry.task
-        if any(_HIDES_STATUS.search(check.run) for check in task.checks):
-            fault = ("verification", f"a command of task {task.id} cannot fail", "Remove what hides its exit status.")
+        for why in filter(None, map(weakness, task.checks)):
+            fault = ("verification", f"a command of task {task.id} {why}", "Leave its exit status alone.")
             findings.append(_at(path, entry, fault, level))
         if wide := next((each for each in task.writes if patterns.is_glob(each) or each.endswith("/")), None):
             fault = ("files", f"'{wide}' hides the size of task {task.id}", "Name each file.")

@@ -12,7 +12,7 @@ from dodo_flow.documents.task import cycles
 MAX_CHANGES = 50
 
 _ID = re.compile(r"(?!archive$)(?=.{1,200}$)[a-z0-9]+(-[a-z0-9]+)*")
-_TITLE = re.compile(r"(?i)[*_]*change[*_]*\s*:[\s*_`]*(.*?)[*_`]*")
+_TITLE = re.compile(r"(?i)[*_]*change[*_]*\s*:(.*)")
 _LABELS = ("depends on", "workflow", "request")
 
 
@@ -61,4 +61,4 @@ def check_changes(
 def _planned(block: Block) -> PlannedChange:
     workflow = next(iter(listed(block["workflow"])), None)
     request = f"{block['request']}\n\n{block.prose(without=_LABELS)}".strip()
-    return PlannedChange(block.title[1], block.line, listed(block["depends on"]), workflow, request)
+    return PlannedChange(block.title[1].strip("*_` \t"), block.line, listed(block["depends on"]), workflow, request)

@@ -41,6 +41,10 @@ def with_evidence(report: bytes, table: str) -> bytes:
     return f"{text}\n\n{_BEGIN}\n\n## Evidence\n\n{table}\n\n{_END}\n".encode() if table else report
 
 
+def without_evidence(report: str) -> str:
+    return report.partition(_BEGIN)[0]
+
+
 def _task_row(assessment: Assessment, target: Target) -> list[str]:
     assert target.task is not None
     task, receipt = target.task, assessment.receipt(target)

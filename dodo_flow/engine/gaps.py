@@ -6,6 +6,7 @@ from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.feedback import with_note
 from dodo_flow.documents.markdown import section
 from dodo_flow.engine import receipts
+from dodo_flow.engine.evidence import without_evidence
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import protocol
 from dodo_flow.engine.session import Session
@@ -17,7 +18,7 @@ from dodo_flow.store.lock import Receipt
 def send_back(session: Session, assessment: Assessment, verdict: Target, document: str) -> None:
     """The gaps become feedback, which is an input. The round is counted in the same write."""
     change, name = assessment.change, FIX_PREFIX + verdict.id
-    reports = [change.tree.text(path) or "" for path in verdict.outputs]
+    reports = [without_evidence(change.tree.text(path) or "") for path in verdict.outputs]
     gaps = [section(text, "Gaps") or text for text in reports] or assessment[verdict.id].reasons
     note = "\n".join([protocol("gaps").format(verdict=verdict.id), *gaps])
     counted = replace(change.receipts.get(name, Receipt()), rounds=assessment.fix_rounds(verdict) + 1)

@@ -51,6 +51,7 @@ def findings(change, target, *, strict=True):
         ("plan", "On**: none", "On**: Task 2", "wait for each other"),
         ("plan", "On**: Task 1", "On**: the ranking", "dependencies of task 2 cannot be read"),
         ("plan", "Task 2: Fold", "Task 1: Fold", "has two entries"),
+        ("plan", "## Success", "".join(f"### Task {n}: A\n" for n in range(3, 102)) + "## Success", "too many tasks"),
         ("plan", COMMAND, "Look at it.", "task '2' has no check"),
         ("plan", "test_case</automated>", "test_case | tail -3</automated>", "cannot fail"),
         ("plan", "test_case</automated>", "test_case", "never closed"),
@@ -102,6 +103,10 @@ def test_a_plan_gives_the_same_tasks_however_it_is_typed(folder, retype):
         ("2", ("1",), "tests/test_case.py", "python3 -m unittest tests.test_case", True),
     ]
     assert [finding for target in FILES for finding in findings(change, target)] == []
+
+
+def test_must_haves_are_found_below_a_title(folder):
+    assert findings(change_with(folder, plan=f"# My plan\n\n{GOOD['plan']}"), "plan") == []
 
 
 def test_every_line_of_a_command_can_fail_it():

@@ -42,7 +42,7 @@ def _entries(change: Change, path: str) -> list[iflow_plan.Entry]:
 
 
 def _read(change: Change, path: str) -> list[Task]:
-    return [entry.task for entry in _entries(change, path)[: iflow_plan_rules.MAX_TASKS]]
+    return [entry.task for entry in _entries(change, path)]
 
 
 def _check(change: Change, path: str) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 from msgspec import Struct
 
@@ -56,6 +57,15 @@ def with_lesson(data: bytes | None, report: BugReport, *, origin: str, files: Se
     heading = f"### L-{max(numbers, default=0) + 1:03} · {f'[{tags}] ' if tags else ''}{title}"
     body = "".join(f"- **{name}:** {_one_line(text)}\n" for name, text in fields.items() if text)
     return (data or b"# Lessons\n") + f"\n{heading}\n\n{body}".encode()
+
+
+def with_both(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """`theirs`, and then the lessons that `ours` has added, numbered on. None if it did more than add."""
+    if not ours.startswith(kept := ancestor or b"# Lessons\n"):
+        return None
+    numbers = count(max(map(int, re.findall(rb"(?m)^#+ L-(\d+)", theirs)), default=0) + 1)
+    added = re.sub(rb"(?m)^(#+ L-)\d+", lambda found: b"%s%03d" % (found[1], next(numbers)), ours[len(kept) :])
+    return (theirs or b"# Lessons\n") + added
 
 
 def matching_lessons(text: str, *, writes: Sequence[str], subject: str) -> list[str]:

@@ -22,7 +22,7 @@ Phase = Literal[
     "waiting",  # For a person, or for something outside: see the blocker.
     "merge_wait",  # For a clean base.
     "rejected",
-    "stalled",  # Its attempts or its budget are used up.
+    "stalled",  # It reached a limit.
     "failed",
     "stopped",
 ]

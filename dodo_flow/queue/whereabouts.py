@@ -5,6 +5,7 @@ branch, stays out of the base's history, and stops applying as soon as the branc
 """
 
 import re
+from collections.abc import Collection
 
 import msgspec
 from msgspec import Struct
@@ -55,6 +56,14 @@ def whereabouts(project: Project, change: str, base: str = "HEAD") -> Whereabout
     if not tip and change not in active:
         return None
     return recorded(repository, change, tip) or Whereabouts("idle", commit=tip)
+
+
+def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[str, Whereabouts]:
+    """As `whereabouts`, for changes that are in a checkout. It asks git only about those that have been run."""
+    repository = project.require_repository()
+    have_run = set(repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n"))
+    found = {name: whereabouts(project, name, base) for name in have_run.intersection(changes)}
+    return {name: found.get(name) or Whereabouts("idle") for name in sorted(changes)}
 
 
 def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]:

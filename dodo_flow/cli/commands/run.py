@@ -1,0 +1,113 @@
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import get_args
+
+import click
+
+from dodo_flow.agents.choice import Choice
+from dodo_flow.base.errors import Exit, UsageError
+from dodo_flow.base.run_settings import Ending
+from dodo_flow.cli import run_output
+from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, json_option, model_option
+from dodo_flow.cli.output import say, say_json
+from dodo_flow.cli.progress import cancelled_by_signals, progress
+from dodo_flow.graph.project import Project
+from dodo_flow.ops import run
+from dodo_flow.queue.options import Options
+from dodo_flow.queue.owner import Owner
+
+
+@click.command("run", cls=CommandWithAfk)
+@click.argument("changes", metavar="[CHANGE]...", nargs=-1)
+@click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Agent calls at once.  [default: 4]")
+@afk_option
+@click.option("--end", type=click.Choice(get_args(Ending)), default="merge", help="Instead of merging, push.")
+@click.option("--calls", type=click.IntRange(0), metavar="N", help="For the whole run, instead of run.calls.")
+@click.option("--usd", type=click.FloatRange(0, 1e9), metavar="N", help="For the whole run, instead of run.usd.")
+@click.option("--retry", is_flag=True, help="Give new attempts to whatever has used its own up.")
+@click.option("--stay", is_flag=True, help="Start only the named changes, and go on taking commands.")
+@click.option("-n", "--dry-run", is_flag=True, help="Show the order, and do nothing.")
+@click.option("--scheduler", metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
+@click.option("--job", is_flag=True, help="Only build one change and push its branch, for an owner to merge.")
+@click.option("--fetch", is_flag=True, help="Merge what such jobs have pushed.")
+@json_option
+@agent_option
+@model_option
+def command(
+    changes: tuple[str, ...],
+    jobs: int | None,
+    afk: int,
+    end: Ending,
+    calls: int | None,
+    usd: float | None,
+    retry: bool,
+    stay: bool,
+    dry_run: bool,
+    scheduler: str | None,
+    job: bool,
+    fetch: bool,
+    as_json: bool,
+    agent: str | None,
+    model: str | None,
+) -> Exit:
+    """Build, accept, archive and merge many changes, unattended.
+
+    Each is built on its own branch, and merged into the one that you are on, or parked with a reason.
+    With no CHANGE, this takes every open one.
+
+    \b
+    Examples:
+      flow run -j 8                      everything that is approved
+      flow run due-dates tags --afk      these two, without waiting for my approval
+      flow run --end pull-request        open pull requests, and merge nothing
+      flow run -n                        in what order?
+    """
+    project = Project.open()
+    options = Options(
+        jobs=jobs,
+        calls=calls,
+        usd=usd,
+        afk=afk,
+        choice=Choice(agent, model),
+        ending=end,
+        retry=retry,
+        fetch=fetch,
+        scheduler=scheduler,
+    )
+    wanted = [] if stay and not changes else run.chosen(project, changes, fetch=fetch)
+    if dry_run:
+        (say_json if as_json else run_output.say_forecast)(run.forecast(project, wanted))
+        return Exit.OK
+    if job:
+        return _job(project, changes, options, as_json)
+    cancel = cancelled_by_signals()
+    with run.owner_of(project, options) as owner, serving_api(owner):
+        with nullcontext() if as_json else owner.feed.listening(run_output.Lines()):
+            run.see_through(owner, wanted, cancel, stay=stay)
+        snapshot = owner.snapshot()
+    if as_json:
+        say_json(snapshot)
+    elif any(row.episode for row in snapshot.changes):
+        run_output.say_summary(snapshot)
+    else:
+        say("Nothing to run.")
+    return Exit.INTERRUPTED if cancel.is_set() else run.exit_of(snapshot)
+
+
+@contextmanager
+def serving_api(owner: Owner) -> Iterator[None]:
+    """The place to serve the owner's API, for as long as it holds the repository."""
+    yield
+
+
+def _job(project: Project, changes: tuple[str, ...], options: Options, as_json: bool) -> Exit:
+    from dodo_flow.queue.job import build_and_push
+
+    if len(changes) != 1 or options.scheduler or options.fetch or options.ending != "merge":
+        raise UsageError("A job builds one change, and only that", "Run: flow run --job CHANGE")
+    run.refuse_bad_options(project, options)
+    with progress(as_json=as_json) as listener:
+        outcome = build_and_push(project, changes[0], options, listener, cancelled_by_signals())
+    if not as_json:
+        run_output.say_standing(changes[0], outcome.phase, outcome.reason, outcome.blocker)
+    return run.exit_for([outcome.phase])

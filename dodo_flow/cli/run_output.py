@@ -1,0 +1,60 @@
+"""Showing a run: a line for each step of each change, and at the end where each one stands."""
+
+import textwrap
+
+from dodo_flow.cli.output import count, say
+from dodo_flow.ops.run import Forecast
+from dodo_flow.queue.state import COMPLETED, PARKED, Blocker, ChangeState, Phase, Snapshot, Update
+
+_COLOURS = {"merged": "green", "pushed": "green", "built": "green", "waiting": "cyan", "merge_wait": "cyan"}
+_WIDTH = 11
+
+
+class Lines:
+    """A listener that prints each change of phase, and what the engines finish."""
+
+    def __init__(self) -> None:
+        self._phases: dict[str, Phase] = {}
+
+    def __call__(self, update: Update) -> None:
+        if (row := update.change) and row.episode and row.phase not in ("queued", self._phases.get(row.id)):
+            self._phases[row.id] = row.phase
+            say_standing(row.id, row.phase, row.reason.partition("\n")[0])
+        elif (event := update.event) and event.kind in ("built", "note"):
+            say(f"{'':<{_WIDTH}}{event.change} {event.target}: {event.message.partition(chr(10))[0]}")
+
+
+def say_standing(change: str, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
+    first, *rest = reason.split("\n")
+    colour = _COLOURS.get(phase, "red" if phase in PARKED else None)
+    say(f"{change}: {first}" if first else change, label=f"{phase:<{_WIDTH}}", colour=colour)
+    if rest := [*rest, *([f"For {blocker.owner}. {blocker.clears}"] if blocker else [])]:
+        say(textwrap.indent("\n".join(rest), " " * _WIDTH))
+
+
+def say_summary(snapshot: Snapshot) -> None:
+    rows = [row for row in snapshot.changes if row.episode]
+    parked = [row for row in rows if row.phase in PARKED]
+    say()
+    for row in parked:
+        say_standing(row.id, row.phase, _with_place(row), row.blocker)
+    if snapshot.reason:
+        say(f"The run stopped early. {snapshot.reason.rstrip('.')}.")
+    done = sum(row.phase in COMPLETED for row in rows)
+    usd = sum(row.usd for row in rows)
+    cost = count(sum(row.calls for row in rows), "call") + (f", ${usd:.2f}" if usd else "")
+    verb = "Merged" if snapshot.ending == "merge" else "Pushed"
+    say(f"{verb} {done}, parked {len(parked)}. These changes have cost {cost}.")
+
+
+def say_forecast(found: Forecast) -> None:
+    for number, wave in enumerate(found.waves, 1):
+        say(f"{number}. {', '.join(wave)}")
+    for name, unmet in found.never.items():
+        say(f"{name} would wait for {', '.join(unmet)}")
+
+
+def _with_place(row: ChangeState) -> str:
+    """A build's advice is for the worktree, and not for the user's checkout."""
+    needs_place = row.worktree and not row.blocker and row.phase != "stopped"
+    return f"{row.reason}\nIts branch {row.branch} is checked out in {row.worktree}" if needs_place else row.reason

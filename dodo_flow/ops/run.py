@@ -1,0 +1,120 @@
+"""`flow run`: choosing the changes, and seeing them through with an owner."""
+
+import threading
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from dodo_flow.agents.choice import named
+from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
+from dodo_flow.graph.project import Project
+from dodo_flow.ops import archive_plan
+from dodo_flow.ops.person import refuse_agents
+from dodo_flow.queue import catalogue
+from dodo_flow.queue.handover import handed_over
+from dodo_flow.queue.ledger import budget_of
+from dodo_flow.queue.options import Options
+from dodo_flow.queue.order import Order, footprint_of
+from dodo_flow.queue.owner import Owner
+from dodo_flow.queue.state import Phase, Snapshot
+from dodo_flow.queue.whereabouts import changes_in
+from dodo_flow.store.journal import Edit, Move
+
+_EXITS: dict[Phase, Exit] = {
+    "stalled": Exit.LIMIT,
+    "failed": Exit.FAILED,
+    "rejected": Exit.FAILED,
+    "stopped": Exit.INTERRUPTED,
+    "waiting": Exit.WAITING,
+    "merge_wait": Exit.WAITING,
+}
+"""Most telling first."""
+_POLL_SECONDS = 0.1
+
+
+class Forecast(Struct):
+    waves: list[list[str]]
+    never: dict[str, list[str]]
+    """The changes that could not start, each with what it would wait for."""
+
+
+class MatrixJob(Struct):
+    change: str
+    calls: int
+    usd: float
+
+
+def owner_of(project: Project, options: Options) -> Owner:
+    """To be used in a `with`, which takes the repository's lock."""
+    refuse_bad_options(project, options)
+    return Owner(project, options, _archiver)
+
+
+def refuse_bad_options(project: Project, options: Options) -> None:
+    if options.afk:
+        refuse_agents("delegate with --afk")
+    if options.choice.agent:
+        named(project.settings, options.choice.agent)
+
+
+def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> list[str]:
+    """Those of `names` that are not merged yet. With none, every open change, or every one that a job has pushed."""
+    repository, known = project.require_repository(), catalogue.change_names(project)
+    merged = changes_in(repository, repository.head())[1]
+    if unknown := [name for name in names if name not in known and name not in merged]:
+        raise UsageError(f"There is no change '{unknown[0]}'", suggest(unknown[0], known))
+    if names:
+        return [name for name in dict.fromkeys(names) if name in known]
+    return sorted(handed_over(repository).intersection(known)) if fetch else [n for n in known if _is_open(project, n)]
+
+
+def see_through(owner: Owner, changes: Sequence[str], cancel: threading.Event, *, stay: bool) -> None:
+    """Run `changes`. With `stay`, go on taking commands until cancelled."""
+    if changes:
+        rows = {row.id: row for row in owner.snapshot().changes}
+        # What is pushed already cannot be marked, and needs nothing more.
+        wanted = [name for name in changes if name not in rows or rows[name].phase != "pushed"]
+        for reply in (owner.mark(wanted), owner.start()) if wanted else ():
+            if reply.outcome in ("change_not_found", "target_ineligible"):
+                raise UsageError(reply.message)
+    while not cancel.is_set() and not (owner.wait_until_idle(_POLL_SECONDS) and not stay):
+        cancel.wait(_POLL_SECONDS if stay else 0)
+    owner.force_stop()
+    owner.wait_until_idle()
+
+
+def exit_for(phases: Sequence[Phase]) -> Exit:
+    return next((status for phase, status in _EXITS.items() if phase in phases), Exit.OK)
+
+
+def exit_of(snapshot: Snapshot) -> Exit:
+    return exit_for([row.phase for row in snapshot.changes if row.episode])
+
+
+def forecast(project: Project, changes: Sequence[str]) -> Forecast:
+    repository = project.require_repository()
+    order = Order(footprint_of(catalogue.read_change(project, name)) for name in changes)
+    merged = changes_in(repository, repository.head())[1]
+    waves = order.waves(merged)
+    done = merged.union(*waves)
+    return Forecast(waves, {name: order.unmet(name, done) for name in changes if name not in done})
+
+
+def matrix(project: Project, names: Sequence[str], options: Options, *, most: int) -> list[MatrixJob]:
+    """The changes that can be built side by side now, each with its share of the run's budget."""
+    ready = next(iter(forecast(project, chosen(project, names)).waves), [])[:most]
+    share = budget_of(project, options).share(len(ready))
+    return [MatrixJob(name, share.calls, share.usd) for name in ready]
+
+
+def _is_open(project: Project, name: str) -> bool:
+    """One that cannot be read is taken, so that it is parked with the reason."""
+    try:
+        return catalogue.is_open(catalogue.read_change(project, name))
+    except FlowError:
+        return True
+
+
+def _archiver(project: Project, change: str) -> tuple[list[Edit], Move]:
+    plan = archive_plan.plan_archive(project, archive_plan.check_name(project, change), archive_plan.Options())
+    return [*plan.spec_edits, *plan.base_edits], plan.move

@@ -1,0 +1,79 @@
+"""The last verdict on a change, by a reviewer who had no part in it. It is asked once about any one plan and patch."""
+
+from typing import Literal
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.agents.call import Request
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.workflow_language import TargetSpec
+from dodo_flow.engine import recipe
+from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.recipe import Job, Product, Start, UsedUpError
+from dodo_flow.engine.reviews import Review
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.targets import Target
+from dodo_flow.queue import integration_checks
+from dodo_flow.store.notes import Attempts
+from dodo_flow.workspace.workspace import Workspace
+
+TARGET = "acceptance"
+PLAN = ["*.md", "specs/**/*.md"]
+
+
+class Decision(Review):
+    """`owner` and `clears` are for `blocked`: who must act, and what would let the change through."""
+
+    verdict: Literal["pass", "fail", "blocked"]  # type: ignore[assignment]
+    owner: str = ""
+    clears: str = ""
+
+
+class Acceptance(Job[Decision]):
+    # Every verdict on code is this role's, so it goes to the same agent. Only the prompt is the acceptance's own.
+    role = "code-reviewer"
+    mode = "create"
+
+    def __init__(self, session: Session, base: str) -> None:
+        super().__init__(session, session.assess(), Target(TARGET, "document", TargetSpec(inputs=PLAN), TARGET, (), ()))
+        self._base = base
+        patch = integration_checks.own_patch_id(session.repository, base)
+        self.key = xxh3_128_hexdigest(f"{self.assessment.key(self.target)} {patch}".encode())
+
+    def decision(self) -> Decision:
+        with self.session.workspace() as workspace:
+            try:
+                decision = recipe.run(self, workspace)
+            except UsedUpError as error:
+                problems = error.fix.partition("\n")[2]
+                raise FlowError(
+                    error.message, f"Try again with: flow run {self.change.id} --retry\n{problems}"
+                ) from None
+        if decision.verdict == "blocked":
+            # What stands in the way is outside the files, so only asking again can tell whether it has gone.
+            self.notes.forget(Attempts)
+        return decision
+
+    def start(self, workspace: Workspace) -> Start:
+        head = self.session.repository.head()
+        return Start(head, head)
+
+    def prompt(self) -> Prompt:
+        role_prompt = self.session.calls.role_prompt("acceptance-reviewer", self.change.tree)
+        prompt = Prompt(role_prompt, self.assessment, self.target)
+        prompt.add_instructions()
+        prompt.add_inputs()
+        prompt.add_list("Checks that pass", (f"`{each.run}`" for each in integration_checks.all_of(self.assessment)))
+        landed = {path for receipt in self.change.receipts.values() for path in receipt.files}
+        prompt.add_list("Files that its tasks touched", sorted(landed))
+        patch = integration_checks.own_patch(self.session.repository, self._base).decode(errors="replace")
+        prompt.quote("What merging it would add", patch or "No code. Any that it has is on the base already.")
+        prompt.add("Your answer", protocol("acceptance"))
+        return prompt
+
+    def ask(self, request: Request, workspace: Workspace) -> str:
+        return msgspec.json.encode(self.session.calls.ask_for(request, workspace, Decision)).decode()
+
+    def finish(self, workspace: Workspace, product: Product) -> Decision:
+        return msgspec.json.decode(product.attempt.reply, type=Decision)

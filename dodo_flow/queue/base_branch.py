@@ -1,0 +1,92 @@
+"""The branch that changes are merged into: the one that the user had checked out when the owner began."""
+
+import re
+import threading
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import UsageError
+from dodo_flow.base.layout import CHANGES, OPENSPEC
+from dodo_flow.base.settings import SETTINGS_FILE
+from dodo_flow.graph.project import Project
+from dodo_flow.queue.state import Blocker
+from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of
+from dodo_flow.workspace.git import GitError
+
+GIT_REFUSED = "git would not update your checkout"
+
+_LEAST_GIT = (2, 38)  # For `merge-tree --write-tree`.
+_SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
+
+
+class Base:
+    def __init__(self, project: Project) -> None:
+        self._repository = repository = project.require_repository()
+        if tuple(map(int, re.findall(r"\d+", repository.git.line("version"))[:2])) < _LEAST_GIT:
+            raise UsageError(f"`flow run` needs git {'.'.join(map(str, _LEAST_GIT))} or later", "Upgrade git.")
+        repository.head()
+        self.person = repository.identity()
+        self.ref = repository.branch()
+        self.name = self.ref.removeprefix("refs/heads/")
+        self.turn = threading.Lock()
+        """Held by the one change that is being merged."""
+        self._checkout = threading.Lock()
+        """Keeps flow from taking its own half-finished update of the checkout for the user's work."""
+
+    @property
+    def tip(self) -> str:
+        return tip_of(self._repository, self.ref)
+
+    def merged_changes(self) -> set[str]:
+        return changes_in(self._repository, self.ref)[1]
+
+    def require_committed(self, change: str) -> None:
+        """A worktree holds only what is committed, and flow does not commit the user's files for them."""
+        if paths := [
+            path for path in self._uncommitted() if patterns.matches(path, [*_SETTINGS, f"{CHANGES}/{change}"])
+        ]:
+            clears = f"Commit them, then run: flow run {change}"
+            raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
+
+    def obstacle(self, change: str = "") -> str:
+        """Why no merge can be made now. Work on the plans of other changes is in nobody's way."""
+        if operation := self._repository.operation():
+            return f"A git {operation} is under way in your checkout"
+        if self._repository.branch() != self.ref:
+            return f"Your checkout is no longer on {self.name}"
+        own = f"{CHANGES}/{change}/"
+        paths = [
+            path
+            for path in self._uncommitted()
+            if not path.startswith(f"{CHANGES}/") or (change and path.startswith(own))
+        ]
+        return f"Your checkout has uncommitted work: {_listed(paths)}" if paths else ""
+
+    def require_clean(self, change: str) -> None:
+        if reason := self.obstacle(change):
+            raise self._wait(change, reason)
+
+    def advance(self, change: str, proven_on: str, merge: str) -> bool:
+        """Move the branch and the checkout to the commit `merge`. False if someone has committed meanwhile."""
+        self.require_clean(change)
+        if self.tip != proven_on:
+            return False
+        try:
+            with self._checkout:
+                self._repository.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merge)
+        except GitError as error:
+            if self.tip != proven_on:
+                return False
+            raise self._wait(change, f"{GIT_REFUSED}\n{error.stderr.strip()}") from None
+        return True
+
+    def _wait(self, change: str, reason: str) -> ParkedError:
+        clears = f"Leave your checkout clean and on {self.name}, then run: flow run {change}"
+        return ParkedError("merge_wait", reason, Blocker(self.person, clears))
+
+    def _uncommitted(self) -> list[str]:
+        with self._checkout:
+            return list(map(self._repository.to_project, self._repository.uncommitted()))
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:5]) + (", ..." if len(paths) > 5 else "")

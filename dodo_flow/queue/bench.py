@@ -1,0 +1,140 @@
+"""One change in its worktree: building it in an engine process, and making flow's own commits on its branch."""
+
+import math
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from dodo_flow.base import process
+from dodo_flow.base.errors import CancelledError, Exit, FlowError
+from dodo_flow.base.events import Event, Listener
+from dodo_flow.base.guardian import PATIENCE_VARIABLE
+from dodo_flow.engine import commits
+from dodo_flow.engine.landing import writing
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.targets import BATCH
+from dodo_flow.queue.options import Options
+from dodo_flow.queue.state import Blocker, Phase
+from dodo_flow.queue.whereabouts import ParkedError, Whereabouts
+from dodo_flow.queue.worktree import Worktree
+from dodo_flow.workspace.hooks import has_hooks, run_hooks
+
+_PHASES: dict[int, Phase] = {Exit.WAITING: "waiting", Exit.LIMIT: "stalled", Exit.INTERRUPTED: "stopped"}
+_SECONDS_TO_WIND_DOWN = 8
+
+
+def outcome_of(error: FlowError) -> Whereabouts:
+    if isinstance(error, ParkedError):
+        return error.whereabouts
+    return Whereabouts(_PHASES.get(error.exit, "failed"), str(error))
+
+
+def run_flow(arguments: list[str], cwd: Path, cancel: threading.Event, listener: Listener) -> process.Finished:
+    """Another flow, which prints its events as JSON. It does not outlive this one."""
+
+    def hear(line: str) -> bool:
+        listener(msgspec.json.decode(line, type=Event))
+        return True
+
+    # It is told to stop before its agents are, or it would take their deaths for failed attempts.
+    env = process.child_environment() | {PATIENCE_VARIABLE: str(_SECONDS_TO_WIND_DOWN)}
+    argv = [sys.executable, "-P", "-m", "dodo_flow", *arguments]
+    return process.supervise(argv, cwd=cwd, env=env, timeout=math.inf, cancel=cancel, listen=hear)
+
+
+def passed_on(options: Options) -> list[str]:
+    given = {"afk": options.afk, "agent": options.choice.agent, "model": options.choice.model}
+    return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+class Bench:
+    def __init__(
+        self, worktree: Worktree, options: Options, allowance: Path, listener: Listener, cancel: threading.Event
+    ) -> None:
+        self.worktree = worktree
+        self.change = worktree.change
+        self._options = options
+        self._allowance = allowance
+        self._listener = listener
+        self._cancel = cancel
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """As the change's only writer. The engine of an owner that was killed may take a moment to let go."""
+        project = self.worktree.project()
+        with writing(project, self.change, patience=3 * _SECONDS_TO_WIND_DOWN, cancel=self._cancel):
+            yield Session(
+                project,
+                self.change,
+                listener=self._listener,
+                cancel=self._cancel,
+                choice=self._options.choice,
+                allowance=self._allowance,
+            )
+
+    def build(self, jobs: int) -> None:
+        """The whole workflow, short of shipping. Whatever the result, the plan's files end up committed."""
+        with self.session() as session:
+            assessment = session.assess()
+            assessment.change.refuse_if_abandoned()
+            if self._options.retry:
+                for name in (*assessment.targets, BATCH):
+                    assessment.change.notes(name).forget_used_up_attempts()
+        error = None if assessment.complete else self._run_engine(jobs)
+        with self.session() as session:
+            save(session)
+        if error:
+            raise error
+
+    def in_the_worktree(self, advice: str) -> str:
+        return f"In {self.worktree.root}: {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
+
+    def _run_engine(self, jobs: int) -> FlowError | None:
+        stops: list[Event] = []
+
+        def hear(event: Event) -> None:
+            stops.extend([event] if event.kind in ("failed", "waiting") else [])
+            self._listener(event)
+
+        arguments = ["build", f"--change={self.change}", f"--jobs={jobs}", f"--allowance={self._allowance}", "--json"]
+        done = run_flow([*arguments, *passed_on(self._options)], self.worktree.root, self._cancel, hear)
+        if done.exit_code == Exit.OK:
+            return None
+        if done.exit_code == Exit.INTERRUPTED:
+            return CancelledError()
+        phase = _PHASES.get(done.exit_code, "failed")
+        told = [f"{each.target}: {each.message}" for each in stops if (each.kind == "waiting") == (phase == "waiting")]
+        reason = "\n".join(told) or done.stderr.strip().removeprefix("flow: ") or f"The build exited {done.exit_code}"
+        return self._waiting(reason) if phase == "waiting" else ParkedError(phase, reason)
+
+    def _waiting(self, told: str) -> ParkedError:
+        with self.session() as session:
+            assessment = session.assess()
+            name = next((name for name in assessment.targets if assessment[name].status == "waiting"), None)
+            reason = f"{name}: {'; '.join(assessment[name].reasons)}" if name else told
+            advice = assessment[name].next if name else "Do as the reason says"
+            return ParkedError("waiting", reason, Blocker(session.committer, self.in_the_worktree(advice)))
+
+
+def save(session: Session) -> None:
+    """Commit the change's documents, so that the branch holds all that there is of it."""
+    if session.repository.uncommitted():
+        assessment = session.assess()
+        first = next(iter(assessment.targets.values()))
+        message = commits.message_for(session, first, "record the plan")
+        commits.commit(session, first, message, {}, whole=[assessment.change.dir, *commits.plan_files(assessment)])
+
+
+def make_commit(session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None) -> str:
+    """Signed and hooked, as `git commit` or `git merge` would have it. No branch moves."""
+    message = session.settings.git.message.format(change=session.change, target="run", summary=summary).rstrip() + "\n"
+    first = "pre-merge-commit" if merging else "pre-commit"
+    with session.workspace() as workspace:
+        if has_hooks(workspace, first):
+            workspace.load(tree, head=parent)
+            message = run_hooks(workspace, message, first)
+    return session.repository.create_commit(tree, parent, message, merging=merging)

@@ -1,0 +1,56 @@
+"""What is asked of a branch that has the base merged in: which checks it must pass, and which code is its own."""
+
+import re
+from collections.abc import Sequence
+
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.layout import CHANGES, LESSONS
+from dodo_flow.engine.checks import failures, run_checks
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.targets import Target, commands_of
+from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.workspace import Workspace
+
+
+def all_of(assessment: Assessment) -> list[Check]:
+    """Those of its tasks and of its `check` targets, and the project's."""
+    change = assessment.change
+    return as_checks(
+        [
+            *(check for each in _proofs(assessment) for check in commands_of(change, each)),
+            *change.project.settings.checks,
+        ]
+    )
+
+
+def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[Check]) -> list[str]:
+    if not checks:
+        return []
+    assessment = session.assess()
+    # Commands run only while the approvals before them hold, and the last target that has any comes after them all.
+    last = (_proofs(assessment) or list(assessment.targets.values())[:1])[-1]
+    workspace.load(tree, head=session.repository.head())
+    return failures(run_checks(session, last, workspace, checks))
+
+
+def own_patch(repository: Repository, base: str, *options: str) -> bytes:
+    """What the branch would add to the base, less its plan."""
+    excluded = (f":(exclude,literal){repository.prefix}{path}" for path in (CHANGES, LESSONS))
+    return repository.git("diff-tree", "-p", *options, base, "HEAD", "--", *excluded)
+
+
+def own_patch_id(repository: Repository, base: str) -> str:
+    """The same however the base moves the lines around it."""
+    return xxh3_128_hexdigest(re.sub(rb"(?m)^(index|@@) .*\n", b"", own_patch(repository, base, "-U0", "--binary")))
+
+
+def _proofs(assessment: Assessment) -> list[Target]:
+    return [
+        each
+        for each in assessment.targets.values()
+        if not assessment.is_ruled_out(each)
+        and (each.task.kind in ("code", "check") if each.task else each.kind == "check" and not each.spec.optional)
+    ]

@@ -1,0 +1,112 @@
+"""Which changes may be built now, and in what order. It is worked out from their files, with no call."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.documents.front_matter import front_matter
+from dodo_flow.documents.spec import folded
+from dodo_flow.graph.change import Change
+
+_PRIORITIES = {"high": 1, "medium": 0, "low": -1}
+
+
+class Footprint(Struct, frozen=True):
+    """What a change needs and touches. Requirements are named `capability/requirement`, folded."""
+
+    id: str
+    dependencies: tuple[str, ...] = ()
+    priority: int = 0
+    requirements: frozenset[str] = frozenset()
+    lacks: frozenset[str] = frozenset()
+    """The requirements that it alters, though the main specs do not have them yet."""
+    writes: tuple[str, ...] = ()
+
+    def overlaps(self, other: "Footprint") -> bool:
+        return not self.requirements.isdisjoint(other.requirements) or any(
+            patterns.may_overlap(ours, theirs) for ours in self.writes for theirs in other.writes
+        )
+
+
+def footprint_of(change: Change) -> Footprint:
+    altered = {
+        folded(f"{capability}/{name}"): change.main_requirement(capability, name)
+        for capability, (_, delta) in change.deltas.items()
+        for name in [*(delta.former_name(each.name) for each in delta.modified), *(each.old for each in delta.renamed)]
+    }
+    return Footprint(
+        change.id,
+        tuple(change.dependencies),
+        _priority(change),
+        frozenset([*change.claims, *altered]),
+        frozenset(name for name, in_main in altered.items() if in_main is None),
+        tuple(dict.fromkeys(path for task in change.tasks for path in task.writes)),
+    )
+
+
+class Order:
+    """Highest priority first, then the longest chain of dependents. A change lends its priority to what it needs."""
+
+    def __init__(self, footprints: Iterable[Footprint] = ()) -> None:
+        self.footprints = {each.id: each for each in footprints}
+        bringers = {name: each.id for each in self.footprints.values() for name in each.requirements - each.lacks}
+        self.needs: dict[str, list[str]] = {
+            each.id: [*each.dependencies, *sorted({bringers[name] for name in each.lacks if name in bringers})]
+            for each in self.footprints.values()
+        }
+        """Those that are declared, and those that add a requirement which the change alters."""
+        ranks = _ranks(self.footprints, self.needs)
+        self.ranked = sorted(ranks, key=lambda name: (-ranks[name][0], -ranks[name][1], name))
+
+    def unmet(self, change: str, merged: Collection[str]) -> list[str]:
+        return [name for name in self.needs[change] if name not in merged]
+
+    def in_the_way(self, change: str, under_way: Iterable[str]) -> str | None:
+        return next((name for name in under_way if self.footprints[change].overlaps(self.footprints[name])), None)
+
+    def needs_itself(self, change: str) -> bool:
+        reached, ahead = set(), list(self.needs[change])
+        while ahead:
+            if (name := ahead.pop()) not in reached:
+                reached.add(name)
+                ahead += self.needs.get(name, [])
+        return change in reached
+
+    def waves(self, merged: Collection[str]) -> list[list[str]]:
+        """For showing only: a run has no barriers. Changes that can never start are left out."""
+        waves: list[list[str]] = []
+        done = set(merged)
+        while True:
+            wave: list[str] = []
+            for name in self.ranked:
+                if name not in done and not self.unmet(name, done) and not self.in_the_way(name, wave):
+                    wave.append(name)
+            if not wave:
+                return waves
+            waves.append(wave)
+            done.update(wave)
+
+
+def _ranks(footprints: Mapping[str, Footprint], needs: Mapping[str, list[str]]) -> dict[str, tuple[int, int]]:
+    """Worked out from the dependents down. What is in a cycle is never reached, and never starts either."""
+    ranks = {name: (each.priority, 0) for name, each in footprints.items()}
+    known = {name: [other for other in others if other in ranks] for name, others in needs.items()}
+    dependents = dict.fromkeys(ranks, 0)
+    for other in (other for others in known.values() for other in others):
+        dependents[other] += 1
+    ready = [name for name, count in dependents.items() if not count]
+    while ready:
+        priority, chain = ranks[name := ready.pop()]
+        for other in known[name]:
+            ranks[other] = max(ranks[other][0], priority), max(ranks[other][1], chain + 1)
+            dependents[other] -= 1
+            ready += [] if dependents[other] else [other]
+    return ranks
+
+
+def _priority(change: Change) -> int:
+    path = change.path("proposal.md")
+    found = front_matter(path, change.tree.text(path) or "")
+    written = found.data.get("priority") if found and isinstance(found.data, dict) else None
+    return _PRIORITIES.get(str(written).casefold(), 0)

@@ -1,0 +1,131 @@
+"""Proving that a built change may be merged: the base is brought in, the checks pass, and a reviewer accepts it."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from dodo_flow.base.commands import as_checks
+from dodo_flow.base.errors import FlowError
+from dodo_flow.engine.recipe import Start
+from dodo_flow.engine.session import Session
+from dodo_flow.queue import integration_checks
+from dodo_flow.queue.acceptance import Acceptance
+from dodo_flow.queue.base_branch import Base
+from dodo_flow.queue.bench import Bench, make_commit, save
+from dodo_flow.queue.options import Archiver
+from dodo_flow.queue.resolver import NeedsPersonError, Resolution
+from dodo_flow.queue.state import Blocker, Phase
+from dodo_flow.queue.trial_merge import try_merge
+from dodo_flow.queue.whereabouts import ParkedError
+from dodo_flow.workspace import index
+from dodo_flow.workspace.git import REGULAR
+
+
+class OutdatedError(Exception):
+    """The base has changed something that the change was built from."""
+
+
+class Proven(Struct, frozen=True):
+    base: str
+    head: str
+    tree: str
+    """That of `head`, with the change archived. It is the very tree that the base will have."""
+
+
+class Proof:
+    def __init__(self, bench: Bench, base: Base, archiver: Archiver, enter: Callable[[Phase], None]) -> None:
+        self._bench = bench
+        self._base = base
+        self._archiver = archiver
+        self._enter = enter
+        self._proven: Proven | None = None
+
+    def on_the_base_as_it_is(self) -> Proven:
+        """Free if nothing has moved. Otherwise it runs the checks again, and calls only for what has changed."""
+        base = self._base.tip
+        if self._proven and (self._proven.base, self._proven.head) == (base, self._bench.worktree.tip):
+            return self._proven
+        try:
+            self.bring_in(base)
+            with self._bench.session() as session:
+                tree = self._checked(session, base)
+                self._accept(session, base)
+                self._proven = Proven(base, session.repository.head(), tree)
+        except NeedsPersonError as error:
+            raise self._parked("waiting", str(error), f"Merge {self._base.name}, mend it, and commit") from None
+        return self._proven
+
+    def bring_in(self, base: str, *, only_if_clean: bool = False) -> None:
+        worktree = self._bench.worktree
+        with self._bench.session() as session:
+            save(session)
+            if session.repository.operation() or session.repository.uncommitted():
+                raise self._parked("waiting", "Its worktree has uncommitted work", "Commit it or remove it")
+            if worktree.contains(base):
+                return
+            head = session.repository.head()
+            if worktree.contains(head, within=base):
+                worktree.move_to(base)
+                return
+            trial = try_merge(session.repository, base)
+            tree = trial.tree
+            if trial.conflicts:
+                if only_if_clean:
+                    return
+                self._enter("resolving")
+                tree = Resolution(session, Start(tree, head), base, conflicts=trial.conflicts).tree()
+            worktree.move_to(make_commit(session, tree, head, f"bring in {self._base.name}", merging=base))
+
+    def _checked(self, session: Session, base: str) -> str:
+        self._enter("checking")
+        if not session.assess().complete:
+            raise OutdatedError
+        tree, faults = self._try_checks(session)
+        if faults:
+            self._enter("resolving")
+            head = session.repository.head()
+            mended = Resolution(session, Start(head, head), base, faults=faults).tree()
+            self._bench.worktree.move_to(make_commit(session, mended, head, f"fit {self._base.name}"))
+            tree, faults = self._try_checks(session)
+        if faults:
+            raise ParkedError("failed", "\n".join(["The checks fail once it is archived", *faults]))
+        return tree
+
+    def _try_checks(self, session: Session) -> tuple[str, list[str]]:
+        """The project's checks see what the base will hold. The change's own may still name its folder."""
+        archived, shared = self._archived(session), as_checks(session.settings.checks)
+        own = [check for check in integration_checks.all_of(session.assess()) if check not in shared]
+        with session.workspace() as workspace:
+            faults = integration_checks.failing(session, workspace, session.repository.head(), own)
+            return archived, faults + integration_checks.failing(session, workspace, archived, shared)
+
+    def _archived(self, session: Session) -> str:
+        """As a tree only, so that the branch keeps an active change until the very last step."""
+        repository, prefix = session.repository, session.repository.prefix
+        try:
+            edits, move = self._archiver(session.project.reread(), session.change)
+        except FlowError as error:
+            raise self._parked("waiting", f"It cannot be archived: {error}", "Mend that, and commit") from None
+        head, source = repository.head(), prefix + move.source
+        entries = {
+            prefix + each.path: repository.store(each.after, mode=REGULAR, path=prefix + each.path) for each in edits
+        }
+        for path, entry in repository.tree_entries(head, [source]).items():
+            entries |= {path: "", prefix + move.destination + path.removeprefix(source): entry}
+        return index.tree_with(repository, head, entries)
+
+    def _accept(self, session: Session, base: str) -> None:
+        self._enter("accepting")
+        job = Acceptance(session, base)
+        if job.is_manual:
+            raise self._parked("waiting", "No agent is set up to accept it", "Name one under `agents` in flow.yaml")
+        decision = job.decision()
+        findings = "\n".join(decision.lines)
+        if decision.verdict == "blocked":
+            blocker = Blocker(decision.owner or self._base.person, decision.clears or "See the reason.")
+            raise ParkedError("waiting", findings or "The reviewer found it blocked", blocker)
+        if not decision.passes:
+            raise self._parked("rejected", findings or "The reviewer gave no reason", "Mend it, and commit")
+
+    def _parked(self, phase: Phase, reason: str, advice: str) -> ParkedError:
+        return ParkedError(phase, reason, Blocker(self._base.person, self._bench.in_the_worktree(advice)))

@@ -1,0 +1,132 @@
+"""The agent that makes a change fit the base: where their text conflicts, or where together they fail the checks."""
+
+from collections.abc import Sequence
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.workflow_language import TargetSpec
+from dodo_flow.documents.task import is_test
+from dodo_flow.engine import recipe
+from dodo_flow.engine.code import BlockedAnswer, CodeJob
+from dodo_flow.engine.prompts import Prompt
+from dodo_flow.engine.recipe import Product, RejectedError, Start, UsedUpError
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.targets import Target
+from dodo_flow.queue import integration_checks
+from dodo_flow.queue.acceptance import PLAN
+from dodo_flow.queue.trial_merge import MARKER
+from dodo_flow.store.notes import Attempt
+from dodo_flow.workspace.leaks import refuse_leaks
+from dodo_flow.workspace.workspace import Workspace
+
+ROLE = "conflict-resolver"
+TARGET = "resolve"
+
+# The boundary goes to the agent in one environment variable, which Linux limits to 128 KiB.
+_MOST_INCOMING_FILES = 500
+_MOST_INCOMING_CHARACTERS = 40_000
+
+
+class NeedsPersonError(Exception):
+    pass
+
+
+class Resolution(CodeJob):
+    """`start` has the base merged in already, with markers in the files `conflicts`. `faults` are failed checks."""
+
+    role = ROLE
+    mode = "repair"
+
+    def __init__(
+        self, session: Session, start: Start, base: str, *, conflicts: Sequence[str] = (), faults: Sequence[str] = ()
+    ) -> None:
+        super().__init__(session, session.assess(), Target(TARGET, "document", TargetSpec(inputs=PLAN), TARGET, (), ()))
+        repository = session.repository
+        self._start, self._base, self._conflicts, self._faults = start, base, conflicts, faults
+        self._tree = ""
+        own_commits = repository.git.line("rev-list", "--first-parent", f"{base}..{start.head}").split()
+        self._fork = f"{own_commits[-1]}^" if own_commits else base
+        incoming = [repository.to_project(each.path) for each in repository.differences(self._fork, base)]
+        own = [path for task in self.change.tasks for path in task.writes]
+        code = [path for path in incoming if not path.startswith("openspec/")][:_MOST_INCOMING_FILES]
+        self.bound([*map(repository.to_project, conflicts), *own, *code], integration_checks.all_of(self.assessment))
+        # Other merges may come in between, and a resolution that was paid for must still be found.
+        subject = repository.tree_entries(start.tree, conflicts) if conflicts else self._failure
+        self.key = xxh3_128_hexdigest(msgspec.json.encode([self.assessment.key(self.target), subject]))
+
+    def tree(self) -> str:
+        """One that passes the hooks and the checks."""
+        repository = self.session.repository
+        for path, entry in (
+            repository.tree_entries(self._start.tree, self._conflicts).items() if self._conflicts else ()
+        ):
+            if not self.may_write(repository.to_project(path)) or b"\0" in (repository.blob(entry) or b""):
+                raise NeedsPersonError(f"{path} conflicts with the base, and is not for an agent to merge")
+        if self.is_manual:
+            raise NeedsPersonError(f"It does not fit the base, and no agent is set up\n{self._trouble}")
+        with self.session.workspace() as workspace:
+            try:
+                recipe.run(self, workspace)
+            except UsedUpError as error:
+                problems = error.fix.partition("\n")[2]
+                raise FlowError(
+                    error.message, f"Try again with: flow run {self.change.id} --retry\n{problems}"
+                ) from None
+        return self._tree
+
+    def start(self, workspace: Workspace) -> Start:
+        return self._start
+
+    def prompt(self) -> Prompt:
+        repository, prompt = self.session.repository, self.new_prompt()
+        prompt.add_list("Files in conflict", map(repository.to_project, self._conflicts))
+        prompt.quote("What fails now that the base is merged in", "\n\n".join(self._faults))
+        incoming = repository.git(
+            "diff-tree", "-p", self._fork, self._base, "--", f":!{repository.prefix}openspec/changes"
+        )
+        prompt.quote("What the base has gained", incoming.decode(errors="replace"), most=_MOST_INCOMING_CHARACTERS)
+        prompt.add_instructions()
+        prompt.add_list("The plan of this change, to read as you need", self.input_paths())
+        self.add_rules(prompt)
+        return prompt
+
+    def before_call(self, workspace: Workspace) -> None:
+        refuse_leaks(workspace)
+
+    def hear_out(self, attempt: Attempt) -> None:
+        super().hear_out(attempt)
+        if answer := recipe.answer_in(attempt, BlockedAnswer):
+            raise NeedsPersonError(f"The {ROLE} is blocked: {answer.reason}\n{self._trouble}")
+
+    def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
+        raise NeedsPersonError(f"The {ROLE} asks: {question}\n{self._trouble}")
+
+    def finish(self, workspace: Workspace, product: Product) -> None:
+        repository = self.session.repository
+        entries = repository.tree_entries(product.tree, self._conflicts) if self._conflicts else {}
+        if left := [path for path, entry in entries.items() if MARKER.search(repository.blob(entry) or b"")]:
+            raise RejectedError(f"it left conflict markers in {', '.join(left)}")
+        if not product.differences and not self._conflicts:
+            raise RejectedError("it changed no file", *self._faults)
+        existing = (each.path for each in product.differences if each.before and each.path not in self._conflicts)
+        if altered := [path for path in existing if is_test(repository.to_project(path), self.change.tasks)]:
+            raise RejectedError(f"it altered existing tests: {', '.join(altered)}")
+        product, _ = self.through_hooks(workspace, product, "fit the base")
+        if failed := integration_checks.failing(self.session, workspace, product.tree, self.checks):
+            raise RejectedError(*failed)
+        self._tree = product.tree
+
+    def builds_on(self, rejected: Attempt) -> bool:
+        return not rejected.problems[0].startswith("it altered existing tests")
+
+    @property
+    def _failure(self) -> list[str]:
+        """Which commands fail on which code of the change's own. Their output may hold times."""
+        headlines = (fault.partition("\n")[0] for fault in self._faults)
+        return [integration_checks.own_patch_id(self.session.repository, self._base), *headlines]
+
+    @property
+    def _trouble(self) -> str:
+        return "\n".join([*(f"{path} is in conflict" for path in self._conflicts), *self._faults])

@@ -1,0 +1,108 @@
+"""A change's branch, and the linked worktree in which it is built.
+
+A linked worktree shares the local folder, so what was paid for in it outlives it. Agents never see it: they work in
+the same disposable clones as for any build.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from dodo_flow.base import mutex
+from dodo_flow.base.errors import UsageError
+from dodo_flow.base.files import cache_folder, write_atomically
+from dodo_flow.base.tree import Checkout
+from dodo_flow.graph.project import Project
+from dodo_flow.queue.whereabouts import RECORDS, branch_of, forget, tip_of
+from dodo_flow.workspace.git import MADE_FOR, Git, GitError, Repository
+
+# Hooks that follow a checkout, and housekeeping, are for the user's own.
+_QUIETLY = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
+
+
+def worktrees_folder(project: Project) -> Path:
+    return cache_folder(project.require_repository().git_dir / project.require_repository().prefix) / "worktrees"
+
+
+class Worktree:
+    def __init__(self, project: Project, change: str) -> None:
+        self._project = project
+        self._repository = repository = project.require_repository()
+        self._git = Git(repository.top, options=_QUIETLY)
+        self.change = change
+        self.branch = branch_of(project, change)
+        self.ref = f"refs/heads/{self.branch}"
+        self.top = worktrees_folder(project).resolve() / change / repository.top.name
+        self.root = self.top / repository.prefix
+
+    @property
+    def tip(self) -> str:
+        return tip_of(self._repository, self.ref)
+
+    @property
+    def exists(self) -> bool:
+        return (self.top / ".git").exists()
+
+    def open(self, start: str) -> Project:
+        """The project in it. A branch that does not exist yet begins at the commit `start`."""
+        with self._listing_worktrees():
+            if not self.exists:
+                self._add(start)
+        repository = Repository.around(self.top)
+        assert repository is not None
+        if repository.branch() != self.ref:
+            raise UsageError(f"{self.top} is no longer on {self.branch}", f"There, run: git switch {self.branch}")
+        write_atomically(repository.git_dir / MADE_FOR, os.fsencode(self._project.root))
+        return self.project()
+
+    def project(self) -> Project:
+        """Its settings too are read anew, since the base may have brought others."""
+        return Project(self.root, Checkout(self.root))
+
+    def move_to(self, commit: str) -> None:
+        """Forwards only. git refuses if that would overwrite a file that is not committed."""
+        Git(self.top, options=_QUIETLY)("merge", "--quiet", "--ff-only", "--no-autostash", commit)
+
+    def contains(self, commit: str, *, within: str | None = None) -> bool:
+        return self._git.maybe("merge-base", "--is-ancestor", commit, within or self.ref) is not None
+
+    def fetch(self, remote: str) -> str:
+        """The tip of the remote's copy of the branch, or "". How its last episode ended comes with it."""
+        theirs, record = f"refs/flow/fetched/{self.change}", f"{RECORDS}/{self.change}"
+        wanted = {self.ref: theirs, record: record}
+        listed = self._repository.git("ls-remote", "--", remote, *wanted, terminal=True).decode().split()
+        if self.ref not in listed:
+            return ""
+        refspecs = (f"+{name}:{here}" for name, here in wanted.items() if name in listed)
+        with self._listing_worktrees():
+            self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, *refspecs, terminal=True)
+        return tip_of(self._repository, theirs)
+
+    def remove(self, base: str) -> None:
+        """Once it is merged. A worktree with uncommitted work stays, and so does a branch with later commits."""
+        if (tip := self.tip) and not self.contains(tip, within=base):
+            return
+        with contextlib.suppress(GitError, OSError), self._listing_worktrees():
+            if self.exists:
+                self._git("worktree", "remove", str(self.top))
+            if tip:
+                self._git("branch", "--quiet", "-D", "--", self.branch)
+            self._git("update-ref", "-d", f"refs/flow/fetched/{self.change}")
+            forget(self._repository, self.change)
+            self.top.parent.rmdir()
+
+    def _add(self, start: str) -> None:
+        if self._git.maybe("check-ref-format", "--branch", self.branch) is None:
+            raise UsageError(f"'{self.branch}' cannot name a branch", "Rename the change, or correct git.branch.")
+        self.top.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # If the cache was cleared, git still lists this worktree.
+        self._git.maybe("worktree", "remove", str(self.top))
+        source = [str(self.top), self.branch] if self.tip else ["--no-track", "-b", self.branch, str(self.top), start]
+        self._git("worktree", "add", "--quiet", *source)
+
+    @contextlib.contextmanager
+    def _listing_worktrees(self) -> Iterator[None]:
+        """A git command that lists worktrees fails on one that another is halfway through making."""
+        with mutex.held(self._project.local.path / "worktrees.lock"):
+            yield

@@ -15,7 +15,7 @@ import sys
 import threading
 from pathlib import Path
 
-from dodo_flow.cli.main import main
+from dodo_flow.__main__ import main
 
 # The others only read, or add objects that nothing refers to yet.
 GIT_WRITERS = {"clean", "read-tree", "switch", "update-index", "update-ref"}

@@ -18,7 +18,7 @@ KILLS_IN_A_ROW = 5
 @pytest.mark.parametrize("leg", LEGS if LONG else ["writing documents", "approving", "landing code"])
 def test_a_kill_at_any_step_is_finished_by_the_next_run(trial_of, leg):
     trial = trial_of(leg)
-    for point in sorted({*sample(trial.points(), 1), *sample(trial.landing_points(), 2)}):
+    for point in dict.fromkeys([*sample(trial.landing_points(), 2), *sample(trial.points(), 1)]):
         print(f"Killed before step {point} of {len(trial.steps)}: {trial.steps[point]}")
         trial.rewind()
         assert trial.run("kill", point)[0] == -signal.SIGKILL

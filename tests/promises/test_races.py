@@ -106,3 +106,14 @@ def test_a_landing_spares_an_edit_that_git_was_told_to_overlook(approved, flag):
     approved.write("calc/one.sh", "echo 0 # Only on this machine.\n")
     done = approved.flow("build", "task:1.1", exit=None)
     assert (approved.read("calc/one.sh"), done.returncode) == ("echo 0 # Only on this machine.\n", 3)
+
+
+def test_a_document_does_not_land_on_a_branch_that_was_switched_to_meanwhile(scenario):
+    scenario.start().git("branch", "other")
+    scenario.commit("A change")
+    scenario.script("os.system(f'git -C {CHECKOUT} switch -q other')")
+    scenario.flow("build", "brief", exit=None)
+    assert scenario.git("status", "--porcelain") == ""
+    scenario.git("switch", "-q", "main")
+    scenario.flow("build", "brief")
+    assert scenario.calls() == ["brief"]

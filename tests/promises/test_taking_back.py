@@ -92,3 +92,47 @@ def test_another_task_under_an_old_number_has_to_prove_itself(closed):
             done = True
     """)
     assert "tests alone" in closed.flow("build", exit=1).stderr
+
+
+def test_restoring_one_task_of_a_batch_leaves_the_others_code_alone(approved):
+    start = approved.git("rev-parse", "HEAD")
+    approved.configure(execution={"mode": "batch-inline"})
+    approved.finish().replace(SPEC, "return 1.", "return 10.")
+    rebuild(approved)
+    approved.git("switch", "-qc", "other", start)
+    approved.replace(SPEC, "return 1.", "return 11.")
+    approved.replace(SPEC, "return 2.", "return 22.")
+    rebuild(approved)
+    approved.replace(SPEC, "return 11.", "return 1.")
+    rebuild(approved)
+    assert (approved.read("calc/one.sh"), approved.read("calc/two.sh")) == ("echo 1\n", "echo 22\n")
+
+
+def test_a_candidate_that_was_turned_down_is_not_offered_again(planned):
+    planned.replace(DESIGN, "No dependency.\n", "")
+    planned.replace(SPEC, "return 2.", "return 20.")
+    planned.plan().flow("accept", "design")
+    planned.plan().replace(SPEC, "return 20.", "return 30.")
+    planned.script("if target == 'design': write(CHANGE / 'design.md', read(CHANGE / 'design.md') + '30'); done = True")
+    planned.plan().replace(SPEC, "return 30.", "return 20.")
+    planned.flow("build", "design")
+    assert planned.calls() == []
+
+
+@pytest.mark.xfail(strict=True, reason="a receipt holds the lines that a person wrote, but not those they removed")
+def test_a_line_that_a_person_removed_stays_out_after_a_second_revision(planned):
+    planned.replace(DESIGN, "No dependency.\n", "")
+    planned.replace(SPEC, "return 2.", "return 20.")
+    planned.flow("accept", "design")
+    planned.replace(SPEC, "return 20.", "return 30.")
+    planned.flow("build", "design", exit=None)
+    assert "No dependency" not in planned.read(DESIGN)
+
+
+@pytest.mark.xfail(strict=True, reason="lines are compared without their indentation")
+def test_a_list_item_that_a_person_nested_stays_nested(planned):
+    planned.replace(DESIGN, "- two", "  - two")
+    planned.replace(SPEC, "return 1.", "return 10.")
+    planned.script("write(CHANGE / 'design.md', read(CHANGE / 'design.md').replace('  - ', '- ')); done = True")
+    planned.flow("build", "design", exit=None)
+    assert "  - two" in planned.read(DESIGN)

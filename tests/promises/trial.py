@@ -13,6 +13,8 @@ import psutil
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 
+_TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:]{8}")
+
 Step = namedtuple("Step", "thread kind subject")
 
 
@@ -123,7 +125,7 @@ class Trial:
         return Counter(f"{call['target']} {call['role']}" for call in calls)
 
     def _observed(self):
-        files = {path: re.sub(rb"(?m)^ +at: .*", b"", data) for path, data in self.project.contents().items()}
+        files = {path: _TIME.sub(b"", data) for path, data in self.project.contents().items()}
         status, log = self.project.git("status", "--porcelain"), sorted(self.project.subjects())
         return files | {"git status": status, "git log": log}
 

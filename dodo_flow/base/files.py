@@ -2,13 +2,13 @@
 
 import os
 import stat
-from functools import lru_cache
 from pathlib import Path
 
 from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.memo import remembered
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def decode(path: str, data: bytes) -> str:
     """The text of a UTF-8 file, without its BOM and with LF line endings."""
     try:

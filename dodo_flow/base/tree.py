@@ -47,8 +47,10 @@ class Tree(ABC):
             return [pattern]
         else:
             folder = pattern.rstrip("/")
-        visible = (path for path in self.files(folder) if "/." not in f"/{path[len(folder) :]}")
-        return [path for path in visible if patterns.matches(path, [pattern])]
+        # Matching below the folder lets every change share one compiled pattern.
+        rest = pattern[len(folder) :].lstrip("/") or "**"
+        below = {path: path[len(folder) :].lstrip("/") for path in self.files(folder)}
+        return [path for path, name in below.items() if "/." not in f"/{name}" and patterns.matches(name, [rest])]
 
 
 class Checkout(Tree):

@@ -14,8 +14,9 @@ from dodo_flow.documents.openspec_files import (
     read_metadata,
     read_schema,
 )
+from dodo_flow.documents.plans import task_list
 
-_MARKERS = (METADATA, "proposal.md", "tasks.md", "design.md")
+_MARKERS = (METADATA, "proposal.md", "tasks.md", "tasks.json", "design.md")
 _MAX_NESTING = 3
 
 
@@ -32,12 +33,16 @@ class ChangeFolders:
 
     def progress(self, change_dir: str) -> tuple[int, int]:
         """How many tasks are ticked, and how many there are."""
-        counts = [tally(self._tree.text(path) or "") for path in self.task_files(change_dir)]
+        counts = [task_list.tally(path, self._tree.text(path) or "") for path in self.task_files(change_dir)]
         return sum(done for done, _ in counts), sum(total for _, total in counts)
 
     def task_files(self, change_dir: str) -> list[str]:
         schema = self._schema(change_dir) if self._has_custom_schemas else None
-        return self._tracked(change_dir, schema) or self._tree.glob(f"{change_dir}/tasks.md")
+        return (
+            self._tracked(change_dir, schema)
+            or self._tree.glob(f"{change_dir}/tasks.md")
+            or self._tree.glob(f"{change_dir}/tasks.json")
+        )
 
     def check_tasks(self, change_dir: str) -> list[Finding]:
         # Where the schema can only be the built-in one, tasks that satisfy it spare loading YAML at all.
@@ -56,13 +61,9 @@ class ChangeFolders:
             return [error.finding]
         findings = []
         if not any(tally(text)[1] for text in texts.values()):
-            findings += [
-                each for path, text in texts.items() for each in check_has_tasks(path, text, "WARNING")
-            ]
+            findings += [each for path, text in texts.items() for each in check_has_tasks(path, text, "WARNING")]
         if schema is None:
-            findings += [
-                each for path, text in texts.items() for each in check_numbering(path, text, strict=False)
-            ]
+            findings += [each for path, text in texts.items() for each in check_numbering(path, text, strict=False)]
         return findings
 
     def nested(self, change_dir: str) -> list[str]:
@@ -70,12 +71,8 @@ class ChangeFolders:
         if self._tree.read(f"{change_dir}/tasks.md") is not None:
             return []
         files = self._tree.files(change_dir)
-        has_own_file = any(
-            "/" not in (name := path[len(change_dir) + 1 :]) and name[0] != "." for path in files
-        )
-        return (
-            [] if has_own_file or self._is_change(change_dir) else self._changes_in(change_dir, _MAX_NESTING)
-        )
+        has_own_file = any("/" not in (name := path[len(change_dir) + 1 :]) and name[0] != "." for path in files)
+        return [] if has_own_file or self._is_change(change_dir) else self._changes_in(change_dir, _MAX_NESTING)
 
     def _changes_in(self, folder: str, depth: int) -> list[str]:
         found = []
@@ -87,11 +84,7 @@ class ChangeFolders:
 
     def _is_change(self, folder: str) -> bool:
         schema = self._schema(folder) if self._has_custom_schemas else None
-        outputs = [
-            *_MARKERS,
-            "specs/**",
-            *(artifact.generates for artifact in (schema.artifacts if schema else [])),
-        ]
+        outputs = [*_MARKERS, "specs/**", *(artifact.generates for artifact in (schema.artifacts if schema else []))]
         return any(self._tree.glob(f"{folder}/{output}") for output in outputs)
 
     def _tracked(self, change_dir: str, schema: Schema | None) -> list[str]:

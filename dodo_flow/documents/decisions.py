@@ -1,11 +1,15 @@
 """`decisions.jsonl`: what was asked and decided in a change. Lines are only ever added."""
 
+import re
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError
+
+# Both sides of a merge conflict only added lines, so both count.
+_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n?", re.MULTILINE)
 
 DecisionKind = Literal["asked", "answered", "approved", "decided", "upgraded", "abandoned"]
 
@@ -32,9 +36,9 @@ def read_decisions(path: str, text: str) -> list[Decision]:
     decisions = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            decisions += [msgspec.json.decode(line, type=Decision)] if line.strip() else []
+            decisions += [msgspec.json.decode(line, type=Decision)] if line.strip() and not _MARKER.match(line) else []
         except msgspec.DecodeError as error:
-            remedy = "Mend the line. After a merge conflict, keep the lines of both sides."
+            remedy = "Mend the line, or take it back with git."
             raise UnreadableError(Finding(path, number, f"this is no decision ({error})", remedy)) from None
     return decisions
 
@@ -42,3 +46,7 @@ def read_decisions(path: str, text: str) -> list[Decision]:
 def with_decision(data: bytes | None, decision: Decision) -> bytes:
     before = data or b""
     return before + (b"\n" if before and not before.endswith(b"\n") else b"") + msgspec.json.encode(decision) + b"\n"
+
+
+def without_merge_markers(data: bytes | None) -> bytes | None:
+    return data and re.sub(_MARKER.pattern.encode(), b"", data, flags=re.MULTILINE)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from msgspec import Struct
 
+from dodo_flow.base.memo import remembered
 from dodo_flow.documents.markdown import Heading, Outline, outline, without_closing_marks
-from dodo_flow.documents.spec import PARSED_FILES_KEPT, Requirement, blocks_between, folded, top_sections
+from dodo_flow.documents.spec import Requirement, blocks_between, folded, top_sections
 
 OPERATIONS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 
@@ -60,7 +60,7 @@ class Delta(Struct, frozen=True):
         return name
 
 
-@lru_cache(PARSED_FILES_KEPT)
+@remembered
 def read_delta(text: str) -> Delta:
     document = outline(text)
     delta = Delta(document)
@@ -108,11 +108,7 @@ def _renames(document: Outline, section: Section) -> Iterator[Rename]:
         if not (match := _RENAME_SIDE.match(line)):
             continue
         if match["side"].upper() == "TO":
-            yield (
-                Rename(pending.old, _name(match), pending.line)
-                if pending
-                else Rename("", _name(match), number)
-            )
+            yield (Rename(pending.old, _name(match), pending.line) if pending else Rename("", _name(match), number))
             pending = None
         else:
             if pending:

@@ -7,6 +7,7 @@ back to where a person moved them from.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -16,27 +17,37 @@ ALL_LINES = "all"
 
 
 class HandEdit(Struct):
-    """`written` counts the lines that a person wrote, and `struck` those of flow's that they removed."""
-
     present: Counter[str]
     written: Counter[str]
-    struck: Counter[str]
-    spelling: dict[str, str]
-    swapped: list[tuple[str, str]] = []
+    """The lines that a person wrote."""
+    struck: set[str]
+    """The marks of the lines that they removed."""
+    swapped: list[tuple[str, str]]
     """Neighbouring lines that were the other way round before the edit."""
+    nested: dict[str, int]
+    """The lines that they moved in or out, with the depth that each had before."""
+    spelling: dict[str, str]
+
+    def __bool__(self) -> bool:
+        return bool(self.written or self.struck or self.swapped or self.nested)
 
     def undone_by(self, text: str) -> list[str]:
         """A phrase for each part of the edit that `text` would undo."""
-        following = Counter(_keys(text))
+        following, place, depth = Counter(_keys(text)), _places(text), _depths(text)
+        spelling = _spelling(text) | self.spelling
         dropped = [key for key, times in self.written.items() if following[key] < times]
-        revived = [key for key in self.struck if following[key] > self.present[key]]
-        place = _places(text)
+        revived = [key for key in following - self.present if _mark(key) in self.struck]
         moved = [first for first, second in self.swapped if place.get(first, -1) > place.get(second, len(text))]
+        moved += [key for key, before in self.nested.items() if depth.get(key) == before]
         return [
-            *(f"moves back the line: {self.spelling[key]}" for key in moved),
-            *(f"drops the line: {self.spelling[key]}" for key in dropped),
-            *(f"brings back the line: {self.spelling[key]}" for key in revived),
+            *(f"moves back the line: {spelling[key]}" for key in moved),
+            *(f"drops the line: {spelling[key]}" for key in dropped),
+            *(f"brings back the line: {spelling[key]}" for key in revived),
         ]
+
+    def still_struck(self, text: str) -> str:
+        """The marks of the removed lines that `text` does not have either."""
+        return " ".join(sorted(self.struck - set(map(_mark, _keys(text)))))
 
     def lines_in(self, text: str) -> str:
         """Where the person's lines are in `text`, as ranges such as `3-5,9`."""
@@ -50,21 +61,42 @@ class HandEdit(Struct):
                 yield number
 
 
-def hand_edit(current: str, recorded: str | None, recorded_hand: str = "") -> HandEdit:
-    """`recorded` is the version in the receipt, and `recorded_hand` the lines of it that were a person's already.
+def hand_edit(current: str, recorded: str | None, recorded_hand: str = "", recorded_struck: str = "") -> HandEdit:
+    """`recorded` is the version in the receipt. The receipt also says which lines a person had written or removed.
 
     Without that version, every line is the person's.
     """
-    earlier = (recorded or "").split("\n")
-    by_hand = range(1, len(earlier) + 1) if recorded_hand == ALL_LINES else _numbers(recorded_hand, len(earlier))
-    generated = Counter(_keys("\n".join(line for number, line in enumerate(earlier, 1) if number not in by_hand)))
+    before = recorded or ""
+    lines = before.split("\n")
+    by_hand = range(1, len(lines) + 1) if recorded_hand == ALL_LINES else _numbers(recorded_hand, len(lines))
+    generated = Counter(_keys("\n".join(line for number, line in enumerate(lines, 1) if number not in by_hand)))
     present = Counter(_keys(current))
-    spelling = {line_key(line): line.strip() for line in (*earlier, *current.split("\n"))}
-    struck = Counter(_keys(recorded or "")) - present
-    was = _places(recorded or "")
-    neighbours = pairwise(key for key in _places(current) if key in was)
-    swapped = [(first, second) for first, second in neighbours if was[first] > was[second]]
-    return HandEdit(present, present - generated, struck, spelling, swapped)
+    struck = set(recorded_struck.split()) - set(map(_mark, present)) | set(map(_mark, Counter(_keys(before)) - present))
+    place, depth, depth_now = _places(before), _depths(before), _depths(current)
+    neighbours = pairwise(key for key in _places(current) if key in place)
+    swapped = [(first, second) for first, second in neighbours if place[first] > place[second]]
+    nested = {key: depth[key] for key in place if depth_now.get(key, depth[key]) != depth[key]}
+    return HandEdit(present, present - generated, struck, swapped, nested, _spelling(current))
+
+
+def _mark(key: str) -> str:
+    """Short enough to keep in the lock, and it does not repeat text that someone wanted gone."""
+    return f"{crc32(key.encode()):08x}"
+
+
+def _spelling(text: str) -> dict[str, str]:
+    return {line_key(line): line.strip() for line in text.split("\n")}
+
+
+def _depths(text: str) -> dict[str, int]:
+    """How many less indented lines each one is under. A formatter changes indents, but not that."""
+    indents: list[int] = []
+    depths = {}
+    for line in filter(line_key, text.expandtabs(4).split("\n")):
+        indent = len(line) - len(line.lstrip())
+        indents = [*(each for each in indents if each < indent), indent]
+        depths[line_key(line)] = len(indents)
+    return depths
 
 
 def _places(text: str) -> dict[str, int]:

@@ -1,14 +1,14 @@
 """Reading a main spec, and the requirement blocks that specs and deltas are both made of."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from msgspec import Struct
 
+from dodo_flow.base.memo import remembered
 from dodo_flow.documents.markdown import Heading, Outline, outline
 
 # Many changes name one capability, and one run asks several questions of each file.
-PARSED_FILES_KEPT = 1024
 
 _PREFIX = "requirement:"
 _LABEL_LINE = re.compile(r"\*\*[^*]+\*\*:")
@@ -78,7 +78,7 @@ class Spec(Struct, frozen=True, dict=True):
         return {folded(name): name for name in self.by_name}
 
 
-@lru_cache(PARSED_FILES_KEPT)
+@remembered
 def read_spec(text: str) -> Spec:
     document = outline(text)
     for first, stop in top_sections(document):

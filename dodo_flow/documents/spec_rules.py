@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from dodo_flow.base.errors import Finding, Level
+from dodo_flow.base.memo import remembered
 from dodo_flow.documents.delta import operation_of
 from dodo_flow.documents.markdown import Outline, hide
 from dodo_flow.documents.spec import (
-    PARSED_FILES_KEPT,
     Requirement,
     Spec,
     entries,
@@ -37,7 +36,7 @@ def check_spec(path: str, text: str) -> list[Finding]:
     return sorted([*errors, *_advice(path, read_spec(text), errors)], key=lambda finding: finding.line)
 
 
-@lru_cache(PARSED_FILES_KEPT)
+@remembered
 def spec_errors(path: str, text: str) -> tuple[Finding, ...]:
     spec = read_spec(text)
     document = spec.outline
@@ -56,7 +55,7 @@ def spec_errors(path: str, text: str) -> tuple[Finding, ...]:
     return tuple(findings)
 
 
-@lru_cache(PARSED_FILES_KEPT)
+@remembered
 def structure_errors(path: str, text: str) -> tuple[Finding, ...]:
     """The faults that leave it unclear which text is which requirement's, so that nothing can be merged."""
     spec = read_spec(text)
@@ -87,9 +86,7 @@ def fence_errors(path: str, document: Outline) -> list[Finding]:
         runs_on = not fence.closed or re.search(rf"^[ \t]*{fence.marker}+[ \t]*\w", fence.body, re.MULTILINE)
         if runs_on and (hidden := _STRUCTURE.search(fence.body)):
             message = f"this code fence is not closed, so it hides '{hidden[0].strip()}'"
-            findings.append(
-                Finding(path, fence.line, message, f"End the example with a {fence.marker} line.")
-            )
+            findings.append(Finding(path, fence.line, message, f"End the example with a {fence.marker} line."))
     return findings
 
 
@@ -108,11 +105,7 @@ def purpose_advice(purpose: str) -> str:
     prose = hide(purpose)[0].strip()
     if _UNWRITTEN.match(prose) or all(part in prose for part in PLACEHOLDER_PURPOSE.split("{}")):
         return "the Purpose is a placeholder"
-    return (
-        f"the Purpose is under {MIN_PURPOSE_LENGTH} characters"
-        if _length(purpose) < MIN_PURPOSE_LENGTH
-        else ""
-    )
+    return f"the Purpose is under {MIN_PURPOSE_LENGTH} characters" if _length(purpose) < MIN_PURPOSE_LENGTH else ""
 
 
 def _absent_sections(path: str, document: Outline) -> list[Finding]:
@@ -136,9 +129,7 @@ def _advice(path: str, spec: Spec, errors: tuple[Finding, ...]) -> Iterator[Find
         may_be_long = document.start_of(index + 1) - heading.end > MAX_STATEMENT_LENGTH // 2
         if may_be_long and _length(statement_under(document, index)) > MAX_STATEMENT_LENGTH:
             message = f"the statement is over {MAX_STATEMENT_LENGTH} characters"
-            yield Finding(
-                path, heading.line, message, "Consider splitting it.", "INFO", f"requirements[{number}]"
-            )
+            yield Finding(path, heading.line, message, "Consider splitting it.", "INFO", f"requirements[{number}]")
         if errors and not _has_scenario(document, index):
             yield _no_scenario(path, document, index, "WARNING", f"requirements[{number}].scenarios")
     for number, block in enumerate(spec.requirements):

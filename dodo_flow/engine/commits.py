@@ -13,6 +13,7 @@ from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.journal import Commit, Edit, FileKind, Plan, content_of
+from dodo_flow.store.notes import Versions
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SYMLINK, Difference, GitError, literal
 from dodo_flow.workspace.hooks import has_hooks, run_hooks
@@ -125,12 +126,22 @@ def _plan(
     for path in paths:
         if (own := repository.to_project(path)) in taken:
             entries[path] = next_staged = taken[own]
+            if staged.get(path, "") not in ("", committed.get(path), next_staged) and own not in rewrites:
+                _keep_staged_version(session, own, staged[path])
         else:
             entries[path] = next_staged = rewritten(path, committed.get(path, ""))
             if staged.get(path) != committed.get(path):
                 next_staged = rewritten(path, staged.get(path, ""))
         in_index[path] = (staged.get(path, ""), next_staged)
     return Plan([*_code_edits(session, code), *edits], commit=Commit(head, in_index)), entries
+
+
+def _keep_staged_version(session: Session, path: str, entry: str) -> None:
+    """Committing a file as it is replaces what was staged, as `git commit FILE` does. That may be the only copy."""
+    local = session.project.local
+    key, notes = local.content.put(session.repository.blob(entry) or b""), local.notes(session.change, "staged")
+    notes.put(Versions([*(notes.get(Versions) or Versions()).earlier, {f"/{path}": key}]))
+    session.emit("note", path, f"the earlier version that you had staged is kept in {local.content.folder / key}")
 
 
 def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite, rewrite_fil
 from dodo_flow.engine.outputs import Contents, Outputs
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
-from dodo_flow.engine.session import Session
+from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
 from dodo_flow.graph.freshness import Assessment
@@ -121,6 +121,8 @@ class DocumentJob(Job[None]):
         return self.outputs.receipt_for(version)
 
     def land(self, version: Contents, receipt: Receipt) -> None:
+        if self.session.repository.branch() != self.session.branch:
+            raise DelayedError("The branch changed while flow was working", "Go back to it; the work is kept.")
         self.outputs.set_aside(version)
         self.write(self.outputs.rewrites(version) | receipts.in_lock(self.change, {self.target.id: receipt}), receipt)
         files = receipts.stored(self.change, version)
@@ -141,8 +143,8 @@ class DocumentJob(Job[None]):
             return False
         for receipt, version in self._earlier_results:
             if not self.outputs.undone_by(version) and not self._errors_in(version, strict=False):
-                hand = self.outputs.receipt_for(version).hand | receipt.hand
-                self.land(version, replace(receipt, hand=hand))
+                now = self.outputs.receipt_for(version)
+                self.land(version, replace(receipt, hand=now.hand | receipt.hand, struck=receipt.struck | now.struck))
                 self.session.emit("restored", self.target.id, "these inputs were built before")
                 return True
         return False

@@ -36,7 +36,7 @@ class Outputs:
 
     @property
     def has_hand_edits(self) -> bool:
-        return any(edit.written or edit.struck or edit.swapped for edit in self._edits.values())
+        return any(self._edits.values())
 
     def undone_by(self, version: Contents) -> list[str]:
         return [
@@ -63,10 +63,12 @@ class Outputs:
         hand = {
             name: edit.lines_in(_lines(name, outputs[name])) for name, edit in self._edits.items() if name in outputs
         }
+        struck = {name: edit.still_struck(outputs[name].text) for name, edit in self._edits.items() if name in outputs}
         return Receipt(
             receipts.kept(self._change, inputs),
             receipts.kept(self._change, outputs),
             {name: lines for name, lines in hand.items() if lines},
+            {name: marks for name, marks in struck.items() if marks},
         )
 
     def rewrites(self, version: Contents) -> dict[str, Rewrite]:
@@ -81,7 +83,7 @@ class Outputs:
         files = receipts.stored(self._change, self.contents)
         if self._receipt and not self._receipt.lost and self._assessment[self._target.id].status != "invalid":
             current = self.receipt_for(self.contents)
-            earlier = replace(self._receipt, outputs=current.outputs, hand=current.hand)
+            earlier = replace(self._receipt, outputs=current.outputs, hand=current.hand, struck=current.struck)
             receipts.remember(self._change, self._target, earlier, files)
         notes = self._change.notes(self._target.id)
         versions = notes.get(Versions) or Versions()
@@ -99,25 +101,24 @@ class Outputs:
         return rewrite
 
     def _hand_edits(self) -> dict[str, HandEdit]:
-        recorded = self._receipt.outputs if self._receipt else {}
+        receipt = self._receipt or Receipt()
+        texts = {name: "" for name in receipt.outputs} | {name: source.text for name, source in self.sources.items()}
+        # Deleting a document asks for it to be made again. It is no edit of its lines.
         is_missing = bool(self._assessment.absent_outputs(self._target))
-        edits = {}
-        for name in {*self.sources, *recorded}:
-            source = self.sources.get(name, Source(b""))
-            # Deleting a document asks for it to be made again. It is no edit of its lines.
-            if is_missing and not source.text.strip():
-                continue
-            if name not in recorded:
-                edits[name] = hand_edit(_lines(name, source), None)
-            elif (hand := self._receipt.hand.get(name, "") if self._receipt else "") or not matches(
-                source, recorded[name]
-            ):
-                then = history.recorded_source(self._change, self._target, name, recorded[name])
-                # Line numbers mean nothing in a copy that a formatter has been over.
-                is_exact = then is not None and content_key(stamp(then)) == content_key(recorded[name])
-                earlier = _lines(name, then) if then else None
-                edits[name] = hand_edit(_lines(name, source), earlier, hand if is_exact or not hand else ALL_LINES)
-        return edits
+        return {
+            name: self._edit_of(name, text, receipt) for name, text in texts.items() if text.strip() or not is_missing
+        }
+
+    def _edit_of(self, name: str, text: str, receipt: Receipt) -> HandEdit:
+        if name not in receipt.outputs:
+            return hand_edit(text, None)
+        recorded, hand, struck = receipt.outputs[name], receipt.hand.get(name, ""), receipt.struck.get(name, "")
+        if not hand and name in self.sources and matches(self.sources[name], recorded):
+            return hand_edit(text, text, "", struck)
+        then = history.recorded_source(self._change, self._target, name, recorded)
+        # Line numbers mean nothing in a copy that a formatter has been over.
+        is_exact = then is not None and content_key(stamp(then)) == content_key(recorded)
+        return hand_edit(text, then.text if then else None, hand if is_exact or not hand else ALL_LINES, struck)
 
 
 def _same_meaning(path: str, first: bytes | None, second: bytes | None) -> bool:

@@ -153,6 +153,11 @@ class TaskJob(CodeJob):
         ) is None:
             return False
         product = Product(start, tree, self.session.repository.differences(start.tree, tree), Attempt("", ""), [])
+        # A first patch may be a whole batch's, and other tasks' code is not this one's to take back or bring.
+        shares_first = self.previous and self.previous.patches[:1] == receipt.patches[:1]
+        paths = (self.session.repository.to_project(each.path) for each in product.differences)
+        if not shares_first and not all(map(self.may_write, paths)):
+            return False
         try:
             product, message = self.through_hooks(
                 workspace, product, self.summary.removesuffix(" (revised)") + " (restored)"

@@ -7,12 +7,12 @@ a parser, and is computed only when `text` differs.
 
 import codecs
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.files import decode
+from dodo_flow.base.memo import remembered
 from dodo_flow.documents.normal_form import normal_form, plain_form
 from dodo_flow.documents.plans import task_list
 
@@ -80,7 +80,7 @@ def key_of(recorded: Mapping[str, str]) -> str:
     return xxh3_128_hexdigest("".join(parts).encode(errors="surrogateescape"))
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _text(source: Source) -> bytes:
     if source.whole and task_list.is_json(source.path):
         return task_list.without_statuses(source.path, source.text).encode()
@@ -89,7 +89,7 @@ def _text(source: Source) -> bytes:
     return plain_form(decode(source.path or "", source.data)).encode()
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _meaning(source: Source) -> bytes:
     if source.markdown:
         return normal_form(_text(source).decode()).encode()

@@ -55,6 +55,7 @@ def _accept_document(assessment: Assessment, target: Target) -> str:
     receipt = replace(outputs.receipt_for(outputs.contents), by=person.name(change.project), at=receipts.now())
     rewrite_files(change.project, receipts.in_lock(change, {target.id: receipt}))
     receipts.remember(change, target, receipt, receipts.stored(change, outputs.contents))
+    change.notes(target.id).forget(Candidate)
     return f"{target.id} is accepted as it stands."
 
 
@@ -66,7 +67,8 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
             f"{target.id} has no candidate for its present inputs", f"See: {assessment.command('why', target.id)}"
         )
     outputs = Outputs(assessment, target)
-    receipt = replace(candidate.receipt, hand=outputs.receipt_for(version).hand)
+    now = outputs.receipt_for(version)
+    receipt = replace(candidate.receipt, hand=now.hand, struck=now.struck)
     if target.kind == "verdict":
         VerdictJob(Session(change.project, change.id), assessment, target).land(version, receipt)
     else:

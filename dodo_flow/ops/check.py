@@ -9,7 +9,7 @@ from dodo_flow.base.errors import Exit, Finding, FlowError, Level, UnreadableErr
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
 from dodo_flow.documents.spec_rules import check_spec
 from dodo_flow.graph import selection
-from dodo_flow.graph.change import Change
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target, with_predecessors
@@ -90,7 +90,7 @@ def _judge_spec(project: Project, capability: str) -> Judged:
 def _judge_change(project: Project, name: str, question: Question) -> Judged:
     """flow asks nothing of an unmanaged change, unless it is asked about a target of that very one."""
     folder = f"{CHANGES}/{name}"
-    is_meant = question.change == name or (question.sole_is_meant and project.change_ids() == [name])
+    is_meant = name in (question.change, WHOLE_PROJECT) or (question.sole_is_meant and project.change_ids() == [name])
     binding = f"{folder}/{LOCK}" in project.tree.files(folder) or (is_meant and bool(question.targets))
     try:
         assessment = Assessment(Change(project, name))

@@ -5,7 +5,8 @@ from collections import defaultdict
 from msgspec import Struct
 
 from dodo_flow.base.errors import UnreadableError
-from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.layout import CHANGES, DECISIONS, LOCK
+from dodo_flow.documents.decisions import without_merge_markers
 from dodo_flow.engine.landing import rewrite_files, writing
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, differing
@@ -33,6 +34,7 @@ def managed_changes(project: Project) -> list[str]:
 def repair(change: Change) -> Repair | None:
     """None if the lock is sound. Either way, a landing that a crash cut short is finished."""
     with writing(change.project, change.id):
+        rewrite_files(change.project, {change.path(DECISIONS): without_merge_markers})
         change = change.reread()
         if not _is_damaged(change):
             return None

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.memo import forget_all
 from dodo_flow.base.settings import Settings
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.build import Options, Outcome
@@ -21,6 +22,7 @@ from dodo_flow.ops.watch_sight import Sight, Work, goals, is_unrecorded, look, s
 
 _LONGEST_WAIT_SECONDS = 600.0
 _SHORTEST_RETRY_SECONDS = 1.0
+_LOOKS_REMEMBERED = 50
 
 
 class Notice(Struct, frozen=True):
@@ -55,6 +57,7 @@ class WatchedChange:
         self._settings: Settings | None = None
         self._said: dict[str, tuple[str, str]] = {}
         self._was_busy = False
+        self._looks = 0
 
     def adopt(self) -> None:
         """Record what a person wrote before any waiting, so that their very first edit makes something stale."""
@@ -65,6 +68,10 @@ class WatchedChange:
 
     def look(self, building: BackgroundBuild | None) -> None:
         """A file has changed, so the quiet starts again."""
+        self._looks += 1
+        # Each save is new content, which would be remembered long after it has gone.
+        if self._looks % _LOOKS_REMEMBERED == 0:
+            forget_all()
         before, self.sight = self.sight, look(self._root, self.name, self._names)
         if (assessment := self.sight.assessment) is None:
             self.due = None

@@ -27,6 +27,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}
     hand: dict[str, str] = {}
+    struck: dict[str, str] = {}
     by: str = ""
     at: str = ""
     answer: str = ""

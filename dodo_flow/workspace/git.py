@@ -160,7 +160,14 @@ class Repository:
     def create_commit(self, tree: str, parent: str, message: str, *, merging: str | None = None) -> str:
         # commit-tree ignores commit.gpgSign, and signing may ask for a passphrase.
         signed = self.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
-        arguments = ["commit-tree", *(["-S"] if signed else []), "-p", parent, *(["-p", merging] if merging else []), tree]
+        arguments = [
+            "commit-tree",
+            *(["-S"] if signed else []),
+            "-p",
+            parent,
+            *(["-p", merging] if merging else []),
+            tree,
+        ]
         return self.git(*arguments, stdin=message.encode(), terminal=signed).decode().strip()
 
     def commits_touching(self, paths: Iterable[str], limit: int) -> list[str]:

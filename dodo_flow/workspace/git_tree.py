@@ -1,12 +1,16 @@
 """The index and commits as read-only trees, so that they are judged by the same code as the checkout."""
 
 import os
+import posixpath
 from bisect import bisect_left
 
-from dodo_flow.base.layout import CHANGES
+from dodo_flow.base.layout import ARCHIVE, CHANGES
 from dodo_flow.base.tree import Tree
-from dodo_flow.workspace.git import SUBMODULE, Git, Repository
+from dodo_flow.workspace.git import SUBMODULE, SYMLINK, Git, Repository, literal
 from dodo_flow.workspace.index import Index
+
+_FETCHES_BEFORE_ALL = 8
+_LINKS_FOLLOWED = 8
 
 
 class GitTree(Tree):
@@ -18,7 +22,9 @@ class GitTree(Tree):
             if not entry.startswith(SUBMODULE)
         }
         self._paths = sorted(self._ids)
+        self._links = {path.removeprefix(repository.prefix) for path in entries if entries[path].startswith(SYMLINK)}
         self._contents: dict[str, bytes] = {}
+        self._fetches = 0
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str) -> "GitTree":
@@ -26,21 +32,39 @@ class GitTree(Tree):
 
     @classmethod
     def of_index(cls, repository: Repository) -> "GitTree":
-        return cls(repository, staging_area(repository).entries([repository.prefix or "."]))
+        index = staging_area(repository)
+        entries = index.entries([repository.prefix or "."])
+        # What `git add -N` announced is in the index, but will not be in the commit.
+        announced = ("diff-files", "--name-only", "-z", "--diff-filter=A", "--")
+        for path in index.git.fields(*announced, *literal([f"{repository.prefix}openspec"])):
+            del entries[path]
+        return cls(repository, entries)
 
     def read(self, path: str) -> bytes | None:
-        if path in self._ids and path not in self._contents:
-            # Whoever reads one file of a change reads the rest, and one git process can fetch them all.
-            change = "/".join(path.split("/")[:3])
-            siblings = self.files(change) if path.startswith(f"{CHANGES}/") else []
-            self._fetch([path, *(sibling for sibling in siblings if sibling.endswith((".md", ".lock", ".yaml")))])
-        return self._contents.get(path)
+        """As on disk, a link to a file gives that file."""
+        for _ in range(_LINKS_FOLLOWED):
+            data = self._blob(path)
+            if data is None or path not in self._links:
+                return data
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+        return None
 
     def files(self, folder: str) -> list[str]:
         if not folder:
             return self._paths
         # "0" is the character after "/".
         return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
+
+    def _blob(self, path: str) -> bytes | None:
+        if path in self._ids and path not in self._contents:
+            # One git process can fetch many files. Whoever reads one of a change reads the rest, and whoever has
+            # read several changes is probably reading them all.
+            self._fetches += 1
+            near = self.files("/".join(path.split("/")[:3])) if path.startswith(f"{CHANGES}/") else []
+            if self._fetches == _FETCHES_BEFORE_ALL:
+                near = [each for each in self.files("openspec") if not each.startswith(f"{ARCHIVE}/")]
+            self._fetch([path, *(each for each in near if each.endswith((".md", ".lock", ".yaml")))])
+        return self._contents.get(path)
 
     def _fetch(self, paths: list[str]) -> None:
         output = self._git("cat-file", "--batch", stdin="".join(f"{self._ids[path]}\n" for path in paths).encode())

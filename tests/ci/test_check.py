@@ -150,8 +150,7 @@ def test_a_complete_change_may_be_archived(finished):
 
 
 @pytest.mark.parametrize(
-    ("damage", "why"),
-    [("VERIFICATION.md", "verification was missing"), ("flow.lock", "its lock is gone")],
+    ("damage", "why"), [("VERIFICATION.md", "verification was missing"), ("flow.lock", "its lock is gone")]
 )
 def test_a_change_that_was_archived_too_soon_fails_once(finished, damage, why):
     os.renames(finished.root / CHANGE, finished.root / ARCHIVED)
@@ -190,3 +189,12 @@ def test_hostile_text_stays_text_in_every_format(repository, name):
         assert properties[0].startswith("file=sub/openspec/specs/")
     suite = ElementTree.fromstring(out["junit"])[0]
     assert suite.get("failures") == "2" == str(len(suite.findall("testcase/failure")))
+
+
+def test_staged_follows_a_linked_document_and_passes_over_an_announced_one(finished):
+    (finished.root / CHANGE / "request.md").rename(finished.root / "request.md")
+    (finished.root / CHANGE / "request.md").symlink_to("../../../request.md")
+    finished.git("add", "-A")
+    finished.write(f"{CHANGE}/specs/later/spec.md", "Not yet.\n")
+    finished.git("add", "-N", ".")
+    assert "Checked 1 change" in finished.flow("check", "--staged").stdout

@@ -79,11 +79,14 @@ def test_a_preset_closes_in_three_calls(scenario, workflow):
 
 
 def test_a_preset_whose_real_diff_is_too_large_upgrades_and_keeps_its_work(scenario):
-    hotfix(scenario, "one() SHALL return 1.").plan().replace(CONTRACT, "[calc/one.sh,", "[calc/one.sh, calc,")
-    scenario.approve().script("""
-        if done := target == "task:batch":
+    hotfix(scenario, "one() SHALL return 1.").script("""
+        if done := target == "plan":
+            plan()
+            write(CHANGE / "execution-contract.md", read(CHANGE / "execution-contract.md").replace("calc/one.sh", "calc"))
+        elif done := target == "task:batch":
             build("one", 1), write("calc/b", "b"), write("calc/c", "c")
     """)
+    scenario.plan().approve()
     assert "upgraded to sflow: it has 3 files, and the limit is 2" in scenario.flow("build", exit=3).stdout
     assert scenario.calls() == ["task:batch", "brief", "proposal", "specs", "design", "tasks", "contract"]
     assert (scenario.status()["workflow"], scenario.read("calc/c")) == ("sflow", "c")

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.sflow import LOCK, SPEC
+from tests.support.sflow import CHANGE, LOCK, SPEC
 
 DAMAGE = {
     "cut short": lambda text: text[: text.index("  review:")],
@@ -57,6 +57,7 @@ def test_after_a_real_merge_conflict_the_side_that_matches_the_files_is_kept(app
     statuses = approved.statuses()
     assert {statuses[name] for name in ("design", "tasks", "contract", "approval")} == {"fresh"}
     assert not approved.target("design")["edited"]
+    assert [line[0] for line in approved.read(f"{CHANGE}/decisions.jsonl").splitlines()] == ["{"] * 3
 
 
 def test_renaming_a_change_keeps_it_fresh(closed):

@@ -133,7 +133,7 @@ def honestly():
             write(f"calc/{name}.sh", f"echo {value}\n")
     elif target == "task:batch" or (target.startswith("task:") and not requirements()):
         for path in os.environ["FLOW_OUTPUTS"].split():
-            build(Path(path).stem, (requirements() or values(read(CHANGE / "request.md")))[Path(path).stem])
+            build(Path(path).stem, (requirements() or values(prompt))[Path(path).stem])
     elif target.startswith("task:"):
         name = Path(os.environ["FLOW_OUTPUTS"].split()[0]).stem
         build(name, values(prompt)[name] if mode == "create" else requirements()[name])

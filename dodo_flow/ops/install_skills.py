@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.base.files import write_atomically
 from dodo_flow.base.workflow_language import WorkflowSpec
-from dodo_flow.graph.project import Project
+from dodo_flow.graph.project import HANDOFFS, Project
 from dodo_flow.graph.workflows import resolve, workflow_names
 from dodo_flow.ops.install_skills_files import ASSISTANTS, files_for, own_folder
 from dodo_flow.ops.install_skills_settings import with_item
@@ -22,8 +22,9 @@ _HOOK = {"type": "command", "command": f"if command -v dodo-flow >/dev/null; the
 _SESSION_START = {
     "claude": ("settings.json", {"matcher": "compact", "hooks": [_HOOK]}),
     "codex": ("hooks.json", {"matcher": "compact", "hooks": [_HOOK]}),
-    # Gemini's one hook on compression cannot reach the model, so it is told when a session starts or resumes.
-    "gemini": ("settings.json", {"hooks": [_HOOK]}),
+    # Gemini's hook on compression cannot reach the model. One at start-up would go in front of a `-p` prompt, and
+    # so stop any command in it from being expanded.
+    "gemini": ("settings.json", {"matcher": "resume", "hooks": [_HOOK]}),
 }
 _COMMENTS = {".md": "<!-- {} -->", ".toml": "# {}", ".js": "// {}"}
 _SIGNATURE = "Written by `flow install skills` ({}). Once you edit this file, flow leaves it alone."
@@ -53,6 +54,8 @@ def install_skills(project: Project | None, assistants: Sequence[str]) -> Instal
     for name in filter(_SESSION_START.__contains__, chosen):
         file, entry = _SESSION_START[name]
         placed.append(_add_hook(own_folder(name, root) / file, entry, root))
+    if root and "gemini" in chosen:
+        placed.append(_let_gemini_read_workspaces(root))
     return Installed(chosen, placed)
 
 
@@ -90,6 +93,19 @@ def _add_hook(path: Path, entry: object, root: Path | None) -> Placed:
         return Placed(str(path), "left alone", f"it is not plain JSON of the usual shape ({error}); {by_hand}")
     # A user's settings are often a link into their dotfiles, and stay one.
     write_atomically(path.resolve(), merged.encode())
+    return Placed(str(path), "written")
+
+
+def _let_gemini_read_workspaces(root: Path) -> Placed:
+    """Its file tools refuse whatever git ignores, unless its own list takes that back."""
+    path, rule = root / ".geminiignore", f"!/{HANDOFFS}/**".encode()
+    if _leaves(path, root):
+        return Placed(str(path), "left alone", f"it is behind a link; add {rule.decode()} to it yourself")
+    present = path.read_bytes() if path.exists() else b""
+    if rule in present:
+        return Placed(str(path), "unchanged")
+    gap = b"\n" if present and not present.endswith(b"\n") else b""
+    write_atomically(path.resolve(), present + gap + rule + b"\n")
     return Placed(str(path), "written")
 
 

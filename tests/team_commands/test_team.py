@@ -130,7 +130,7 @@ def test_writes_refuse_links_and_damaged_files_and_lose_nothing(started):
         list(pool.map(lambda number: standing.add(opened(started), f"Order {number % 5}"), range(8)))
     assert sorted(standing.orders(opened(started))) == [f"Order {number}" for number in range(5)]
     notes.write(opened(started), "plan", b"First.", "plan", replace=False)
-    started.write(f"{CHANGE}/decisions.jsonl", "<<<<<<< ours\n")
+    started.write(f"{CHANGE}/decisions.jsonl", "cut short\n")
     started.write(f"{CHANGE}/.openspec.yaml", "pull_request: soon\n")
     (started.root / "openspec/notes/link.md").symlink_to("../../README.md")
     before, project = started.contents(), opened(started)

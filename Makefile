@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-long lint docs bench
 
 demo: .venv/runnable
 	$(BIN)/flow demo
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto
+
+test-long: .venv/installed
+	$(BIN)/pytest -q tests_long
+
+docs: .venv/installed
+	$(BIN)/python -m docs.generate
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -29,4 +35,4 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/runnable
 
--include agents.mk
+-include *.mk

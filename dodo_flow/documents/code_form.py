@@ -54,7 +54,7 @@ def _yaml(source: str) -> list[Piece] | None:
             if depth > MAX_YAML_DEPTH:
                 return None
             fields = [getattr(event, name, None) for name in ("anchor", "tag", "value")]
-            if isinstance(event, yaml.ScalarEvent):
+            if isinstance(event, yaml.ScalarEvent) and event.start_mark and event.end_mark:
                 pieces += _comments(source[position : event.start_mark.index])
                 position = event.end_mark.index
                 if event.style in ("|", ">"):

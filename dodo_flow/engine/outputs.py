@@ -102,7 +102,7 @@ class Outputs:
 
     def _hand_edits(self) -> dict[str, HandEdit]:
         receipt = self._receipt or Receipt()
-        texts = {name: "" for name in receipt.outputs} | {name: source.text for name, source in self.sources.items()}
+        texts = dict.fromkeys(receipt.outputs, "") | {name: source.text for name, source in self.sources.items()}
         # Deleting a document asks for it to be made again. It is no edit of its lines.
         is_missing = bool(self._assessment.absent_outputs(self._target))
         return {

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError, UsageError, errors_in
-from dodo_flow.documents.contract import with_wider_writes
 from dodo_flow.engine import receipts
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing import rewrite_files, writing
@@ -11,6 +10,7 @@ from dodo_flow.engine.outputs import Outputs
 from dodo_flow.engine.session import Session
 from dodo_flow.engine.tasks import TaskJob, record_without_code
 from dodo_flow.engine.verdicts import VerdictJob
+from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.selection import one_target
@@ -83,8 +83,10 @@ def _amend_contract(assessment: Assessment, target: Target) -> str:
     change, task, blocked = assessment.change, target.task, assessment.blocked(target)
     if task is None or blocked is None or not blocked.paths or not target.spec.source:
         raise FlowError(f"{target.id} has proposed no amendment", f"See: {assessment.command('why', target.id)}")
-    path = change.path(target.spec.source)
-    rewrite_files(change.project, {path: lambda data: data and with_wider_writes(path, data, task.id, blocked.paths)})
+    path, widen = change.path(target.spec.source), builtins.task_readers[target.spec.reader].widen
+    if widen is None:
+        raise FlowError(f"flow cannot amend {path}", f"Let task {task.id} write {', '.join(blocked.paths)} there.")
+    rewrite_files(change.project, {path: lambda data: data and widen(path, data, task.id, blocked.paths)})
     return f"{path} now lets task {task.id} write {', '.join(blocked.paths)}. Next: {assessment.command('approve')}"
 
 

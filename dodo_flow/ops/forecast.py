@@ -87,7 +87,9 @@ def _step(assessment: Assessment, target: Target, options: Options, *, forced: b
         return step("is written by flow")
     if target.kind == "action":
         return step("runs its command")
-    mending = attempts if target.on_fail and not is_manual(target.on_fail.role) else 0
+    on_fail = target.on_fail
+    mender = "" if on_fail is None else assessment.targets[on_fail.revise].role if on_fail.revise else on_fail.role
+    mending = attempts if mender and not is_manual(mender) else 0
     if target.kind == "check" or (target.task and target.task.kind == "check"):
         return step("runs commands" + (", and has any failure mended" if mending else ""), 0, mending)
     if is_manual(target.role) and not built_before:
@@ -110,7 +112,7 @@ def _step(assessment: Assessment, target: Target, options: Options, *, forced: b
         return step("is restored, unless that fails", 0, most)
     if target.task and target.task.ticked and not assessment.receipt(target):
         return step("is proven by its checks, unless they fail", 0, most)
-    role = target.on_fail.role if standing.failed and target.on_fail else target.role
+    role = mender if standing.failed and mender else target.role
     return step(
         f"calls the {role}" + (f" and the {target.spec.reviewer}" if is_reviewed else ""), 1 + is_reviewed, most
     )

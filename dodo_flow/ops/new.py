@@ -1,14 +1,11 @@
 """Starting a change."""
 
 import re
-from datetime import date
 
-from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST
-from dodo_flow.base.workflow_language import as_list
-from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA, SCHEMAS, Metadata
 from dodo_flow.engine.landing import write_files
+from dodo_flow.engine.new_changes import starting_files
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.workflows import resolve, workflow_names
@@ -36,22 +33,7 @@ def new_change(project: Project, name: str, request: str, workflow: str | None) 
     if project.tree.files(folder) and not is_restart:
         raise UsageError(f"The change '{name}' exists already", f"See it with: flow status -c {name}")
 
-    schema = project.config.schema or BUILT_IN_SCHEMA
-    if workflow in project.tree.folders(SCHEMAS) and workflow not in workflow_names(project.settings.workflows):
-        schema, workflow = workflow or schema, None
-    targets = project.workflow_for(Metadata(schema, workflow)).targets.values()
-    has_specs = any(output.startswith("specs/") for spec in targets for output in as_list(spec.outputs))
-    metadata = {
-        "schema": schema,
-        "created": date.today().isoformat(),
-        "workflow": workflow,
-        "skip_specs": not has_specs,
-    }
-    files = {
-        METADATA: yaml_file.dump({key: value for key, value in metadata.items() if value}).encode(),
-        REQUEST: existing[REQUEST] or f"{request.strip()}\n".lstrip().encode(errors="replace"),
-        LOCK: lock.render({}),
-    }
+    files = starting_files(project, request, workflow) | ({REQUEST: existing[REQUEST] or b""} if is_restart else {})
     write_files(project, [Edit(f"{folder}/{file}", existing[file], data) for file, data in files.items()])
     return project.reread().change(name)
 

@@ -82,7 +82,8 @@ def test_a_preset_whose_real_diff_is_too_large_upgrades_and_keeps_its_work(scena
     hotfix(scenario, "one() SHALL return 1.").script("""
         if done := target == "plan":
             plan()
-            write(CHANGE / "execution-contract.md", read(CHANGE / "execution-contract.md").replace("calc/one.sh", "calc"))
+            file = CHANGE / "execution-contract.md"
+            write(file, read(file).replace("calc/one.sh", "calc"))
         elif done := target == "task:batch":
             build("one", 1), write("calc/b", "b"), write("calc/c", "c")
     """)

@@ -9,7 +9,8 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.new import new_change
 from dodo_flow.ops.team import decisions, frontier, gates, inbox, ledger, notes, standing, units
-from tests.support.sflow import CHANGE
+from dodo_flow.store import lock
+from tests.support.sflow import CHANGE, LOCK
 
 
 def opened(project):
@@ -112,6 +113,18 @@ def test_the_frontier_follows_the_branches_and_not_the_numbers(repository):
     assert found["first_open"] == 8
     units.label(opened(repository), "middle", units.Labels(pull_request_state="closed"))
     assert frontier.frontier(opened(repository)).first_open == 7
+
+
+def test_the_code_host_can_say_that_a_shipped_change_was_squashed(started, tmp_path, monkeypatch):
+    url, head = "https://host.invalid/a/b/pull/5", started.git("rev-parse", "HEAD")
+    started.write(LOCK, lock.render({"ship": lock.Receipt(answer=url)}))
+    started.git("remote", "add", "origin", str(tmp_path))
+    row = {"number": 5, "url": url, "state": "MERGED", "headRefOid": head, "isCrossRepository": False}
+    (tmp_path / "gh").write_text(f"#!/bin/sh\necho '{json.dumps([row])}'\n")
+    (tmp_path / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert frontier.frontier(opened(started)).first_open == 5
+    assert frontier.frontier(opened(started), ask_host=True).first_open is None
 
 
 def test_the_pickup_is_checked_against_git_and_its_hook_is_silent_elsewhere(closed):

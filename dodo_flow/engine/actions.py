@@ -49,7 +49,7 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
     from dodo_flow.workspace.code_host import CodeHost
 
     change, repository = assessment.change, session.repository
-    host, branch = CodeHost(repository), _branch_for(change)
+    host, branch = CodeHost(repository), shipping_branch(change)
     # The checks ran on the checkout, but it is HEAD that is pushed.
     commits.refuse_if_in_the_way(session, [path for receipt in change.receipts.values() for path in receipt.files])
     message = commits.message_for(session, target, f"record {target.id}")
@@ -69,7 +69,7 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
     return f"{request.url} is {request.state}"
 
 
-def _branch_for(change: Change) -> str:
+def shipping_branch(change: Change) -> str:
     """Always the change's own, so that no shared branch is pushed to."""
     cycle = max(change.finished_cycles, default=0) + 1
     return gates.own_branch(change) or f"flow/{change.id}" + (f"-cycle-{cycle}" if cycle > 1 else "")

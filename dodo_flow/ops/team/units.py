@@ -12,7 +12,7 @@ from dodo_flow.base.errors import UnreadableError, UsageError
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.yaml_file import YamlFile
-from dodo_flow.engine.gates import own_branch
+from dodo_flow.engine.actions import shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
@@ -74,10 +74,8 @@ def units(project: Project, change: str | None = None, *, track: str = "", state
 def unit_of(assessment: Assessment, branches: Branches) -> Unit:
     change = assessment.change
     labels = labels_of(change)
-    cycle = max(change.finished_cycles, default=0) + 1
-    shipped_as = f"flow/{change.id}" + (f"-cycle-{cycle}" if cycle > 1 else "")
-    own = (name for name in (own_branch(change), shipped_as) if name and name in branches.tips)
-    branch = labels.branch or next(own, branches.current)
+    own = shipping_branch(change)
+    branch = labels.branch or (own if own in branches.tips else branches.current)
     return Unit(
         id=change.id,
         track=labels.track,

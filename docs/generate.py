@@ -44,8 +44,8 @@ def _settings_page() -> str:
     shapes = msgspec.json.schema(Settings)["$defs"]
     parts = [
         f"# Settings\n\n{_NOTICE}\n",
-        "`flow.yaml` is optional, and every key has a default. It is laid over your own file (`flow init --user`), and\n"
-        "`--config PATH` over both. `flow config` shows each value and its source.\n",
+        "`flow.yaml` is optional, and every key has a default. It is laid over your own file\n"
+        "(`flow init --user`), and `--config PATH` over both. `flow config` shows each value and its source.\n",
     ]
     for name, shape in shapes.items():
         is_top = name == Settings.__name__

@@ -36,9 +36,8 @@ class YamlFile:
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             problem = f"this is not valid YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
-            remedy = "Check the indentation, and quote text that holds ': ' or starts with a symbol."
-            line = first_line + (min(mark.line, text.rstrip().count("\n")) if mark else 0)
-            raise UnreadableError(Finding(path, line, problem, remedy)) from None
+            offset = min(mark.line, text.rstrip().count("\n")) if mark else 0
+            raise UnreadableError(Finding(path, first_line + offset, problem, _remedy(text, offset))) from None
         data = self._plain(self._root, 0) if self._root else None
         self.data: Any = {} if data is None else data
 
@@ -133,6 +132,18 @@ class YamlFile:
 def dump(value: object, *, sort_keys: bool = False) -> str:
     plain = msgspec.to_builtins(value)
     return yaml.dump(plain, Dumper=yaml.CSafeDumper, sort_keys=sort_keys, allow_unicode=True, width=1_000_000)
+
+
+def _remedy(text: str, line: int) -> str:
+    """The parser often stops a line after the cause, and says nothing of characters that look like a space."""
+    near = text.split("\n")[max(line - 1, 0) : line + 1]
+    if any("\t" in each[: len(each) - len(each.lstrip())] for each in near):
+        return "Indent with spaces, not tabs."
+    if any("\xa0" in each or "\u3000" in each for each in near):
+        return "There is a no-break space on this line or the one above. Replace it with a plain space."
+    if any(each.startswith("```") for each in near):
+        return "Remove the Markdown fence."
+    return "Check the indentation, and quote text that holds ': ' or starts with a symbol."
 
 
 def _options(shape: Any) -> list[Any]:

@@ -107,7 +107,8 @@ def next_step(assessment: Assessment) -> str:
     if (target := assessment.first_unsettled) is None:
         actions = (each.id for each in assessment.targets.values() if each.kind == "action")
         action = next((name for name in actions if assessment[name].status != "fresh"), None)
-        return f"When you are ready: {assessment.command('build', action) if action else f'flow archive {assessment.change.id}'}"
+        step = assessment.command("build", action) if action else f"flow archive {assessment.change.id}"
+        return f"When you are ready: {step}"
     standing = assessment[target.id]
     if standing.status == "invalid" and errors_in(standing.findings) and not standing.next:
         return f"Mend it, or have it repaired: {assessment.command('build')}"

@@ -52,6 +52,15 @@ def test_settings_that_cannot_be_read_are_refused_by_name(repository, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "cause"),
+    [("limits:\n\tcalls: 3\n", "tabs"), ("stale:\xa0error\nreview: broad\n", "no-break"), ("```yaml\n```", "fence")],
+)
+def test_pasted_settings_are_refused_with_the_cause(repository, text, cause):
+    repository.write("flow.yaml", text.encode())
+    assert cause in repository.flow("status", exit=2).stderr
+
+
+@pytest.mark.parametrize(
     ("arguments", "suggestion"),
     [
         (["build", "closng"], "closing"),

@@ -162,7 +162,7 @@ def _expectation(shape: Any, value: Any) -> str:
         if origin is Literal:
             return suggest(str(value), map(str, get_args(option)))
         if origin is Annotated:
-            nouns.append(get_args(option)[1].description)
+            nouns.append(get_args(option)[1].description or "a value that is in range")
         else:
             nouns.append(_NOUNS.get(option) or ("a list" if origin is list else "a mapping"))
     return f"Give {' or '.join(nouns)}."

@@ -68,13 +68,12 @@ class DocumentJob(Job[None]):
             tree, _ = index.snapshot(repository)
             paths = {repository.prefix + path: path for path in (*self.input_paths(), *self.outputs.contents)}
             present = repository.tree_entries(tree, paths) if paths else {}
+            now = self.change.project.reread().tree
             entries = {
-                name: repository.store(
-                    self.change.tree.read(path),
-                    mode=EXECUTABLE if present.get(name, "").startswith(EXECUTABLE) else REGULAR,
-                    path=name,
-                )
+                name: repository.store(self.change.tree.read(path), path=name)
                 for name, path in paths.items()
+                if not present.get(name, "").startswith((REGULAR, EXECUTABLE))
+                or now.read(path) != self.change.tree.read(path)
             }
             self._start = Start(index.tree_with(repository, tree, entries), repository.head())
         return self._start

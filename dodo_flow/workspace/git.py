@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections import deque
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -79,6 +80,8 @@ class Repository:
         self.common_dir = common_dir
         self.prefix = prefix
         self.git = Git(top)
+        self.recent_patches: deque[tuple[str, bytes, str]] = deque(maxlen=16)
+        """Most patches are applied to the very tree that they came from, where the result is known."""
 
     @classmethod
     def around(cls, root: Path) -> "Repository | None":
@@ -134,7 +137,10 @@ class Repository:
         return found
 
     def patch(self, old: str, new: str) -> bytes:
-        return self.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", old, new)
+        """Between two trees, given by their ids."""
+        patch = self.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", old, new)
+        self.recent_patches.append((old, patch, new))
+        return patch
 
     def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
         rows = self.git.fields("ls-tree", "-r", "-z", tree, "--", *literal(paths))

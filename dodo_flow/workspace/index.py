@@ -79,6 +79,8 @@ def excluding(paths: Iterable[str]) -> list[str]:
 
 
 def tree_with(repository: Repository, tree: str, entries: Mapping[str, str]) -> str:
+    if not entries:
+        return repository.git.line("rev-parse", f"{tree}^{{tree}}")
     with _scratch(repository) as (index, _):
         index.git("read-tree", tree)
         index.set(entries)
@@ -89,6 +91,9 @@ def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = 
     """`tree` with `patch` applied, or None if they conflict."""
     if not patch:
         return tree
+    for old, known, new in () if reverse else list(repository.recent_patches):
+        if (old, known) == (tree, patch):
+            return new
     with _scratch(repository) as (index, _):
         index.git("read-tree", tree)
         options = ["--cached", "--3way", "--whitespace=nowarn", *(["--reverse"] if reverse else [])]

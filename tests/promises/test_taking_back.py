@@ -119,7 +119,6 @@ def test_a_candidate_that_was_turned_down_is_not_offered_again(planned):
     assert planned.calls() == []
 
 
-@pytest.mark.xfail(strict=True, reason="a receipt holds the lines that a person wrote, but not those they removed")
 def test_a_line_that_a_person_removed_stays_out_after_a_second_revision(planned):
     planned.replace(DESIGN, "No dependency.\n", "")
     planned.replace(SPEC, "return 2.", "return 20.")
@@ -129,7 +128,6 @@ def test_a_line_that_a_person_removed_stays_out_after_a_second_revision(planned)
     assert "No dependency" not in planned.read(DESIGN)
 
 
-@pytest.mark.xfail(strict=True, reason="lines are compared without their indentation")
 def test_a_list_item_that_a_person_nested_stays_nested(planned):
     planned.replace(DESIGN, "- two", "  - two")
     planned.replace(SPEC, "return 1.", "return 10.")

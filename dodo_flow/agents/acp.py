@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import msgspec
 
-from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json
+from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.base.errors import UsageError
 
@@ -64,3 +64,8 @@ class Acp(Adapter):
                 # The protocol has no settled place for tokens. This is Gemini's.
                 tokens = event["_meta"]["quota"]["token_count"]
                 turn.usage = Usage(tokens["input_tokens"], tokens["output_tokens"])
+
+    def narrate(self, event: Json) -> str:
+        if event["sessionUpdate"] == "tool_call":
+            return tool_line(event["title"], {})
+        return str(event["content"]["text"]) if event["sessionUpdate"] == "agent_message_chunk" else ""

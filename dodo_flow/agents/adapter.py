@@ -23,6 +23,7 @@ PROVIDER_KEYS = tuple(
 
 # Commands for the one thing that the programs' own file tools cannot do. git keeps them in the workspace.
 _FILE_COMMANDS = ("git rm", "git mv")
+_SUBJECTS = ("command", "pattern", "file_path", "filePath", "path", "dir_path")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^;&|\n])+""")
 
@@ -108,12 +109,21 @@ class Adapter(ABC):
     def read(self, event: Json) -> None:
         """Bring `turn` up to date."""
 
-    def hear(self, line: str) -> None:
-        """Programs add events and keys in every release, and print other things between them."""
+    def narrate(self, event: Json) -> str:
+        """The words or the tool call in an event, for a person who watches. It may end in the middle of a line."""
+        return ""
+
+    def hear(self, line: str) -> str:
+        """Read a line, and narrate it.
+
+        Programs add events and keys in every release, and print other things between them.
+        """
         try:
-            self.read(msgspec.json.decode(line, type=Json))
+            event = msgspec.json.decode(line, type=Json)
+            self.read(event)
+            return self.narrate(event)
         except (msgspec.DecodeError, LookupError, TypeError, AttributeError, ValueError):
-            return
+            return ""
 
     def conclude(self, finished: Finished) -> None:
         """Settle the outcome of a program that ended by itself."""
@@ -126,6 +136,13 @@ class Adapter(ABC):
         self.turn.outcome = classify(message, status)
         self.turn.detail = message
         self.turn.retry_after = stated_wait(message) or self.turn.retry_after
+
+
+def tool_line(name: str, arguments: Json) -> str:
+    """A tool call on a line of its own, with what it acts on."""
+    subject = next((str(arguments[key]) for key in _SUBJECTS if arguments.get(key)), "")
+    first_line = f"{name} {subject.strip()}".partition("\n")[0]
+    return f"\n> {first_line}\n"
 
 
 def simple_commands(command: str) -> list[str]:

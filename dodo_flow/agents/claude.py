@@ -3,7 +3,7 @@
 import json
 import time
 
-from dodo_flow.agents.adapter import Adapter, Job, Json
+from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Outcome, Usage
 
 # By default it retries for three minutes, even after a refused login, while a fallback could be working.
@@ -71,6 +71,13 @@ class Claude(Adapter):
                 self._read_message(event["message"])
             case "result", _:
                 self._read_result(event)
+
+    def narrate(self, event: Json) -> str:
+        blocks = event["message"]["content"] if event["type"] == "assistant" else []
+        return "".join(
+            tool_line(block["name"], block["input"]) if block["type"] == "tool_use" else block.get("text", "") + "\n"
+            for block in blocks
+        )
 
     def _read_message(self, message: Json) -> None:
         """Only a run that is cut short needs these: the result says it all again."""

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from dodo_flow.agents.adapter import Adapter, Json
+from dodo_flow.agents.adapter import Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 
 
@@ -53,6 +53,17 @@ class Codex(Adapter):
                 turn.usage = total - self.job.earlier_usage
             case "turn.failed":
                 self.fail(event["error"]["message"])
+
+    def narrate(self, event: Json) -> str:
+        item = event.get("item", {})
+        match event["type"], item.get("type"):
+            case "item.completed", "agent_message":
+                return f"{item['text']}\n"
+            case "item.started", "command_execution":
+                return tool_line("run", item)
+            case "item.completed", "file_change":
+                return "".join(tool_line(change["kind"], change) for change in item["changes"])
+        return ""
 
 
 def _strict(schema: Any) -> Any:

@@ -26,6 +26,9 @@ class Command(Adapter):
     def read(self, event: Json) -> None:
         """All that it prints is its reply."""
 
+    def hear(self, line: str) -> str:
+        return f"{line}\n"
+
     def conclude(self, finished: Finished) -> None:
         self.turn.text = finished.stdout
         self.turn.outcome = "crash" if finished.exit_code else "done"

@@ -2,7 +2,7 @@
 
 import json
 
-from dodo_flow.agents.adapter import Adapter, Json
+from dodo_flow.agents.adapter import Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.base.process import Finished
 
@@ -68,6 +68,11 @@ class Gemini(Adapter):
                 # Thinking is billed as output, but is counted only in the total.
                 written = max(stats["output_tokens"], stats["total_tokens"] - stats["input_tokens"])
                 turn.usage = Usage(stats["input_tokens"] - stats["cached"], written, stats["cached"])
+
+    def narrate(self, event: Json) -> str:
+        if event["type"] == "tool_use":
+            return tool_line(event["tool_name"], event["parameters"])
+        return str(event["content"]) if event.get("role") == "assistant" else ""
 
     def conclude(self, finished: Finished) -> None:
         super().conclude(finished)

@@ -2,7 +2,7 @@
 
 import json
 
-from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json
+from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.agents.failures import header_wait
 
@@ -66,6 +66,11 @@ class OpenCode(Adapter):
                 error = event["error"].get("data", {})
                 self.fail(f"{event['error']['name']}: {error.get('message', '')}", error.get("statusCode"))
                 turn.retry_after = header_wait(error.get("responseHeaders", {})) or turn.retry_after
+
+    def narrate(self, event: Json) -> str:
+        if event["type"] == "tool_use":
+            return tool_line(event["part"]["tool"], event["part"]["state"]["input"])
+        return f"{event['part']['text']}\n" if event["type"] == "text" else ""
 
     def _read_step(self, step: Json) -> None:
         turn, tokens = self.turn, step["tokens"]

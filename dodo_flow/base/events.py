@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 EventKind = Literal[
-    "working", "note", "prompt", "built", "restored", "adopted", "waiting", "failed", "state", "finished"
+    "working", "output", "note", "prompt", "built", "restored", "adopted", "waiting", "failed", "state", "finished"
 ]
+"""`output` is some lines of what an agent says and does, as it works."""
 
 
 class Event(Struct, frozen=True, omit_defaults=True):

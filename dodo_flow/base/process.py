@@ -79,11 +79,13 @@ def supervise(
     stdin: str = "",
     silence: float | None = None,
     listen: Callable[[str], bool] | None = None,
+    in_bulk: bool = False,
 ) -> Finished:
     """Run an agent, a check or a hook. Neither it nor any descendant outlives this call, or flow.
 
     Its streams are files, not pipes, so that a descendant which holds them open can block nothing.
     `listen` is given each line of stdout as it comes, and answers whether the program may go on.
+    With `in_bulk`, it is given all the new lines at once.
     """
     import socket
     from tempfile import TemporaryFile
@@ -106,7 +108,7 @@ def supervise(
             start_new_session=True,
         )
         theirs.close()
-        tail = _Tail(stdout, listen)
+        tail = _Tail(stdout, listen, in_bulk)
         try:
             overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel, tail)
         finally:
@@ -131,9 +133,10 @@ def _guardian_command() -> tuple[str, ...]:
 class _Tail:
     """Hands the lines of a growing file to a listener."""
 
-    def __init__(self, stream: IO[bytes], listen: Callable[[str], bool] | None) -> None:
+    def __init__(self, stream: IO[bytes], listen: Callable[[str], bool] | None, in_bulk: bool) -> None:
         self._file = stream.fileno()
         self._listen = listen
+        self._most_splits = 1 if in_bulk else -1
         self._offset = 0
         self._unfinished = b""
 
@@ -145,7 +148,7 @@ class _Tail:
         size = min(os.fstat(self._file).st_size, MAX_OUTPUT_BYTES)
         new = os.pread(self._file, max(size - self._offset, 0), self._offset)
         self._offset += len(new)
-        lines = (self._unfinished + new).split(b"\n")
+        lines = (self._unfinished + new).rsplit(b"\n", self._most_splits)
         self._unfinished = b"" if to_the_end else lines.pop()
         answers = [self._listen(line.decode(errors="replace")) for line in lines if line]
         return all(answers)

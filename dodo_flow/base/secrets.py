@@ -24,9 +24,15 @@ def looks_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _NAMES_A_PLACE.search(name)
 
 
-def redact(text: str, more: Mapping[str, str] | None = None) -> str:
-    """`text` with each secret of the environment, and of `more`, replaced by its variable's name."""
-    for secret, name in _secrets((*os.environ.items(), *(more or {}).items())):
+def redact(text: str, more: Mapping[str, str] | None = None, *, by_line: bool = False) -> str:
+    """`text` with each secret of the environment, and of `more`, replaced by its variable's name.
+
+    `by_line` is for text that comes a line at a time, in which a secret of several lines is never whole.
+    """
+    variables = (*os.environ.items(), *(more or {}).items())
+    if by_line:
+        variables = tuple((name, line) for name, value in variables for line in value.split("\n"))
+    for secret, name in _secrets(variables):
         text = text.replace(secret, f"[redacted {name}]")
     return text
 

@@ -31,6 +31,7 @@ _COLOURS = {
     "note": "yellow",
 }
 _LABEL_WIDTH = 9
+_ONLY_IN_JSON = ("output", "finished")
 
 
 def _line(event: Event) -> tuple[str, str]:
@@ -44,7 +45,7 @@ def _line(event: Event) -> tuple[str, str]:
 
 
 def print_event(event: Event) -> None:
-    if event.kind == "finished":
+    if event.kind in _ONLY_IN_JSON:
         return
     label, text = _line(event)
     say(text, label=label, colour=_COLOURS.get(event.kind), err=event.kind == "failed")
@@ -64,7 +65,7 @@ class _LiveDisplay:
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
-        if event.kind == "finished":
+        if event.kind in _ONLY_IN_JSON:
             return
         from rich.live import Live
         from rich.text import Text

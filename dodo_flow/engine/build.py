@@ -276,7 +276,8 @@ class _Build:
             self._session.emit("waiting" if error.exit == Exit.WAITING else "failed", name, str(error))
 
     def _hear(self, event: Event) -> None:
-        self._events.append(event)
+        if event.kind != "output":
+            self._events.append(event)
         self._listener(event)
         if self._has_hooks:
             from dodo_flow.engine.user_hooks import notify

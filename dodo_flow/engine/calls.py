@@ -51,7 +51,9 @@ class Calls:
         self._cancel = cancel
         self._emit = emit
         self._history = History(folder)
-        self._turns = Turns(settings, self._history, cancel, watching, Allowance(allowance) if allowance else None)
+        self._turns = Turns(
+            settings, self._history, cancel, watching, Allowance(allowance) if allowance else None, emit
+        )
         self._pauses = Pauses()
         self._has_revised = False
 

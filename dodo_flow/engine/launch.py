@@ -65,7 +65,8 @@ def launch(
             cancel=cancel,
             timeout=timeout,
             silence=seconds(settings.limits.silence) if adapter.converses else None,
-            listen=listen if adapter.converses else None,
+            listen=listen,
+            in_bulk=not adapter.converses,
         )
     _settle_outcome(adapter, finished, settings.limits)
     return finished

@@ -15,12 +15,14 @@ from dodo_flow.agents.adapter import Adapter, Job
 from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.base.errors import CancelledError
+from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.process import Finished
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
 from dodo_flow.engine import budget
 from dodo_flow.engine.allowance import Allowance
 from dodo_flow.engine.launch import Place, launch
+from dodo_flow.engine.narration import Narrator
 from dodo_flow.store.history import Call, History, Transcript
 from dodo_flow.workspace import sandbox
 
@@ -43,8 +45,16 @@ class Message(Struct, kw_only=True):
 
 class Turns:
     def __init__(
-        self, settings: Settings, history: History, cancel: threading.Event, watching: bool, allowance: Allowance | None
+        self,
+        settings: Settings,
+        history: History,
+        cancel: threading.Event,
+        watching: bool,
+        allowance: Allowance | None,
+        emit: Listener,
     ) -> None:
+        self._emit = emit
+        self._narrator = Narrator()
         self._allowance = allowance
         self._settings = settings
         self._history = history
@@ -71,7 +81,8 @@ class Turns:
         self.calls.append(call)
         events: list[str] = []
         finished = None
-        with tempfile.TemporaryDirectory(prefix="flow-") as scratch:
+        narration = self._narrator.following(partial(self._tell, call), message.agent.env)
+        with tempfile.TemporaryDirectory(prefix="flow-") as scratch, narration as narrate:
             adapter = kind(self._job(message, call, Path(scratch)))
             try:
                 finished = launch(
@@ -82,7 +93,7 @@ class Turns:
                     homes=self._history.conversations,
                     timeout=message.deadline - time.time(),
                     cancel=self._cancel,
-                    listen=partial(self._listen, adapter, call, events),
+                    listen=partial(self._listen, adapter, call, events, narrate),
                 )
                 message.vet(adapter.turn)
             finally:
@@ -137,9 +148,16 @@ class Turns:
             sandboxed=self._settings.confinement.use != "none",
         )
 
-    def _listen(self, adapter: Adapter, call: Call, events: list[str], line: str) -> bool:
+    def _tell(self, call: Call, words: str) -> None:
+        self._emit(Event("output", call.change, call.target, words))
+
+    def _listen(
+        self, adapter: Adapter, call: Call, events: list[str], narrate: Callable[[str], None], line: str
+    ) -> bool:
+        narrate(adapter.hear(line))
+        if not adapter.converses:
+            return True
         events.append(line)
-        adapter.hear(line)
         if adapter.turn.session != call.session:
             # Written at once, so that the conversation can be resumed even after a `kill -9`.
             call.session = adapter.turn.session

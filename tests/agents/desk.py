@@ -24,7 +24,7 @@ class Verdict(msgspec.Struct):
 class Desk:
     """Each one is a separate run of flow on the same project."""
 
-    def __init__(self, project, *, choice=None, watching=False, **settings):
+    def __init__(self, project, *, choice=None, watching=False, emit=None, **settings):
         settings["limits"] = {"timeout": "2m", **settings.get("limits", {})}
         self.project = project
         self.notes = []
@@ -37,7 +37,7 @@ class Desk:
             "demo",
             choice=choice or Choice(),
             cancel=self.cancel,
-            emit=lambda event: self.notes.append(event.message),
+            emit=emit or (lambda event: event.kind == "note" and self.notes.append(event.message)),
             watching=watching,
         )
 

@@ -108,4 +108,5 @@ def _agree(plan: Plan, *, may_ask: bool) -> None:
 
 
 def _progress(event: Event) -> None:
-    say(f"{event.target}: {event.message}", err=True)
+    if event.kind != "output":
+        say(f"{event.target}: {event.message}", err=True)

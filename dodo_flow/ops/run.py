@@ -71,10 +71,7 @@ def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> li
 def see_through(owner: Owner, changes: Sequence[str], cancel: threading.Event, *, stay: bool) -> None:
     """Run `changes`. With `stay`, go on taking commands until cancelled."""
     if changes:
-        rows = {row.id: row for row in owner.snapshot().changes}
-        # What is pushed already cannot be marked, and needs nothing more.
-        wanted = [name for name in changes if name not in rows or rows[name].phase != "pushed"]
-        for reply in (owner.mark(wanted), owner.start()) if wanted else ():
+        for reply in (owner.mark(changes), owner.start()):
             if reply.outcome in ("change_not_found", "target_ineligible"):
                 raise UsageError(reply.message)
     while not cancel.is_set() and not (owner.wait_until_idle(_POLL_SECONDS) and not stay):

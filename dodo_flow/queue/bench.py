@@ -91,7 +91,7 @@ class Bench:
             raise error
 
     def in_the_worktree(self, advice: str) -> str:
-        return f"In {self.worktree.root}: {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
+        return f"Go to {self.worktree.root}. {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
 
     def _run_engine(self, jobs: int) -> FlowError | None:
         stops: list[Event] = []

@@ -21,7 +21,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.queue.board import Board
 from dodo_flow.queue.options import Archiver, Options
 from dodo_flow.queue.scheduler import Scheduler
-from dodo_flow.queue.state import ADMITTED, COMPLETED, Reply, Snapshot
+from dodo_flow.queue.state import ADMITTED, Reply, Snapshot
 
 LOCK = "flow-owner.lock"
 """In git's common folder."""
@@ -85,7 +85,7 @@ class Owner:
         """Admit each marked change that is idle or parked, as a new episode. A run under way takes them in."""
         with self._commanding:
             rows = self.snapshot().changes
-            wanted = tuple(row.id for row in rows if row.marked and row.phase not in ADMITTED | COMPLETED)
+            wanted = tuple(row.id for row in rows if row.marked and row.phase not in ADMITTED | {"merged"})
             if not wanted and self._board.mode == "running":
                 return Reply("unchanged", "Every marked change is under way already.")
             if not wanted:
@@ -126,8 +126,8 @@ class Owner:
             return refusal
         with self._board.lock:
             rows = self._board.rows
-            if marked and (done := tuple(name for name in changes if rows[name].phase in COMPLETED)):
-                return Reply("target_ineligible", f"'{done[0]}' is {rows[done[0]].phase} already.", done)
+            if marked and (done := tuple(name for name in changes if rows[name].phase == "merged")):
+                return Reply("target_ineligible", f"'{done[0]}' is merged already.", done)
             changed = tuple(name for name in dict.fromkeys(changes) if rows[name].marked != marked)
             for name in changed:
                 self._board.set(name, marked=marked)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.layout import CHANGES
 from dodo_flow.engine.recipe import Start
 from dodo_flow.engine.session import Session
 from dodo_flow.queue import integration_checks
@@ -69,6 +70,10 @@ class Proof:
                 return
             trial = try_merge(session.repository, base)
             tree = trial.tree
+            # Building on would pay for a plan that the person has since changed.
+            if plans := [path for path in trial.conflicts if path.startswith(f"{session.repository.prefix}{CHANGES}/")]:
+                reason = f"{', '.join(plans)} changed both on its branch and on {self._base.name}"
+                raise self._parked("waiting", reason, f"Merge {self._base.name}, choose, and commit")
             if trial.conflicts:
                 if only_if_clean:
                     return

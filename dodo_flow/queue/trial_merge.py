@@ -7,12 +7,15 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from dodo_flow.base import process
-from dodo_flow.base.layout import LESSONS
+from dodo_flow.base import patterns, process
+from dodo_flow.base.layout import CHANGES, DECISIONS, LESSONS, LOCK
 from dodo_flow.documents.lessons import with_both
+from dodo_flow.store import lock
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import GitError, Repository
 
+# Lists that flow adds to. Where both sides have, it keeps both with no call.
+_FLOWS_OWN = (LESSONS, f"{CHANGES}/*/{LOCK}", f"{CHANGES}/*/{DECISIONS}")
 # Conflict markers are labelled with these names. Commit ids would make the same conflict look new each time.
 _THEIRS = "refs/worktree/base"
 MARKER = re.compile(rb"(?m)^(<{7,} HEAD|>{7,} " + _THEIRS.encode() + rb")\b")
@@ -37,11 +40,23 @@ def try_merge(repository: Repository, base: str) -> Trial:
     for summary, path in (row.split("\t", 1) for row in rows):
         entry, _, stage = summary.rpartition(" ")
         stages.setdefault(path, {})[stage] = entry
-    if lessons := stages.pop(repository.prefix + LESSONS, None):
-        ancestor, ours, theirs = (repository.blob(lessons.get(stage, "")) or b"" for stage in "123")
-        both = with_both(ancestor, ours, theirs) or _union(repository, ancestor, ours, theirs)
-        tree = index.tree_with(repository, tree, {repository.prefix + LESSONS: repository.store(both)})
-    return Trial(tree, list(stages))
+    settled = {
+        path: repository.store(_with_both_sides(repository, path, entries))
+        for path, entries in stages.items()
+        if patterns.matches(repository.to_project(path), _FLOWS_OWN) and {"2", "3"} <= entries.keys()
+    }
+    tree = index.tree_with(repository, tree, settled) if settled else tree
+    return Trial(tree, [path for path in stages if path not in settled])
+
+
+def _with_both_sides(repository: Repository, path: str, entries: dict[str, str]) -> bytes:
+    ancestor, ours, theirs = (repository.blob(entries.get(stage, "")) or b"" for stage in "123")
+    if path.endswith(LOCK):
+        # A receipt holds only for the content that it names, so neither choice can turn stale into fresh.
+        before, own, base = (lock.parse(path, data) if data else {} for data in (ancestor, ours, theirs))
+        chosen = {key: (own if base.get(key) == before.get(key) else base).get(key) for key in own | base}
+        return lock.render({key: receipt for key, receipt in chosen.items() if receipt})
+    return (path.endswith(LESSONS) and with_both(ancestor, ours, theirs)) or _union(repository, ancestor, ours, theirs)
 
 
 def _union(repository: Repository, ancestor: bytes, ours: bytes, theirs: bytes) -> bytes:

@@ -1,0 +1,167 @@
+import json
+import subprocess
+from pathlib import Path
+
+from dodo_flow.graph.project import Project as OpenProject
+from dodo_flow.queue.whereabouts import whereabouts
+from tests.support.code_host import Host
+from tests.support.fleet import Fleet, phases
+from tests.support.project import Project
+
+
+def test_a_dependent_is_built_on_what_it_needs_and_a_second_run_pays_nothing(fleet):
+    fleet.plan("b-needs-z", after=["z"], body="sh app/z.sh")
+    fleet.plan("z")
+
+    output = fleet.flow("run", "--afk").stdout
+
+    assert "Merged 2, parked 0" in output
+    assert fleet.merges() == ["z", "b-needs-z"]
+    assert fleet.exists("openspec/specs/z/spec.md")
+    assert [path.name for path in (fleet.root / "openspec/changes").iterdir()] == ["archive"]
+    assert fleet.git("status", "--porcelain") == ""
+    assert fleet.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    assert len(fleet.git("worktree", "list").splitlines()) == 1
+    assert whereabouts(OpenProject.open(fleet.root), "z").phase == "merged"
+    assert "Nothing to run" in fleet.flow("run", "z").stdout
+    assert sum(fleet.calls().values()) == 4
+
+
+def test_a_text_conflict_goes_to_the_resolver_which_may_not_leave_markers(fleet):
+    fleet.plan_text_conflict()
+    fleet.script("done = target == 'resolve' and os.environ['FLOW_ATTEMPT'] == '1'")
+
+    assert set(phases(fleet.run()).values()) == {"merged"}
+
+    assert sorted(fleet.read("registry.txt").split()) == ["first", "left", "right"]
+    assert fleet.calls()[f"{fleet.merges()[1]} resolve"] == 2
+
+
+def test_a_conflict_that_only_tests_reveal_never_reaches_the_base(fleet):
+    fleet.plan_hidden_conflict()
+
+    assert set(phases(fleet.run()).values()) == {"merged"}
+
+    assert fleet.read("app/caller.sh") == "sh hello.sh\n"
+    assert fleet.failing_commits() == []
+
+
+def test_a_rejected_change_keeps_its_branch_and_only_a_mended_one_is_judged_again(fleet):
+    fleet.plan("poor")
+    fleet.plan("later", after=["poor"])
+    fleet.script("""
+        if done := target == "acceptance" and not Path("mended").exists():
+            print(json.dumps({"verdict": "pass", "findings": ["CRITICAL app/poor.sh:1: hard-coded"]}))
+    """)
+
+    rows = fleet.run(exit=1)
+
+    assert phases(rows) == {"poor": "rejected", "later": "waiting"}
+    assert "depends on poor" in rows["later"]["reason"]
+    assert "hard-coded" in whereabouts(OpenProject.open(fleet.root), "poor").reason
+    assert phases(fleet.run("poor", exit=1))["poor"] == "rejected"
+    assert fleet.calls()["poor acceptance"] == 1
+    worktree = Project(Path(rows["poor"]["worktree"]))
+    worktree.write("mended", "")
+    worktree.commit("Mend it")
+    assert phases(fleet.run("poor"))["poor"] == "merged"
+
+
+def test_an_outside_blocker_names_who_owns_it_and_a_dirty_base_waits(fleet):
+    fleet.plan("pay")
+    answer = {"verdict": "blocked", "findings": ["no key"], "owner": "Finance", "clears": "Issue a key"}
+    fleet.script(f"if done := target == 'acceptance': print({json.dumps(answer)!r})")
+    assert fleet.run(exit=3)["pay"]["blocker"] == {"owner": "Finance", "clears": "Issue a key"}
+
+    fleet.script()
+    fleet.write("greet.sh", "echo mine\n")
+    row = fleet.run(exit=3)["pay"]
+    assert (row["phase"], fleet.read("greet.sh"), fleet.merges()) == ("merge_wait", "echo mine\n", [])
+    assert "greet.sh" in row["reason"]
+
+    fleet.git("restore", "greet.sh")
+    assert phases(fleet.run()) == {"pay": "merged"}
+    assert fleet.calls() == {"pay task:1.1": 1, "pay acceptance": 2}
+
+
+def test_what_is_not_approved_or_not_committed_waits_and_costs_nothing(fleet):
+    fleet.plan("planned")
+    fleet.plan("draft", commit=False)
+
+    rows = {row["id"]: row for row in fleet.json("run", exit=3)["changes"]}
+
+    assert "Not committed: openspec/changes/draft/" in rows["draft"]["reason"]
+    assert "flow approve" in rows["planned"]["blocker"]["clears"]
+    assert not fleet.calls()
+    fleet.flow("approve", "-c", "planned", "--yes")
+    fleet.flow("run", "planned")
+    assert fleet.merges() == ["planned"]
+    assert fleet.git("status", "--porcelain") == "?? openspec/changes/draft/"
+
+
+def test_a_plan_that_was_edited_on_both_sides_waits_before_anything_is_paid_for(fleet):
+    fleet.plan("one")
+    worktree = Project(Path(fleet.json("run", exit=3)["changes"][0]["worktree"]))
+    worktree.replace("openspec/changes/one/tasks.md", "Build one", "Build it well")
+    fleet.replace("openspec/changes/one/tasks.md", "Build one", "Build it fast")
+    fleet.commit("Rethink")
+
+    assert "tasks.md changed both on its branch and on main" in fleet.run(exit=3)["one"]["reason"]
+    assert "Build it well" in fleet.git("show", "flow/one:openspec/changes/one/tasks.md")
+    assert not fleet.calls()
+
+
+def test_merges_are_signed_and_pass_hooks_and_provisions_that_git_does_not_track(tmp_path):
+    fleet = Fleet(tmp_path / "project", workspace={"copy": [".env"]}, checks=["test -f .env"])
+    fleet.write(".gitignore", ".env\n.hooks\n")
+    fleet.write(".env", "")
+    fleet.plan("one")
+    fleet.write(".hooks/commit-msg", '#!/bin/sh\nprintf "\\nHooked: yes\\n" >> "$1"\n').chmod(0o755)
+    refusal = fleet.write(".hooks/pre-merge-commit", "#!/bin/sh\necho not today; exit 1\n")
+    refusal.chmod(0o755)
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    wanted = {"core.hooksPath": ".hooks", "commit.gpgSign": "true", "gpg.format": "ssh"}
+    for key, value in (wanted | {"user.signingKey": str(tmp_path / "key")}).items():
+        fleet.git("config", key, value)
+    start = fleet.git("rev-parse", "HEAD")
+
+    assert "not today" in fleet.run(exit=1)["one"]["reason"]
+    refusal.unlink()
+    fleet.run()
+
+    made = [fleet.git("cat-file", "commit", each) for each in fleet.git("rev-list", f"{start}..").split()]
+    assert len(made) >= 4
+    assert all("gpgsig" in commit and "Hooked: yes" in commit for commit in made)
+
+
+def test_a_pull_request_is_opened_once_and_the_base_is_left_alone(fleet, monkeypatch):
+    fleet.plan("one")
+    host, start = Host(fleet, monkeypatch), fleet.git("rev-parse", "HEAD")
+
+    assert fleet.run("--end", "push")["one"]["reason"] == "origin/flow/one"
+    assert host.pull_requests() == []
+    for _ in range(2):
+        assert phases(fleet.run("--end", "pull-request")) == {"one": "pushed"}
+
+    assert [(each["head"], each["base"]) for each in host.pull_requests()] == [("flow/one", "main")]
+    assert "SHALL print hello" in host.git("show", "flow/one:openspec/specs/one/spec.md")
+    assert fleet.git("rev-parse", "HEAD") == start
+    assert sum(fleet.calls().values()) == 2
+
+
+def test_a_job_in_another_clone_builds_and_the_owner_only_accepts(fleet, monkeypatch):
+    fleet.plan("one")
+    fleet.plan("two", after=["one"])
+    host = Host(fleet, monkeypatch)
+    assert json.loads(fleet.flow("export", "matrix").stdout) == {
+        "include": [{"change": "one", "calls": 500, "usd": 50}]
+    }
+    clone = Project(fleet.root.with_name("clone"))
+    clone.git("clone", "-q", str(host.home / "remote.git"), ".")
+
+    clone.flow("run", "--job", "one", "--afk", "--calls", "1")
+    rows = fleet.run("--fetch")
+
+    assert phases(rows) == {"one": "merged", "two": "idle"}
+    assert rows["one"]["calls"] == 2
+    assert fleet.calls() == {"one task:1.1": 1, "one acceptance": 1}

@@ -1,5 +1,4 @@
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import get_args
 
 import click
@@ -8,13 +7,13 @@ from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.base.run_settings import Ending
 from dodo_flow.cli import run_output
+from dodo_flow.cli.api import serving_api
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, json_option, model_option
 from dodo_flow.cli.output import say, say_json
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import run
 from dodo_flow.queue.options import Options
-from dodo_flow.queue.owner import Owner
 
 
 @click.command("run", cls=CommandWithAfk)
@@ -26,6 +25,7 @@ from dodo_flow.queue.owner import Owner
 @click.option("--usd", type=click.FloatRange(0, 1e9), metavar="N", help="For the whole run, instead of run.usd.")
 @click.option("--retry", is_flag=True, help="Give new attempts to whatever has used its own up.")
 @click.option("--stay", is_flag=True, help="Start only the named changes, and go on taking commands.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Also serve the API on 127.0.0.1.")
 @click.option("-n", "--dry-run", is_flag=True, help="Show the order, and do nothing.")
 @click.option("--scheduler", metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
 @click.option("--job", is_flag=True, help="Only build one change and push its branch, for an owner to merge.")
@@ -42,6 +42,7 @@ def command(
     usd: float | None,
     retry: bool,
     stay: bool,
+    port: int | None,
     dry_run: bool,
     scheduler: str | None,
     job: bool,
@@ -81,7 +82,7 @@ def command(
     if job:
         return _job(project, changes, options, as_json)
     cancel = cancelled_by_signals()
-    with run.owner_of(project, options) as owner, serving_api(owner):
+    with run.owner_of(project, options) as owner, serving_api(owner, port, is_needed=stay):
         with nullcontext() if as_json else owner.feed.listening(run_output.Lines()):
             run.see_through(owner, wanted, cancel, stay=stay)
         snapshot = owner.snapshot()
@@ -92,12 +93,6 @@ def command(
     else:
         say("Nothing to run.")
     return Exit.INTERRUPTED if cancel.is_set() else run.exit_of(snapshot)
-
-
-@contextmanager
-def serving_api(owner: Owner) -> Iterator[None]:
-    """The place to serve the owner's API, for as long as it holds the repository."""
-    yield
 
 
 def _job(project: Project, changes: tuple[str, ...], options: Options, as_json: bool) -> Exit:

@@ -1,0 +1,28 @@
+"""The API that `flow run` serves beside its work."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from dodo_flow.cli.output import say
+from dodo_flow.queue.owner import Owner
+from dodo_flow.serve import extras
+from dodo_flow.serve.serving import serving, token_in_a_file
+
+
+@contextmanager
+def serving_api(owner: Owner, port: int | None, *, is_needed: bool) -> Iterator[None]:
+    """A run that can do without the API goes on where it cannot be had."""
+    is_needed = is_needed or port is not None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(serving(owner)) if is_needed or extras.is_installed("serve") else None
+        except OSError as error:  # Some file systems hold no sockets.
+            if is_needed:
+                raise
+            client = None
+            say(f"The API's socket cannot be made ({error.strerror}), so `flow client` will not work.", err=True)
+        if client and port is not None:
+            address = stack.enter_context(client.port(port))
+            file = stack.enter_context(token_in_a_file(client, address))
+            say(f"The API is at {address.origin}/v1, and its token is in {file}", err=True)
+        yield

@@ -1,0 +1,1 @@
+"""What programs call: the owner's HTTP API, and the MCP server."""

@@ -1,0 +1,200 @@
+"""The state that the API serves: the owner's rows joined with what the files say, kept in memory and numbered."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from dodo_flow.base.errors import suggest
+from dodo_flow.base.tree import Checkout
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.client_messages import RefusedError, Row, State, Update
+from dodo_flow.queue import catalogue
+from dodo_flow.queue.owner import Owner
+from dodo_flow.queue.state import ChangeState
+
+_MOST_UNREAD = 1000
+_POLL_SECONDS = 0.1
+_ARCHIVED = {"state": "archived", "complete": True, "target": "", "target_status": "", "next": "", "error": ""}
+
+Listener = Callable[[Update], None]
+
+
+class Hub:
+    """Any thread may call any method. Only `change` reads files."""
+
+    def __init__(self, owner: Owner) -> None:
+        self.owner = owner
+        self._lock = threading.RLock()
+        self._snapshot = owner.snapshot()
+        self._heard = self._snapshot.sequence
+        self._sequence = 0
+        self._queued = {each.id: each for each in self._snapshot.changes}
+        self._derived: dict[str, dict[str, Any]] = {}
+        self._rows = {name: self._joined(name) for name in self._queued}
+        self._encoded = (-1, b"")
+        self._listeners: list[Listener] = []
+        self._streams: set[Stream] = set()
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        ended = threading.Event()
+
+        def follow() -> None:
+            while not ended.is_set():
+                self.owner.feed.after(self._heard, timeout=_POLL_SECONDS)
+                self.catch_up()
+
+        thread = threading.Thread(target=follow, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def state(self) -> State:
+        """It reflects every command that has been answered."""
+        with self._lock:
+            self.catch_up()
+            rows = tuple(row for _, row in sorted(self._rows.items()))
+            return State(**asdict(self._snapshot) | {"sequence": self._sequence, "changes": rows})
+
+    def encoded_state(self) -> bytes:
+        with self._lock:
+            self.catch_up()
+            if self._encoded[0] != self._sequence:
+                state = self.state()
+                self._encoded = state.sequence, msgspec.json.encode(state)
+            return self._encoded[1]
+
+    def row(self, name: str) -> Row:
+        with self._lock:
+            self.catch_up()
+            if row := self._rows.get(name):
+                return row
+            known = list(self._rows)
+        raise RefusedError("change_not_found", f"There is no change '{name}'. {suggest(name, known)}", changes=[name])
+
+    def change(self, name: str) -> Change:
+        """As its files are now, where its row looks for them. `.project` is the project there."""
+        root = root_of(self.row(name), self.owner.project.root)
+        return catalogue.read_change(Project(root, Checkout(root)), name)
+
+    def listen(self, listener: Listener) -> None:
+        """It is called in order, with the state held still, so it must return at once."""
+        with self._lock:
+            self._listeners.append(listener)
+
+    @contextmanager
+    def stream(self, wake: Callable[[], object]) -> Iterator["Stream"]:
+        stream = Stream(wake)
+        with self._lock:
+            self._streams.add(stream)
+        try:
+            yield stream
+        finally:
+            with self._lock:
+                self._streams.remove(stream)
+
+    def take(self, stream: "Stream") -> list[Update]:
+        """What it has not read. One that is new, or too far behind, gets the whole state instead."""
+        with self._lock:
+            self.catch_up()
+            if stream.unread is None:
+                state = self.state()
+                updates = [Update(sequence=state.sequence, kind="state", at=time.time(), state=state)]
+            else:
+                updates = list(stream.unread)
+            stream.unread = deque()
+            return updates
+
+    def derive(self, name: str, **fields: Any) -> None:
+        """Set fields of a row that the owner knows nothing of."""
+        with self._lock:
+            self._derived.setdefault(name, {}).update(fields)
+            if name in self._queued:
+                self._show(name)
+
+    def catch_up(self) -> None:
+        with self._lock:
+            updates = self.owner.feed.after(self._heard)
+            if updates and updates[0].sequence != self._heard + 1:
+                self._start_over()
+                return
+            for update in updates:
+                self._heard = update.sequence
+                if update.change:
+                    self._set(update.change)
+                elif update.gone:
+                    self._remove(update.gone)
+                elif update.mode:
+                    self._snapshot = replace(self.owner.snapshot(), mode=update.mode)
+                    self._publish(kind="mode", mode=update.mode, reason=self._snapshot.reason)
+                else:
+                    self._publish(kind="event", event=update.event)
+
+    def _start_over(self) -> None:
+        self._snapshot = snapshot = self.owner.snapshot()
+        self._heard = snapshot.sequence
+        for name in self._queued.keys() - {each.id for each in snapshot.changes}:
+            self._remove(name)
+        for each in snapshot.changes:
+            self._set(each)
+        self._publish(kind="mode", mode=snapshot.mode, reason=snapshot.reason)
+
+    def _set(self, queued: ChangeState) -> None:
+        self._queued[queued.id] = queued
+        self._show(queued.id)
+
+    def _remove(self, name: str) -> None:
+        for each in (self._queued, self._derived, self._rows):
+            each.pop(name, None)
+        self._publish(kind="gone", gone=name)
+
+    def _show(self, name: str) -> None:
+        if (row := self._joined(name)) != self._rows.get(name):
+            self._rows[name] = row
+            self._publish(kind="change", change=row)
+
+    def _joined(self, name: str) -> Row:
+        queued = self._queued[name]
+        row = Row(**asdict(queued) | self._derived.get(name, {}))
+        # The history knows of builds outside this owner, and the owner of jobs on other machines.
+        row = replace(row, calls=max(row.calls, queued.calls), usd=max(row.usd, queued.usd))
+        return replace(row, **_ARCHIVED) if row.phase in ("merged", "pushed") else row
+
+    def _publish(self, **fields: Any) -> None:
+        self._sequence += 1
+        update = Update(sequence=self._sequence, at=time.time(), **fields)
+        for listener in (*self._listeners, *(stream.add for stream in self._streams)):
+            listener(update)
+
+
+class Stream:
+    """One reader's backlog. It is bounded, so a slow reader costs the owner neither time nor memory."""
+
+    def __init__(self, wake: Callable[[], object]) -> None:
+        self.unread: deque[Update] | None = None
+        self._wake = wake
+
+    def add(self, update: Update) -> None:
+        if self.unread is None:
+            return
+        self.unread.append(update)
+        if len(self.unread) == 1:
+            self._wake()
+        elif len(self.unread) > _MOST_UNREAD:
+            self.unread = None
+
+
+def root_of(row: Row, checkout: Path) -> Path:
+    """Once a change has a worktree, its work goes on there."""
+    return Path(row.worktree) if row.worktree and Path(row.worktree).is_dir() else checkout

@@ -1,0 +1,25 @@
+"""Opening the TCP port, so that a browser can reach an owner that was started without one."""
+
+from typing import Any
+
+from litestar import Request, delete, put
+
+from dodo_flow.ops.client_messages import Address, Envelope, Port
+from dodo_flow.serve.guard import socket_only
+from dodo_flow.serve.loopback import Loopback
+from dodo_flow.serve.routes import Given
+
+
+@put("/port", guards=[socket_only], sync_to_thread=True)
+def open_port(loopback: Given[Loopback], data: Port, request: Request[Any, Any, Any]) -> Address:
+    """Also serve on 127.0.0.1, behind a token. Over the socket only."""
+    return loopback.open(request.app, data.port)
+
+
+@delete("/port", status_code=200, guards=[socket_only], sync_to_thread=True)
+def close_port(loopback: Given[Loopback]) -> Envelope:
+    """Close the port, which ends its token. Over the socket only."""
+    return Envelope(outcome="cleared" if loopback.close() else "unchanged")
+
+
+handlers = [open_port, close_port]

@@ -1,0 +1,109 @@
+"""Serving an owner's API for as long as it holds the repository, and attaching to whichever owner there is."""
+
+import select
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from dodo_flow.base.errors import UsageError
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.client import Client
+from dodo_flow.ops.client_messages import Address, RefusedError
+from dodo_flow.ops.client_socket import listening, socket_file
+from dodo_flow.ops.run import owner_of
+from dodo_flow.queue.options import Options
+from dodo_flow.queue.owner import AlreadyOwnedError, Owner
+from dodo_flow.serve import extras
+
+_FIRST_LOOK_SECONDS = 2
+_START_UP_SECONDS = 5
+
+
+@contextmanager
+def serving(owner: Owner) -> Iterator[Client]:
+    """The socket listens at once. All else waits for the first caller, so a run that nobody watches pays nothing."""
+    extras.require("serve")
+    file = socket_file(owner.project.require_repository())
+    ours, theirs = socket.socketpair()
+    with ours, theirs, listening(file) as listener:
+        thread = threading.Thread(target=_serve_on_demand, args=[owner, listener, theirs], daemon=True)
+        thread.start()
+        try:
+            yield Client(file)
+        finally:
+            ours.close()
+            thread.join()
+
+
+@contextmanager
+def attached(project: Project, options: Options | None = None) -> Iterator[tuple[Client, Owner | None]]:
+    """A client of the running owner. Where there is none, this process becomes an idle one, which is given too.
+
+    `options` apply only then, and leaving the block then ends whatever is under way.
+    """
+    client = Client(socket_file(project.require_repository()))
+    deadline = time.monotonic() + _START_UP_SECONDS
+    with ExitStack() as stack:
+        while not _answers(client):
+            extras.require("serve")
+            try:
+                owner = stack.enter_context(owner_of(project, options or Options()))
+            except AlreadyOwnedError:
+                if time.monotonic() > deadline:
+                    fix = "It runs another project of the repository, or without the serve extra. End it first."
+                    raise UsageError("This repository has an owner that serves no API here", fix) from None
+                time.sleep(0.1)  # It may be just starting, or ending.
+                continue
+            stack.enter_context(serving(owner))
+            # Before the API closes, so that clients and callbacks hear how each change ended.
+            stack.callback(owner.wait_until_idle)
+            stack.callback(owner.force_stop)
+            yield client, owner
+            return
+        yield client, None
+
+
+@contextmanager
+def token_in_a_file(client: Client, address: Address) -> Iterator[Path]:
+    """Printed, a token would end up in logs, and in the environment it would reach every agent."""
+    file = client.file.with_suffix(".token")
+    file.unlink(missing_ok=True)
+    file.touch(0o600, exist_ok=False)
+    try:
+        file.write_text(address.token)
+        yield file
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _answers(client: Client) -> bool:
+    try:
+        client.state()
+    except RefusedError as error:
+        if error.envelope.outcome != "owner_not_running":
+            raise
+        return False
+    return True
+
+
+def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> None:
+    if lifeline in select.select([listener, lifeline], [], [])[0]:
+        return
+    from dodo_flow.serve.app import create_app
+    from dodo_flow.serve.callbacks import Callbacks
+    from dodo_flow.serve.hub import Hub
+    from dodo_flow.serve.listener import served
+    from dodo_flow.serve.loopback import Loopback
+    from dodo_flow.serve.survey import Survey
+
+    hub, loopback = Hub(owner), Loopback()
+    survey, callbacks = Survey(hub), Callbacks(hub)
+    with listener, hub.following(), survey.running(), callbacks.delivering():
+        app = create_app(hub, callbacks, loopback)
+        survey.has_looked.wait(_FIRST_LOOK_SECONDS)
+        with served(app, listener):
+            lifeline.recv(1)
+        loopback.close()

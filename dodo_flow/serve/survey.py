@@ -1,0 +1,183 @@
+"""Keeps each row's derived state, progress and cost up to date. It sleeps until a file or the owner has news."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import CHANGES, OPENSPEC
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.client_messages import Row, Update
+from dodo_flow.ops.status import next_step
+from dodo_flow.ops.watch_files import Lookout, Reads, RecordedCheckout, places
+from dodo_flow.queue import catalogue
+from dodo_flow.queue.ledger import Amount
+from dodo_flow.queue.state import ADMITTED, COMPLETED
+from dodo_flow.serve.hub import Hub, root_of
+from dodo_flow.store.history import Call, History
+
+# A save is several steps, and a build's news comes in bursts.
+_GATHER_SECONDS = 0.05
+
+
+class Survey:
+    def __init__(self, hub: Hub) -> None:
+        self.has_looked = threading.Event()
+        self._hub = hub
+        self._root = hub.owner.project.root
+        self._local = hub.owner.project.local
+        self._git_dir = hub.owner.project.require_repository().git_dir
+        self._inbox: queue.SimpleQueue[str | Update | None] = queue.SimpleQueue()
+        self._ended = threading.Event()
+        self._project: Project | FlowError = hub.owner.project
+        self._settings = Reads()
+        self._reads: dict[str, Reads] = {}
+        self._seen: dict[str, tuple[str, str | None]] = {}
+        """The phase and the worktree that each change had when it was read."""
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        self._hub.listen(self._hear)
+        thread = threading.Thread(target=self._run, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._ended.set()
+            self._inbox.put(None)
+            thread.join()
+
+    def _hear(self, update: Update) -> None:
+        row = update.change
+        if update.event or update.gone or (row and self._seen.get(row.id) != (row.phase, row.worktree)):
+            self._inbox.put(update)
+
+    def _run(self) -> None:
+        try:
+            self._watch(poll=False)
+        except UsageError:  # The system has no watches left.
+            self._watch(poll=True)
+
+    def _watch(self, *, poll: bool) -> None:
+        self._local.notes_folder.mkdir(exist_ok=True)
+        always = Reads(
+            trees=places([self._root / OPENSPEC, self._local.notes_folder]),
+            listings=places([self._root, self._local.path, self._git_dir]),
+        )
+        with Lookout(self._root, self._inbox.put, poll=poll) as lookout:
+            lookout.cover([always], [])
+            self._read_settings()
+            self._count_costs()
+            due = {row.id for row in self._hub.state().changes}
+            paths: list[str] = []
+            while not self._ended.is_set():
+                for row in self._hub.state().changes:
+                    if row.id in due and not self._ended.is_set():
+                        self._look_at(row)
+                self.has_looked.set()
+                # What changed in a folder before its watch began went unheard, so those changes are read again.
+                if lookout.cover([always, self._settings, *self._reads.values()], paths):
+                    paths = []
+                else:
+                    due, paths = self._await_news()
+
+    def _await_news(self) -> tuple[set[str], list[str]]:
+        first = self._inbox.get()
+        time.sleep(_GATHER_SECONDS)
+        news = [first, *(self._inbox.get() for _ in range(self._inbox.qsize()))]
+        paths = list({each for each in news if isinstance(each, str)})
+        due = self._touched_by(paths)
+        for update in (each for each in news if isinstance(each, Update)):
+            if update.gone:
+                self._reads.pop(update.gone, None)
+                self._seen.pop(update.gone, None)
+            due |= {update.change.id} if update.change else {update.event.change} if update.event else set()
+        return due, paths
+
+    def _touched_by(self, paths: list[str]) -> set[str]:
+        local, notes = str(self._local.path.resolve()), f"{self._local.notes_folder.resolve()}/"
+        if any(path.startswith(f"{local}/history") for path in paths):
+            self._count_costs()
+        due = {path.removeprefix(notes).partition("/")[0] for path in paths if path.startswith(notes)}
+        # Whether checks still hold depends on the code, of which only git's word is heard.
+        if str(self._git_dir.resolve() / "index") in paths:
+            due |= {row.id for row in self._hub.state().changes if row.managed and row.tasks_done and not row.worktree}
+        paths = [path for path in paths if not path.startswith(f"{self._git_dir.resolve()}/")]
+        if any(map(self._settings.include, paths)):
+            self._read_settings()
+            return set(self._seen)
+        return due | {name for name, reads in self._reads.items() if any(map(reads.include, paths))}
+
+    def _read_settings(self) -> None:
+        """All changes share the workflows that were resolved from these files."""
+        tree = RecordedCheckout(self._root)
+        tree.files(f"{OPENSPEC}/schemas")
+        try:
+            self._project = Project(self._root, tree)
+            self._project.local.create()
+            _ = self._project.config
+        except FlowError as error:
+            self._project = error
+        self._settings = tree.reads()
+
+    def _look_at(self, row: Row) -> None:
+        self._seen[row.id] = row.phase, row.worktree
+        self._reads.pop(row.id, None)
+        if row.phase in COMPLETED:
+            return
+        root = root_of(row, self._root)
+        tree = RecordedCheckout(root)
+        try:
+            fields = _standing(self._change(row.id, root, tree))
+        except Exception as error:  # One change that cannot be read hides no other.
+            fields = {"state": "unreadable", "error": str(error), "complete": False}
+            fields |= {"target": "", "target_status": "", "next": ""}
+        self._hub.derive(row.id, revision=row.revision + 1, **fields)
+        # Watches are few, so a worktree gets one at most, and none while its engine tells of each step.
+        if root == self._root:
+            self._reads[row.id] = tree.reads()
+        elif row.phase not in ADMITTED:
+            self._reads[row.id] = Reads(trees=places([root / CHANGES / row.id]))
+
+    def _change(self, name: str, root: Path, tree: RecordedCheckout) -> Change:
+        if root != self._root:
+            project = Project(root, tree)
+        elif isinstance(self._project, FlowError):
+            raise self._project.with_traceback(None)
+        else:
+            project = self._project.seen_through(tree)
+        return Change(project, name) if tree.files(f"{CHANGES}/{name}") else catalogue.read_change(project, name)
+
+    def _count_costs(self) -> None:
+        made: dict[str, list[Call]] = defaultdict(list)
+        with contextlib.suppress(FlowError):
+            for call in History(self._local.path).calls():
+                made[call.change] += [call] if call.counted and not call.retired else []
+        for name, calls in made.items():
+            if calls:
+                spent, unpriced = Amount.of(calls), sum(call.usd is None for call in calls)
+                self._hub.derive(name, calls=spent.calls, usd=spent.usd, unpriced_calls=unpriced)
+
+
+def _standing(change: Change) -> dict[str, Any]:
+    assessment = Assessment(change)
+    first, (done, total) = assessment.first_unsettled, change.ticks()
+    return {
+        "workflow": change.workflow.name,
+        "state": assessment.state,
+        "managed": change.managed,
+        "complete": assessment.complete,
+        "tasks_done": done,
+        "tasks_total": total,
+        "target": first.id if first else "",
+        "target_status": assessment[first.id].status if first else "",
+        "next": next_step(assessment),
+        "error": "",
+    }

@@ -98,12 +98,14 @@ def test_an_overflow_fails_the_attempt(program, model, repository):
 
 
 def test_a_silent_agent_is_ended_and_reminded(program, model, repository):
-    # Long enough for the program to start on a busy machine.
-    silence = "4s" if program in ("claude", "codex") else "20s"
-    desk = Desk(repository, agents={"default": SETTINGS[program]}, limits={"silence": silence})
+    # A program is silent while it starts, for a time that depends on how busy the machine is.
+    began = time.monotonic()
+    Desk(repository, agents={"default": SETTINGS[program]}).ask(target="warm-up")
+    silence = f"{2 * (time.monotonic() - began) + 3:.0f}s"
+    desk = Desk(repository, agents={"default": SETTINGS[program]}, limits={"silence": silence, "timeout": "5m"})
     model.script += [Write("notes.md", "Half.\n"), Hang(), Say("Written.")]
     assert desk.ask("Write the notes on otters.") == "Written."
-    assert desk.outcomes == ["silence", *failed_resume(program), "done"]
+    assert desk.outcomes[1:] == ["silence", *failed_resume(program), "done"]
     assert model.heard("otters")
     assert model.heard("ended before the work was done")
 

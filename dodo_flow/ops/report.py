@@ -1,0 +1,77 @@
+"""`flow export report`: the graph, trace and evidence of changes, as one page that needs no script and no network."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+import jinja2
+from msgspec import Struct
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.files import bundled, write_atomically
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.cost import Total
+from dodo_flow.ops.detail import ChangeDetail, change_detail
+from dodo_flow.ops.diagram import as_mermaid
+from dodo_flow.ops.report_drawing import draw
+from dodo_flow.ops.trace import Trace, trace
+
+Format = Literal["html", "markdown"]
+
+_MARK = "<!-- flow export report -->"
+_TEMPLATES: dict[Format, str] = {"html": "report.html.in", "markdown": "report.md.in"}
+
+
+class Section(Struct):
+    change: ChangeDetail
+    trace: Trace
+    mermaid: str
+
+
+def format_of(file: str) -> Format:
+    return "markdown" if file == "-" or file.casefold().endswith((".md", ".markdown")) else "html"
+
+
+def report(project: Project, name: str | None, form: Format) -> str:
+    """Of one change, or else of every active one. A change that cannot be read is reported as such."""
+    sections, unreadable = [], {}
+    for each in [project.change(name).id] if name else project.change_ids():
+        try:
+            assessment = Assessment(project.change(each))
+            sections.append(Section(change_detail(assessment), trace(assessment), as_mermaid(assessment)))
+        except FlowError as error:
+            if name:
+                raise
+            unreadable[each] = str(error)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("templates") / "report"),
+        autoescape=form == "html",
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {"text": _markdown_text, "spent": _spent, "draw": draw}
+    page = templates.get_template(_TEMPLATES[form])
+    return f"{_MARK}\n" + page.render(project=project.root.name, sections=sections, unreadable=unreadable)
+
+
+def write_report(file: Path, text: str, *, force: bool) -> None:
+    """An earlier report is replaced, and so is an empty file, such as the one that CI hands out for a summary."""
+    if file.exists() and not file.is_file():
+        raise FlowError(f"{file} is not a file", "Name a file with -o, or print the report: -o -")
+    if not force and file.exists() and (old := file.read_bytes()).strip() and not old.startswith(_MARK.encode()):
+        raise FlowError(f"{file} exists, and may hold your work", "Name another file with -o, or replace it: --force")
+    write_atomically(file.resolve(), text.encode())
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _spent(total: Total) -> str:
+    calls = f"{total.calls} call{'' if total.calls == 1 else 's'} on this machine"
+    if not total.calls:
+        return calls
+    return f"{calls}, {'cost unknown' if total.usd is None else f'${total.usd:.2f}'}"

@@ -29,7 +29,9 @@ def test_one_requirement_of_twenty_costs_seven_calls_and_taking_it_back_costs_no
 
     scenario.replace(SPEC, "return 70.", "return 7.")
     scenario.flow("build")
-    assert (scenario.calls(), scenario.contents()) == ([], before)
+    assert scenario.calls() == []
+    changed = {path for path, _ in scenario.contents().items() ^ before.items()}
+    assert changed == {f"{CHANGE}/decisions.jsonl"}, "only the record of the second approval remains"
 
 
 def test_an_edit_made_in_a_clone_is_taken_back_for_free(closed):

@@ -101,7 +101,7 @@ def test_a_silent_agent_is_ended_and_reminded(program, model, repository):
     # A program is silent while it starts, for a time that depends on how busy the machine is.
     began = time.monotonic()
     Desk(repository, agents={"default": SETTINGS[program]}).ask(target="warm-up")
-    silence = f"{2 * (time.monotonic() - began) + 3:.0f}s"
+    silence = f"{min(5 * (time.monotonic() - began) + 3, 60):.0f}s"
     desk = Desk(repository, agents={"default": SETTINGS[program]}, limits={"silence": silence, "timeout": "5m"})
     model.script += [Write("notes.md", "Half.\n"), Hang(), Say("Written.")]
     assert desk.ask("Write the notes on otters.") == "Written."

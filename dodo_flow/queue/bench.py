@@ -17,6 +17,7 @@ from dodo_flow.engine import commits
 from dodo_flow.engine.landing import writing
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.targets import BATCH
+from dodo_flow.queue.consultation import Accept, Consultation, Resolve
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.whereabouts import ParkedError, Whereabouts
@@ -33,8 +34,10 @@ def outcome_of(error: FlowError) -> Whereabouts:
     return Whereabouts(_PHASES.get(error.exit, "failed"), str(error))
 
 
-def run_flow(arguments: list[str], cwd: Path, cancel: threading.Event, listener: Listener) -> process.Finished:
-    """Another flow, which prints its events as JSON. It does not outlive this one."""
+def run_flow(
+    arguments: list[str], cwd: Path, cancel: threading.Event, listener: Listener, stdin: str = ""
+) -> process.Finished:
+    """Run a module of flow's that prints its events as JSON. It does not outlive this process."""
 
     def hear(line: str) -> bool:
         listener(msgspec.json.decode(line, type=Event))
@@ -42,8 +45,8 @@ def run_flow(arguments: list[str], cwd: Path, cancel: threading.Event, listener:
 
     # It is told to stop before its agents are, or it would take their deaths for failed attempts.
     env = process.child_environment() | {PATIENCE_VARIABLE: str(_SECONDS_TO_WIND_DOWN)}
-    argv = [sys.executable, "-P", "-m", "dodo_flow", *arguments]
-    return process.supervise(argv, cwd=cwd, env=env, timeout=math.inf, cancel=cancel, listen=hear)
+    argv = [sys.executable, "-P", "-m", *arguments]
+    return process.supervise(argv, cwd=cwd, env=env, timeout=math.inf, cancel=cancel, stdin=stdin, listen=hear)
 
 
 def passed_on(options: Options) -> list[str]:
@@ -90,6 +93,28 @@ class Bench:
         if error:
             raise error
 
+    def consult(self, question: Accept | Resolve) -> str:
+        last: list[Event] = []
+
+        def hear(event: Event) -> None:
+            (last.append if event.kind == "finished" else self._listener)(event)
+
+        asked = msgspec.json.encode(Consultation(self.change, str(self._allowance), self._options.choice, question))
+        done = run_flow([Consultation.__module__], self.worktree.root, self._cancel, hear, asked.decode())
+        if not last:
+            cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"
+            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {self.change}")
+        if last[0].exit == Exit.WAITING:
+            advice = self.in_the_worktree("Merge the base, mend that, and commit")
+            raise ParkedError("waiting", last[0].message, Blocker(self._person, advice))
+        if last[0].exit:
+            raise ParkedError(_PHASES.get(last[0].exit, "failed"), last[0].message)
+        return last[0].message
+
+    @property
+    def _person(self) -> str:
+        return self.worktree.project().require_repository().identity()
+
     def in_the_worktree(self, advice: str) -> str:
         return f"Go to {self.worktree.root}. {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
 
@@ -101,7 +126,7 @@ class Bench:
             self._listener(event)
 
         arguments = ["build", f"--change={self.change}", f"--jobs={jobs}", f"--allowance={self._allowance}", "--json"]
-        done = run_flow([*arguments, *passed_on(self._options)], self.worktree.root, self._cancel, hear)
+        done = run_flow(["dodo_flow", *arguments, *passed_on(self._options)], self.worktree.root, self._cancel, hear)
         if done.exit_code == Exit.OK:
             return None
         if done.exit_code == Exit.INTERRUPTED:

@@ -57,7 +57,7 @@ class Cluster:
         repository, change = self._repository, worktree.change
         self._host.push(worktree.tip, worktree.branch)
         share = self._ledger.lend()
-        arguments = ["run", "--job", "--jobs=1", f"--calls={share.calls}", f"--usd={share.usd}", "--json"]
+        arguments = ["dodo_flow", "run", "--job", "--jobs=1", f"--calls={share.calls}", f"--usd={share.usd}", "--json"]
         arguments += [*passed_on(self._options), *(["--retry"] if self._options.retry else []), "--", change]
         future = self._client.submit(
             work, self._url, worktree.branch, repository.prefix, arguments, self._topic, key=f"{change}-{uuid.uuid4()}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import msgspec
 from msgspec import Struct
 
 from dodo_flow.base.commands import as_checks
@@ -10,11 +11,11 @@ from dodo_flow.base.layout import CHANGES
 from dodo_flow.engine.recipe import Start
 from dodo_flow.engine.session import Session
 from dodo_flow.queue import integration_checks
-from dodo_flow.queue.acceptance import Acceptance
+from dodo_flow.queue.acceptance import Acceptance, Decision
 from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.bench import Bench, make_commit, save
+from dodo_flow.queue.consultation import Accept, Resolve
 from dodo_flow.queue.options import Archiver
-from dodo_flow.queue.resolver import NeedsPersonError, Resolution
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.trial_merge import try_merge
 from dodo_flow.queue.whereabouts import ParkedError
@@ -40,20 +41,18 @@ class Proof:
         self._archiver = archiver
         self._enter = enter
         self._proven: Proven | None = None
+        self._accepted = ""
 
     def on_the_base_as_it_is(self) -> Proven:
         """Free if nothing has moved. Otherwise it runs the checks again, and calls only for what has changed."""
         base = self._base.tip
         if self._proven and (self._proven.base, self._proven.head) == (base, self._bench.worktree.tip):
             return self._proven
-        try:
-            self.bring_in(base)
-            with self._bench.session() as session:
-                tree = self._checked(session, base)
-                self._accept(session, base)
-                self._proven = Proven(base, session.repository.head(), tree)
-        except NeedsPersonError as error:
-            raise self._parked("waiting", str(error), f"Merge {self._base.name}, mend it, and commit") from None
+        self.bring_in(base)
+        with self._bench.session() as session:
+            tree = self._checked(session, base)
+            self._accept(session, base)
+            self._proven = Proven(base, session.repository.head(), tree)
         return self._proven
 
     def bring_in(self, base: str, *, only_if_clean: bool = False) -> None:
@@ -78,7 +77,7 @@ class Proof:
                 if only_if_clean:
                     return
                 self._enter("resolving")
-                tree = Resolution(session, Start(tree, head), base, conflicts=trial.conflicts).tree()
+                tree = self._bench.consult(Resolve(base, Start(tree, head), conflicts=trial.conflicts))
             worktree.move_to(make_commit(session, tree, head, f"bring in {self._base.name}", merging=base))
 
     def _checked(self, session: Session, base: str) -> str:
@@ -89,7 +88,7 @@ class Proof:
         if faults:
             self._enter("resolving")
             head = session.repository.head()
-            mended = Resolution(session, Start(head, head), base, faults=faults).tree()
+            mended = self._bench.consult(Resolve(base, Start(head, head), faults=faults))
             self._bench.worktree.move_to(make_commit(session, mended, head, f"fit {self._base.name}"))
             tree, faults = self._try_checks(session)
         if faults:
@@ -120,17 +119,21 @@ class Proof:
         return index.tree_with(repository, head, entries)
 
     def _accept(self, session: Session, base: str) -> None:
-        self._enter("accepting")
         job = Acceptance(session, base)
+        if job.key == self._accepted:
+            return
+        self._enter("accepting")
         if job.is_manual:
-            raise self._parked("waiting", "No agent is set up to accept it", "Name one under `agents` in flow.yaml")
-        decision = job.decision()
+            clears = f"Name one under `agents` in flow.yaml and commit that, then run: flow run {session.change}"
+            raise ParkedError("waiting", "No agent is set up to accept it", Blocker(self._base.person, clears))
+        decision = msgspec.json.decode(self._bench.consult(Accept(base)), type=Decision)
         findings = "\n".join(decision.lines)
         if decision.verdict == "blocked":
             blocker = Blocker(decision.owner or self._base.person, decision.clears or "See the reason.")
             raise ParkedError("waiting", findings or "The reviewer found it blocked", blocker)
         if not decision.passes:
             raise self._parked("rejected", findings or "The reviewer gave no reason", "Mend it, and commit")
+        self._accepted = job.key
 
     def _parked(self, phase: Phase, reason: str, advice: str) -> ParkedError:
         return ParkedError(phase, reason, Blocker(self._base.person, self._bench.in_the_worktree(advice)))

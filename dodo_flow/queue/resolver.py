@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.errors import FlowError
+from dodo_flow.base.errors import FlowError, WaitingError
 from dodo_flow.base.workflow_language import TargetSpec
 from dodo_flow.documents.task import is_test
 from dodo_flow.engine import recipe
@@ -27,10 +27,6 @@ TARGET = "resolve"
 # The boundary goes to the agent in one environment variable, which Linux limits to 128 KiB.
 _MOST_INCOMING_FILES = 500
 _MOST_INCOMING_CHARACTERS = 40_000
-
-
-class NeedsPersonError(Exception):
-    pass
 
 
 class Resolution(CodeJob):
@@ -63,9 +59,9 @@ class Resolution(CodeJob):
             repository.tree_entries(self._start.tree, self._conflicts).items() if self._conflicts else ()
         ):
             if not self.may_write(repository.to_project(path)) or b"\0" in (repository.blob(entry) or b""):
-                raise NeedsPersonError(f"{path} conflicts with the base, and is not for an agent to merge")
+                raise WaitingError(f"{path} conflicts with the base, and is not for an agent to merge")
         if self.is_manual:
-            raise NeedsPersonError(f"It does not fit the base, and no agent is set up\n{self._trouble}")
+            raise WaitingError(f"It does not fit the base, and no agent is set up\n{self._trouble}")
         with self.session.workspace() as workspace:
             try:
                 recipe.run(self, workspace)
@@ -98,10 +94,10 @@ class Resolution(CodeJob):
     def hear_out(self, attempt: Attempt) -> None:
         super().hear_out(attempt)
         if answer := recipe.answer_in(attempt, BlockedAnswer):
-            raise NeedsPersonError(f"The {ROLE} is blocked: {answer.reason}\n{self._trouble}")
+            raise WaitingError(f"The {ROLE} is blocked: {answer.reason}\n{self._trouble}")
 
     def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
-        raise NeedsPersonError(f"The {ROLE} asks: {question}\n{self._trouble}")
+        raise WaitingError(f"The {ROLE} asks: {question}\n{self._trouble}")
 
     def finish(self, workspace: Workspace, product: Product) -> None:
         repository = self.session.repository

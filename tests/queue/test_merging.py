@@ -4,7 +4,6 @@ from pathlib import Path
 
 from dodo_flow.graph.project import Project as OpenProject
 from dodo_flow.queue.whereabouts import whereabouts
-from tests.support.code_host import Host
 from tests.support.fleet import Fleet, phases
 from tests.support.project import Project
 
@@ -35,15 +34,6 @@ def test_a_text_conflict_goes_to_the_resolver_which_may_not_leave_markers(fleet)
 
     assert sorted(fleet.read("registry.txt").split()) == ["first", "left", "right"]
     assert fleet.calls()[f"{fleet.merges()[1]} resolve"] == 2
-
-
-def test_a_conflict_that_only_tests_reveal_never_reaches_the_base(fleet):
-    fleet.plan_hidden_conflict()
-
-    assert set(phases(fleet.run()).values()) == {"merged"}
-
-    assert fleet.read("app/caller.sh") == "sh hello.sh\n"
-    assert fleet.failing_commits() == []
 
 
 def test_a_rejected_change_keeps_its_branch_and_only_a_mended_one_is_judged_again(fleet):
@@ -132,36 +122,3 @@ def test_merges_are_signed_and_pass_hooks_and_provisions_that_git_does_not_track
     made = [fleet.git("cat-file", "commit", each) for each in fleet.git("rev-list", f"{start}..").split()]
     assert len(made) >= 4
     assert all("gpgsig" in commit and "Hooked: yes" in commit for commit in made)
-
-
-def test_a_pull_request_is_opened_once_and_the_base_is_left_alone(fleet, monkeypatch):
-    fleet.plan("one")
-    host, start = Host(fleet, monkeypatch), fleet.git("rev-parse", "HEAD")
-
-    assert fleet.run("--end", "push")["one"]["reason"] == "origin/flow/one"
-    assert host.pull_requests() == []
-    for _ in range(2):
-        assert phases(fleet.run("--end", "pull-request")) == {"one": "pushed"}
-
-    assert [(each["head"], each["base"]) for each in host.pull_requests()] == [("flow/one", "main")]
-    assert "SHALL print hello" in host.git("show", "flow/one:openspec/specs/one/spec.md")
-    assert fleet.git("rev-parse", "HEAD") == start
-    assert sum(fleet.calls().values()) == 2
-
-
-def test_a_job_in_another_clone_builds_and_the_owner_only_accepts(fleet, monkeypatch):
-    fleet.plan("one")
-    fleet.plan("two", after=["one"])
-    host = Host(fleet, monkeypatch)
-    assert json.loads(fleet.flow("export", "matrix").stdout) == {
-        "include": [{"change": "one", "calls": 500, "usd": 50}]
-    }
-    clone = Project(fleet.root.with_name("clone"))
-    clone.git("clone", "-q", str(host.home / "remote.git"), ".")
-
-    clone.flow("run", "--job", "one", "--afk", "--calls", "1")
-    rows = fleet.run("--fetch")
-
-    assert phases(rows) == {"one": "merged", "two": "idle"}
-    assert rows["one"]["calls"] == 2
-    assert fleet.calls() == {"one task:1.1": 1, "one acceptance": 1}

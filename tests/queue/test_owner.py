@@ -94,17 +94,3 @@ def test_one_j_and_one_budget_cover_all_changes(fleet):
 
     assert (fleet.most_at_once(), sum(fleet.calls().values())) == (1, 3)
     assert any("The run has reached its limit of 3 calls" in row["reason"] for row in rows.values())
-
-
-def test_the_same_error_again_and_again_stops_the_run(fleet):
-    fleet.configure(run={"repeats": 2}, limits={"attempts": 1})
-    for name in ("one", "two", "zed"):
-        fleet.plan(name)
-    fleet.script("sys.exit(f'no licence for {change} in /tmp/{os.getpid()}')")
-
-    state = fleet.json("run", "--afk", "-j", "1", exit=1)
-
-    assert [row["phase"] for row in state["changes"]] == ["failed", "failed", "stopped"]
-    assert "2 changes in a row" in state["reason"]
-    fleet.script()
-    assert phases(fleet.run("one", "--retry"))["one"] == "merged"

@@ -40,9 +40,10 @@ def main(lifeline: int, argv: list[str]) -> int:
     exit_code = None
     while exit_code is None:
         ready, _, _ = select.select([lifeline, wakeups], [], [])
-        if lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096):
-            break
+        is_told_to_end = lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096)
         exit_code = _reap().get(child)
+        if is_told_to_end:
+            break
     if patience and exit_code is None:
         _ask_to_end(child, patience)
     if clean_up and (exit_code is None or exit_code > 128):

@@ -111,6 +111,12 @@ def supervise(
         tail = _Tail(stdout, listen, in_bulk)
         try:
             overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel, tail)
+        except CancelledError:
+            ours.close()
+            # It may have finished in that very moment, and then its work is worth keeping.
+            if guardian.wait():
+                raise
+            overrun = None
         finally:
             ours.close()
             guardian.wait()

@@ -15,6 +15,9 @@ SETTINGS_VERSION = 1
 
 Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
+KeyAction = Literal[
+    "mark", "start", "queue", "approve", "answer", "next", "stop_change", "stop", "force_stop", "theme", "quit"
+]
 
 
 class Limits(Struct, forbid_unknown_fields=True):
@@ -69,6 +72,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     workspace: Provisions = field(default_factory=Provisions)
     shared_writes: list[str] = []
     stale: Literal["error", "warning"] = "error"
+    keys: dict[KeyAction, Text] = {}
     workflows: dict[str, WorkflowSpec] = {}
 
     @property

@@ -1,0 +1,111 @@
+"""Where a person decides. A dialog only shows and asks, and is dismissed with the decision."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.cli.tui.panes import Hints
+from dodo_flow.cli.tui.views import plain
+from dodo_flow.documents.weak_checks import weakness
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.standing import Question
+from dodo_flow.ops.approve import Request, pending_approval
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class Confirm(ModalScreen[bool]):
+    """Enter does not confirm, so that no key which is struck twice can."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)"), Binding("escape,n", "dismiss(False)")]
+
+    def __init__(self, title: str, body: Text, verb: str, *, name: str | None = None) -> None:
+        super().__init__(name)
+        self._title, self._body, self._verb = title, body, verb
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = plain(self._title)
+            with VerticalScroll():
+                yield Static(self._body)
+            yield Hints({"y": self._verb, "Esc": "cancel", "↑↓": "scroll"})
+
+
+class Ask(ModalScreen[str]):
+    """Dismissed with nothing if the question is left open."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss('')")]
+
+    def __init__(self, title: str, body: Text) -> None:
+        super().__init__()
+        self._title, self._body = title, body
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = plain(self._title)
+            with VerticalScroll():
+                yield Static(self._body)
+            yield Input(placeholder="Your answer, or an option's number", compact=True)
+            yield Hints({"Enter": "answer", "Esc": "cancel", "Tab": "pane"})
+
+    def on_input_submitted(self, submitted: Input.Submitted) -> None:
+        if submitted.value.strip():
+            self.dismiss(submitted.value)
+
+
+def question_text(shown: Assessment, question: Question) -> Text:
+    """To answer a gate is to approve, so what it guards is shown too."""
+    lines = [plain(question.text, "bold")]
+    for number, option in enumerate(question.options, 1):
+        lines.append(plain(f"  {number}. {option}{' (recommended)' if option == question.recommendation else ''}"))
+    if question.recommendation and question.recommendation not in question.options:
+        lines.append(plain(f"  Recommended: {question.recommendation}"))
+    if question.kind == "gate" and (request := pending_approval(shown.change)):
+        lines += [Text(), *_request_lines(request)]
+    return Text("\n").join(lines)
+
+
+def request_text(request: Request) -> Text:
+    return Text("\n").join(
+        [plain(request.gate.spec.question or "Approve this plan?", "bold"), *_request_lines(request)]
+    )
+
+
+def _request_lines(request: Request) -> Iterator[Text]:
+    """What matters most comes first. The documents follow in full, as they were when they were fingerprinted."""
+    project = request.assessment.change.project
+    yield plain(f"Commits go to: {request.branch}")
+    if request.tasks:
+        yield plain("\nTasks, with what each may write and the commands that flow will run", "bold")
+    for task in request.tasks:
+        remark = f" [{task.kind}]" if task.kind != "code" else "" if task.red and task.tests else " [no red run]"
+        yield plain(f"{task.id} {task.title}{remark}")
+        if task.writes:
+            yield plain(f"    writes {', '.join(task.writes)}")
+        for check in task.checks:
+            yield from _check_lines(check)
+    if request.tasks and project.settings.checks:
+        yield plain("The project's own checks")
+        for check in as_checks(project.settings.checks):
+            yield from _check_lines(check)
+    for change in request.changes:
+        yield plain(f"\nChanged since the last approval, in {change.title}", "bold")
+        yield from (plain(line, _DIFF_COLOURS.get(line[:1], "")) for line in change.text.split("\n"))
+    for path in request.documents:
+        yield plain(f"\n── {path}", "bold")
+        yield plain("\n".join((project.tree.text(path) or "(absent)").splitlines()))
+
+
+def _check_lines(check: Check) -> Iterator[Text]:
+    place = "" if check.cwd == "." else f"  (in {check.cwd})"
+    yield plain("    $ " + check.run.strip().replace("\n", "\n      ") + place, "cyan")
+    if why := weakness(check):
+        yield plain(f"      Warning: this check {why}.", "yellow")

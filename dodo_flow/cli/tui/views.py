@@ -1,0 +1,154 @@
+"""State as text. Nothing here is parsed as markup, and every colour repeats what a word or a sign says."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from dodo_flow.base.events import Event
+from dodo_flow.base.settings import KeyAction
+from dodo_flow.cli.output import STATUS_COLOURS, count, printable
+from dodo_flow.cli.tui.keys import ACTIONS
+from dodo_flow.ops.client_messages import Row, State
+from dodo_flow.ops.status import ChangeStatus, TargetStatus
+from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED, Phase
+
+COLUMNS = {"": 5, "Change": 0, "Run": 13, "State": 11, "Tasks": 8, "Calls": 6, "Cost": 8, "Next": 0}
+"""With their widths. The name takes what it needs of the rest, and the last one is shown if that leaves room."""
+
+_SHORT_STATES = {"approved-for-build": "approved"}
+_EVENT_COLOURS = {"built": "green", "restored": "green", "waiting": "cyan", "failed": "red", "note": "yellow"}
+_MOST_REASONS = 4
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def summary(state: State, *, owns: bool) -> Text:
+    rows = state.changes
+    phases = Counter(row.phase for row in rows)
+    counts = {
+        "marked": sum(row.marked for row in rows),
+        "under way": sum(phases[phase] for phase in ADMITTED),
+        "parked": sum(phases[phase] for phase in PARKED),
+        "done": sum(phases[phase] for phase in COMPLETED),
+    }
+    facts = [
+        *(f"{number} {what}" for what, number in counts.items() if number),
+        *([_cost(rows)] if any(row.usd for row in rows) else []),
+        f"{'owner' if owns else 'attached'}, on {state.base}",
+    ]
+    return Text.assemble(("flow ", "bold"), (f" {state.mode} ", "reverse"), " ", printable(" · ".join(facts)))
+
+
+def cells(row: Row) -> dict[str, Text]:
+    state = "complete" if row.complete and row.phase not in COMPLETED else _SHORT_STATES.get(row.state, row.state)
+    ticks = f"{row.tasks_done}/{row.tasks_total}{'' if row.managed else '?'}" if row.tasks_total else ""
+    found = [
+        Text(" [x]", "bold") if row.marked else Text("" if row.phase == "merged" else " [ ]", "dim"),
+        plain(row.id),
+        _phase(row.phase),
+        plain(state, "red" if row.error else ""),
+        Text(ticks),
+        Text(str(row.calls or "")),
+        Text(_cost([row])),
+        plain((row.error or row.reason).partition("\n")[0] or f"{row.target} {row.target_status}", "dim"),
+    ]
+    return dict(zip(COLUMNS, found, strict=True))
+
+
+def _cost(rows: Sequence[Row]) -> str:
+    """A call whose price is unknown is not shown as free."""
+    usd, is_partial = sum(row.usd for row in rows), any(row.unpriced_calls for row in rows)
+    return f"${usd:.2f}{'+' * is_partial}" if usd else "?" * is_partial
+
+
+def _phase(phase: Phase) -> Text:
+    if phase in COMPLETED:
+        return Text(f"✓ {phase}", "green")
+    if phase in ("waiting", "merge_wait"):
+        return Text(f"? {phase}", "cyan")
+    if phase in PARKED:
+        return Text(f"✗ {phase}", "red")
+    if phase in ("queued", "blocked"):
+        return Text(f"· {phase}")
+    return Text(f"▸ {phase}", "bold") if phase in ADMITTED else Text(f"  {phase}", "dim")
+
+
+def details(row: Row, status: ChangeStatus | None) -> RenderableType:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True, min_width=8)
+    grid.add_column(overflow="fold")
+    said_below = [f"{target.id}: {'; '.join(target.reasons)}" for target in status.targets] if status else []
+    if row.reason not in ("", *said_below) or row.phase in COMPLETED:
+        grid.add_row(Text(row.phase, _phase(row.phase).style), plain(row.reason or "It is built, proven and archived."))
+    if row.error:
+        grid.add_row(Text("error", "red"), plain(row.error))
+    for label, text in _standing(status) if status else ():
+        grid.add_row(label, text)
+    advice = f"For {row.blocker.owner}. {row.blocker.clears}" if row.blocker else ""
+    if status and row.phase == "idle":
+        advice = status.next
+    elif row.worktree and row.phase in PARKED and not advice:
+        advice = f"Its branch {row.branch} is checked out in {row.worktree}"
+    return Group(grid, plain(advice, "dim")) if advice else grid
+
+
+def _standing(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
+    """What is not fresh comes first, and neighbours that stand alike share a line, for the sake of small screens."""
+    shown = [target for target in status.targets if target.applies]
+    unsettled = (target for target in shown if target.status != "fresh")
+    for (word, reasons), alike in groupby(unsettled, key=lambda target: (target.status, _reasons(target))):
+        names = plain(", ".join(target.id for target in alike), "" if word == "pending" else "bold")
+        yield Text(word, STATUS_COLOURS.get(word, "dim")), Text.assemble(names, printable(reasons))
+    fresh = [
+        target.id + (" (skipped)" if target.skipped else " (edited)" if target.edited else "")
+        for target in shown
+        if target.status == "fresh"
+    ]
+    if fresh:
+        yield Text("fresh", STATUS_COLOURS["fresh"]), plain(", ".join(fresh))
+    for note in status.notes:
+        yield Text("note", "dim"), plain(note)
+
+
+def _reasons(target: TargetStatus) -> str:
+    reasons = [*["edited by hand"] * target.edited, *target.reasons]
+    more = f" (and {count(len(reasons) - _MOST_REASONS, 'more reason')})" if len(reasons) > _MOST_REASONS else ""
+    return f": {'; '.join(reasons[:_MOST_REASONS])}{more}" if reasons else ""
+
+
+def lines_of(event: Event) -> list[Text]:
+    if event.kind in ("prompt", "finished"):
+        return []
+    if event.kind == "output":
+        margin = plain(f"{event.target} │ ", "dim")
+        return [Text.assemble(margin, printable(line)) for line in event.message.split("\n")]
+    about = f"{event.target}: " if event.target else ""
+    label = (f"{event.kind:<8} ", _EVENT_COLOURS.get(event.kind, "bold"))
+    return [Text.assemble(label, printable(about + event.message))]
+
+
+def hints(labels: Mapping[str, str], width: int) -> Text:
+    """Keys with their labels. A line breaks only between one key and the next."""
+    lines = [Text()]
+    for key, label in labels.items():
+        hint = Text.assemble((key, "bold"), f" {label}")
+        if lines[-1] and lines[-1].cell_len + hint.cell_len > width:
+            lines.append(Text())
+        lines[-1].append_text(hint).append("  ")
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
+
+
+def legend(keys: Mapping[KeyAction, str]) -> dict[str, str]:
+    return {shown(key): ACTIONS[action][1] for action, key in keys.items()} | {"Tab": "pane"}
+
+
+def shown(key: str) -> str:
+    return key if len(key) == 1 else key.title()

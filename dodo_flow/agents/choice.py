@@ -9,18 +9,22 @@ from dodo_flow.base.agent_settings import KNOWN_PROGRAMS, AgentKind, AgentSettin
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.settings import Settings
 
-ROLE_PROFILES: dict[str, Profile] = {
-    "need-explorer": "standard",
-    "spec-writer": "standard",
-    "contract-builder": "standard",
-    "writer": "standard",
-    "build-executor": "strong",
-    "bug-investigator": "strong",
-    "conflict-resolver": "strong",
-    "code-reviewer": "review",
-    "release-archivist": "mechanical",
-    "spec-merger": "mechanical",
+_ROLES: dict[Profile, tuple[str, ...]] = {
+    "standard": ("need-explorer", "spec-writer", "contract-builder", "writer"),
+    "strong": (
+        "build-executor",
+        "ui-implementer",
+        "bug-investigator",
+        "conflict-resolver",
+        "planner",
+        "bug-planner",
+        "designer",
+    ),
+    "review": ("code-reviewer", "acceptance-reviewer", "review-engineer", "verifier", "judge"),
+    "mechanical": ("release-archivist", "spec-merger", "comment-cleaner"),
 }
+ROLE_PROFILES = {role: profile for profile, roles in _ROLES.items() for role in roles}
+"""Any other role's profile is `standard`."""
 
 
 class Choice(Struct, frozen=True):

@@ -5,6 +5,7 @@ bring new tasks.
 """
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -93,7 +94,7 @@ class _Build:
             allowance=options.allowance,
         )
         self._has_hooks = project.settings.hooks != Hooks()
-        self._events: list[Event] = []
+        self._events: list[tuple[float, Event]] = []
         self._stopped: dict[str, FlowError] = {}
         self._selected: list[str] = []
         self._forced: set[str] = set()
@@ -118,9 +119,10 @@ class _Build:
         exits |= {Exit.INTERRUPTED} if self._session.cancel.is_set() else set()
         worst = next((each for each in _MOST_SERIOUS_FIRST if each in exits), Exit.OK)
         self._hear(Event("finished", self._session.change, "", assessment.state, worst))
-        outcome = Outcome(assessment, self._selected, self._events, self._stopped, *self._session.spent, worst)
+        events = [event for _, event in self._events]
+        outcome = Outcome(assessment, self._selected, events, self._stopped, *self._session.spent, worst)
         if self._steps:
-            _record(self._session, outcome)
+            _record(self._session, outcome, self._events)
         return outcome
 
     def _begin(self) -> Assessment:
@@ -277,7 +279,7 @@ class _Build:
 
     def _hear(self, event: Event) -> None:
         if event.kind != "output":
-            self._events.append(event)
+            self._events.append((time.time(), event))
         self._listener(event)
         if self._has_hooks:
             from dodo_flow.engine.user_hooks import notify
@@ -286,8 +288,11 @@ class _Build:
                 self._session.emit("note", event.target or "hook", trouble)
 
 
-def _record(session: Session, outcome: Outcome) -> None:
-    """Tell the history which calls freshness saved."""
+def _record(session: Session, outcome: Outcome, events: list[tuple[float, Event]]) -> None:
+    """Tell the history what happened, and which calls freshness saved."""
+    from dodo_flow.store.history import History
+
+    History(session.project.local.path).record_events(each for each in events if each[1].kind != "prompt")
     heard = {event.target: event.kind for event in outcome.events}
     for name in outcome.selected:
         target, standing = outcome.assessment.targets[name], outcome.assessment[name]

@@ -6,7 +6,7 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.documents.task import Task
 from dodo_flow.engine import gates
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.landing import writing
+from dodo_flow.engine.landing import landing, writing
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
@@ -28,6 +28,10 @@ class Request(Struct):
 def pending_approval(change: Change) -> Request | None:
     """None if every gate holds."""
     change.refuse_if_abandoned()
+    if change.project.local.journal_file.exists():
+        # An approval that a crash cut short may look whole in the lock.
+        with landing(change.project):
+            change = change.reread()
     assessment = Assessment(change)
     all_gates = [target for target in assessment.targets.values() if target.kind == "gate"]
     if not all_gates:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
 from dodo_flow.store.history import Call, History, Saved, Transcript
 
@@ -42,3 +43,7 @@ def one_call(project: Project, calls: list[Call], number: int | None) -> tuple[C
 
 def public(call: Call) -> dict[str, object]:
     return {name: getattr(call, name) for name in Call.__struct_fields__ if name not in _FOR_THE_ENGINE_ONLY}
+
+
+def build_events(project: Project, change: str | None, target: str | None) -> list[tuple[float, Event]]:
+    return [each for each in History(project.local.path).events(change) if target in (None, each[1].target)]

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.events import Event
+from dodo_flow.base.secrets import redact
 
 VERSION = 1
 
@@ -31,6 +33,9 @@ _TABLES = (
         stderr TEXT NOT NULL)""",
     """CREATE TABLE saved (
         change TEXT NOT NULL, target TEXT NOT NULL, reason TEXT NOT NULL, time REAL NOT NULL)""",
+    """CREATE TABLE events (
+        time REAL NOT NULL, kind TEXT NOT NULL, change TEXT NOT NULL, target TEXT NOT NULL, message TEXT NOT NULL,
+        exit INTEGER)""",
 )
 
 
@@ -117,6 +122,21 @@ class History:
             if reason != "fresh" or not database.execute(counted, (change, target)).fetchone():
                 _put(database, "saved", msgspec.structs.asdict(Saved(change, target, reason, time.time())))
 
+    def record_events(self, events: Iterable[tuple[float, Event]]) -> None:
+        with self._writing() as database:
+            for when, event in events:
+                _put(
+                    database,
+                    "events",
+                    {"time": when, **msgspec.structs.asdict(event), "message": redact(event.message)},
+                )
+
+    def events(self, change: str | None = None) -> list[tuple[float, Event]]:
+        """Of the builds that had work to do, oldest first."""
+        with self._reading() as database:
+            rows = database.execute("SELECT * FROM events WHERE ?1 IS NULL OR change = ?1 ORDER BY time", (change,))
+            return [(row["time"], msgspec.convert(dict(row), Event)) for row in rows]
+
     def retire(self, change: str) -> None:
         """Keep an archived change's calls for reports, but not against a later change of the same name."""
         if self._file.exists():
@@ -141,6 +161,9 @@ class History:
         if doomed and not dry_run:
             with self._writing() as database:
                 database.executemany("DELETE FROM transcripts WHERE call = ?", [(each,) for each in doomed])
+        if self._file.exists() and not dry_run:
+            with self._writing() as database:
+                database.execute("DELETE FROM events WHERE time < ?", (before,))
         if not (dry_run or running):
             for home in self.conversations.glob("*"):
                 if home.stat().st_mtime < before:
@@ -203,7 +226,9 @@ class History:
                 database.row_factory = sqlite3.Row
                 yield database
         except sqlite3.DatabaseError as error:
-            fix = "If it is damaged, delete it: that loses only the log and what was counted as spent."
+            is_damaged = getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            fix = "Delete it: that loses only the log and what was counted as spent."
+            fix = fix if is_damaged else "Mend that, then try again."
             raise UsageError(f"The history {self._file} cannot be used ({error})", fix) from None
 
     def _has_tables(self, database: sqlite3.Connection) -> bool:

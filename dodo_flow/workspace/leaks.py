@@ -16,7 +16,7 @@ _OWN_ENVIRONMENT = """Give workspaces an environment of their own, in flow.yaml:
 
 def refuse_leaks(workspace: Workspace) -> None:
     checkout = workspace.repository.checkout.top
-    lent = [path.resolve() for path in workspace.provisioned if path.is_symlink()]
+    lent = workspace.linked
 
     def is_users_code(path: Path) -> bool:
         real = path.resolve()

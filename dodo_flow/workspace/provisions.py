@@ -64,7 +64,7 @@ class Provisioner:
     def refresh(self) -> bool:
         """Provision the freshly reset workspace if it needs it, and say whether it did."""
         key = self._key()
-        if key == self._record.key and all((self._workspace.top / path).exists() for path in self.paths):
+        if key == self._record.key and self._is_intact():
             return False
         self._save(_Record())
         self._index.git("clean", "-ffdxq")
@@ -81,6 +81,11 @@ class Provisioner:
             self._set_up(command)
         self._save(_Record(key, self._untracked()))
         return True
+
+    def _is_intact(self) -> bool:
+        root, links = self._workspace.root, self._present(self._wanted.link)
+        are_true = all((root / path).resolve() == (self._checkout / path).resolve() for path in links)
+        return are_true and all((self._workspace.top / path).exists() for path in self.paths)
 
     def _set_up(self, command: str) -> None:
         done = self._workspace.run(["sh", "-c", command], timeout=_SETUP_SECONDS, network=True)

@@ -82,10 +82,15 @@ class Workspace:
         return [self.top / path for path in self._provisioner.paths]
 
     @property
+    def linked(self) -> list[Path]:
+        """Where the links lead, by the settings. The links themselves are in the workspace, and an agent can turn them."""
+        checkout = self.repository.top / self.repository.prefix
+        return [(checkout / path.strip("/")).resolve() for path in self._settings.workspace.link]
+
+    @property
     def readable(self) -> list[Path]:
         """What is used from outside the workspace, for a sandbox to let through."""
-        links = [path.resolve() for path in self.provisioned if path.is_symlink()]
-        return [path for path in (self.repository.common_dir / "objects", self.hooks, *links) if path.exists()]
+        return [path for path in (self.repository.common_dir / "objects", self.hooks, *self.linked) if path.exists()]
 
     @cached_property
     def hooks(self) -> Path:

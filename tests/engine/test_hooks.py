@@ -15,6 +15,8 @@ def test_hooks_hear_each_event_with_values_that_stay_text(scenario, tmp_path):
     assert heard == ["before brief", "after brief", "state", "before proposal", "waiting proposal", "finish"]
     assert "$(touch pwned)" in json.loads((tmp_path / "json").read_text().splitlines()[-2])["message"]
     assert not scenario.exists("pwned")
+    logged = [(each["kind"], each["target"]) for each in scenario.json("log", "--builds")["events"]]
+    assert logged[-2:] == [("waiting", "proposal"), ("finished", "")]
     assert json.loads(lines[-1]) == {
         "kind": "finished",
         "change": "demo",

@@ -68,3 +68,14 @@ def test_variables_that_a_git_hook_sets_do_not_mislead_flow_or_its_children(appr
     hooked = {"GIT_DIR": str(approved.root / ".git"), "GIT_INDEX_FILE": str(approved.root / ".git/index")}
     approved.flow("build", "executing", env=hooked)
     assert approved.git("status", "--porcelain") == ""
+
+
+def test_a_link_that_an_agent_turned_is_put_back_before_the_checks(planned, tmp_path):
+    planned.write(".gitignore", "vendor\n")
+    planned.write("vendor/answer", "wrong\n")
+    planned.configure(workspace={"link": ["vendor"]})
+    planned.replace(CONTRACT, "run: sh tests/one.sh", "run: grep right vendor/answer")
+    planned.commit("A link")
+    (tmp_path / "answer").write_text("right\n")
+    planned.approve().script(f"os.remove('vendor'); os.symlink({str(tmp_path)!r}, 'vendor')")
+    assert "`grep right vendor/answer` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr

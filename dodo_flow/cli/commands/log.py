@@ -3,11 +3,12 @@ from datetime import datetime
 import click
 from msgspec import structs
 
+from dodo_flow.base.events import Event
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.tables import dollars, duration, say_table
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.log import Filter, one_call, public, select
+from dodo_flow.ops.log import Filter, build_events, one_call, public, select
 from dodo_flow.store.history import Call, Transcript
 
 _HEADING = ("CALL", "STARTED", "CHANGE", "TARGET", "ROLE", "MODEL", "OUTCOME", "TIME", "COST")
@@ -23,6 +24,7 @@ _LISTED = 30
 @click.option("--call", "number", metavar="N", type=int, help="Show this call's prompt and output.")
 @click.option("--last", is_flag=True, help="Show the latest call's prompt and output.")
 @click.option("--events", is_flag=True, help="Show that call's events too.")
+@click.option("--builds", is_flag=True, help="List what builds did, and not their calls.")
 @json_option
 def command(
     target: str | None,
@@ -33,6 +35,7 @@ def command(
     number: int | None,
     last: bool,
     events: bool,
+    builds: bool,
     as_json: bool,
 ) -> None:
     """List agent calls, or show what was said in one.
@@ -46,7 +49,9 @@ def command(
     """
     project = Project.open()
     calls, saved = select(project, Filter(change=change, target=target, role=role, model=model))
-    if last or events or number is not None:
+    if builds:
+        _show_builds(build_events(project, change, target), most, as_json)
+    elif last or events or number is not None:
         call, transcript = one_call(project, calls, number)
         if as_json:
             say_json({"version": 1, "call": public(call) | (structs.asdict(transcript) if transcript else {})})
@@ -61,6 +66,18 @@ def command(
         shown = f"{len(listed)} of " if len(listed) < len(calls) else ""
         hint = " To read one, run: flow log --call N" if calls else ""
         say(f"{shown}{count(len(calls), 'call')}; freshness saved {len(saved)}.{hint}")
+
+
+def _show_builds(events: list[tuple[float, Event]], most: int | None, as_json: bool) -> None:
+    if as_json:
+        listed = [{"time": when, **structs.asdict(event)} for when, event in events[-(most or 0) :]]
+        say_json({"version": 1, "events": listed})
+        return
+    for when, event in events[-(most or _LISTED) :]:
+        headline = event.message.partition("\n")[0]
+        say(
+            f"{datetime.fromtimestamp(when):%Y-%m-%d %H:%M:%S}  {event.change}  {event.kind:<8}  {event.target} {headline}"
+        )
 
 
 def _list(calls: list[Call]) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from tests.promises.conftest import LEGS
 from tests.promises.effort import LONG, SEED, sample
-from tests.promises.trial import Trial, begin_own_work
+from tests.promises.trial import Trial, begin_own_work, eventually
 
 KILLS = 200 if LONG else 3
 KILLS_IN_A_ROW = 5
@@ -34,6 +34,8 @@ def test_kills_at_random_instants_of_a_parallel_build_are_finished_by_the_next_r
         trial.rewind()
         for _ in range(min(KILLS_IN_A_ROW, KILLS - kills)):
             flow, delay = trial.launch(), chance.uniform(0, trial.seconds / 2)
+            # On a busy machine, kills would otherwise be spent on Python's start-up.
+            assert eventually(trial.traced)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 flow.wait(delay)
             flow.kill()

@@ -22,7 +22,7 @@ def role_prompt(settings: Settings, tree: Tree, role: str) -> str:
     own = settings.roles.get(role, RoleSettings())
     prompt = _replacement(own, tree, role)
     if prompt is None:
-        prompt = Checkout(bundled("templates")).text(f"roles/{role}.md") or ""
+        prompt = Checkout(bundled("templates"), trusted=True).text(f"roles/{role}.md") or ""
     return _paragraphs(prompt, own.append, *(_skill(name, tree, role) for name in own.skills))
 
 
@@ -38,7 +38,8 @@ def _replacement(own: RoleSettings, tree: Tree, role: str) -> str | None:
 def _skill(name: str, tree: Tree, role: str) -> str:
     """A skill's text goes in the prompt, so that it reaches any agent, wherever that one looks for skills."""
     installed = [f"{folder}/{name}/SKILL.md" for folder in _SKILL_FOLDERS]
-    places = [(tree, "", [*installed, f"{name}/SKILL.md", name]), (Checkout(Path.home()), "~/", installed)]
+    home = Checkout(Path.home(), trusted=True)
+    places = [(tree, "", [*installed, f"{name}/SKILL.md", name]), (home, "~/", installed)]
     for files, prefix, paths in () if leaves_project(name) else places:
         for path in paths:
             if (text := files.text(path)) is not None:

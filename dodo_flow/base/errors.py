@@ -8,6 +8,9 @@ from msgspec import Struct
 
 Level = Literal["ERROR", "WARNING", "INFO"]
 
+_MOST_COMPARED = 200
+_NEIGHBOURS = 10
+
 
 class Exit(IntEnum):
     OK = 0
@@ -87,10 +90,14 @@ class CancelledError(FlowError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name or, when none is near, lists some."""
     import difflib
+    from bisect import bisect
 
     names = sorted(known)
-    by_folded = {each.casefold(): each for each in names}
-    if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+    # Comparing is slow, and every name in a long file may be wrong.
+    at = bisect(names, name)
+    near = names if len(names) <= _MOST_COMPARED else names[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+    by_folded = {each.casefold(): each for each in near}
+    if nearest := difflib.get_close_matches(name.casefold()[:_MOST_COMPARED], by_folded, n=1):
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     if not names:
         return "There are none."

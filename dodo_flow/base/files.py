@@ -26,6 +26,8 @@ def write_atomically(path: Path, data: bytes, *, executable: bool | None = None)
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(path)
+    if temporary.is_symlink():  # A repository can hold a link of this name, which may lead anywhere.
+        temporary.unlink()
     try:
         with temporary.open("wb") as file:
             file.write(data)

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_CROSSINGS = {"**/": "(?:.*?/)??", "**": ".*?"}
+_CROSSING = re.compile(r"((?<![^/])\*\*/|\*\*)")
 _WILDCARD = re.compile(r"(\*\*/|\*\*|\*|\?)")
 
 
@@ -48,5 +49,13 @@ def _is_within(path: str, folder: str) -> bool:
 
 @cache
 def _compile(pattern: str) -> re.Pattern[str]:
-    parts = _WILDCARD.split(pattern.rstrip("/"))
-    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.DOTALL)
+    """As in `fnmatch`, a wildcard that has another after it keeps its first match, so none is tried in every way."""
+    parts = ["", *_CROSSING.split(pattern.rstrip("/"))]
+    *earlier, last = zip(parts[::2], parts[1::2], strict=True)
+    settled = "".join(f"(?>{_CROSSINGS.get(crossing, '')}{_with_stars(part)})" for crossing, part in earlier)
+    return re.compile(f"{settled}{_CROSSINGS.get(last[0], '')}{_with_stars(last[1])}(?:/.*)?", re.DOTALL)
+
+
+def _with_stars(part: str) -> str:
+    first, *rest = ("[^/]".join(map(re.escape, fixed.split("?"))) for fixed in part.split("*"))
+    return "".join([first, *(f"(?>[^/]*?{each})" for each in rest[:-1]), *(f"[^/]*?{each}" for each in rest[-1:])])

@@ -4,7 +4,9 @@ Everything that judges files reads through a `Tree`, so the same code judges the
 and an agent's candidate.
 """
 
+import errno
 import os
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -54,10 +56,16 @@ class Tree(ABC):
 
 
 class Checkout(Tree):
-    """The files on disk. Each is read once, so one view never sees two versions of a file."""
+    """The files on disk. Each is read once, so one view never sees two versions of a file.
 
-    def __init__(self, root: Path) -> None:
+    What is read may go into a prompt, so no path or link may lead out of `root`, or into `.git`. `trusted` lifts
+    that for folders which no repository fills, such as the user's home.
+    """
+
+    def __init__(self, root: Path, *, trusted: bool = False) -> None:
         self._prefix = os.path.join(root, "")
+        self._trusted = trusted
+        self._folders_inside = {""}
         self._contents: dict[str, bytes | None] = {}
         self._listings: dict[str, list[str]] = {}
 
@@ -79,31 +87,64 @@ class Checkout(Tree):
 
     def _read(self, path: str) -> bytes | None:
         try:
-            with open(self._prefix + path, "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+            with open(path, "rb", buffering=0, opener=self._open) as file:
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    return None
+                if status.st_size > MAX_FILE_BYTES:
                     problem = f"the file is over {MAX_FILE_BYTES >> 20} MiB"
                     raise UnreadableError(Finding(path, 1, problem, "Split it, or move it elsewhere."))
                 return file.readall()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):  # The last is for a NUL.
             return None
         except OSError as error:
             problem = f"the file cannot be read ({error.strerror})"
             raise UnreadableError(Finding(path, 1, problem, "Check its permissions.")) from None
+
+    def _open(self, path: str, flags: int) -> int:
+        flags |= os.O_NONBLOCK  # Opening a named pipe would wait for a writer.
+        self._confine_folder(path.rpartition("/")[0])
+        try:
+            return os.open(self._prefix + path, flags | os.O_NOFOLLOW)
+        except OSError as error:
+            if error.errno != errno.ELOOP:
+                raise
+        self._confine(path)
+        return os.open(self._prefix + path, flags)
+
+    def _confine_folder(self, folder: str) -> None:
+        """Resolving a whole path is slow, so that is left for the steps that can lead elsewhere."""
+        unknown = []
+        while folder not in self._folders_inside:
+            unknown.append(folder)
+            folder = folder.rpartition("/")[0]
+        for step in reversed(unknown):
+            if stat.S_ISLNK(os.lstat(self._prefix + step).st_mode) or patterns.leaves_project(step):
+                self._confine(step)
+            self._folders_inside.add(step)
+
+    def _confine(self, path: str) -> None:
+        place = os.path.relpath(os.path.realpath(self._prefix + path), os.path.realpath(self._prefix))
+        if patterns.leaves_project(place) and not self._trusted:
+            raise UnreadableError(Finding(path, 1, "this leads outside the project", "Replace the link with a copy."))
 
     def _walk(self, folder: str) -> list[str]:
         found = []
         for entry in self._entries(folder):
             path = f"{folder}/{entry.name}" if folder else entry.name
             if entry.is_dir(follow_symlinks=False):
-                found += self._walk(path) if entry.name != ".git" else []
+                found += self._walk(path)
             elif entry.is_file():
                 found.append(path)
         return found
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        if folder.rpartition("/")[2] == ".git":
+            return []
         try:
+            self._confine_folder(folder)
             return list(os.scandir(self._prefix + folder))
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return []
         except OSError as error:
             problem = f"the folder cannot be read ({error.strerror})"

@@ -15,12 +15,33 @@ from dodo_flow.base.errors import Finding, UnreadableError, suggest
 
 MAX_NODES = 500_000
 MAX_DEPTH = 50
+MAX_CHARACTERS = 16 * 1024 * 1024
 
 T = TypeVar("T")
 KeyPath = Sequence[str | int]
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+class _TooLargeError(Exception):
+    def __init__(self, node: yaml.Node) -> None:
+        self.node = node
+
+
+class _BoundedLoader(yaml.CBaseLoader):
+    """The composer recurses in C, where a deep document would overflow the stack. It calls these around each node."""
+
+    _depth = _nodes = 0
+
+    def descend_resolver(self, parent: yaml.Node, index: object) -> None:
+        self._nodes += 1
+        if self._depth > MAX_DEPTH or self._nodes > 2 * MAX_NODES:  # Keys are nodes too.
+            raise _TooLargeError(parent)
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
 
 
 class YamlFile:
@@ -30,15 +51,21 @@ class YamlFile:
         self.path = path
         self._first_line = first_line
         self._nodes_left = MAX_NODES
+        self._characters_left = MAX_CHARACTERS
         self._repeats: list[Finding] = []
+        self._pairs: dict[yaml.Node, dict[str | int, tuple[yaml.Node, yaml.Node]]] = {}
         try:
-            self._root: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
+            self._root: yaml.Node | None = yaml.compose(text, Loader=_BoundedLoader)
+            data = self._plain(self._root, 0) if self._root else None
+        except _TooLargeError as error:
+            problem = f"the YAML expands to over {MAX_NODES:,} values, {MAX_DEPTH} levels or {MAX_CHARACTERS >> 20} MiB"
+            remedy = "Use fewer aliases and levels."
+            raise UnreadableError(Finding(path, self._line(error.node), problem, remedy)) from None
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             problem = f"this is not valid YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
             offset = min(mark.line, text.rstrip().count("\n")) if mark else 0
             raise UnreadableError(Finding(path, first_line + offset, problem, _remedy(text, offset))) from None
-        data = self._plain(self._root, 0) if self._root else None
         self.data: Any = {} if data is None else data
 
     def convert(self, shape: type[T]) -> tuple[T | None, list[Finding]]:
@@ -62,7 +89,9 @@ class YamlFile:
         start = node = self._root
         for step in where:
             if isinstance(node, yaml.MappingNode):
-                start, node = next((pair for pair in node.value if pair[0].value == step), (start, None))
+                if node not in self._pairs:
+                    self._pairs[node] = {self._key(key): (key, value) for key, value in reversed(node.value)}
+                start, node = self._pairs[node].get(step, (start, None))
             elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 start = node = node.value[step]
         return start, node
@@ -70,19 +99,25 @@ class YamlFile:
     def _line(self, node: yaml.Node) -> int:
         return self._first_line + node.start_mark.line
 
+    @staticmethod
+    def _key(node: yaml.Node) -> str:
+        """A list or a mapping is no key of flow's, and spelling one out would expand its aliases."""
+        return str(node.value) if isinstance(node, yaml.ScalarNode) else f"({node.id})"
+
     def _plain(self, node: yaml.Node, depth: int) -> Any:
         self._nodes_left -= 1
-        if self._nodes_left < 0 or depth > MAX_DEPTH:
-            problem = f"the YAML expands to over {MAX_NODES:,} values or {MAX_DEPTH} levels"
-            raise UnreadableError(Finding(self.path, self._line(node), problem, "Use fewer aliases and levels."))
+        if self._nodes_left < 0 or self._characters_left < 0 or depth > MAX_DEPTH:
+            raise _TooLargeError(node)
         if isinstance(node, yaml.ScalarNode):
+            self._characters_left -= len(node.value)
             return None if not node.style and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
-            key, value = str(key_node.value), self._plain(value_node, depth + 1)
+            key, value = self._key(key_node), self._plain(value_node, depth + 1)
+            self._characters_left -= len(key)
             if key == "<<" and isinstance(value, dict):
                 merged |= value
                 continue

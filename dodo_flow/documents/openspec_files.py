@@ -122,9 +122,7 @@ def read_config(tree: Tree) -> Config:
     found = found or _ConfigFile()
     if len(found.context.encode()) > MAX_CONTEXT_BYTES:
         found.context = ""
-        faults.append(
-            file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it.")
-        )
+        faults.append(file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it."))
     operations = found.operations or _Operations()
     return Config(
         found.schema or None,
@@ -154,7 +152,7 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
     name = re.sub(r"\.ya?ml$", "", name or BUILT_IN_SCHEMA)
     user_folder = _user_schemas()
     if "/" not in name and name != "..":
-        for source, folder in ((tree, SCHEMAS), (Checkout(Path("/")), str(user_folder))):
+        for source, folder in ((tree, SCHEMAS), (Checkout(Path("/"), trusted=True), str(user_folder))):
             try:
                 if file := _open(source, f"{folder}/{name}/schema.yaml"):
                     return _schema(name, file)
@@ -162,7 +160,7 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
                 raise _unusable(name, [error.finding]) from None
     if name == BUILT_IN_SCHEMA:
         return None
-    known = [BUILT_IN_SCHEMA, *tree.folders(SCHEMAS), *Checkout(user_folder).folders("")]
+    known = [BUILT_IN_SCHEMA, *tree.folders(SCHEMAS), *Checkout(user_folder, trusted=True).folders("")]
     raise UsageError(f"There is no schema '{name}' in {SCHEMAS} or {user_folder}", suggest(name, known))
 
 
@@ -205,9 +203,7 @@ def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
         ]
         for key in ("generates", "template", "tracks"):
             if (path := getattr(part, key, None)) and (path[0] == "/" or patterns.leaves_project(path)):
-                faults.append(
-                    file.finding([*where, key], f"'{path}' leaves its folder", "Give a path inside it.")
-                )
+                faults.append(file.finding([*where, key], f"'{path}' leaves its folder", "Give a path inside it."))
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:

@@ -21,7 +21,7 @@ def run_checks(session: Session, target: Target, workspace: Workspace, checks: S
     results = []
     for check in checks:
         folder = workspace.root / check.cwd
-        if not folder.is_dir():
+        if not folder.is_dir() or not any(map(folder.resolve().is_relative_to, (workspace.top, *workspace.linked))):
             results.append(CheckResult(check.run, f"has no folder '{check.cwd}' to run in", ""))
             continue
         if (check.run, folder) not in finished:

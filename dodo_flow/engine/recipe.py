@@ -14,7 +14,7 @@ from msgspec import Struct
 from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import FlowError, WaitingError
+from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
@@ -217,6 +217,8 @@ def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *pro
         tree = workspace.capture(also=filter(job.may_write, outputs))
     except GitError as error:
         tree, problems = start, (*problems, f"git cannot read what was left in the workspace\n{error.stderr}")
+    except UnreadableError as error:
+        tree, problems = start, (*problems, str(error))
     patch = job.session.repository.patch(start, tree)
     return Attempt(job.session.project.local.content.put(patch), reply, list(problems))
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.workflow_language import OnFail, Specialist, TargetSpec, as_list
 from dodo_flow.documents.task import Task, cycles
 from dodo_flow.graph import builtins
@@ -97,8 +98,15 @@ def commands_of(change: Change, target: Target) -> list[Check]:
 def landed_code_hash(change: Change) -> str:
     """A hash of the files that the change's patches touched, as they are now."""
     paths = sorted({path for receipt in change.receipts.values() for path in receipt.files})
-    sources = {path: Source(change.tree.read(path) or b"", markdown=False) for path in paths}
+    sources = {path: Source(_code(change, path), markdown=False) for path in paths}
     return key_of(stamps(sources)) if paths else ""
+
+
+def _code(change: Change, path: str) -> bytes:
+    try:
+        return change.tree.read(path) or b""
+    except UnreadableError:  # A task may land a large file, or a link to another part of the repository.
+        return b""
 
 
 def follows_tasks(change: Change, target: Target) -> bool:

@@ -21,11 +21,11 @@ class Template(Struct):
 
 def find(name: str, tree: Tree) -> Template | None:
     """A bare name is first taken for a built-in one; anything else is a path from the project's root."""
-    built_in = Checkout(bundled("templates"))
+    built_in = Checkout(bundled("templates"), trusted=True)
     if "/" not in name and (skeleton := built_in.text(f"documents/{name}")) is not None:
         return Template(skeleton, built_in.text(f"guides/{name}") or "", built_in=True)
     if name.startswith(_OUTSIDE_THE_PROJECT):
-        tree, name = Checkout(Path("/")), name.removeprefix(_OUTSIDE_THE_PROJECT)
+        tree, name = Checkout(Path("/"), trusted=True), name.removeprefix(_OUTSIDE_THE_PROJECT)
     skeleton = tree.text(name.lstrip("/"))
     return None if skeleton is None else Template(skeleton)
 

@@ -93,10 +93,12 @@ def find_plan(project: Project, path: Path) -> PlanFile:
             raise UsageError(f"{path} holds {len(found) or 'no'} plans", fix)
         path = found[0]
     file = path.parent.resolve() / path.name
-    if (data := Checkout(Path("/")).read(str(file)) if file.is_file() else None) is None:
-        raise UsageError(f"There is no file {path}", "Give the path of a plan.")
     is_inside = file.is_relative_to(project.root)
     origin = file.relative_to(project.root).as_posix() if is_inside else file.name
+    # A person may name a file anywhere, but a link in the project is the repository's choice.
+    data = project.tree.read(origin) if is_inside else Checkout(Path("/"), trusted=True).read(str(file))
+    if data is None:
+        raise UsageError(f"There is no file {path}", "Give the path of a plan.")
     # A reader may name the change after the folder, which a bare file name would hide.
     shown = origin if is_inside else str(path if path.parent.name else file)
     return PlanFile(file, shown, origin, is_inside, data)

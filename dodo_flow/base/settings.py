@@ -15,9 +15,6 @@ SETTINGS_VERSION = 1
 
 Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
-KeyAction = Literal[
-    "mark", "start", "queue", "approve", "answer", "next", "stop_change", "stop", "force_stop", "theme", "quit"
-]
 
 
 class Limits(Struct, forbid_unknown_fields=True):
@@ -50,6 +47,22 @@ class Provisions(Struct, forbid_unknown_fields=True):
     setup: str | list[str] = []
 
 
+class KeyBindings(Struct, forbid_unknown_fields=True):
+    """For `flow tui`. A key is one character, or a name such as `space`, `f2` or `ctrl+r`."""
+
+    mark: Text = "space"
+    start: Text = "f5"
+    queue: Text = "x"
+    approve: Text = "a"
+    answer: Text = "r"
+    next: Text = "n"
+    stop_change: Text = "k"
+    stop: Text = "s"
+    force_stop: Text = "S"
+    theme: Text = "t"
+    quit: Text = "q"
+
+
 class Settings(Struct, forbid_unknown_fields=True):
     """The settings of flow, which is make for spec-driven development."""
 
@@ -72,7 +85,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     workspace: Provisions = field(default_factory=Provisions)
     shared_writes: list[str] = []
     stale: Literal["error", "warning"] = "error"
-    keys: dict[KeyAction, Text] = {}
+    keys: KeyBindings = field(default_factory=KeyBindings)
     workflows: dict[str, WorkflowSpec] = {}
 
     @property

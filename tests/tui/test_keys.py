@@ -3,7 +3,8 @@
 import pytest
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.cli.tui.keys import ACTIONS, bound
+from dodo_flow.base.settings import KeyBindings
+from dodo_flow.cli.tui.keys import bound, label_of
 from tests.tui.seat import on_a_loop, seated
 
 HELD = 'print("Reading the spec", flush=True); wait_for("go")'
@@ -14,7 +15,7 @@ async def test_a_change_is_approved_marked_started_watched_and_merged(fleet):
     fleet.plan("tags")
     fleet.script(f'if role != "code-reviewer": {HELD}')
     async with seated(fleet) as seat:
-        await seat.sees("owner", "waiting  approval", "0/1", *(label for _, label in ACTIONS.values()))
+        await seat.sees("owner", "waiting  approval", "0/1", *map(label_of, bound(KeyBindings())))
         await seat.press("f5")
         await seat.sees("No change is marked")
         await seat.press("a")
@@ -132,4 +133,11 @@ async def test_keys_can_be_rebound_and_the_screen_lists_the_new_ones(fleet):
 )
 def test_a_key_that_cannot_work_is_refused(keys, cause):
     with pytest.raises(UsageError, match=cause):
-        bound(keys)
+        bound(KeyBindings(**keys))
+
+
+def test_a_mistyped_action_is_refused_with_its_line(folder):
+    folder.write("flow.yaml", "keys:\n  mrak: m\n")
+    said = folder.flow("status", exit=2).stderr
+    assert "flow.yaml:2" in said
+    assert "'mark'" in said

@@ -15,7 +15,6 @@ from textual.message import Message
 from textual.widgets import Static
 
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.settings import KeyAction
 from dodo_flow.base.tree import Checkout
 from dodo_flow.cli.output import count
 from dodo_flow.cli.tui import views
@@ -46,7 +45,7 @@ class Dashboard(App[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
-    def __init__(self, client: Client, keys: Mapping[KeyAction, str], *, owns: bool) -> None:
+    def __init__(self, client: Client, keys: Mapping[str, str], *, owns: bool) -> None:
         super().__init__()
         self.state: State | None = None
         self._client = client
@@ -58,7 +57,7 @@ class Dashboard(App[None]):
         self._reader = ThreadPoolExecutor(1)
         self._detailed: Row | None = None
         self._alarm = ""
-        self._summary, self._message = Static("flow", id="summary"), Static(id="message")
+        self._summary, self._message = Static("flow: reading the changes…", id="summary"), Static(id="message")
         self._changes, self._details, self._output = Changes(), Static(), Output()
         self._targets = VerticalScroll(self._details, id="targets")
         # Only this step gives a sign such as `!` the name that its key goes by.
@@ -253,5 +252,5 @@ class Dashboard(App[None]):
     def _say(self, text: str, style: str = "") -> None:
         self._message.update(views.plain(text, style))
 
-    def _key(self, action: KeyAction) -> str:
+    def _key(self, action: str) -> str:
         return views.shown(self._keys[action])

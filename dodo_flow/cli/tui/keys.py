@@ -1,33 +1,25 @@
 """The dashboard's keys, as the `keys` setting leaves them."""
 
-from collections.abc import Mapping
-
+from msgspec.structs import asdict
 from textual.keys import Keys
 
 from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.settings import KeyAction
+from dodo_flow.base.settings import KeyBindings
 
-ACTIONS: dict[KeyAction, tuple[str, str]] = {
-    "mark": ("space", "mark"),
-    "start": ("f5", "start/retry"),
-    "queue": ("x", "queue"),
-    "approve": ("a", "approve"),
-    "answer": ("r", "answer"),
-    "next": ("n", "next active"),
-    "stop_change": ("k", "stop change"),
-    "stop": ("s", "stop all"),
-    "force_stop": ("S", "stop all now"),
-    "theme": ("t", "theme"),
-    "quit": ("q", "quit"),
+_LABELS = {
+    "start": "start/retry",
+    "next": "next active",
+    "stop_change": "stop change",
+    "stop": "stop all",
+    "force_stop": "stop all now",
 }
-"""Each one's default key, and its label on the screen."""
-
 _FOR_MOVING = ("up", "down", "left", "right", "pageup", "pagedown", "home", "end", "tab", "shift+tab", "enter")
 _FIXED = dict.fromkeys(_FOR_MOVING, "moving about") | {"ctrl+c": "quit", "ctrl+q": "quit", "escape": "closing dialogs"}
 
 
-def bound(chosen: Mapping[KeyAction, str]) -> dict[KeyAction, str]:
-    keys = {action: _named(action, chosen.get(action, default)) for action, (default, _) in ACTIONS.items()}
+def bound(chosen: KeyBindings) -> dict[str, str]:
+    """Each action's key, by the name that Textual knows."""
+    keys = {action: _named(action, key) for action, key in asdict(chosen).items()}
     taken = dict(_FIXED)
     for action, key in keys.items():
         if taken.setdefault(key, action) != action:
@@ -36,7 +28,11 @@ def bound(chosen: Mapping[KeyAction, str]) -> dict[KeyAction, str]:
     return keys
 
 
-def _named(action: KeyAction, written: str) -> str:
+def label_of(action: str) -> str:
+    return _LABELS.get(action, action)
+
+
+def _named(action: str, written: str) -> str:
     # Textual reads a comma as a list of keys.
     if len(written) == 1 and written.isprintable() and written not in " ,":
         return written

@@ -9,9 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from dodo_flow.base.events import Event
-from dodo_flow.base.settings import KeyAction
 from dodo_flow.cli.output import STATUS_COLOURS, count, printable
-from dodo_flow.cli.tui.keys import ACTIONS
+from dodo_flow.cli.tui.keys import label_of
 from dodo_flow.ops.client_messages import Row, State
 from dodo_flow.ops.status import ChangeStatus, TargetStatus
 from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED, Phase
@@ -146,8 +145,8 @@ def hints(labels: Mapping[str, str], width: int) -> Text:
     return Text("\n").join(lines)
 
 
-def legend(keys: Mapping[KeyAction, str]) -> dict[str, str]:
-    return {shown(key): ACTIONS[action][1] for action, key in keys.items()} | {"Tab": "pane"}
+def legend(keys: Mapping[str, str]) -> dict[str, str]:
+    return {shown(key): label_of(action) for action, key in keys.items()} | {"Tab": "pane"}
 
 
 def shown(key: str) -> str:

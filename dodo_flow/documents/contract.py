@@ -35,18 +35,14 @@ class Contract(Struct, frozen=True):
     ids: list[str] = []
     block: YamlFile | None = None
     fence: Fence | None = None
+    positions: list[int] = []
+    """Where each of `tasks` stands among all the entries written."""
 
     def finding(self, fault: Fault) -> Finding:
         assert self.block is not None
         (number, *rest), message, remedy = fault
         assert isinstance(number, int)
-        return self.block.finding(["tasks", self._position(number), *rest], message, remedy)
-
-    def _position(self, number: int) -> int:
-        """Where a readable entry stands among all those written."""
-        wanted = self.tasks[number].id
-        repeat = sum(task.id == wanted for task in self.tasks[:number])
-        return [index for index, each in enumerate(self.ids) if each == wanted][repeat]
+        return self.block.finding(["tasks", self.positions[number], *rest], message, remedy)
 
 
 @lru_cache(maxsize=16)
@@ -75,7 +71,9 @@ def read_contract(path: str, text: str) -> Contract:
     if len(parsed.tasks) > MAX_TASKS:
         return Contract([], [block.finding(["tasks"], f"there are over {MAX_TASKS} tasks", "Split the change.")])
     ids = [str(entry.get("id")) if isinstance(entry, dict) else "" for entry in block.data["tasks"]]
-    return Contract([from_entry(entry) for entry in parsed.tasks], findings, ids, block, fences[0])
+    written = iter(enumerate(ids))
+    positions = [next(index for index, name in written if name == entry.id) for entry in parsed.tasks]
+    return Contract([from_entry(entry) for entry in parsed.tasks], findings, ids, block, fences[0], positions)
 
 
 def check_sections(path: str, text: str, *, strict: bool) -> list[Finding]:
@@ -106,11 +104,12 @@ def check_tasks(
     findings = [*contract.findings, *map(contract.finding, faults)]
     weak = map(contract.finding, weak_checks(contract.tasks))
     findings += [msgspec.structs.replace(finding, level="WARNING") for finding in weak]
+    entered = set(contract.ids)
     for item in items:
-        if not item.done and item.id not in contract.ids:
+        if not item.done and item.id not in entered:
             message = f"task '{item.id}' ({list_path}:{item.line}) is open and has no entry"
             findings.append(contract.block.finding(["tasks"], message, f'Add one with id "{item.id}".'))
-    done_before = any(item.done and item.id not in contract.ids for item in items)
+    done_before = any(item.done and item.id not in entered for item in items)
     for name, (path, line) in _uncovered(contract.tasks, requirements):
         message = f"no task covers requirement '{name}' ({path}:{line})"
         finding = contract.block.finding(["tasks"], message, "Add it to the `covers` of the task that builds it.")

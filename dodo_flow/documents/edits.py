@@ -4,6 +4,7 @@ Lines are compared by a key that formatters and ticks do not change. A new versi
 back to where a person moved them from.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
@@ -94,7 +95,7 @@ def _depths(text: str) -> dict[str, int]:
     depths = {}
     for line in filter(line_key, text.expandtabs(4).split("\n")):
         indent = len(line) - len(line.lstrip())
-        indents = [*(each for each in indents if each < indent), indent]
+        indents[bisect_left(indents, indent) :] = [indent]
         depths[line_key(line)] = len(indents)
     return depths
 
@@ -115,5 +116,11 @@ def _ranges(numbers: Iterable[int]) -> str:
 
 
 def _numbers(ranges: str, last: int) -> set[int]:
-    spans = ([int(end) for end in span.split("-") if end.isdecimal()] for span in ranges.split(","))
-    return {number for span in spans if span for number in range(span[0], min(span[-1], last) + 1)}
+    """The ranges come from a lock, so they may overlap, or be of any size."""
+    spans = ([int(end[:9]) for end in span.split("-") if end.isdecimal()] for span in ranges.split(","))
+    numbers: set[int] = set()
+    reached = 0
+    for span in sorted(filter(None, spans)):
+        numbers.update(range(max(span[0], reached), min(span[-1], last) + 1))
+        reached = max(reached, span[-1])
+    return numbers

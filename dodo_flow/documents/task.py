@@ -1,7 +1,7 @@
 """The one task model. Every source of tasks is read into it, so there is one executor."""
 
 from collections.abc import Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
+from itertools import dropwhile
 
 from msgspec import Struct
 
@@ -26,6 +26,7 @@ PROTECTED = (
     STANDING_ORDERS,
 )
 """What no task may write, whatever its `writes` say."""
+_MOST_CYCLES = 20
 _USUAL_TESTS = (
     "**/test",
     "**/tests",
@@ -121,13 +122,22 @@ def _own_faults(task: Task) -> Iterator[Fault]:
 
 
 def cycles(predecessors: dict[str, list[str]]) -> Iterator[list[str]]:
-    """Each cycle, as a path that ends where it began. One edge of each is removed from `predecessors`."""
-    while True:
-        try:
-            TopologicalSorter(predecessors).prepare()
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            predecessors[cycle[0]] = [other for other in predecessors[cycle[0]] if other != cycle[1]]
-            yield cycle
-        else:
-            return
+    """The first few cycles, each as a path that ends where it began. Every cycle in `predecessors` loses one edge."""
+    found = 0
+    seen: set[str] = set()
+    for first in predecessors:
+        path = {} if first in seen else {first: iter(predecessors[first])}
+        closing: dict[str, set[str]] = {}
+        while path:
+            seen.add(name := next(reversed(path)))
+            other = next(path[name], None)
+            if other is None:
+                path.popitem()
+            elif other in path:
+                closing.setdefault(name, set()).add(other)
+                if (found := found + 1) <= _MOST_CYCLES:
+                    yield [*dropwhile(other.__ne__, path), other]
+            elif other in predecessors and other not in seen:
+                path[other] = iter(predecessors[other])
+        for name, others in closing.items():
+            predecessors[name] = [other for other in predecessors[name] if other not in others]

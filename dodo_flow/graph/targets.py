@@ -9,10 +9,11 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.workflow_language import OnFail, Specialist, TargetSpec, as_list
-from dodo_flow.documents.task import Task, cycles
+from dodo_flow.documents.task import Task
 from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, key_of, stamps
+from dodo_flow.graph.task_order import holds_up, ordered
 
 Kind = Literal["document", "task", "gate", "check", "verdict", "action"]
 
@@ -139,7 +140,7 @@ def _edges(change: Change, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]
         other_type = change.workflow.targets[other].type
         if other_type == "tasks":
             its_needs, its_after = _edges(change, other)
-            needs += [*its_needs, *(TASK_PREFIX + task.id for task in change.tasks if _holds_up(task))]
+            needs += [*its_needs, *(TASK_PREFIX + task.id for task in change.tasks if holds_up(task))]
             after += its_after
         else:
             (after if other_type == "gate" else needs).append(other)
@@ -150,39 +151,8 @@ def _task_targets(change: Change, group: str, needs: tuple[str, ...], after: tup
     workflow = change.workflow
     spec = workflow.targets[group]
     last = workflow.last or group
-    for task, predecessors in _ordered(change.tasks):
+    for task, predecessors in ordered(change.tasks):
         phase = (workflow.targets[last].phase or last) if task.kind == "manual" else (spec.phase or group)
         order = (*after, *(TASK_PREFIX + other for other in predecessors))
         specialist = next(iter(specialists_for(change, spec, _likely_files(change, spec, task))), None)
         yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task, specialist=specialist)
-
-
-def _holds_up(task: Task) -> bool:
-    return task.kind in ("code", "check")
-
-
-def _ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
-    """Each task with those that must land first: as declared, and wherever two might write one file."""
-    by_id = {task.id: task for task in tasks}
-    declared = {task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks}
-    list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
-    placed: dict[str, list[str]] = {}
-    for first in tasks:
-        stack = [first.id]
-        while stack:
-            if unplaced := [other for other in declared[stack[-1]] if other not in placed]:
-                stack.append(unplaced[0])
-            elif (task := by_id[stack.pop()]).id not in placed:
-                # Waiting for a manual or deferred task means waiting only for what that one waits for.
-                named = [each for o in declared[task.id] for each in ([o] if _holds_up(by_id[o]) else placed[o])]
-                implied = [other for other in placed if _must_precede(by_id[other], task)]
-                placed[task.id] = list(dict.fromkeys([*named, *implied]))
-                yield task, placed[task.id]
-
-
-def _must_precede(earlier: Task, task: Task) -> bool:
-    if earlier.kind != "code":
-        return False
-    if task.kind == "check":
-        return not task.after
-    return task.kind == "code" and any(patterns.may_overlap(a, b) for a in earlier.writes for b in task.writes)

@@ -83,7 +83,7 @@ class Workspace:
 
     @property
     def linked(self) -> list[Path]:
-        """Where the links lead, by the settings. The links themselves are in the workspace, and an agent can turn them."""
+        """Where the links lead, by the settings: an agent can turn the links themselves."""
         checkout = self.repository.top / self.repository.prefix
         return [(checkout / path.strip("/")).resolve() for path in self._settings.workspace.link]
 

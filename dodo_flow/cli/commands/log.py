@@ -75,9 +75,8 @@ def _show_builds(events: list[tuple[float, Event]], most: int | None, as_json: b
         return
     for when, event in events[-(most or _LISTED) :]:
         headline = event.message.partition("\n")[0]
-        say(
-            f"{datetime.fromtimestamp(when):%Y-%m-%d %H:%M:%S}  {event.change}  {event.kind:<8}  {event.target} {headline}"
-        )
+        time = f"{datetime.fromtimestamp(when):%Y-%m-%d %H:%M:%S}"
+        say(f"{time}  {event.change}  {event.kind:<8}  {event.target} {headline}")
 
 
 def _list(calls: list[Call]) -> None:

@@ -1,0 +1,122 @@
+"""All that is known of one target: why it has its status, what it made, what that cost, and what proves it."""
+
+import contextlib
+import hashlib
+from functools import lru_cache
+
+import msgspec
+from markdown_it import MarkdownIt
+from msgspec import Struct
+
+from dodo_flow.base.errors import UnreadableError
+from dodo_flow.documents.plans.plan import fenced
+from dodo_flow.graph.fingerprints import Source, Sources, stamps
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import outputs_of
+from dodo_flow.graph.standing import Question, Standing
+from dodo_flow.graph.targets import Kind, Target
+from dodo_flow.ops import trace
+from dodo_flow.ops.answer import open_questions
+from dodo_flow.ops.cost import Total
+from dodo_flow.ops.detail import Span, calls_of, span, total
+from dodo_flow.ops.why import Explanation, explain
+
+# Markup stays text, and nothing is fetched or hidden: an image or a link's definition shows as it was written.
+_MARKDOWN = MarkdownIt("js-default").disable(["image", "reference"])
+
+
+class Document(Struct):
+    name: str
+    html: str
+
+
+class Offer(Struct):
+    """A way to settle the target with `flow accept`."""
+
+    label: str
+    candidate: bool = False
+
+
+class TargetDetail(Struct):
+    id: str
+    kind: Kind
+    standing: Standing
+    why: list[Explanation]
+    documents: list[Document]
+    task: trace.TracedTask | None
+    checks: list[trace.CheckOutcome]
+    ruling: trace.Ruling | None
+    calls: list[Span]
+    cost: Total
+    question: Question | None
+    offers: list[Offer]
+    seal: str
+    """Names what a person decides on here. An answer or an acceptance must bring it back."""
+
+
+def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
+    calls = [call for call in calls_of(assessment.change) if call.target == target.id]
+    detail = TargetDetail(
+        id=target.id,
+        kind=target.kind,
+        standing=assessment[target.id],
+        why=[],
+        documents=[],
+        task=trace.traced_task(assessment, target) if target.task else None,
+        checks=list(trace.check_outcomes(assessment, target).values()),
+        ruling=trace.ruling(assessment, target),
+        calls=list(map(span, calls)),
+        cost=total(calls),
+        question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
+        offers=[],
+        seal="",
+    )
+    # A file that cannot be read is named among the standing's reasons.
+    with contextlib.suppress(UnreadableError):
+        detail.why = explain(assessment, target)
+        detail.documents = rendered(_own_texts(assessment, target))
+        detail.offers = _offers(assessment, target)
+        detail.seal = target_seal(assessment, target)
+    return detail
+
+
+def target_seal(assessment: Assessment, target: Target) -> str:
+    outputs = stamps(outputs_of(assessment.change, target))
+    proposed = assessment.candidate(target), assessment.blocked(target)
+    return seal(target.id, assessment.key(target), outputs, assessment[target.id], proposed)
+
+
+def seal(*shown: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(shown)).hexdigest()
+
+
+def rendered(sources: Sources) -> list[Document]:
+    return [Document(name, _html(each.text if each.markdown else fenced(each.text))) for name, each in sources.items()]
+
+
+@lru_cache(maxsize=64)
+def _html(markdown: str) -> str:
+    return str(_MARKDOWN.render(markdown))
+
+
+def _own_texts(assessment: Assessment, target: Target) -> Sources:
+    change = assessment.change
+    if target.task is None:
+        return outputs_of(change, target)
+    covered = {name: source for name in target.task.covers if (source := change.covered(name))}
+    return {"The task": Source(target.task.text.encode()), **covered}
+
+
+def _offers(assessment: Assessment, target: Target) -> list[Offer]:
+    standing = assessment[target.id]
+    if standing.status in ("fresh", "pending"):
+        return []
+    if assessment.candidate(target):
+        return [Offer("Keep mine"), Offer("Take the agent's version", candidate=True)]
+    if (blocked := assessment.blocked(target)) and blocked.paths and standing.status == "waiting":
+        return [Offer("Amend the contract", candidate=True)]
+    if target.task and target.task.kind == "manual":
+        return [Offer("I have done this")]
+    if target.kind == "verdict" and standing.status == "waiting":
+        return [Offer("Pass it in my name")]
+    return [Offer("Accept it as it stands")] if target.kind == "document" and standing.status == "stale" else []

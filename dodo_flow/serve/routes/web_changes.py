@@ -1,0 +1,114 @@
+"""What the web page shows of one change, and what a person does to it there. The query names the change."""
+
+from functools import partial
+
+from litestar import Router, get, post
+from litestar.datastructures import State
+from litestar.di import Provide
+from litestar.params import FromQuery, JSONBody
+from msgspec import Struct
+
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.selection import one_target
+from dodo_flow.ops import detail_decisions as decisions
+from dodo_flow.ops.detail import ChangeDetail, change_detail
+from dodo_flow.ops.detail_builds import Builds
+from dodo_flow.ops.detail_target import TargetDetail, target_detail
+from dodo_flow.ops.trace import Trace, trace
+from dodo_flow.queue.state import Update
+from dodo_flow.serve.hub import Hub
+from dodo_flow.serve.routes import Given
+from dodo_flow.serve.web_session import person_only
+
+_read = partial(get, sync_to_thread=True)
+_act = partial(post, status_code=200, guards=[person_only], sync_to_thread=True)
+
+
+class Shown(Struct):
+    change: ChangeDetail
+    building: bool
+
+
+class Done(Struct):
+    message: str = ""
+
+
+@_read("/change")
+def show_change(chosen: Given[Change], builds: Given[Builds]) -> Shown:
+    building = builds.is_running(chosen.id)
+    return Shown(change_detail(Assessment(chosen)), building)
+
+
+@_read("/target")
+def show_target(chosen: Given[Change], target: FromQuery[str]) -> TargetDetail:
+    assessment = Assessment(chosen)
+    return target_detail(assessment, one_target(assessment, target))
+
+
+@_read("/trace")
+def show_trace(chosen: Given[Change]) -> Trace:
+    return trace(Assessment(chosen))
+
+
+@_read("/approval")
+def show_approval(chosen: Given[Change]) -> decisions.Approval | None:
+    return decisions.approval_of(chosen)
+
+
+@_act("/approve")
+def approve(chosen: Given[Change], data: JSONBody[decisions.Decision]) -> Done:
+    return Done(decisions.approve_shown(chosen, data))
+
+
+@_act("/answer")
+def answer(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
+    return Done(decisions.answer_shown(chosen, target, data))
+
+
+@_act("/accept")
+def accept(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
+    return Done(decisions.accept_shown(chosen, target, data))
+
+
+@_act("/build")
+def build(chosen: Given[Change], builds: Given[Builds]) -> Done:
+    builds.start(chosen)
+    return Done()
+
+
+@_act("/stop-build")
+def stop_build(change: FromQuery[str], builds: Given[Builds]) -> Done:
+    builds.stop(change)
+    return Done()
+
+
+def _chosen(hub: Given[Hub], change: FromQuery[str]) -> Change:
+    return hub.change(change)
+
+
+async def _builds(hub: Given[Hub], state: State) -> Builds:
+    """Their events join the owner's, so that every client hears of them."""
+    new = Builds(lambda event: hub.owner.feed.publish(Update(kind="event", event=event)))
+    builds: Builds = state.setdefault("web_builds", new)
+    return builds
+
+
+pages = [
+    Router(
+        "/web",
+        route_handlers=[
+            show_change,
+            show_target,
+            show_trace,
+            show_approval,
+            approve,
+            answer,
+            accept,
+            build,
+            stop_build,
+        ],
+        dependencies={"chosen": Provide(_chosen, sync_to_thread=True), "builds": Provide(_builds)},
+        include_in_schema=False,
+    )
+]

@@ -1,0 +1,30 @@
+import { visible } from "../data/api";
+import type { BuildEvent } from "../data/types";
+
+const ENDINGS: Record<number, string> = { 0: "done", 3: "waiting for you", 4: "at a limit", 130: "stopped" };
+
+/** What builds and their agents have said since the page was opened. It stays scrolled to the end. */
+export function Activity({ events }: { events: BuildEvent[] }) {
+  if (!events.length) return null;
+  return (
+    <>
+      <h3>Activity</h3>
+      <div className="activity" role="log" tabIndex={0}>
+        <div>
+          {events.map((event, number) => (
+            <div key={number} className={event.kind}>
+              <b>{visible(event.target)}</b> {wordsFor(event)}
+            </div>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function wordsFor({ kind, message, exit }: BuildEvent): string {
+  if (kind === "output" || kind === "note") return message ?? "";
+  return [kind === "finished" ? `finished, ${ENDINGS[exit ?? 0] ?? "failed"}` : kind, message]
+    .filter(Boolean)
+    .join(": ");
+}

@@ -1,0 +1,181 @@
+// The structs of dodo_flow/ops/, as far as the page reads them.
+
+export type Status = "fresh" | "missing" | "stale" | "invalid" | "pending" | "waiting";
+
+export interface Row {
+  id: string;
+  marked: boolean;
+  phase: string;
+  reason: string;
+  blocker: { owner: string; clears: string } | null;
+  worktree: string | null;
+  calls: number;
+  usd: number;
+  unpriced_calls: number;
+  workflow: string;
+  state: string;
+  managed: boolean;
+  complete: boolean;
+  tasks_done: number;
+  tasks_total: number;
+  target: string;
+  target_status: Status | "";
+  error: string;
+}
+
+export interface State {
+  mode: "idle" | "running" | "stopping" | "closed";
+  reason: string;
+  root: string;
+  base: string;
+  ending: string;
+  changes: Row[];
+}
+
+export interface BuildEvent {
+  kind: string;
+  change: string;
+  target: string;
+  message?: string;
+  exit?: number;
+}
+
+export type Update =
+  | { kind: "state"; state: State }
+  | { kind: "change"; change: Row }
+  | { kind: "gone"; gone: string }
+  | { kind: "mode"; mode: State["mode"]; reason?: string }
+  | { kind: "event"; event: BuildEvent };
+
+export interface Target {
+  id: string;
+  kind: string;
+  title: string;
+  status: Status;
+  reasons: string[];
+  skipped: boolean;
+  edited: boolean;
+  after: string[];
+}
+
+export interface Span {
+  number: number;
+  target: string;
+  role: string;
+  model: string;
+  attempt: number;
+  outcome: string;
+  detail: string;
+  started: number;
+  seconds: number | null;
+  usd: number | null;
+}
+
+export interface Cost {
+  calls: number;
+  known_usd: number;
+  unpriced_calls: number;
+}
+
+export interface ChangeDetail {
+  next: string;
+  notes: string[];
+  nodes: Target[];
+  calls: Span[];
+}
+
+export interface CheckOutcome {
+  command: string;
+  result: "passed" | "failed" | "not run";
+  shortfall: string;
+  output: string;
+}
+
+export interface TracedTask {
+  target: string;
+  title: string;
+  proof: string;
+  commits: { id: string; subject: string }[];
+  checks: CheckOutcome[];
+  gaps: string[];
+}
+
+export interface Ruling {
+  target: string;
+  result: string;
+  by: string;
+  at: string;
+  holds: boolean;
+  findings: string[];
+}
+
+export interface Trace {
+  threads: { requirement: string; tasks: TracedTask[]; gaps: string[] }[];
+  checks: CheckOutcome[];
+  rulings: Ruling[];
+  gaps: number;
+}
+
+export interface Exhibit {
+  title: string;
+  text: string;
+}
+
+export interface Rendered {
+  name: string;
+  html: string;
+}
+
+export interface Question {
+  kind: "gate" | "agent" | "failed fixes";
+  text: string;
+  options: string[];
+  recommendation: string;
+}
+
+export interface Standing {
+  status: Status;
+  reasons: string[];
+  next: string;
+  skipped: boolean;
+}
+
+export interface TargetDetail {
+  id: string;
+  kind: string;
+  standing: Standing;
+  why: { target: string; standing: Standing; exhibits: Exhibit[] }[];
+  documents: Rendered[];
+  task: TracedTask | null;
+  checks: CheckOutcome[];
+  ruling: Ruling | null;
+  calls: Span[];
+  cost: Cost;
+  question: Question | null;
+  offers: { label: string; candidate: boolean }[];
+  seal: string;
+}
+
+export interface Command {
+  run: string;
+  cwd: string;
+  weakness: string | null;
+}
+
+export interface Approval {
+  gate: string;
+  question: Question | null;
+  tasks: { id: string; title: string; remark: string; writes: string[]; commands: Command[] }[];
+  project_commands: Command[];
+  changes: Exhibit[];
+  documents: Rendered[];
+  branch: string;
+  seal: string;
+}
+
+export interface Fault {
+  message: string;
+  remedy: string;
+  /** A JSON Pointer. */
+  locator: string;
+}

@@ -1,0 +1,23 @@
+import { useState } from "react";
+
+export interface Action {
+  busy: boolean;
+  message?: string;
+  error?: string;
+  /** `work` may return a sentence on what it did. */
+  run: (work: () => Promise<string | void>) => Promise<void>;
+}
+
+/** Something that a person asked for, and how it went. */
+export function useAction(): Action {
+  const [outcome, setOutcome] = useState<Omit<Action, "run">>({ busy: false });
+  async function run(work: () => Promise<string | void>) {
+    setOutcome({ busy: true });
+    try {
+      setOutcome({ busy: false, message: (await work()) || undefined });
+    } catch (error) {
+      setOutcome({ busy: false, error: (error as Error).message });
+    }
+  }
+  return { ...outcome, run };
+}

@@ -1,0 +1,99 @@
+import {
+  Background,
+  Controls,
+  MarkerType,
+  ReactFlow,
+  ReactFlowProvider,
+  useReactFlow,
+  type Edge,
+  type NodeChangeset,
+} from "@xyflow/react";
+import { useEffect, useMemo, useRef, useState } from "react";
+import { Box, type BoxData, type BoxNode } from "./Box";
+import { arranged, BOX } from "./layout";
+
+const NODE_TYPES = { box: Box };
+const ARROW = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 }, selectable: false };
+const MOST_TO_FIT = 30;
+
+interface Props {
+  boxes: Map<string, BoxData>;
+  arrows: Edge[];
+  selected?: string;
+  /** The box to bring into view where there are too many to show all. */
+  focus?: string;
+  onSelect: (id?: string) => void;
+  onConnect?: (source: string, target: string) => void;
+}
+
+/** Boxes and arrows, laid out anew whenever the graph's shape changes. Tab reaches each box, and Enter chooses it. */
+export function Diagram(props: Props) {
+  return (
+    <ReactFlowProvider>
+      <Arranged {...props} />
+    </ReactFlowProvider>
+  );
+}
+
+function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props) {
+  const { fitView } = useReactFlow();
+  const shape = JSON.stringify([[...boxes.keys()], arrows.map((arrow) => [arrow.source, arrow.target])]);
+  const places = useMemo(() => arranged([...boxes.keys()], arrows), [shape]);
+  const edges = useMemo(() => arrows, [JSON.stringify(arrows)]);
+  const [nodes, setNodes] = useState<BoxNode[]>([]);
+  const placedAs = useRef(places);
+
+  useEffect(() => {
+    const keepsPlaces = placedAs.current === places;
+    placedAs.current = places;
+    setNodes((old) => {
+      const known = new Map(old.map((node) => [node.id, node]));
+      return [...boxes].map(([id, data]) => {
+        const before = known.get(id);
+        const position = keepsPlaces && before ? before.position : places.get(id)!;
+        return reusing(before, { id, data, position, selected: id === selected });
+      });
+    });
+  }, [boxes, places, selected]);
+
+  const centre = boxes.size > MOST_TO_FIT ? (focus ?? boxes.keys().next().value) : undefined;
+  useEffect(() => {
+    void fitView({ nodes: centre ? [{ id: centre }] : undefined, maxZoom: centre ? 0.8 : 1, padding: 0.06 });
+  }, [places, centre]);
+
+  function change(changes: NodeChangeset<BoxNode>) {
+    setNodes((old) => changes.applyTo(old));
+    const [before, after] = [nodes, changes.applyTo(nodes)].map((each) => each.find((node) => node.selected)?.id);
+    if (before !== after) onSelect(after);
+  }
+
+  return (
+    <div className={`diagram ${onConnect ? "editable" : ""}`}>
+      <ReactFlow
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        defaultEdgeOptions={ARROW}
+        onNodesChange={change}
+        onConnect={({ source, target }) => onConnect?.(source, target)}
+        nodesConnectable={Boolean(onConnect)}
+        edgesFocusable={false}
+        deleteKeyCode={null}
+        multiSelectionKeyCode={null}
+        selectionKeyCode={null}
+        minZoom={0.05}
+      >
+        <Background />
+        <Controls showInteractive={false} />
+      </ReactFlow>
+    </div>
+  );
+}
+
+/** The same object if nothing about it differs, so that news of one box does not redraw five hundred. */
+function reusing(before: BoxNode | undefined, wanted: Pick<BoxNode, "id" | "data" | "position" | "selected">): BoxNode {
+  const saysTheSame = JSON.stringify(before?.data) === JSON.stringify(wanted.data);
+  if (before && saysTheSame && before.position === wanted.position && before.selected === wanted.selected)
+    return before;
+  return { ...before, ...wanted, ...BOX, type: "box", ariaLabel: `${wanted.data.name}, ${wanted.data.label}` };
+}

@@ -20,7 +20,7 @@ _BOX = (
     r"\[(?P<mark>[^\S\n]+(?=\])|[^\[\]\n]{0,24}(?=\](?![(\[])))\]"
 )
 _TASK = re.compile(rf"\n{_BOX}")
-_TASK_IN_LINE = re.compile(_BOX)
+_TASK_IN_LINE = re.compile(rf"\ufeff?{_BOX}")
 _STATE = re.compile(
     r"wip|to[ -]?do|doing|done|in[ _-]?(?:progress|review)|blocked|pending|waiting|on[ -]hold|partial|started"
     r"|skip(?:ped)?|deferred|postponed|cancell?ed|completed?|n/a|tbd|[进進]行中|[已未]完成|待.{1,2}|阻塞|跳过",
@@ -87,7 +87,7 @@ def with_ticks(data: bytes, ticks: Mapping[str, bool]) -> bytes:
     for item in read_checklist(decode("tasks.md", data)):
         if ticks.get(item.id, item.done) != item.done:
             line = lines[item.line - 1].decode()
-            box = _TASK_IN_LINE.search(line)
+            box = _TASK_IN_LINE.match(line)
             assert box is not None
             mark = " " if item.done else "x"
             lines[item.line - 1] = f"{line[: box.start('mark')]}{mark}{line[box.end('mark') :]}".encode()

@@ -27,12 +27,8 @@ _LOOKALIKE = re.compile(
     r"|[ \t]*+#++[ \t*]*+Requirement\b[^\n:：]{0,12}[:：].*)",
     re.IGNORECASE,
 )
-_MISNAMED_SECTION = re.compile(
-    rf"(?:{_OPERATION}|DELETED|CHANGED|UPDATED)(?: requirements?\b.*)?", re.IGNORECASE
-)
-_NOTHING = re.compile(
-    r"[\W_]*(?:(?:none|no|nothing|n/a|not applicable)(?![a-z])|[暂暫]?[无無]|没有|$)", re.IGNORECASE
-)
+_MISNAMED_SECTION = re.compile(rf"(?:{_OPERATION}|DELETED|CHANGED|UPDATED)(?: requirements?\b.*)?", re.IGNORECASE)
+_NOTHING = re.compile(r"[\W_]*(?:(?:none|no|nothing|n/a|not applicable)(?![a-z])|[暂暫]?[无無]|没有|$)", re.IGNORECASE)
 _ITEM = re.compile(rf"(?:{LIST_MARKER}\s|#|\|)")
 _EXPLANATION = re.compile(r"[\W_]*(?:reason|migration|rationale|note|原因|迁移)", re.IGNORECASE)
 _RENAMING = re.compile(r"^[\W_]*(?:FROM|TO)[*_]*\s*[:：]|->|=>|→", re.IGNORECASE)
@@ -94,13 +90,9 @@ def _fences(path: str, delta: Delta) -> list[Finding]:
 
 def _lookalikes(path: str, delta: Delta) -> Iterator[Finding]:
     document = delta.outline
-    recognised = {
-        each.start for each in document.headings if each.level < 4 and (name_in(each) or operation_of(each))
-    }
+    recognised = {each.start for each in document.headings if each.level < 4 and (name_in(each) or operation_of(each))}
     for match in _LOOKALIKE.finditer(f"\n{document.visible}"):
-        if match.start() in recognised or (
-            match["section"] and _NEXT_IS_SECTION.match(match.string, match.end())
-        ):
+        if match.start() in recognised or (match["section"] and _NEXT_IS_SECTION.match(match.string, match.end())):
             continue
         line, written = document.line_at(match.start()), match[0].strip()
         if match["section"]:
@@ -126,12 +118,8 @@ def _outside(path: str, delta: Delta) -> Iterator[Finding]:
         title, line = section.heading.title, section.heading.line
         if line in extra:
             message = f"'## {title}' is no operation, so it goes to the end of the main spec"
-            yield Finding(
-                path, line, message, "If it is about this change only, move it to design.md.", "INFO"
-            )
-        elif not (section.operation or section.blocks or title.lower() == "purpose") and _texts(
-            delta, section
-        ):
+            yield Finding(path, line, message, "If it is about this change only, move it to design.md.", "INFO")
+        elif not (section.operation or section.blocks or title.lower() == "purpose") and _texts(delta, section):
             remedy = "Use '## ADDED Requirements', or MODIFIED, REMOVED or RENAMED."
             yield Finding(path, line, f"'## {title}' is not read as a delta section", remedy)
 
@@ -149,17 +137,13 @@ def _before_first_block(path: str, delta: Delta, section: Section) -> Iterator[F
     end = section.blocks[0].start if section.blocks else section.end
     if not delta.outline.text[section.heading.end : end].strip():
         return
-    lines = [
-        each for each in _texts(delta, section) if not section.blocks or each[0] < section.blocks[0].line
-    ]
+    lines = [each for each in _texts(delta, section) if not section.blocks or each[0] < section.blocks[0].line]
     if not lines:
         return
     is_requirement = any(_SCENARIO.match(line) is not None or has_keyword(line) for _, line in lines)
     if is_requirement or (not section.blocks and any(_ITEM.match(line) for _, line in lines)):
         number, line = next((each for each in lines if each[1].startswith("### ")), lines[0])
-        yield Finding(
-            path, number, f"'{_short(line)}' is in no requirement, so it would be lost", _FORMS["ADDED"]
-        )
+        yield Finding(path, number, f"'{_short(line)}' is in no requirement, so it would be lost", _FORMS["ADDED"])
     else:
         yield _remark(path, *lines[0])
 
@@ -168,7 +152,7 @@ def _within_blocks(path: str, delta: Delta, section: Section, main: Spec) -> Ite
     for block in section.blocks:
         dropped = left_behind(block)
         for start, end in dropped:
-            line = block.line + block.text.count("\n", 0, start)
+            line = delta.outline.line_at(block.start + start)
             yield _remark(path, line, block.text[start:end].partition("\n")[0])
         current = main.by_name.get(delta.former_name(block.name))
         known = {heading.title for heading in current.headings} if current else set()

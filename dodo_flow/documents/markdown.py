@@ -7,6 +7,7 @@ look for a line start with a literal line break, which `re` finds several times 
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -53,7 +54,7 @@ class Outline(Struct, frozen=True):
     fences: list[Fence]
 
     def line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return line_at(self.text, offset)
 
     def find(self, title: str) -> int | None:
         """The index of the first heading with this title, in any case and at any level."""
@@ -99,6 +100,16 @@ def outline(text: str) -> Outline:
             title = without_closing_marks(title)
         headings.append(Heading(len(marks), title, line, start, end - 1))
     return Outline(text, visible, headings, fences)
+
+
+def line_at(text: str, offset: int) -> int:
+    """A text may have a finding on every line, so its line breaks are found once."""
+    return bisect_left(_line_breaks(text), offset) + 1
+
+
+@lru_cache(maxsize=2)
+def _line_breaks(text: str) -> list[int]:
+    return [found.start() for found in re.finditer("\n", text)]
 
 
 def section(text: str, title: str) -> str | None:

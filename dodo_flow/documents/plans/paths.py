@@ -9,7 +9,7 @@ _EXTENSION = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|java|kts?|swift|cs|csproj|sln|[ch](?:pp)?|vue|svelte|s?css|html|sql|sh"
     r"|mdx?|json|ya?ml|toml|xml|txt|lock|ini|cfg)$"
 )
-_ALTERNATIVES = re.compile(r"([^\s,`{]*+)\{([^{}]*,[^{}]*)\}([^\s,`]*)")
+_ALTERNATIVES = re.compile(r"((?<![^\s,`{])[^\s,`{]*+)\{([^{}]*,[^{}]*)\}([^\s,`]*)")
 _MAX_LINE = 2000
 
 
@@ -32,6 +32,7 @@ def mentioned_paths(sentence: str) -> list[str]:
         [
             word
             for word in words
+            if len(word) < _MAX_LINE
             if re.match(r"\.?\w", word) and ":" not in word and not re.fullmatch(r"[A-Z][a-z]+\.js", word)
             if _EXTENSION.search(word) or re.search(r"/$|/.*\.[A-Za-z]\w*$", word)
         ]

@@ -1,0 +1,84 @@
+"""Which tasks must land before which: as declared, and wherever two might write one file."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+
+from dodo_flow.base import patterns
+from dodo_flow.documents.task import Task, cycles
+
+_COMPARED_CHARACTERS = 500
+
+
+def holds_up(task: Task) -> bool:
+    return task.kind in ("code", "check")
+
+
+def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
+    """Each task with those that it follows. An implied link is left out where other links give that order already."""
+    by_id = {task.id: task for task in tasks}
+    declared = {task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks}
+    list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
+    links: dict[str, list[str]] = {}
+    place: dict[str, int] = {}
+    lineage: dict[str, int] = {}  # A bit at the place of the task, and of each that it follows by any path.
+    writers = _LastWriters()
+    for task in map(by_id.__getitem__, _declared_order(declared)):
+        # Waiting for a manual or deferred task means waiting only for what that one waits for.
+        named = [each for other in declared[task.id] for each in ([other] if holds_up(by_id[other]) else links[other])]
+        if task.kind == "check" and not task.after:
+            rivals = {other for other in place if by_id[other].kind == "code"}
+        else:
+            rivals = writers.replace_with(task) if task.kind == "code" else set()
+        followed, implied = 0, []
+        for other in named:
+            followed |= lineage[other]
+        for other in sorted(rivals, key=place.__getitem__, reverse=True):
+            if not followed >> place[other] & 1:
+                followed |= lineage[other]
+                implied.append(other)
+        place[task.id] = len(place)
+        lineage[task.id] = followed | 1 << place[task.id]
+        links[task.id] = list(dict.fromkeys([*named, *reversed(implied)]))
+        yield task, links[task.id]
+
+
+def _declared_order(declared: dict[str, list[str]]) -> Iterator[str]:
+    """As listed, but with each task's predecessors pulled ahead of it."""
+    seen = set()
+    stack = [("", iter(declared))]
+    while stack:
+        if (other := next((each for each in stack[-1][1] if each not in seen), None)) is not None:
+            seen.add(other)
+            stack.append((other, iter(declared[other])))
+            continue
+        name, _ = stack.pop()
+        if stack:
+            yield name
+
+
+class _LastWriters:
+    """The latest task to write each pattern. Two patterns overlap only if one's fixed start begins the other's."""
+
+    def __init__(self) -> None:
+        self._by_start: dict[str, dict[str, str]] = {}
+        self._starts: list[str] = []
+
+    def replace_with(self, task: Task) -> set[str]:
+        """Record the task's writes, and return the earlier tasks that might write the same files."""
+        rivals = {rival for pattern in task.writes for rival in self._overlapping(pattern)}
+        for pattern in task.writes:
+            if (start := _fixed_start(pattern)) not in self._by_start:
+                insort(self._starts, start)
+            self._by_start.setdefault(start, {})[pattern] = task.id
+        return rivals
+
+    def _overlapping(self, pattern: str) -> Iterator[str]:
+        start, starts = _fixed_start(pattern), self._starts
+        longer = starts[bisect_left(starts, start) : bisect_left(starts, f"{start}\U0010ffff")]
+        shorter = (start[:length] for length in range(len(start)))
+        for each in (*filter(self._by_start.__contains__, shorter), *longer):
+            yield from (name for other, name in self._by_start[each].items() if patterns.may_overlap(other, pattern))
+
+
+def _fixed_start(pattern: str) -> str:
+    return pattern.partition("*")[0].partition("?")[0].rstrip("/")[:_COMPARED_CHARACTERS]

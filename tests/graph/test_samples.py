@@ -44,7 +44,7 @@ def test_status_counts_every_change_writes_nothing_and_fits_a_screen(folder, tre
 
 @pytest.mark.parametrize(
     ("tree", "change"),
-    [("theoden8-webspace_app", "android-auth-proxy-relay"), ("Soju06-codex-lb", "bound-stalled-upstream-streams")],
+    [("theoden8-webspace_app", "android-auth-proxy-relay"), ("Eeymoo-peregrine", "multi-profile-config")],
 )
 def test_a_half_done_change_gets_its_contract_in_one_call(scenario, tree, change):
     scenario.copy_from(shared(f"samples/openspec/{tree}"))

@@ -81,7 +81,7 @@ def ledger(project: Project, pull_request: int | None = None) -> list[Entry]:
 def look_up(project: Project, pull_request: int, revision: str | None = None) -> Entry:
     """With no revision, the commit that the pull request's branch is at now."""
     unit, repository = _unit_for(units(project), pull_request), project.require_repository()
-    if not (revision := revision or (unit and unit.commit)):
+    if not (revision := revision or (unit.commit if unit else None)):
         raise UsageError(f"No change here has the branch of pull request {pull_request}", "Name the commit as well.")
     return _entry(project, pull_request, _commit(repository, revision), unit, _supplied(repository))
 

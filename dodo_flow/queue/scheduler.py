@@ -19,7 +19,7 @@ from dodo_flow.queue.options import Archiver, Options
 from dodo_flow.queue.order import Order, footprint_of
 from dodo_flow.queue.state import ADMITTED, COMPLETED, Blocker
 from dodo_flow.queue.whereabouts import Whereabouts
-from dodo_flow.queue.worktree import Worktree, worktrees_folder
+from dodo_flow.queue.worktree import Worktree, sweep, worktrees_folder
 from dodo_flow.workspace.code_host import CodeHost
 
 _LOOK_SECONDS = 2
@@ -245,6 +245,7 @@ class Scheduler:
     def _tidy(self) -> None:
         """An owner may have been killed between a merge and its clearing up, or a pull request merged since."""
         project = self._run.project
+        sweep(project)
         for name in self.base.merged_changes() & {folder.name for folder in worktrees_folder(project).glob("*")}:
             self._run.ledger.retire(name)
             Worktree(project, name).remove(self.base.ref)

@@ -6,6 +6,9 @@ the same disposable clones as for any build.
 
 import contextlib
 import os
+import shutil
+import threading
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,10 +22,21 @@ from dodo_flow.workspace.git import MADE_FOR, Git, GitError, Repository
 
 # Hooks that follow a checkout, and housekeeping, are for the user's own.
 _QUIETLY = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
+_DISCARDED = ".discarded-"
 
 
 def worktrees_folder(project: Project) -> Path:
     return cache_folder(project.require_repository().git_dir / project.require_repository().prefix) / "worktrees"
+
+
+def sweep(project: Project) -> None:
+    """Finish deleting what a killed owner had discarded."""
+    for folder in worktrees_folder(project).glob(f"{_DISCARDED}*"):
+        _delete_in_the_background(folder)
+
+
+def _delete_in_the_background(folder: Path) -> None:
+    threading.Thread(target=shutil.rmtree, args=[folder, True], daemon=False).start()
 
 
 class Worktree:
@@ -85,11 +99,16 @@ class Worktree:
             return
         with contextlib.suppress(GitError, OSError), self._listing_worktrees():
             if self.exists:
-                self._git("worktree", "remove", str(self.top))
+                if Git(self.top)("status", "--porcelain", "--untracked-files=all"):
+                    return
+                # Deleting a large tree takes seconds, and the changes that depend on this one are waiting.
+                _delete_in_the_background(self.top.rename(self.top.parent.with_name(_DISCARDED + uuid.uuid4().hex)))
+            self._git.maybe("worktree", "remove", str(self.top))
             if tip:
                 self._git("branch", "--quiet", "-D", "--", self.branch)
             self._git("update-ref", "-d", f"refs/flow/fetched/{self.change}")
             forget(self._repository, self.change)
+            # Last, since it is what tells the next owner that there is clearing up to finish.
             self.top.parent.rmdir()
 
     def _add(self, start: str) -> None:

@@ -21,6 +21,7 @@ def test_a_dependent_is_built_on_what_it_needs_and_a_second_run_pays_nothing(fle
     assert fleet.git("status", "--porcelain") == ""
     assert fleet.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert len(fleet.git("worktree", "list").splitlines()) == 1
+    assert not list(Path.home().rglob("worktrees/*"))
     assert whereabouts(OpenProject.open(fleet.root), "z").phase == "merged"
     assert "Nothing to run" in fleet.flow("run", "z").stdout
     assert sum(fleet.calls().values()) == 4

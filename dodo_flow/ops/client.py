@@ -14,7 +14,7 @@ import socket
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import msgspec
 
@@ -76,6 +76,8 @@ class Client:
         return self.request("POST", f"/v1/{action}", body, returns=Envelope)
 
     def subscribe(self, changes: Sequence[str], argv: Sequence[str], *, blocked: bool = False) -> Envelope:
+        if not argv:
+            raise UsageError("The callback is missing", "Give a program's absolute path, then its arguments.")
         return self.request("PUT", "/v1/subscriptions", Callback(list(changes), list(argv), blocked), returns=Envelope)
 
     def subscriptions(self, changes: Sequence[str]) -> Envelope:
@@ -108,7 +110,9 @@ class Client:
                 return msgspec.json.decode(response.read(), type=returns)
 
     def _send(self, method: str, path: str, body: object) -> tuple[socket.socket, http.client.HTTPResponse]:
-        headers = {"Content-Type": "application/json"} | ({"Flow-Instance": self._instance} if self._instance else {})
+        headers = {"Content-Type": "application/json"} | (
+            {"Flow-Instance": quote(self._instance)} if self._instance else {}
+        )
         with contextlib.ExitStack() as unless_answered:
             peer = unless_answered.enter_context(socket.socket(socket.AF_UNIX))
             peer.settimeout(self._patience)
@@ -158,7 +162,7 @@ def _faults() -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, ConnectionError, http.client.IncompleteRead):
-        message = "No owner is serving this project. Start one: flow run --stay"
+        message = "No owner is serving this project. Start one, with the serve extra installed: flow run --stay"
         raise RefusedError("owner_not_running", message) from None
     except (TimeoutError, BlockingIOError):
         raise RefusedError("owner_not_answering", "The owner does not answer. It may be suspended.") from None

@@ -114,15 +114,15 @@ class Update(Struct, frozen=True, kw_only=True, omit_defaults=True):
 Names = Annotated[list[str], Meta(min_length=1, max_length=MOST_CHANGES)]
 
 
-class Changes(Struct, forbid_unknown_fields=True):
+class Changes(Struct):
     changes: Names
 
 
-class OneChange(Struct, forbid_unknown_fields=True):
+class OneChange(Struct):
     change: str
 
 
-class Callback(Struct, forbid_unknown_fields=True):
+class Callback(Struct):
     changes: Names
     argv: Annotated[list[str], Meta(min_length=1, max_length=256)]
     blocked: bool = False
@@ -146,7 +146,7 @@ class Subscription(Struct):
     deliveries: list[Delivery]
 
 
-class Port(Struct, forbid_unknown_fields=True):
+class Port(Struct):
     """0 is any that is free."""
 
     port: Annotated[int, Meta(ge=0, le=65535)] = 0

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, suggest
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client import Client
@@ -12,6 +13,8 @@ from dodo_flow.ops.client_messages import Envelope, Outcome, RefusedError, Row, 
 from dodo_flow.queue.state import COMPLETED, PARKED
 from dodo_flow.queue.whereabouts import branch_of, changes_in, tip_of, whereabouts
 from dodo_flow.workspace.code_host import CodeHost
+
+_REMOTE_SECONDS = 30
 
 
 def proof_of_completion(project: Project, change: str, base: str) -> str | None:
@@ -22,8 +25,14 @@ def proof_of_completion(project: Project, change: str, base: str) -> str | None:
     branch = f"refs/heads/{branch_of(project, change)}"
     if not (tip := tip_of(repository, branch)) or change not in changes_in(repository, tip)[1]:
         return None
-    listed = repository.git("ls-remote", "--", CodeHost(repository).remote, branch).decode().split()
-    return tip if tip in listed else None
+    remote, environment = CodeHost(repository).remote, process.child_environment()
+    argv = ["git", "ls-remote", "--", remote, branch]
+    listed = process.supervise(
+        argv, cwd=project.root, env=environment, timeout=_REMOTE_SECONDS, cancel=threading.Event()
+    )
+    if listed.exit_code or listed.overrun:
+        raise FlowError(f"The remote '{remote}' cannot be asked for {branch}", listed.stderr.strip())
+    return tip if tip in listed.stdout.split() else None
 
 
 def wait(project: Project, client: Client, change: str, timeout: float | None = None) -> Envelope:
@@ -32,7 +41,7 @@ def wait(project: Project, client: Client, change: str, timeout: float | None = 
     thread = threading.Thread(target=watch.run, daemon=True)
     started = time.monotonic()
     thread.start()
-    thread.join(timeout)
+    thread.join(timeout and min(timeout, threading.TIMEOUT_MAX))
     if isinstance(watch.result, Exception):
         raise watch.result
     elapsed = f"{time.monotonic() - started:.1f} s"

@@ -2,8 +2,9 @@
 
 import importlib
 import pkgutil
+from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
+from typing import Annotated, Any
 
 from litestar import Litestar, Request, Response, Router
 from litestar.di import Provide
@@ -11,7 +12,7 @@ from litestar.exceptions import HTTPException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
-from litestar.params import Parameter
+from litestar.params import HeaderParameter
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.ops.client_messages import Envelope, RefusedError, envelope_of
@@ -22,33 +23,37 @@ from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.loopback import Loopback
 
 _LARGEST_BODY = 4 * 1024 * 1024
+_Instance = Annotated[str | None, HeaderParameter(name="Flow-Instance", description="Any other owner refuses.")]
 
 
 def create_app(hub: Hub | None, callbacks: Callbacks | None, loopback: Loopback | None) -> Litestar:
     """With None for each, the app can only describe itself."""
 
-    async def refuse_another_owner(request: Request[Any, Any, Any]) -> None:
-        if hub and request.headers.get("Flow-Instance", hub.owner.instance) != hub.owner.instance:
+    def hub_of_that_owner(instance: _Instance = None) -> Any:
+        if hub and instance and instance != hub.owner.instance:
             message = "That owner has ended, and its marks and subscriptions with it."
             raise RefusedError("owner_restarted", message, instance=hub.owner.instance)
+        return hub
 
     modules = [
         importlib.import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)
     ]
-    instance = Parameter(str | None, header="Flow-Instance", required=False, description="Refuse if not this owner.")
     api = Router(
         "/v1",
         route_handlers=[handler for module in modules for handler in getattr(module, "handlers", ())],
-        parameters={"instance": instance},
     )
     for route in api.routes:
         for handler in getattr(route, "route_handlers", ()):
             handler.responses = REFUSALS | (handler.responses or {})
-    given = {"hub": hub, "callbacks": callbacks, "loopback": loopback}
+    given: dict[str, Callable[..., Any]] = {
+        "hub": hub_of_that_owner,
+        "callbacks": lambda: callbacks,
+        "loopback": lambda: loopback,
+    }
     return Litestar(
         [api, *(page for module in modules for page in getattr(module, "pages", ()))],
-        dependencies={name: _provide(each) for name, each in given.items()},
-        before_request=refuse_another_owner,
+        dependencies={name: Provide(each, sync_to_thread=False) for name, each in given.items()},
+        before_request=_options,
         exception_handlers={Exception: _refusal},
         request_max_body_size=_LARGEST_BODY,
         logging_config=None,
@@ -70,8 +75,13 @@ def openapi() -> dict[str, Any]:
     return create_app(None, None, None).openapi_schema.to_schema()
 
 
-def _provide(value: object) -> Provide:
-    return Provide(lambda: value, sync_to_thread=False)
+async def _options(request: Request[Any, Any, Any]) -> Response[None] | None:
+    """Litestar's own answer names only the method that was registered first for a path."""
+    if request.method != "OPTIONS":
+        return None
+    same = (route for route in request.app.routes if route.path_format == request.scope["path_template"])
+    allowed = sorted({"OPTIONS", *(method for route in same for method in route.methods)})
+    return Response(None, status_code=HTTPStatus.NO_CONTENT, headers={"Allow": ", ".join(allowed)})
 
 
 def _refusal(_: Request[Any, Any, Any], error: Exception) -> Response[Envelope]:

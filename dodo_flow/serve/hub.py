@@ -65,7 +65,8 @@ class Hub:
         with self._lock:
             self.catch_up()
             rows = tuple(row for _, row in sorted(self._rows.items()))
-            return State(**asdict(self._snapshot) | {"sequence": self._sequence, "changes": rows})
+            fields: dict[str, Any] = {**asdict(self._snapshot), "sequence": self._sequence, "changes": rows}
+            return State(**fields)
 
     def encoded_state(self) -> bytes:
         with self._lock:

@@ -9,7 +9,15 @@ from typing import Any
 import uvicorn
 
 _CLOSING = "flow.closing"
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 1
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn leaves open a connection whose reader has stalled, expecting the process to end."""
+        await super().shutdown(sockets)
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 @contextmanager
@@ -31,7 +39,7 @@ def served(app: Any, listening: socket.socket) -> Iterator[None]:
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     thread = threading.Thread(target=server.run, args=[[listening]], daemon=True)
     thread.start()
     try:

@@ -1,5 +1,6 @@
 """Serving an owner's API for as long as it holds the repository, and attaching to whichever owner there is."""
 
+import os
 import select
 import socket
 import threading
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client import Client
 from dodo_flow.ops.client_messages import Address, RefusedError
@@ -16,6 +18,7 @@ from dodo_flow.ops.client_socket import listening, socket_file
 from dodo_flow.ops.run import owner_of
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
+from dodo_flow.queue.state import Update
 from dodo_flow.serve import extras
 
 _FIRST_LOOK_SECONDS = 2
@@ -90,8 +93,19 @@ def _answers(client: Client) -> bool:
 
 
 def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> None:
-    if lifeline in select.select([listener, lifeline], [], [])[0]:
-        return
+    with listener:
+        if lifeline in select.select([listener, lifeline], [], [])[0]:
+            return
+        try:
+            _serve(owner, listener, lifeline)
+        except Exception as error:
+            if os.environ.get("FLOW_DEBUG"):
+                raise
+            note = f"it cannot be served ({type(error).__name__}: {error}), and the run goes on without it"
+            owner.feed.publish(Update(kind="event", event=Event("note", "flow", "API", note)))
+
+
+def _serve(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> None:
     from dodo_flow.serve.app import create_app
     from dodo_flow.serve.callbacks import Callbacks
     from dodo_flow.serve.hub import Hub
@@ -101,7 +115,7 @@ def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.soc
 
     hub, loopback = Hub(owner), Loopback()
     survey, callbacks = Survey(hub), Callbacks(hub)
-    with listener, hub.following(), survey.running(), callbacks.delivering():
+    with hub.following(), survey.running(), callbacks.delivering():
         app = create_app(hub, callbacks, loopback)
         survey.has_looked.wait(_FIRST_LOOK_SECONDS)
         with served(app, listener):

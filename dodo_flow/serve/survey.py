@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.graph.change import Change
@@ -39,6 +41,8 @@ class Survey:
         self._project: Project | FlowError = hub.owner.project
         self._settings = Reads()
         self._reads: dict[str, Reads] = {}
+        self._elsewhere: dict[str, Reads] = {}
+        """The part of each change's reads that needs a watch of its own, which is seldom any."""
         self._seen: dict[str, tuple[str, str | None]] = {}
         """The phase and the worktree that each change had when it was read."""
 
@@ -83,7 +87,7 @@ class Survey:
                         self._look_at(row)
                 self.has_looked.set()
                 # What changed in a folder before its watch began went unheard, so those changes are read again.
-                if lookout.cover([always, self._settings, *self._reads.values()], paths):
+                if lookout.cover([always, self._settings, *self._elsewhere.values()], paths):
                     paths = []
                 else:
                     due, paths = self._await_news()
@@ -96,20 +100,21 @@ class Survey:
         due = self._touched_by(paths)
         for update in (each for each in news if isinstance(each, Update)):
             if update.gone:
-                self._reads.pop(update.gone, None)
+                self._remember(update.gone, Reads())
                 self._seen.pop(update.gone, None)
             due |= {update.change.id} if update.change else {update.event.change} if update.event else set()
         return due, paths
 
     def _touched_by(self, paths: list[str]) -> set[str]:
         local, notes = str(self._local.path.resolve()), f"{self._local.notes_folder.resolve()}/"
+        git_dir = self._git_dir.resolve()
         if any(path.startswith(f"{local}/history") for path in paths):
             self._count_costs()
         due = {path.removeprefix(notes).partition("/")[0] for path in paths if path.startswith(notes)}
         # Whether checks still hold depends on the code, of which only git's word is heard.
-        if str(self._git_dir.resolve() / "index") in paths:
+        if f"{git_dir}/index" in paths:
             due |= {row.id for row in self._hub.state().changes if row.managed and row.tasks_done and not row.worktree}
-        paths = [path for path in paths if not path.startswith(f"{self._git_dir.resolve()}/")]
+        paths = [path for path in paths if not path.startswith((f"{git_dir}/", f"{local}/"))]
         if any(map(self._settings.include, paths)):
             self._read_settings()
             return set(self._seen)
@@ -129,7 +134,7 @@ class Survey:
 
     def _look_at(self, row: Row) -> None:
         self._seen[row.id] = row.phase, row.worktree
-        self._reads.pop(row.id, None)
+        self._remember(row.id, Reads())
         if row.phase in COMPLETED:
             return
         root = root_of(row, self._root)
@@ -142,9 +147,16 @@ class Survey:
         self._hub.derive(row.id, revision=row.revision + 1, **fields)
         # Watches are few, so a worktree gets one at most, and none while its engine tells of each step.
         if root == self._root:
-            self._reads[row.id] = tree.reads()
+            self._remember(row.id, tree.reads())
         elif row.phase not in ADMITTED:
-            self._reads[row.id] = Reads(trees=places([root / CHANGES / row.id]))
+            self._remember(row.id, Reads(trees=places([root / CHANGES / row.id])))
+
+    def _remember(self, name: str, reads: Reads) -> None:
+        watched = f"{self._root / OPENSPEC}/"
+        self._reads[name] = reads
+        self._elsewhere[name] = Reads(
+            *(frozenset(path for path in paths if not path.startswith(watched)) for paths in astuple(reads))
+        )
 
     def _change(self, name: str, root: Path, tree: RecordedCheckout) -> Change:
         if root != self._root:

@@ -5,9 +5,10 @@ static files do. A handler may ask for `hub: Given[Hub]`. One that reads files s
 that it raises becomes an envelope, and `guards=[socket_only]` keeps it from TCP.
 """
 
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from litestar.params import Dependency
+from litestar.di import NamedDependency
+from litestar.params import SkipValidation
 
 T = TypeVar("T")
-Given = Annotated[T, Dependency(skip_validation=True)]
+Given = NamedDependency[SkipValidation[T]]

@@ -3,6 +3,7 @@
 from functools import partial
 
 from litestar import Response, post
+from litestar.params import JSONBody
 
 from dodo_flow.ops.client_messages import Changes, Envelope, OneChange
 from dodo_flow.queue.state import Reply
@@ -14,13 +15,13 @@ _command = partial(post, status_code=200, sync_to_thread=True)
 
 
 @_command("/mark")
-def mark(hub: Given[Hub], data: Changes) -> Response[Envelope]:
+def mark(hub: Given[Hub], data: JSONBody[Changes]) -> Response[Envelope]:
     """Select these changes. Other marks stay, and nothing starts."""
     return _told(hub, hub.owner.mark(data.changes))
 
 
 @_command("/unmark")
-def unmark(hub: Given[Hub], data: Changes) -> Response[Envelope]:
+def unmark(hub: Given[Hub], data: JSONBody[Changes]) -> Response[Envelope]:
     """Take the mark off these changes. One that is under way goes on."""
     return _told(hub, hub.owner.unmark(data.changes))
 
@@ -44,7 +45,7 @@ def force_stop(hub: Given[Hub]) -> Response[Envelope]:
 
 
 @_command("/force-stop-change")
-def force_stop_change(hub: Given[Hub], data: OneChange) -> Response[Envelope]:
+def force_stop_change(hub: Given[Hub], data: JSONBody[OneChange]) -> Response[Envelope]:
     """Kill one change and unmark it. The answer comes once its processes are gone."""
     return _told(hub, hub.owner.force_stop_change(data.change))
 

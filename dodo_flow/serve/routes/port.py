@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import Request, delete, put
+from litestar.params import JSONBody
 
 from dodo_flow.ops.client_messages import Address, Envelope, Port
 from dodo_flow.serve.guard import socket_only
@@ -11,7 +12,7 @@ from dodo_flow.serve.routes import Given
 
 
 @put("/port", guards=[socket_only], sync_to_thread=True)
-def open_port(loopback: Given[Loopback], data: Port, request: Request[Any, Any, Any]) -> Address:
+def open_port(loopback: Given[Loopback], data: JSONBody[Port], request: Request[Any, Any, Any]) -> Address:
     """Also serve on 127.0.0.1, behind a token. Over the socket only."""
     return loopback.open(request.app, data.port)
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from litestar import Request, delete, get, put
-from litestar.params import Parameter
+from litestar.params import JSONBody, QueryParameter
 
 from dodo_flow.ops.client_messages import MOST_CHANGES, Callback, Envelope, Outcome
 from dodo_flow.serve.callbacks import Callbacks
@@ -11,11 +11,11 @@ from dodo_flow.serve.guard import came_by_tcp, socket_only
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
 
-_Names = Annotated[list[str], Parameter(query="change", min_items=1, max_items=MOST_CHANGES)]
+_Names = Annotated[list[str], QueryParameter(name="change", min_items=1, max_items=MOST_CHANGES)]
 
 
 @put("/subscriptions", guards=[socket_only], sync_to_thread=True)
-def subscribe(hub: Given[Hub], callbacks: Given[Callbacks], data: Callback) -> Envelope:
+def subscribe(hub: Given[Hub], callbacks: Given[Callbacks], data: JSONBody[Callback]) -> Envelope:
     """Run a program once as each episode of these changes ends. Over the socket only."""
     callbacks.set(data)
     return _told(hub, callbacks, "subscribed", data.changes)

@@ -19,6 +19,11 @@ def decode(path: str, data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def is_utf8(name: str) -> bool:
+    """Python gives a file name's other bytes as surrogates, which no lock or JSON can hold."""
+    return name.encode(errors="replace").decode() == name
+
+
 def write_atomically(path: Path, data: bytes, *, executable: bool | None = None) -> None:
     """Replace `path` so that a reader, or a crash, sees all of the old content or all of the new.
 

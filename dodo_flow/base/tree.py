@@ -18,6 +18,12 @@ from dodo_flow.base.files import decode
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
+def refuse_if_too_large(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        problem = f"the file is over {MAX_FILE_BYTES >> 20} MiB"
+        raise UnreadableError(Finding(path, 1, problem, "Split it, or move it elsewhere."))
+
+
 class Tree(ABC):
     @abstractmethod
     def read(self, path: str) -> bytes | None:
@@ -91,9 +97,7 @@ class Checkout(Tree):
                 status = os.fstat(file.fileno())
                 if not stat.S_ISREG(status.st_mode):
                     return None
-                if status.st_size > MAX_FILE_BYTES:
-                    problem = f"the file is over {MAX_FILE_BYTES >> 20} MiB"
-                    raise UnreadableError(Finding(path, 1, problem, "Split it, or move it elsewhere."))
+                refuse_if_too_large(path, status.st_size)
                 return file.readall()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):  # The last is for a NUL.
             return None

@@ -102,6 +102,9 @@ def run() -> int:
         return _report(CancelledError())
     except FlowError as error:
         return _report(error)
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 60, 0) : error.end + 20].strip()
+        return _report(FlowError(f"A file name or other text is not UTF-8: {near!a}", "Rename it, or retype it."))
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         return _report(FlowError(f"{error.strerror or error}{place}", "Mend that, then run the command again."))

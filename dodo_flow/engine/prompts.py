@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled
 from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
 from dodo_flow.base.workflow_language import as_list
@@ -23,6 +24,7 @@ from dodo_flow.graph.inputs import (
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
 
 MAX_QUOTED_CHARACTERS = 200_000
+MAX_CHARACTERS = 4_000_000
 
 _MAX_BACKGROUND = 12_000
 _BACKGROUND = [f"{OPENSPEC}/{name}.md" for name in ("CONTEXT", "ARCHITECTURE", "EVOLUTION")]
@@ -48,6 +50,9 @@ class Prompt:
         self._parts = [role_prompt, f"# {target.id}, for {whose}"]
 
     def text(self) -> str:
+        if sum(map(len, self._parts)) > MAX_CHARACTERS:
+            problem = f"The prompt for {self._target.id} is over {MAX_CHARACTERS:,} characters"
+            raise FlowError(problem, "Name fewer files in its `in`, `context` or `covers`.")
         return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
 
     def add(self, title: str, *lines: str) -> None:

@@ -15,6 +15,7 @@ from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
+from dodo_flow.base.files import is_utf8
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
@@ -260,7 +261,9 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
         prompt.quote("Its patch, which no longer applies", patch.decode(errors="replace"))
         return start.tree
     allowed = (
-        each for each in repository.differences(start.tree, tree) if job.may_write(repository.to_project(each.path))
+        each
+        for each in repository.differences(start.tree, tree)
+        if is_utf8(each.path) and job.may_write(repository.to_project(each.path))
     )
     return index.tree_with(repository, start.tree, {each.path: each.after for each in allowed})
 
@@ -270,6 +273,8 @@ def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Att
     if (tree := index.patched(repository, start.tree, _patch(job, attempt) or b"")) is None:
         raise RejectedError("the patch conflicts with commits made since; do the work again on the code as it is now")
     differences = repository.differences(start.tree, tree)
+    if unusable := next((each.path for each in differences if not is_utf8(each.path)), None):
+        raise RejectedError(f"the name {unusable!a} is not UTF-8, so flow cannot record it")
     if outside := [path for each in differences if not job.may_write(path := repository.to_project(each.path))]:
         more = f" and {len(outside) - 10} more" if len(outside) > 10 else ""
         raise RejectedError(f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}")

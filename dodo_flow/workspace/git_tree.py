@@ -5,7 +5,7 @@ import posixpath
 from bisect import bisect_left
 
 from dodo_flow.base.layout import ARCHIVE, CHANGES
-from dodo_flow.base.tree import Tree
+from dodo_flow.base.tree import Tree, refuse_if_too_large
 from dodo_flow.workspace.git import SUBMODULE, SYMLINK, Git, Repository, literal
 from dodo_flow.workspace.index import Index
 
@@ -44,6 +44,7 @@ class GitTree(Tree):
         """As on disk, a link to a file gives that file."""
         for _ in range(_LINKS_FOLLOWED):
             data = self._blob(path)
+            refuse_if_too_large(path, len(data or b""))
             if data is None or path not in self._links:
                 return data
             path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))

@@ -39,6 +39,7 @@ _GIT_LOCATION_VARIABLES = frozenset(
     }
 )
 _POLL_SECONDS = 0.1
+_LAST_CHANCE_SECONDS = 0.25
 
 
 class Finished(Struct):
@@ -112,8 +113,9 @@ def supervise(
         try:
             overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel, tail)
         except CancelledError:
+            # It may have done its work and be about to exit, and then that is worth keeping.
+            select.select([ours], [], [], _LAST_CHANCE_SECONDS)
             ours.close()
-            # It may have finished in that very moment, and then its work is worth keeping.
             if guardian.wait():
                 raise
             overrun = None

@@ -5,6 +5,8 @@ after a crash, or a landing that had to wait, the path is taken up again with no
 agent, and `collect`; for a person's own assistant, `handoff` runs those two in different processes.
 """
 
+import shutil
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, Literal, TypeVar
@@ -29,6 +31,8 @@ from dodo_flow.workspace.git import Difference, GitError
 from dodo_flow.workspace.workspace import Workspace
 
 Result = TypeVar("Result")
+
+_FULL_BELOW_BYTES = 1024 * 1024
 
 
 class RejectedError(Exception):
@@ -164,6 +168,7 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
                 job.hear_out(latest)
                 result = job.finish(workspace, _product(job, job.start(workspace), latest, earlier))
             except RejectedError as rejection:
+                _stop_if_disk_is_full(workspace)
                 latest.problems = rejection.problems
                 job.notes.put(attempts, job.key)
             else:
@@ -185,6 +190,13 @@ def has_work_in_hand(job: Job[Result]) -> bool:
     """Whether `run` would begin by judging what is stored, and not with a call."""
     attempts = job.notes.get(Attempts, job.key) or Attempts(job.head_start())
     return bool(attempts.made) and not attempts.made[-1].problems
+
+
+def _stop_if_disk_is_full(workspace: Workspace) -> None:
+    """An agent or a check that had no room to write is not at fault, so it spends no attempt."""
+    for folder in (workspace.top, tempfile.gettempdir(), workspace.repository.common_dir):
+        if shutil.disk_usage(folder).free < _FULL_BELOW_BYTES:
+            raise FlowError(f"No space left on device: {folder}", "Make room, then build again.")
 
 
 def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
@@ -217,6 +229,7 @@ def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *pro
         outputs = (path for each in job.target.outputs for path in Checkout(workspace.root).glob(each))
         tree = workspace.capture(also=filter(job.may_write, outputs))
     except GitError as error:
+        _stop_if_disk_is_full(workspace)
         tree, problems = start, (*problems, f"git cannot read what was left in the workspace\n{error.stderr}")
     except UnreadableError as error:
         tree, problems = start, (*problems, str(error))
@@ -250,6 +263,7 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
     try:
         reply = job.ask(request, workspace)
     except AgentFailedError as error:
+        _stop_if_disk_is_full(workspace)
         return collect(job, workspace, start.tree, "", str(error))
     return collect(job, workspace, start.tree, reply)
 

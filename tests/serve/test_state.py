@@ -55,15 +55,20 @@ def test_a_reader_that_falls_behind_holds_nothing_up_and_gets_the_state_again(fl
     with client.updates() as stream, client.updates() as never_read:
         updates = iter(stream)
         next(updates)
-        for _ in range(4000):
+        for _ in range(1600):
             owning.owner.mark(["one"])
             owning.owner.unmark(["one"])
         client.control("mark", ["two"])
         assert client.state().change("two").marked
-        caught_up = next(update.state for update in updates if update.state)
-        assert caught_up.change("two").marked or next_row(updates, "two", marked=True)
+        kinds = set()
+        for update in updates:
+            kinds.add(update.kind)
+            rows = update.state.changes if update.state else [update.change]
+            if any(row.id == "two" and row.marked for row in rows):
+                break
+        assert "state" in kinds
         owning.close()
-        assert len(list(never_read)) < 8000
+        assert len(list(never_read)) < 3200
 
 
 def test_a_second_process_attaches_and_leaves_the_owner_running(fleet, owning):

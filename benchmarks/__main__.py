@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ("commands", "calls", "parallel", "hook", "watch")
+NAMES = ("commands", "calls", "parallel", "hook", "watch", "queue", "api")
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)

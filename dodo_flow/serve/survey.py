@@ -60,7 +60,8 @@ class Survey:
 
     def _hear(self, update: Update) -> None:
         row = update.change
-        if update.event or update.gone or (row and self._seen.get(row.id) != (row.phase, row.worktree)):
+        is_news = update.event and update.event.kind != "output"
+        if is_news or update.gone or (row and self._seen.get(row.id) != (row.phase, row.worktree)):
             self._inbox.put(update)
 
     def _run(self) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from shlex import quote
@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, UsageError, errors_in, suggest
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS
+from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, spec_files
 from dodo_flow.documents.block import lines_in
 from dodo_flow.documents.change_folder import ChangeFolders
 from dodo_flow.documents.change_rules import Review, review_deltas
 from dodo_flow.documents.delta import OPERATIONS
 from dodo_flow.documents.merge import Evidence, Refusal
-from dodo_flow.documents.merge_trial import Trial
+from dodo_flow.documents.merge_trial import Trial, main_path
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive_bases import bases_for_others, evidence_for
 from dodo_flow.ops.items import RefusedError, wrapper_fault
@@ -69,9 +69,7 @@ class Plan(Struct):
         import difflib
 
         for edit in self.spec_edits:
-            old, new = (
-                decode(edit.path, data).splitlines() if data else [] for data in (edit.before, edit.after)
-            )
+            old, new = (decode(edit.path, data).splitlines() if data else [] for data in (edit.before, edit.after))
             was, now = ("/dev/null" if data is None else edit.path for data in (edit.before, edit.after))
             yield from difflib.unified_diff(old, new, was, now, lineterm="")
 
@@ -99,23 +97,13 @@ class ClashError(RefusedError):
 
 def check_name(project: Project, name: str | None) -> str:
     """`name`, if it is that of a change which can be moved."""
-    for folder in (CHANGES, ARCHIVE, SPECS):
-        if not (project.root / folder).resolve().is_relative_to(project.root):
-            raise RefusedError(
-                "archive_path_outside_root", f"{folder} is a link out of the project", "Replace the link."
-            )
+    _refuse_links_out(project, (CHANGES, ARCHIVE, SPECS))
     if not name:
-        raise RefusedError(
-            "archive_change_name_required", "No change was named", suggest("", project.change_ids())
-        )
+        raise RefusedError("archive_change_name_required", "No change was named", suggest("", project.change_ids()))
     if "/" in name or "\\" in name or name in (".", ".."):
-        raise RefusedError(
-            "archive_change_name_invalid", f"'{name}' is a path", "Give the change's name alone."
-        )
+        raise RefusedError("archive_change_name_invalid", f"'{name}' is a path", "Give the change's name alone.")
     if os.path.islink(project.root / CHANGES / name):
-        raise RefusedError(
-            "archive_change_symlink", f"{CHANGES}/{name} is a link", "Replace it with the folder."
-        )
+        raise RefusedError("archive_change_symlink", f"{CHANGES}/{name} is a link", "Replace it with the folder.")
     if name not in project.change_ids():
         raise RefusedError(
             "archive_change_not_found", f"There is no change '{name}'", suggest(name, project.change_ids())
@@ -130,6 +118,7 @@ def plan_archive(project: Project, change_id: str, options: Options) -> Plan:
     """Raises `RefusedError`, with every reason of the first kind that applies."""
     change_dir = f"{CHANGES}/{change_id}"
     plan = Plan(change_id, Move(change_dir, _destination(project, change_id)))
+    _refuse_links_out(project, map(main_path, spec_files(project.tree, f"{change_dir}/specs")))
     review = review_deltas(project.tree, change_dir)
     _refuse_unsound(change_id, review, options)
     if not options.validate:
@@ -144,9 +133,7 @@ def plan_archive(project: Project, change_id: str, options: Options) -> Plan:
     _refuse_unmergeable(change_id, review, options)
     plan.spec_edits = _edits(project, review.trials)
     plan.base_edits = list(bases_for_others(project, change_id, review.trials))
-    plan.totals = {
-        kind: sum(each.merge.counts[kind] for each in review.trials) for kind in map(str.lower, OPERATIONS)
-    }
+    plan.totals = {kind: sum(each.merge.counts[kind] for each in review.trials) for kind in map(str.lower, OPERATIONS)}
     plan.warnings = [
         *review.remarks,
         *(each for trial in review.trials for each in _blind_edits(trial, evidence)),
@@ -155,16 +142,18 @@ def plan_archive(project: Project, change_id: str, options: Options) -> Plan:
     return plan
 
 
+def _refuse_links_out(project: Project, paths: Iterable[str]) -> None:
+    for path in paths:
+        if not (project.root / path).resolve().is_relative_to(project.root):
+            raise RefusedError("archive_path_outside_root", f"{path} is a link out of the project", "Replace the link.")
+
+
 def _destination(project: Project, change_id: str) -> str:
     path = f"{ARCHIVE}/{change_id if _DATED.match(change_id) else f'{date.today()}-{change_id}'}"
     if os.path.lexists(project.root / path):
-        raise RefusedError(
-            "archive_target_exists", f"{path} already exists", "Rename the change, or that folder."
-        )
+        raise RefusedError("archive_target_exists", f"{path} already exists", "Rename the change, or that folder.")
     if (project.root / _OPENSPEC_LOCK).exists():
-        raise RefusedError(
-            "archive_target_exists", "openspec is archiving", f"If it is not, delete {_OPENSPEC_LOCK}."
-        )
+        raise RefusedError("archive_target_exists", "openspec is archiving", f"If it is not, delete {_OPENSPEC_LOCK}.")
     return path
 
 
@@ -188,9 +177,7 @@ def _refuse_unsound(change_id: str, review: Review, options: Options) -> None:
 def _refuse_unmergeable(change_id: str, review: Review, options: Options) -> None:
     refusals = [(trial, refusal) for trial in review.trials for refusal in trial.merge.refusals]
     if clashes := [(trial, refusal) for trial, refusal in refusals if refusal.kind == "clash"]:
-        findings = [
-            _both_sides(refusal) if refusal.kind == "clash" else refusal.finding for _, refusal in refusals
-        ]
+        findings = [_both_sides(refusal) if refusal.kind == "clash" else refusal.finding for _, refusal in refusals]
         raise ClashError(change_id, findings, [_dispute(*clash) for clash in clashes])
     invalid_results = [each for trial in review.trials for each in trial.waivable if each in review.obstacles]
     blocking = [refusal.finding for _, refusal in refusals if refusal.finding in review.faults]
@@ -217,9 +204,7 @@ def _both_sides(refusal: Refusal) -> Finding:
 
 
 def _dispute(trial: Trial, refusal: Refusal) -> Dispute:
-    blocks = (
-        each.text for each in trial.delta.modified if trial.delta.former_name(each.name) == refusal.name
-    )
+    blocks = (each.text for each in trial.delta.modified if trial.delta.former_name(each.name) == refusal.name)
     return Dispute(
         f"{trial.capability}/{refusal.name}",
         refusal.base,
@@ -241,9 +226,7 @@ def _with_choices(
         if written not in places:
             raise UsageError(f"The change does not modify or remove '{written}'", suggest(written, places))
         capability, name = places[written]
-        evidence[capability] = replace(
-            evidence[capability], settled={**evidence[capability].settled, name: block}
-        )
+        evidence[capability] = replace(evidence[capability], settled={**evidence[capability].settled, name: block})
     return evidence
 
 
@@ -254,12 +237,6 @@ def _edits(project: Project, trials: Sequence[Trial]) -> list[Edit]:
             continue
         # A spec may be a link to another file. Writing follows it; retiring would leave it dangling.
         file = (project.root / trial.target).resolve()
-        if not file.is_relative_to(project.root):
-            raise RefusedError(
-                "archive_path_outside_root",
-                f"{trial.target} is a link out of the project",
-                "Replace the link.",
-            )
         path = file.relative_to(project.root).as_posix()
         if path in edits or (after is None and (project.root / trial.target).is_symlink()) or file.is_dir():
             raise RefusedError("archive_error", f"{trial.target} is not a file of its own", "Make it one.")
@@ -275,9 +252,7 @@ def _blind_edits(trial: Trial, evidence: Mapping[str, Evidence]) -> Iterator[Fin
         if name in trial.merge.replaced and name not in known.bases and name not in known.settled:
             kept = set(lines_in(trial.merge.replaced[name]))
             if lost := [line for line in lines_in(trial.spec.by_name[name].text)[1:] if line not in kept]:
-                message = (
-                    f"nothing records what '{name}' said when this was written, so it replaces these lines"
-                )
+                message = f"nothing records what '{name}' said when this was written, so it replaces these lines"
                 yield Finding(
                     trial.path,
                     block.line,

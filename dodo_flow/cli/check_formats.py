@@ -88,7 +88,7 @@ def as_junit(judged: Sequence[Judged], root: Path) -> None:
 def _summary(judged: Sequence[Judged]) -> str:
     findings = [finding for each in judged for finding in each.findings]
     errors, specs = len(errors_in(findings)), sum(each.type == "spec" for each in judged)
-    what = f"{count(len(judged) - specs, 'change')} and {count(specs, 'spec')}"
+    what = f"{count(sum(each.type == 'change' for each in judged), 'change')} and {count(specs, 'spec')}"
     return f"Checked {what}: {count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
 
 

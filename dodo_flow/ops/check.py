@@ -43,7 +43,9 @@ def check_project(project: Project, question: Question) -> list[Judged]:
     """The change that was named, or else every change and main spec."""
     if question.change or project.are_project_wide(question.targets):
         return check(project, [project.change(question.change, question.targets).id], [], question)
-    return check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
+    judged = check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
+    ignored = project.config.warnings
+    return [*judged, Judged(ignored[0].path, "config", ignored)] if ignored else judged
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:

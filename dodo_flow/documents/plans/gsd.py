@@ -147,7 +147,7 @@ def _in_order(drafts: list[Draft], tasks: list[Task], notes: list[str]) -> list[
     position = {name: index for index, name in enumerate(ids)}
     ordered = []
     for index, (draft, task) in enumerate(zip(drafts, tasks, strict=True)):
-        named = re.findall(r"[\w.-]*\d\w*", draft.fields.get("depends_on", ""))
+        named = re.findall(r"(?<![\w.-])[\w.-]*\d\w*", draft.fields.get("depends_on", ""))
         earlier = {name for name in named if position.get(name, index) < index}
         notes += [
             f"Task {ids[index]} depends on {name}, which is no earlier task." for name in named if name not in earlier

@@ -15,7 +15,7 @@ from dodo_flow.documents.markdown import LIST_MARKER, outline
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 _ATTRIBUTES = r"""((?:\s+[\w-]+\s*=\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.:-]+))*+)\s*>"""
-_ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([\w.:-]+))""")
+_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([\w.:-]+))""")
 _CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}")
 _NUMBERED = re.compile(r"(?i)(?:task|step)[ -]*(T?\d+(?:\.\d+)*[a-z]?)\b[*\s]*(?:[:.：—–-]\s*|$)")
 _LABELLED = re.compile(rf"^[ \t]*(?:{LIST_MARKER}[ \t]+)?\*\*([A-Za-z ]{{3,24}}):?\*\*:?[ \t]*", re.MULTILINE)

@@ -1,0 +1,252 @@
+"""Every reader as a function of one text. Each may refuse it with a `FlowError`, and fail in no other way."""
+
+import contextlib
+
+from dodo_flow.agents import replies
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.tree import Overlay, Tree
+from dodo_flow.documents import (
+    bases,
+    change_rules,
+    checklist,
+    contract,
+    decisions,
+    dependencies,
+    edits,
+    feedback,
+    iflow_context,
+    iflow_must_haves,
+    iflow_plan,
+    iflow_plan_rules,
+    iflow_reports,
+    lessons,
+    merge,
+    merge_block,
+    merge_trial,
+    openspec_files,
+    planned_changes,
+    prose,
+    report_evolution,
+    report_health,
+    report_knowledge,
+    report_secrets,
+    report_verdicts,
+    spec_rules,
+    ui_delivery,
+    ui_design,
+    ui_preview,
+    ui_project,
+    ui_reference,
+    ui_rules,
+    ui_styling,
+    ui_survey,
+    weak_checks,
+)
+from dodo_flow.documents.plans import change_files, formats, task_list
+from dodo_flow.documents.report_parts import Report
+from dodo_flow.engine.reviews import Review
+from dodo_flow.graph import fingerprints
+from dodo_flow.store import lock
+
+CHANGE = "openspec/changes/c"
+DELTA = f"{CHANGE}/specs/a/spec.md"
+MAIN = "openspec/specs/a/spec.md"
+BLOCK = "### Requirement: One\n\nIt SHALL work.\n\n#### Scenario: Used\n\n- **WHEN** used\n- **THEN** it works\n"
+SPEC = (
+    f"# a\n\n## Purpose\n\nTo do the one thing that it is there for, and to do it well.\n\n## Requirements\n\n{BLOCK}"
+)
+MODIFIED = f"## MODIFIED Requirements\n\n{BLOCK.replace('work.', 'work well.')}"
+READERS = {}
+
+
+class Nothing(Tree):
+    def read(self, path):
+        return None
+
+    def files(self, folder):
+        return []
+
+
+def tree_of(files):
+    return Overlay(Nothing(), {path: text.encode() for path, text in files.items()})
+
+
+def reader(*examples):
+    """Each example has `@@` where generated text goes."""
+
+    def register(function):
+        def read(text):
+            with contextlib.suppress(FlowError):
+                function(text)
+
+        READERS[function.__name__] = read, examples
+        return function
+
+    return register
+
+
+@reader("@@", "a @@ b", "```ts\n@@\n```", "```yaml\n@@\n```", "```css\n@@\n```", "a|b\n-|-\n@@")
+def fingerprint(text):
+    fingerprints.stamp(fingerprints.Source.of_file("a.md", text.encode()))
+
+
+@reader("@@", "a @@ b")
+def hand_edits(text):
+    edits.hand_edit(text, BLOCK, text[:2000]).undone_by(BLOCK)
+
+
+@reader("@@", "## 1. A\n\n- [ ] 1.1 @@ b\n", "- [ ] a\n@@")
+def tasks(text):
+    checklist.check_checklist("tasks.md", text, strict=True)
+    checklist.with_ticks(text.encode(), {item.id: True for item in checklist.read_checklist(text)})
+
+
+@reader("@@", "## Task Batches\n```yaml\ntasks:\n- {id: a, writes: [a], covers: ['@@'], checks: ['@@']}\n```\n")
+def contracts(text):
+    contract.check_sections("c.md", text, strict=True)
+    read = contract.read_contract("c.md", text)
+    contract.check_tasks(read, checklist=None, requirements={"a/One": ("s.md", 1)}, resolves=lambda name: False)
+    list(weak_checks.weak_checks(read.tasks))
+
+
+def _merge(main, delta):
+    tree = tree_of({MAIN: main, DELTA: delta})
+    change_rules.check_deltas(tree, CHANGE, strict=True)
+    merge_trial.try_merge(tree, DELTA, "a", merge.Evidence(), retire=False, strict=True)
+
+
+@reader("@@", f"{SPEC}@@", SPEC.replace("work.", "@@."), SPEC.replace("One", "@@ x"))
+def main_spec(text):
+    spec_rules.check_spec(MAIN, text)
+    _merge(text, MODIFIED)
+
+
+@reader("@@", f"{MODIFIED}@@", MODIFIED.replace("One", "@@ x"), "## RENAMED Requirements\n- FROM: @@ x\n- TO: b\n")
+def delta(text):
+    _merge(SPEC, text)
+
+
+@reader("@@")
+def three_way(text):
+    text = BLOCK + text
+    merge_block.merge_blocks(text, f"{text}\nOurs.\n", text.replace("work", "run"))
+
+
+@reader("@@", "## Why\n@@\n## Open Questions\n- @@ b\n", "---\nstatus: @@\n---\n")
+def documents(text):
+    for check in (prose.check_brief, prose.check_proposal, prose.check_design, prose.check_verification):
+        check("a.md", text, strict=True)
+    prose.open_questions(text)
+    feedback.read_feedback(text)
+    planned_changes.read_changes(text)
+    lessons.matching_lessons(text, writes=["a.py"], subject=text)
+
+
+@reader("@@", "## Decisions\n- **D-01:** @@ b\n", "### Task 1: a\n**Files:** @@ b\n**Verify:** @@ b\n")
+def iflow(text):
+    iflow_context.check_context("CONTEXT.md", text, text)
+    locked = iflow_context.locked_decisions(text)
+    entries = iflow_plan.read_plan(text, locked)
+    iflow_plan_rules.check_tasks("PLAN.md", text, entries)
+    iflow_plan_rules.check_coverage("PLAN.md", entries, locked, "CONTEXT.md")
+    iflow_plan_rules.check_ambition("PLAN.md", text, entries, "", strict=True)
+    iflow_reports.check_verification("VERIFICATION.md", text, ["It works"])
+    iflow_must_haves.check_must_haves("PLAN.md", text, will_exist=bool, strict=True)
+
+
+@reader("@@", "## Summary\n- @@ b\n", "## Findings\n| a | b |\n|-|-|\n| @@ | b |\n")
+def reports(text):
+    tree, report, earlier = tree_of({"a.py": "a\n", MAIN: SPEC}), Report("r.md", text), Report("r.md", "")
+    report_knowledge.check_context(report, tree)
+    report_knowledge.check_architecture(report, tree, ["c"], earlier)
+    report_health.check_health(report, tree, earlier)
+    report_secrets.check_secrets(report, tree)
+    report_verdicts.check_audit(report, tree, ["a"], [])
+    report_evolution.check_takeaways(report, ["c"], earlier)
+    report_evolution.lasting_part(text)
+
+
+@reader("@@", "---\ntone: calm\ncolors: {text: '#000', background: '@@'}\n---\n", "---\ntone: calm\n---\n@@")
+def design(text):
+    ui_project.declared_touch(text)
+    ui_reference.named_reference("a.md", text)
+    ui_rules.check_restyle("a.md", text)
+    ui_rules.check_design(read := ui_design.UiDesign("ui-design.md", text))
+    ui_preview.render(read)
+
+
+@reader("@@", '<a class="@@" style={@@}>', "a { color: @@ }")
+def interface_code(text):
+    files = dict.fromkeys(("src/a.css", "src/a.tsx", "src/a.html"), text)
+    ui_delivery.check_delivery({}, files)
+    ui_survey.survey(tree_of(files))
+    for path in files:
+        ui_styling.check_styling_only(path, "a", text)
+
+
+def _import(path, text):
+    plan = change_files.with_checklist_ids(formats.read_plan(path, text))
+    change_files.checklist(plan)
+    change_files.request(plan, path, [])
+    if not change_files.unbound(plan):
+        change_files.contract(plan)
+
+
+@reader(
+    "@@",
+    "<task><name>a</name><files>@@</files><action>@@</action><verify>@@</verify></task>",
+    "# Tasks: a\n## Phase 1: a\n- [ ] T001 [P] @@ b\n## Dependencies\n@@",
+)
+def markdown_plan(text):
+    _import("PLAN.md", text)
+
+
+@reader("@@", '{"schema_version": 1, "tasks": [@@]}', '{"nodes": [{"id": "a", "data": {"label": "@@"}}], "edges": []}')
+def json_plan(text):
+    fingerprints.stamp(fingerprints.Source.of_file(f"{CHANGE}/tasks.json", text.encode()))
+    task_list.check("tasks.json", text, strict=True)
+    formats.read_plan("plan.json", text)
+
+
+@reader("@@", "schema: a\nrules: {a: [@@]}\n")
+def openspec_yaml(text):
+    names = (
+        "openspec/config.yaml",
+        "openspec/schemas/a/schema.yaml",
+        f"{CHANGE}/.openspec.yaml",
+        f"{CHANGE}/proposal.md",
+    )
+    tree = tree_of(dict.fromkeys(names, text))
+    for read, *arguments in (
+        (openspec_files.read_config,),
+        (openspec_files.read_metadata, CHANGE),
+        (openspec_files.read_schema, "a"),
+        (dependencies.read_dependencies, CHANGE),
+        (bases.read_bases, CHANGE),
+    ):
+        with contextlib.suppress(FlowError):
+            read(tree, *arguments)
+
+
+@reader("@@", "targets:\n  a:\n    inputs: {a: b}\n@@\nversion: 1\n")
+def locks(text):
+    list(lock.salvage(text))
+    lock.parse("flow.lock", text.encode())
+
+
+@reader("@@", '{"kind": "answered", "target": @@}')
+def decision_trail(text):
+    decisions.without_merge_markers(text.encode())
+    decisions.read_decisions("decisions.jsonl", text)
+
+
+@reader("@@", '{"verdict": "pass", "findings": [@@]}')
+def reply(text):
+    with contextlib.suppress(replies.UnusableReplyError):
+        replies.parse(text, Review)
+
+
+@reader("@@b")
+def path_pattern(text):
+    patterns.may_overlap(text, "a/" * 20 + "a" * 40)

@@ -1,6 +1,6 @@
 # The web page, and its tests in Chromium.
 
-PLAYWRIGHT := playwright==1.66.1
+TEST_PACKAGES := editables hatchling playwright==1.66.1
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: web test-web chromium
@@ -8,7 +8,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 web: web/node_modules/installed
 	npm --prefix web run --silent build
 
-test-web: .venv/installed .venv/playwright chromium web
+test-web: .venv/installed .venv/web-testable chromium web
 	npm --prefix web run --silent check
 	.venv/bin/pytest -q -n 2 tests_web
 
@@ -16,8 +16,8 @@ web/node_modules/installed: web/package.json
 	cd web && npm install --include=dev --ignore-scripts --no-audit --no-fund --no-package-lock
 	touch $@
 
-.venv/playwright: web.mk | .venv/installed
-	.venv/bin/pip install --quiet $(PLAYWRIGHT)
+.venv/web-testable: web.mk | .venv/installed
+	.venv/bin/pip install --quiet $(TEST_PACKAGES)
 	touch $@
 
 chromium:

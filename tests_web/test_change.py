@@ -40,7 +40,7 @@ def test_an_edit_goes_stale_and_is_approved_and_built_by_keyboard_alone(closed, 
     press(page, "Approve and build")
     expect(box(page, "task:1.2", "working")).to_be_visible()
     (closed.agent_home / "go").touch()
-    expect(page.get_by_role("log")).to_contain_text("finished, done")
+    expect(page.get_by_role("log")).to_contain_text("finished: done")
     expect(box(page, "verification", "fresh")).to_be_visible()
     assert closed.read("calc/two.sh") == "echo 7\n"
 
@@ -70,7 +70,8 @@ def test_an_approval_is_refused_once_its_content_has_moved(planned, visit):
 def test_a_question_is_answered_and_a_candidate_is_taken(planned, visit):
     planned.write(DESIGN, planned.read(DESIGN) + "\nMy own line.\n")
     planned.replace(SPEC, "SHALL return 2", "SHALL return 7")
-    planned.script("if done := target == 'design': write(CHANGE / 'design.md', '## Architecture\\n\\nAnew.\\n')")
+    anew = "## Architecture\n\nAnew.\n\n## Constraints\n\nNone.\n"
+    planned.script(f"if done := target == 'design': write(CHANGE / 'design.md', {anew!r})")
     planned.flow("build", "design", exit=3)
     page = visit(planned, "change=demo&target=design")
     expect(page.locator(".diff .removed", has_text="My own line.")).to_be_visible()
@@ -90,9 +91,7 @@ def test_a_question_is_answered_and_a_candidate_is_taken(planned, visit):
 def test_markup_and_escapes_show_as_text(planned, visit):
     planned.write("openspec/changes/<b>x\x1b[1m/request.md", "A request.\n")
     planned.replace(TASKS, "Build one", f"Build one {MARKUP} \x1b[31m")
-    planned.replace(
-        SPEC, "it answers", f"it answers {MARKUP} ![a](http://127.0.0.1:9/a) [b](javascript:ran=1) \x1b[31m"
-    )
+    planned.replace(SPEC, "it answers", f"it answers {MARKUP} ![a](a.png) [b](javascript:ran=1) \x1b[31m")
     planned.script(f"print({MARKUP + chr(27) + '[31m'!r}, flush=True)")
     shown = re.compile(re.escape(MARKUP) + r".*\\x1b\[31m")
     page = visit(planned)
@@ -118,3 +117,20 @@ def test_marked_changes_are_run_and_merged_from_the_board(approved, visit):
     page.get_by_role("button", name="Run and merge 1 marked").click()
     expect(page.get_by_role("region", name="Done")).to_contain_text("merged", timeout=90_000)
     assert approved.read("calc/one.sh") == "echo 1\n"
+
+
+def test_a_build_is_stopped_and_what_was_given_up_on_is_tried_again(approved, visit):
+    approved.script("import time; time.sleep(120)")
+    page = visit(approved, "change=demo")
+    press(page, "Build")
+    expect(box(page, "task:1.1", "working")).to_be_visible()
+    press(page, "Stop")
+    expect(page.get_by_role("log")).to_contain_text("finished: stopped")
+
+    approved.script("if done := target == 'task:1.1': write('calc/one.sh', 'exit 1')")
+    press(page, "Build")
+    expect(page.get_by_role("log")).to_contain_text("finished: failed")
+    approved.script()
+    box(page, "task:1.1", "missing").click()
+    press(page, "Try it again")
+    expect(box(page, "task:1.1", "fresh")).to_be_visible()

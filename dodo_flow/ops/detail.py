@@ -42,6 +42,7 @@ class ChangeDetail(Struct):
     id: str
     workflow: str
     state: str
+    managed: bool
     complete: bool
     tasks: Ticks
     next: str
@@ -57,6 +58,7 @@ def change_detail(assessment: Assessment) -> ChangeDetail:
         id=change.id,
         workflow=change.workflow.name,
         state=assessment.state,
+        managed=change.managed,
         complete=assessment.complete,
         tasks=Ticks(*change.ticks()),
         next=next_step(assessment),

@@ -19,31 +19,39 @@ class Builds:
     def is_running(self, name: str) -> bool:
         return name in self._cancels
 
-    def start(self, change: Change) -> None:
+    def start(self, change: Change, *, again: str | None = None) -> None:
+        """With `again`, only as far as that target, which gets new attempts."""
+        options = ["--always-make", "--", again] if again else []
         with self._lock:
             if self.is_running(change.id):
                 raise FlowError(f"{change.id} is being built already", "Wait for that, or stop it.")
             self._cancels[change.id] = threading.Event()
         self._listener(Event("note", change.id, "", "The build has started."))
-        threading.Thread(target=self._build, args=[change], daemon=True).start()
+        threading.Thread(target=self._build, args=[change, options], daemon=True).start()
 
     def stop(self, name: str) -> None:
         if cancel := self._cancels.get(name):
             cancel.set()
 
-    def _build(self, change: Change) -> None:
-        endings: list[Event] = []
-
+    def _build(self, change: Change, options: list[str]) -> None:
         def hear(event: Event) -> None:
-            (endings.append if event.kind == "finished" else self._listener)(event)
+            nonlocal has_finished
+            has_finished = event.kind == "finished"
+            if not has_finished:
+                self._listener(event)
 
-        message, status = "", int(Exit.FAILED)
+        has_finished, status, cause = False, int(Exit.FAILED), ""
         try:
-            arguments = ["dodo_flow", "build", "--json", f"--change={change.id}"]
+            arguments = ["dodo_flow", "build", "--json", f"--change={change.id}", *options]
             done = run_flow(arguments, change.project.root, self._cancels[change.id], hear)
-            message, status = done.stderr.strip(), done.exit_code
+            status, cause = done.exit_code, "" if has_finished else done.stderr.strip()
+        except CancelledError:
+            status = int(Exit.INTERRUPTED)
         except (FlowError, OSError) as error:
-            message, status = str(error), Exit.INTERRUPTED if isinstance(error, CancelledError) else Exit.FAILED
+            cause = str(error)
         finally:
+            # First, so that whoever hears of the end can start the next.
             del self._cancels[change.id]
-            self._listener(endings[-1] if endings else Event("finished", change.id, "", message, int(status)))
+            if cause:
+                self._listener(Event("failed", change.id, "", cause))
+            self._listener(Event("finished", change.id, "", exit=status))

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from msgspec import Struct
 
 from dodo_flow.base.errors import UnreadableError
+from dodo_flow.documents.front_matter import without_front_matter
 from dodo_flow.documents.plans.plan import fenced
 from dodo_flow.graph.fingerprints import Source, Sources, stamps
 from dodo_flow.graph.freshness import Assessment
@@ -49,6 +50,8 @@ class TargetDetail(Struct):
     calls: list[Span]
     cost: Total
     question: Question | None
+    can_retry: bool
+    """An ordinary build would pass over it, since it was given up on."""
     offers: list[Offer]
     seal: str
     """Names what a person decides on here. An answer or an acceptance must bring it back."""
@@ -68,6 +71,7 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         calls=list(map(span, calls)),
         cost=total(calls),
         question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
+        can_retry=assessment[target.id].next.endswith(assessment.command("build -B", target.id)),
         offers=[],
         seal="",
     )
@@ -96,7 +100,9 @@ def rendered(sources: Sources) -> list[Document]:
 
 @lru_cache(maxsize=64)
 def _html(markdown: str) -> str:
-    return str(_MARKDOWN.render(markdown))
+    body = without_front_matter(markdown)
+    front = markdown.removesuffix(body).strip()
+    return str(_MARKDOWN.render(f"{fenced(front)}\n\n{body}" if front else markdown))
 
 
 def _own_texts(assessment: Assessment, target: Target) -> Sources:

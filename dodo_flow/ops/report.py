@@ -11,7 +11,6 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled, write_atomically
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.cost import Total
 from dodo_flow.ops.detail import ChangeDetail, change_detail
 from dodo_flow.ops.diagram import as_mermaid
 from dodo_flow.ops.report_drawing import draw
@@ -52,7 +51,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"text": _markdown_text, "spent": _spent, "draw": draw}
+    templates.filters |= {"text": _markdown_text, "summary": _summary, "draw": draw}
     page = templates.get_template(_TEMPLATES[form])
     return f"{_MARK}\n" + page.render(project=project.root.name, sections=sections, unreadable=unreadable)
 
@@ -70,8 +69,14 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _spent(total: Total) -> str:
-    calls = f"{total.calls} call{'' if total.calls == 1 else 's'} on this machine"
-    if not total.calls:
-        return calls
-    return f"{calls}, {'cost unknown' if total.usd is None else f'${total.usd:.2f}'}"
+def _summary(section: Section) -> str:
+    change, ticks, spent = section.change, section.change.tasks, section.change.cost
+    sentences = [f"{ticks.done} of {ticks.total} tasks ticked." if ticks.total else "It has no tasks yet."]
+    if ticks.done and not change.managed:
+        sentences.append("flow did not build it, so those ticks are claimed, not proven.")
+    if section.trace.threads:
+        sentences.append(f"Gaps in its trace: {section.trace.gaps}.")
+    if spent.calls:
+        price = "an unknown cost" if spent.usd is None else f"${spent.usd:.2f}"
+        sentences.append(f"Agent calls on this machine: {spent.calls}, at {price}.")
+    return " ".join(sentences)

@@ -72,8 +72,8 @@ def accept(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisio
 
 
 @_act("/build")
-def build(chosen: Given[Change], builds: Given[Builds]) -> Done:
-    builds.start(chosen)
+def build(chosen: Given[Change], builds: Given[Builds], again: FromQuery[str | None] = None) -> Done:
+    builds.start(chosen, again=again)
     return Done()
 
 

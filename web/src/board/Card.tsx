@@ -3,7 +3,7 @@ import { visible } from "../data/api";
 import { href } from "../data/route";
 import type { Row } from "../data/types";
 import { spent } from "../data/words";
-import { RowBadge } from "./RowBadge";
+import { isClaimed, RowBadge } from "./RowBadge";
 
 interface Props {
   row: Row;
@@ -32,7 +32,7 @@ export const Card = memo(function Card({ row, onMark }: Props) {
       {row.tasks_total > 0 && <progress value={row.tasks_done} max={row.tasks_total} aria-label="Tasks ticked" />}
       <small className="muted">
         {[
-          row.state,
+          !row.error && !isClaimed(row) && row.state,
           row.tasks_total > 0 && `${row.tasks_done} of ${row.tasks_total} tasks`,
           row.calls > 0 && spent(row.calls, row.usd, row.unpriced_calls),
         ]

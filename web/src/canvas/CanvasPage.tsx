@@ -96,7 +96,9 @@ function Faults({
       {faults.map((fault, number) => {
         const index = indexIn("nodes", fault);
         const step = index === undefined ? undefined : workflow.nodes[index];
-        const message = step ? fault.message.replace(`/nodes/${index}/`, () => `${step.id}, `) : fault.message;
+        const message = step
+          ? fault.message.replace(`/nodes/${index}/`, () => `${step.id}, `)
+          : fault.message.replace(/^\/edges\/\d+: /, "");
         return (
           <button key={number} className="quiet invalid" onClick={() => onChoose(index)}>
             ✗ {visible(`${message}. ${fault.remedy}`)}

@@ -13,7 +13,8 @@ export function Activity({ events }: { events: BuildEvent[] }) {
         <div>
           {events.map((event, number) => (
             <div key={number} className={event.kind}>
-              <b>{visible(event.target)}</b> {wordsFor(event)}
+              {event.target && <b>{visible(event.target)} </b>}
+              {wordsFor(event)}
             </div>
           ))}
         </div>
@@ -24,7 +25,6 @@ export function Activity({ events }: { events: BuildEvent[] }) {
 
 function wordsFor({ kind, message, exit }: BuildEvent): string {
   if (kind === "output" || kind === "note") return message ?? "";
-  return [kind === "finished" ? `finished, ${ENDINGS[exit ?? 0] ?? "failed"}` : kind, message]
-    .filter(Boolean)
-    .join(": ");
+  if (kind === "finished") return `The build has finished: ${ENDINGS[exit ?? 0] ?? "failed"}.`;
+  return message ? `${kind}: ${message}` : kind;
 }

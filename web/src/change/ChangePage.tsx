@@ -50,7 +50,7 @@ function ActiveChange({ row, view, target, events }: Props) {
       <div className="bar">
         <h1>{visible(change)}</h1>
         <RowBadge row={row} />
-        <span className="muted grow">
+        <span className="muted grow" hidden={Boolean(row.error)}>
           {row.state} · {row.tasks_done} of {row.tasks_total} tasks · {spent(row.calls, row.usd, row.unpriced_calls)}
         </span>
         {isBuilding ? (

@@ -32,7 +32,7 @@ export function Summary({ row, detail, events, isBuilding }: Props) {
       {unsettled.slice(0, MOST_LISTED).map((node) => (
         <div key={node.id} className="line">
           <Badge tone={node.status} /> <a href={href({ change: row.id, target: node.id })}>{visible(node.id)}</a>{" "}
-          <span className="muted">{node.reasons[0]}</span>
+          <span className="muted">{node.reasons.at(-1)}</span>
         </div>
       ))}
       {unsettled.length > MOST_LISTED && <p className="muted">And {unsettled.length - MOST_LISTED} more.</p>}

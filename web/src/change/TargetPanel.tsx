@@ -1,6 +1,7 @@
-import { address, visible } from "../data/api";
+import { address, post, visible } from "../data/api";
 import { href } from "../data/route";
 import type { BuildEvent, Row, TargetDetail } from "../data/types";
+import { useAction } from "../data/useAction";
 import { useFetched } from "../data/useFetched";
 import { duration, spent } from "../data/words";
 import { Badge } from "../parts/Badge";
@@ -36,6 +37,7 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
           <Exhibits exhibits={each.exhibits} />
         </div>
       ))}
+      {data.can_retry && <Retry change={change} target={target} />}
       {needsPerson && <Decision change={change} latest={data} />}
       {data.kind === "gate" && standing.status === "waiting" ? (
         <p>
@@ -54,6 +56,17 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
       <Calls {...data} />
       <Activity events={events.filter((event) => event.target === target)} />
       <Documents documents={documents} open={documents.length <= 3} />
+    </>
+  );
+}
+
+function Retry({ change, target }: { change: string; target: string }) {
+  const { run, error } = useAction();
+  const retry = () => run(async () => void (await post(address("web/build", { change, again: target }))));
+  return (
+    <>
+      <button onClick={retry}>Try it again</button>
+      <Notice error={error} />
     </>
   );
 }

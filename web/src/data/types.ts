@@ -152,6 +152,7 @@ export interface TargetDetail {
   calls: Span[];
   cost: Cost;
   question: Question | null;
+  can_retry: boolean;
   offers: { label: string; candidate: boolean }[];
   seal: string;
 }

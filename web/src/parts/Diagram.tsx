@@ -1,5 +1,4 @@
 import {
-  Background,
   Controls,
   MarkerType,
   ReactFlow,
@@ -9,12 +8,13 @@ import {
   type NodeChangeset,
 } from "@xyflow/react";
 import { useEffect, useMemo, useRef, useState } from "react";
+import { Arrow } from "./Arrow";
 import { Box, type BoxData, type BoxNode } from "./Box";
-import { arranged, BOX } from "./layout";
+import { arranged, BOX, LARGE } from "./layout";
 
 const NODE_TYPES = { box: Box };
+const EDGE_TYPES = { default: Arrow };
 const ARROW = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 }, selectable: false };
-const MOST_TO_FIT = 30;
 
 interface Props {
   boxes: Map<string, BoxData>;
@@ -37,10 +37,12 @@ export function Diagram(props: Props) {
 
 function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props) {
   const { fitView } = useReactFlow();
+  const isLarge = boxes.size >= LARGE;
   const shape = JSON.stringify([[...boxes.keys()], arrows.map((arrow) => [arrow.source, arrow.target])]);
-  const places = useMemo(() => arranged([...boxes.keys()], arrows), [shape]);
-  const edges = useMemo(() => arrows, [JSON.stringify(arrows)]);
+  const places = useMemo(() => arranged([...boxes.keys()], arrows, isLarge || Boolean(onConnect)), [shape]);
+  const edges = useMemo(() => withNearOnesLast(arrows, selected), [JSON.stringify(arrows), selected]);
   const [nodes, setNodes] = useState<BoxNode[]>([]);
+  const frame = useRef<HTMLDivElement>(null);
   const placedAs = useRef(places);
 
   useEffect(() => {
@@ -56,9 +58,14 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
     });
   }, [boxes, places, selected]);
 
-  const centre = boxes.size > MOST_TO_FIT ? (focus ?? boxes.keys().next().value) : undefined;
+  const centre = isLarge ? (focus ?? boxes.keys().next().value) : undefined;
   useEffect(() => {
-    void fitView({ nodes: centre ? [{ id: centre }] : undefined, maxZoom: centre ? 0.8 : 1, padding: 0.06 });
+    // An observer is also called once at the start.
+    const observer = new ResizeObserver(() =>
+      fitView({ nodes: centre ? [{ id: centre }] : undefined, maxZoom: centre ? 0.8 : 1, padding: "20px" }),
+    );
+    observer.observe(frame.current!);
+    return () => observer.disconnect();
   }, [places, centre]);
 
   function change(changes: NodeChangeset<BoxNode>) {
@@ -68,11 +75,12 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
   }
 
   return (
-    <div className={`diagram ${onConnect ? "editable" : ""}`}>
+    <div ref={frame} className={`diagram ${onConnect ? "editable" : ""} ${isLarge ? "large" : ""}`}>
       <ReactFlow
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
         defaultEdgeOptions={ARROW}
         onNodesChange={change}
         onConnect={({ source, target }) => onConnect?.(source, target)}
@@ -81,9 +89,9 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
         deleteKeyCode={null}
         multiSelectionKeyCode={null}
         selectionKeyCode={null}
+        onlyRenderVisibleElements={isLarge}
         minZoom={0.05}
       >
-        <Background />
         <Controls showInteractive={false} />
       </ReactFlow>
     </div>
@@ -96,4 +104,13 @@ function reusing(before: BoxNode | undefined, wanted: Pick<BoxNode, "id" | "data
   if (before && saysTheSame && before.position === wanted.position && before.selected === wanted.selected)
     return before;
   return { ...before, ...wanted, ...BOX, type: "box", ariaLabel: `${wanted.data.name}, ${wanted.data.label}` };
+}
+
+/** The chosen box's own arrows stand out, and are drawn over the others. */
+function withNearOnesLast(arrows: Edge[], selected?: string): Edge[] {
+  const isNear = (arrow: Edge) => arrow.source === selected || arrow.target === selected;
+  return [
+    ...arrows.filter((arrow) => !isNear(arrow)),
+    ...arrows.filter(isNear).map((arrow) => ({ className: "near", ...arrow })),
+  ];
 }

@@ -34,9 +34,9 @@ class _BoundedLoader(yaml.CBaseLoader):
 
     _depth = _nodes = 0
 
-    def descend_resolver(self, parent: yaml.Node, index: object) -> None:
+    def descend_resolver(self, parent: yaml.Node | None, index: object) -> None:
         self._nodes += 1
-        if self._depth > MAX_DEPTH or self._nodes > 2 * MAX_NODES:  # Keys are nodes too.
+        if parent and (self._depth > MAX_DEPTH or self._nodes > 2 * MAX_NODES):  # Keys are nodes too.
             raise _TooLargeError(parent)
         self._depth += 1
 
@@ -102,7 +102,7 @@ class YamlFile:
     @staticmethod
     def _key(node: yaml.Node) -> str:
         """A list or a mapping is no key of flow's, and spelling one out would expand its aliases."""
-        return str(node.value) if isinstance(node, yaml.ScalarNode) else f"({node.id})"
+        return str(node.value) if isinstance(node, yaml.ScalarNode) else "(a list or mapping)"
 
     def _plain(self, node: yaml.Node, depth: int) -> Any:
         self._nodes_left -= 1

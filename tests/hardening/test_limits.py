@@ -40,7 +40,7 @@ def test_yaml_that_expands_too_far_is_refused(text):
 
 
 def test_aliases_in_a_key_are_not_expanded():
-    assert YamlFile("a.yaml", f"? {{{LAUGHS.replace(chr(10), ', ')}}}\n: b").data == {"(mapping)": "b"}
+    assert YamlFile("a.yaml", f"? {{{LAUGHS.replace(chr(10), ', ')}}}\n: b").data == {"(a list or mapping)": "b"}
 
 
 @pytest.mark.parametrize(("piece", "path"), [("*a", "a" * 200), ("**/", "a/" * 100 + "a"), ("a**/", "a/" * 100 + "a")])

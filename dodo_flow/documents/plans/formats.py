@@ -74,9 +74,10 @@ def _within_bounds(task: Task, notes: list[str]) -> Task:
         return bool(path) and not re.match(r"[/~$]|\w:/", path) and not patterns.leaves_project(path)
 
     writes = tuple(path for path in task.writes if is_inside(path) and not is_protected(path))
-    if (dropped := [path for path in task.writes if path not in writes]) and not task.ticked:
+    kept = set(writes)
+    if (dropped := [path for path in task.writes if path not in kept]) and not task.ticked:
         notes.append(f"No task may write {', '.join(dropped)}, which task {task.id} names.")
     if any(shell.names_a_home(check.run) for check in task.checks):
         notes.append(f"A command of task {task.id} names a folder outside the project, which may not exist here.")
-    tests = tuple(path for path in task.tests if path in writes)
+    tests = tuple(path for path in task.tests if path in kept)
     return replace(task, writes=writes, tests=tests, reads=tuple(filter(is_inside, task.reads)))

@@ -34,13 +34,14 @@ class Builds:
             cancel.set()
 
     def _build(self, change: Change, options: list[str]) -> None:
+        has_finished, status, cause = False, int(Exit.FAILED), ""
+
         def hear(event: Event) -> None:
             nonlocal has_finished
             has_finished = event.kind == "finished"
             if not has_finished:
                 self._listener(event)
 
-        has_finished, status, cause = False, int(Exit.FAILED), ""
         try:
             arguments = ["dodo_flow", "build", "--json", f"--change={change.id}", *options]
             done = run_flow(arguments, change.project.root, self._cancels[change.id], hear)

@@ -63,7 +63,11 @@ class Outputs:
         hand = {
             name: edit.lines_in(_lines(name, outputs[name])) for name, edit in self._edits.items() if name in outputs
         }
-        struck = {name: edit.still_struck(outputs[name].text) for name, edit in self._edits.items() if name in outputs}
+        struck = {
+            name: edit.still_struck(_lines(name, outputs[name]))
+            for name, edit in self._edits.items()
+            if name in outputs
+        }
         return Receipt(
             receipts.kept(self._change, inputs),
             receipts.kept(self._change, outputs),
@@ -102,7 +106,7 @@ class Outputs:
 
     def _hand_edits(self) -> dict[str, HandEdit]:
         receipt = self._receipt or Receipt()
-        texts = dict.fromkeys(receipt.outputs, "") | {name: source.text for name, source in self.sources.items()}
+        texts = dict.fromkeys(receipt.outputs, "") | {name: _lines(name, each) for name, each in self.sources.items()}
         # Deleting a document asks for it to be made again. It is no edit of its lines.
         is_missing = bool(self._assessment.absent_outputs(self._target))
         return {
@@ -118,7 +122,9 @@ class Outputs:
         then = history.recorded_source(self._change, self._target, name, recorded)
         # Line numbers mean nothing in a copy that a formatter has been over.
         is_exact = then is not None and content_key(stamp(then)) == content_key(recorded)
-        return hand_edit(text, then.text if then else None, hand if is_exact or not hand else ALL_LINES, struck)
+        return hand_edit(
+            text, _lines(name, then) if then else None, hand if is_exact or not hand else ALL_LINES, struck
+        )
 
 
 def _same_meaning(path: str, first: bytes | None, second: bytes | None) -> bool:

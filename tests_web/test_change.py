@@ -14,7 +14,9 @@ def box(page, name, status):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
+    button = page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_enabled()  # A click would wait for this by itself, but a key does not.
+    button.press("Enter")
 
 
 def follow(page, name):

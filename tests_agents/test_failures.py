@@ -61,10 +61,7 @@ def test_a_refused_login_stops_at_once_and_spends_nothing(program, model, reposi
 
 def test_a_rate_limit_is_waited_out(program, model, repository):
     desk = Desk(repository, agents={"default": SETTINGS[program]})
-    model.script += [
-        Refuse(429, "slow down", "rate_limit_error", HURRY, lambda: not desk.notes),
-        Say("Written."),
-    ]
+    model.script += [Refuse(429, "slow down", "rate_limit_error", HURRY, lambda: not desk.notes), Say("Written.")]
     assert desk.ask() == "Written."
     assert (desk.outcomes, desk.calls.made) == (["rate_limit", "done"], 1)
 

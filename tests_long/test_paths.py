@@ -55,11 +55,7 @@ def test_a_change_name(planned, command):
 
 @pytest.mark.parametrize(
     "keys",
-    [
-        f'covers: ["{UP}/secret.md#Secret"]',
-        'covers: ["/link/secret.md#Secret"]',
-        "reads: [../outside/secret.md]",
-    ],
+    [f'covers: ["{UP}/secret.md#Secret"]', 'covers: ["/link/secret.md#Secret"]', "reads: [../outside/secret.md]"],
 )
 def test_a_contract_entry(planned, outside, keys):
     (planned.root / "link").symlink_to(outside)

@@ -38,11 +38,7 @@ class Client:
             _print(event)
 
     async def request_permission(
-        self,
-        session_id: str,
-        tool_call: schema.ToolCallUpdate,
-        options: list[schema.PermissionOption],
-        **_: Any,
+        self, session_id: str, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
         # A request need not repeat what earlier updates said of the same call.
         call = self._tool_calls.get(tool_call.tool_call_id, {}) | _plain(tool_call)

@@ -32,13 +32,7 @@ class Claude(Adapter):
 
     def arguments(self) -> list[str]:
         job = self.job
-        tools = [
-            "Read",
-            "Grep",
-            "Glob",
-            *["Edit", "Write"] * bool(job.editable),
-            *["Bash"] * bool(job.runnable),
-        ]
+        tools = ["Read", "Grep", "Glob", *["Edit", "Write"] * bool(job.editable), *["Bash"] * bool(job.runnable)]
         rules = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
         rules += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]

@@ -41,13 +41,7 @@ def classify(message: str, status: int | None = None) -> Outcome:
         status = int(stated[1])
     if status is None:
         return _by_words(message, _WITH_NO_STATUS) or "crash"
-    by_status: dict[int, Outcome] = {
-        401: "login",
-        402: "login",
-        403: "login",
-        413: "overflow",
-        429: "rate_limit",
-    }
+    by_status: dict[int, Outcome] = {401: "login", 402: "login", 403: "login", 413: "overflow", 429: "rate_limit"}
     return by_status.get(status, "overload" if status >= 500 or status == 408 else "crash")
 
 

@@ -24,11 +24,7 @@ class Gemini(Adapter):
         policy.write_text(self._policy())
         optional = {"--model": job.model, "--resume": job.session}
         arguments = ["--output-format", "stream-json", f"--policy={policy}"]
-        return [
-            *arguments,
-            *(f"{flag}={value}" for flag, value in optional.items() if value),
-            *job.agent.options,
-        ]
+        return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}

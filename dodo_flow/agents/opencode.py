@@ -23,20 +23,9 @@ class OpenCode(Adapter):
     def arguments(self) -> list[str]:
         job = self.job
         # With no title, it spends a request on making one up.
-        arguments = [
-            "run",
-            "--format",
-            "json",
-            "--dir",
-            str(job.request.cwd),
-            f"--title={job.request.target}",
-        ]
+        arguments = ["run", "--format", "json", "--dir", str(job.request.cwd), f"--title={job.request.target}"]
         optional = {"--model": job.model, "--variant": job.variant, "--session": job.session}
-        return [
-            *arguments,
-            *(f"{flag}={value}" for flag, value in optional.items() if value),
-            *job.agent.options,
-        ]
+        return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
         """The last rule that matches wins. Nothing is left at "ask", which would end the run."""

@@ -163,12 +163,7 @@ class _Tail:
 
 
 def _await_exit(
-    lifeline: int,
-    streams: Sequence[IO[bytes]],
-    deadline: float,
-    silence: float | None,
-    cancel: Event,
-    tail: _Tail,
+    lifeline: int, streams: Sequence[IO[bytes]], deadline: float, silence: float | None, cancel: Event, tail: _Tail
 ) -> Overrun | None:
     size, last_heard = 0, time.monotonic()
     while not select.select([lifeline], [], [], _POLL_SECONDS)[0]:

@@ -11,9 +11,7 @@ from dodo_flow.cli.output import say, say_json
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON document, with OpenSpec's keys."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, with OpenSpec's keys.")
 type_option = click.option(
     "--type",
     "kind",
@@ -40,9 +38,7 @@ def failures_as_json(
             raise
         code = getattr(error, "code", code)
         message = "\n".join([error.message, *map(str, error.findings)])
-        problem = {"severity": "error", "code": code, "message": message} | (
-            {"fix": error.fix} if error.fix else {}
-        )
+        problem = {"severity": "error", "code": code, "message": message} | ({"fix": error.fix} if error.fix else {})
         context = {**beside, "root": None if code == "no_openspec_root" else _root(root)} if beside else {}
         say_json({**context, "status": [problem]})
         raise click.exceptions.Exit(error.exit) from None

@@ -41,9 +41,7 @@ def read_bases(tree: Tree, change_dir: str) -> Bases:
     }
     texts = (text for named in bases.values() for versions in named.values() for text in versions)
     if not all(read_spec(f"## Requirements\n{text}").requirements for text in texts):
-        raise UnreadableError(
-            Finding(path, 1, "a base has no requirement header", "Restore the file from git.")
-        )
+        raise UnreadableError(Finding(path, 1, "a base has no requirement header", "Restore the file from git."))
     return bases
 
 

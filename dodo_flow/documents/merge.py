@@ -118,9 +118,7 @@ class _Planner:
             new = read_block(_renamed(chosen, name)) if chosen else new
         elif (likely := self._evidence.doubts.get(block.name)) is not None:
             message = f"'{name}' seems to have been written before the main spec last changed it"
-            self._refuse_clash(
-                block, line, message, likely, [Clash("the requirement", likely, block.text, new.text)]
-            )
+            self._refuse_clash(block, line, message, likely, [Clash("the requirement", likely, block.text, new.text)])
             return
         else:
             if base := self._moved_from(block, new.text):
@@ -146,9 +144,7 @@ class _Planner:
         if existing or self._twin(name):
             message = f"ADDED '{name}' is already in the main spec"
             message += ", with other text" if existing else f" as '{self._twin(name)}'"
-            self._refuse(
-                "taken", name, written.line, message, "Put it under MODIFIED, or choose another name."
-            )
+            self._refuse("taken", name, written.line, message, "Put it under MODIFIED, or choose another name.")
             return
         self._current[name] = new
         self._by_folded[folded(name)] = name
@@ -198,9 +194,7 @@ class _Planner:
         if self._guesses > _MAX_GUESSES:
             return None
         others = {other: each for other, each in self._current.items() if other not in self._named}
-        return (
-            self._twin(name) or _by_spelling(name, others) or (block and _by_content(block, others)) or None
-        )
+        return self._twin(name) or _by_spelling(name, others) or (block and _by_content(block, others)) or None
 
     def _refuse_absent(self, operation: str, name: str, line: int, block: Requirement | None = None) -> None:
         meant = self._meant(name, block)
@@ -210,12 +204,8 @@ class _Planner:
         message = f"{operation} '{name}' is not in the main spec"
         self._refuse("absent", name, line, message, remedy, "ERROR" if meant else "INFO")
 
-    def _refuse_clash(
-        self, block: Requirement, line: int, message: str, base: str, clashes: list[Clash]
-    ) -> None:
-        finding = Finding(
-            self._path, line, message, "'flow archive -n' shows both, and the ways to settle it.", "INFO"
-        )
+    def _refuse_clash(self, block: Requirement, line: int, message: str, base: str, clashes: list[Clash]) -> None:
+        finding = Finding(self._path, line, message, "'flow archive -n' shows both, and the ways to settle it.", "INFO")
         self.merge.refusals.append(Refusal("clash", block.name, finding, clashes, base))
 
     def _refuse(
@@ -272,9 +262,7 @@ def _by_spelling(name: str, others: Mapping[str, Requirement]) -> str | None:
 
     # Comparing is slow, and a slip leaves one end of a name as it was.
     start, end = name[:2].lower(), name[-3:].lower()
-    by_folded = {
-        folded(each): each for each in others if each[:2].lower() == start or each[-3:].lower() == end
-    }
+    by_folded = {folded(each): each for each in others if each[:2].lower() == start or each[-3:].lower() == end}
     close = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.8)
     return by_folded[close[0]] if close else None
 
@@ -286,9 +274,7 @@ def _by_content(block: Requirement, others: Mapping[str, Requirement]) -> str | 
         if other.headings and all(heading.title in titles for heading in other.headings):
             return name
     alike = (
-        (likeness(block.opening, each.opening), name)
-        for name, each in others.items()
-        if _may_be_alike(block, each)
+        (likeness(block.opening, each.opening), name) for name, each in others.items() if _may_be_alike(block, each)
     )
     score, name = max(alike, default=(0.0, ""))
     return name if score >= 0.7 else None

@@ -48,13 +48,7 @@ def check_proposal(path: str, text: str, *, strict: bool) -> list[Finding]:
         findings.append(Finding(path, line, message, "Under '## Why', say what the problem is.", level))
     elif len(why) > MAX_WHY:
         findings.append(
-            Finding(
-                path,
-                line,
-                f"'Why' has over {MAX_WHY} characters",
-                "Move the detail to the design.",
-                "WARNING",
-            )
+            Finding(path, line, f"'Why' has over {MAX_WHY} characters", "Move the detail to the design.", "WARNING")
         )
     line, changes = _section(document, "What Changes")
     if not changes:
@@ -78,9 +72,7 @@ def check_verification(path: str, text: str, *, strict: bool) -> list[Finding]:
     if verification_status(text):
         return []
     remedy = f"Start the file with '---', 'status: X' and '---', where X is one of {', '.join(_STATUSES)}."
-    return [
-        Finding(path, 1, "the front matter has no valid status", remedy, "ERROR" if strict else "WARNING")
-    ]
+    return [Finding(path, 1, "the front matter has no valid status", remedy, "ERROR" if strict else "WARNING")]
 
 
 def verification_status(text: str) -> VerificationStatus | None:
@@ -125,9 +117,7 @@ def unfilled(path: str, text: str) -> list[Finding]:
     if PLACEHOLDER not in text:
         return []
     return [
-        Finding(
-            path, number, f"the placeholder {found[0]} is not filled in", "Replace it, or delete that part."
-        )
+        Finding(path, number, f"the placeholder {found[0]} is not filled in", "Replace it, or delete that part.")
         for number, line in enumerate(text.split("\n"), 1)
         if (found := re.search(rf"(?<!`){re.escape(PLACEHOLDER)}[^)]{{0,100}}\)?", line))
     ]

@@ -37,10 +37,7 @@ class Recall:
         has_prompt = last.outcome not in _CUT_SHORT or last.outcome == "budget"
         reminder = _reminder(last) if last.started >= self._began else ""
         if may_resume and self._can_resume(last, agent):
-            return (
-                last.session,
-                reminder if reminder and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}",
-            )
+            return (last.session, reminder if reminder and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}")
         return None, request.prompt + self._quote(last, reminder)
 
     def _bears_on_this(self, last: Call) -> bool:

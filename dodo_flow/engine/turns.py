@@ -173,11 +173,7 @@ class Turns:
         call.model = call.model or turn.model
         call.usd = self._cost(adapter)
         if usage := turn.usage:
-            call.input_tokens, call.output_tokens, call.cached_tokens = (
-                usage.input,
-                usage.output,
-                usage.cached,
-            )
+            call.input_tokens, call.output_tokens, call.cached_tokens = (usage.input, usage.output, usage.cached)
         could_not_resume = call.outcome == "crash" and adapter.job.session is not None
         if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_resume or _never_started(adapter, finished)):
             call.counted, call.usd = False, 0.0

@@ -68,9 +68,7 @@ def bases_for_others(project: Project, change_id: str, trials: Sequence[Trial]) 
                 yield Edit(f"{folder}/{BASES}", project.tree.read(f"{folder}/{BASES}"), write_bases(bases))
 
 
-def _moving_under(
-    project: Project, folder: str, trials: Sequence[Trial]
-) -> Iterator[tuple[str, Requirement]]:
+def _moving_under(project: Project, folder: str, trials: Sequence[Trial]) -> Iterator[tuple[str, Requirement]]:
     for trial in trials:
         delta = read_delta(project.tree.text(f"{folder}/specs/{trial.capability}/spec.md") or "")
         for name in _claimed(delta):
@@ -127,9 +125,7 @@ class _Past:
     def versions(self, name: str) -> list[str]:
         """Every earlier text of the requirement that can be found."""
         archived = [block.text for _, block in self._archived if block.name == name]
-        return list(
-            dict.fromkeys([*self._blocks_at([each for each, _ in self._main_commits], name), *archived])
-        )
+        return list(dict.fromkeys([*self._blocks_at([each for each, _ in self._main_commits], name), *archived]))
 
     def was_overtaken(self, current: Requirement, block: Requirement) -> bool:
         """Whether the main spec's text came from a change archived after this delta was last saved."""
@@ -151,9 +147,7 @@ class _Past:
         tree, blocks = self._project.tree, []
         for folder in tree.folders(ARCHIVE):
             with contextlib.suppress(UnreadableError):
-                delta = read_delta(
-                    tree.text(f"{ARCHIVE}/{folder}/specs/{self._trial.capability}/spec.md") or ""
-                )
+                delta = read_delta(tree.text(f"{ARCHIVE}/{folder}/specs/{self._trial.capability}/spec.md") or "")
                 blocks += [(folder, block) for block in (*delta.added, *delta.modified)]
         return blocks
 
@@ -165,12 +159,7 @@ class _Past:
         """The commits that touched `path`, newest first, each with the time in git's format `time`."""
         if (repository := self._repository) is None:
             return []
-        options = (
-            f"--max-count={_COMMITS_SEARCHED}",
-            "--no-show-signature",
-            "--topo-order",
-            f"--format=%H {time}",
-        )
+        options = (f"--max-count={_COMMITS_SEARCHED}", "--no-show-signature", "--topo-order", f"--format=%H {time}")
         rows = repository.git.maybe("log", *options, "HEAD", "--", *literal([repository.prefix + path]))
         return [(commit, float(seconds)) for commit, seconds in map(str.split, (rows or "").splitlines())]
 

@@ -134,10 +134,7 @@ def plan_archive(project: Project, change_id: str, options: Options) -> Plan:
     plan.spec_edits = _edits(project, review.trials)
     plan.base_edits = list(bases_for_others(project, change_id, review.trials))
     plan.totals = {kind: sum(each.merge.counts[kind] for each in review.trials) for kind in map(str.lower, OPERATIONS)}
-    plan.warnings = [
-        *review.remarks,
-        *(each for trial in review.trials for each in _blind_edits(trial, evidence)),
-    ]
+    plan.warnings = [*review.remarks, *(each for trial in review.trials for each in _blind_edits(trial, evidence))]
     plan.consents.append(Consent("archive_confirmation_required", "This updates the main specs"))
     return plan
 
@@ -167,10 +164,7 @@ def _refuse_unsound(change_id: str, review: Review, options: Options) -> None:
     # As in OpenSpec, a change with no delta at all can be archived, though it does not validate.
     if faults and not review.is_empty:
         raise RefusedError(
-            "archive_validation_failed",
-            f"'{change_id}' is not valid, so nothing was changed",
-            "Mend these:",
-            faults,
+            "archive_validation_failed", f"'{change_id}' is not valid, so nothing was changed", "Mend these:", faults
         )
 
 
@@ -196,20 +190,14 @@ def _both_sides(refusal: Refusal) -> Finding:
         sides = {"it said": clash.base, "the main spec says": clash.main, "the delta says": clash.delta}
         for label, text in sides.items():
             if text or label != "it said":
-                lines += [
-                    f"  For {clash.part}, {label}:",
-                    *(f"    | {line}" for line in lines_in(text or "(removed)")),
-                ]
+                lines += [f"  For {clash.part}, {label}:", *(f"    | {line}" for line in lines_in(text or "(removed)"))]
     return replace(refusal.finding, remedy="\n  ".join(["Compare:", *lines]))
 
 
 def _dispute(trial: Trial, refusal: Refusal) -> Dispute:
     blocks = (each.text for each in trial.delta.modified if trial.delta.former_name(each.name) == refusal.name)
     return Dispute(
-        f"{trial.capability}/{refusal.name}",
-        refusal.base,
-        trial.spec.by_name[refusal.name].text,
-        next(blocks, ""),
+        f"{trial.capability}/{refusal.name}", refusal.base, trial.spec.by_name[refusal.name].text, next(blocks, "")
     )
 
 

@@ -40,9 +40,7 @@ def saved_proposal(project: Project, change_id: str, dispute: Dispute) -> Propos
     return project.local.notes(change_id, TARGET).get(Proposal, _key(dispute))
 
 
-def propose(
-    project: Project, change_id: str, dispute: Dispute, agent: str | None, listener: Listener
-) -> Proposal:
+def propose(project: Project, change_id: str, dispute: Dispute, agent: str | None, listener: Listener) -> Proposal:
     session = Session(project, change_id, listener=listener, choice=Choice(agent))
     job = _MergeJob(session, dispute)
     if job.is_manual:
@@ -107,9 +105,7 @@ def _key(dispute: Dispute) -> str:
 def _problems(text: str, dispute: Dispute) -> Iterator[str]:
     delta = read_delta(f"## MODIFIED Requirements\n{text}")
     header = dispute.delta.partition("\n")[0]
-    if [block.text for block in delta.modified] != [text] or delta.modified[0].name != read_block(
-        header
-    ).name:
+    if [block.text for block in delta.modified] != [text] or delta.modified[0].name != read_block(header).name:
         yield f"the file must hold one requirement and nothing else, starting with '{header}'"
         return
     if "\n<<<<<<<" in text or "\n>>>>>>>" in text:

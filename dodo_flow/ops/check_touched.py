@@ -127,8 +127,7 @@ def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, byt
     }
     receipts = {
         key: replace(
-            receipt,
-            inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)},
+            receipt, inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)}
         )
         for key, receipt in lock.parse(f"{folder}/{LOCK}", tree.read(f"{folder}/{LOCK}") or b"").items()
     }

@@ -53,9 +53,7 @@ def list_changes(root: Path, tree: Tree, *, by_name: bool) -> tuple[list[ChangeR
             row.status = "complete" if done == total else "in-progress"
         if nested := folders.nested(change_dir):
             row.nested = [path.removeprefix(f"{CHANGES}/") for path in nested]
-            notices.append(
-                Notice("nested_change_directory", name, str(wrapper_fault(change_dir, nested)), row.nested)
-            )
+            notices.append(Notice("nested_change_directory", name, str(wrapper_fault(change_dir, nested)), row.nested))
         rows.append(row)
     return rows if by_name else sorted(rows, key=lambda row: row.last_modified, reverse=True), notices
 
@@ -78,8 +76,4 @@ def _unreadable(name: str, finding: Finding) -> Notice:
 
 def _last_modified(root: Path, tree: Tree, change_dir: str) -> str:
     newest = max((root / path).stat().st_mtime for path in tree.files(change_dir) or [change_dir])
-    return (
-        datetime.fromtimestamp(round(newest, 3), UTC)
-        .isoformat(timespec="milliseconds")
-        .replace("+00:00", "Z")
-    )
+    return datetime.fromtimestamp(round(newest, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

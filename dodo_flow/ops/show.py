@@ -71,12 +71,7 @@ def change_json(tree: Tree, name: str, *, diff: bool) -> Json:
     else:
         found = list(_summarised(proposal))
     title = _TITLE.search(proposal)
-    return {
-        "id": name,
-        "title": title[1].strip() if title else name,
-        "deltaCount": len(found),
-        "deltas": found,
-    }
+    return {"id": name, "title": title[1].strip() if title else name, "deltaCount": len(found), "deltas": found}
 
 
 def change_diff(tree: Tree, name: str) -> Iterator[str]:
@@ -129,19 +124,14 @@ def _summarised(proposal: str) -> Iterator[Json]:
     """A change with no delta yet is shown by the `- **capability**: text` bullets of its proposal."""
     for capability, text in _SUMMARY_BULLET.findall(section(proposal, "What Changes") or ""):
         named = (
-            operation
-            for operation, verbs in _VERBS.items()
-            if re.search(rf"\b(?:{verbs})\b", text.lower(), re.ASCII)
+            operation for operation, verbs in _VERBS.items() if re.search(rf"\b(?:{verbs})\b", text.lower(), re.ASCII)
         )
         yield {"spec": capability.strip(), "operation": next(named, "MODIFIED"), "description": text.strip()}
 
 
 def _requirement(document: Outline, index: int) -> Json:
     bodies = (document.body(child) for child in document.children(index))
-    return {
-        "text": statement_under(document, index),
-        "scenarios": [{"rawText": body} for body in bodies if body],
-    }
+    return {"text": statement_under(document, index), "scenarios": [{"rawText": body} for body in bodies if body]}
 
 
 def _compared(tree: Tree, capability: str, delta: Delta, block: Requirement) -> dict[str, str]:

@@ -38,10 +38,7 @@ def create_app(hub: Hub | None, callbacks: Callbacks | None, loopback: Loopback 
     modules = [
         importlib.import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)
     ]
-    api = Router(
-        "/v1",
-        route_handlers=[handler for module in modules for handler in getattr(module, "handlers", ())],
-    )
+    api = Router("/v1", route_handlers=[handler for module in modules for handler in getattr(module, "handlers", ())])
     for route in api.routes:
         for handler in getattr(route, "route_handlers", ()):
             handler.responses = REFUSALS | (handler.responses or {})

@@ -66,8 +66,5 @@ def _installation(folder: Path) -> Iterator[Path]:
     elif folder.name == "bin":
         yield from (folder.parent / name for name in _BESIDE_BIN)
         if (folder.parent / "pyvenv.cfg").is_file() and (folder / "python").is_symlink():
-            for base in {
-                (folder / "python").resolve().parent,
-                folder / (folder / "python").readlink().parent,
-            }:
+            for base in {(folder / "python").resolve().parent, folder / (folder / "python").readlink().parent}:
                 yield from (base, base.parent / "lib")

@@ -58,11 +58,7 @@ def test_a_task_has_its_own_lines_but_not_those_of_its_sub_tasks():
     text = "- [ ] 1 Sow\n  in rows\n  - [ ] 1.1 Dig\n    - deep\n  - thinly\n\nA remark.\n"
     text += "- [ ] 1.2 Water\nwell\n## Next"
 
-    assert [item.text for item in read_checklist(text)] == [
-        "1 Sow\nin rows\n- thinly",
-        "Dig\n- deep",
-        "Water\nwell",
-    ]
+    assert [item.text for item in read_checklist(text)] == ["1 Sow\nin rows\n- thinly", "Dig\n- deep", "Water\nwell"]
 
 
 def test_ticking_changes_only_the_boxes_that_differ():
@@ -85,6 +81,4 @@ def test_ticking_changes_only_the_boxes_that_differ():
 )
 def test_generated_lists_are_held_to_more_than_peoples(text, lenient, strict):
     for is_strict, expected in ((False, lenient), (True, strict)):
-        assert [
-            (each.level, each.line) for each in check_checklist("tasks.md", text, strict=is_strict)
-        ] == expected
+        assert [(each.level, each.line) for each in check_checklist("tasks.md", text, strict=is_strict)] == expected

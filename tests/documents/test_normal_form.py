@@ -34,9 +34,7 @@ SAME = [
     ("---\nstatus:   'passed'\n---\ntext", '---\nstatus: "passed"\n---\n\ntext'),
     ("      - [ ] deep\n        - deeper", "- [ ] deep\n  - deeper"),
     ("~~~sh\nls\n~~~", "```sh\nls\n```"),
-    *in_fences(
-        "yaml", ("é:   {id: '1.10', w: [a,b]}  #  why", 'é:\n  { id: "1.10", w: [\n a,\n b,\n ] } # why')
-    ),
+    *in_fences("yaml", ("é:   {id: '1.10', w: [a,b]}  #  why", 'é:\n  { id: "1.10", w: [\n a,\n b,\n ] } # why')),
     *in_fences("json", ('{"a":[1,0.90,]}', '{\n  "a": [1, 0.9]\n}')),
     *in_fences(
         "ts",
@@ -149,9 +147,7 @@ def test_a_formatted_line_keeps_its_key(one, other):
     assert line_key(one) == line_key(other) != ""
 
 
-@pytest.mark.parametrize(
-    ("one", "other"), [("a b", "ab"), ("- 1.10 x", "- 1.1 x"), ("-1", "1"), ("a<b", "a>b")]
-)
+@pytest.mark.parametrize(("one", "other"), [("a b", "ab"), ("- 1.10 x", "- 1.1 x"), ("-1", "1"), ("a<b", "a>b")])
 def test_an_edited_line_gets_another_key(one, other):
     assert line_key(one) != line_key(other)
 

@@ -24,9 +24,7 @@ def test_a_reasonable_proposal_passes(text):
 
 
 def test_a_generated_proposal_gets_all_its_faults_with_their_lines():
-    findings = prose.check_proposal(
-        "p.md", "# T\n## Why\nShort.\n## What Changes\n\n## Impact\nx", strict=True
-    )
+    findings = prose.check_proposal("p.md", "# T\n## Why\nShort.\n## What Changes\n\n## Impact\nx", strict=True)
     assert [(each.line, each.level) for each in findings] == [(2, "ERROR"), (4, "ERROR")]
 
 
@@ -68,15 +66,10 @@ A closing note.
 ## Next
 - Nor here?
 """
-    assert prose.open_questions(text) == [
-        (3, "Which store, and why? - Postgres"),
-        (8, "None of the clients retry?"),
-    ]
+    assert prose.open_questions(text) == [(3, "Which store, and why? - Postgres"), (8, "None of the clients retry?")]
 
 
-@pytest.mark.parametrize(
-    "body", ["", "None.", "- None", "- _None._", "* N/A", "- (none yet)", "* * *", "- 无"]
-)
+@pytest.mark.parametrize("body", ["", "None.", "- None", "- _None._", "* N/A", "- (none yet)", "* * *", "- 无"])
 def test_saying_that_there_are_no_questions_stops_nothing(body):
     assert prose.open_questions(f"## Open Questions\n\n{body}\n") == []
 

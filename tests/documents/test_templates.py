@@ -64,7 +64,5 @@ def test_the_briefs_template_stops_no_build():
 
 
 def test_every_template_has_a_guide():
-    documents, guides = (
-        {file.name for file in (TEMPLATES / kind).iterdir()} for kind in ("documents", "guides")
-    )
+    documents, guides = ({file.name for file in (TEMPLATES / kind).iterdir()} for kind in ("documents", "guides"))
     assert documents == guides

@@ -36,10 +36,7 @@ def test_an_unreadable_spec_does_not_hide_the_others(folder):
 
     listed = folder.json("list", "--specs")
 
-    assert listed["specs"] == [
-        {"id": "garden/seeds", "requirementCount": 2},
-        {"id": "old", "requirementCount": 0},
-    ]
+    assert listed["specs"] == [{"id": "garden/seeds", "requirementCount": 2}, {"id": "old", "requirementCount": 0}]
     assert "not UTF-8" in listed["warnings"][0]["message"]
 
 
@@ -55,9 +52,7 @@ def test_one_requirement_of_a_spec_can_be_shown(folder):
 def test_a_change_is_compared_with_the_main_spec_across_a_rename(folder):
     folder.write(MAIN, spec(limit()))
     folder.write("openspec/changes/edit/proposal.md", "# Change: More packets\n")
-    write_change(
-        folder, "edit", delta(renamed=rename("Limit", "Quota"), modified=limit(5).replace("Limit", "Quota"))
-    )
+    write_change(folder, "edit", delta(renamed=rename("Limit", "Quota"), modified=limit(5).replace("Limit", "Quota")))
 
     shown = folder.json("show", "edit", "--diff")
 

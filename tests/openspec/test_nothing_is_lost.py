@@ -14,23 +14,9 @@ CHANGE = "openspec/changes/edit"
 DELTA = f"{CHANGE}/specs/seeds/spec.md"
 
 # Each `@` becomes a word that is found nowhere else, by which its line is traced.
-NOTES = [
-    "> @",
-    "---\n\n@ @",
-    "@.",
-    "<!--\n### Requirement: @\n-->",
-    "### @\n\n#### Scenario: @\n- @",
-    "[@]: @",
-]
+NOTES = ["> @", "---\n\n@ @", "@.", "<!--\n### Requirement: @\n-->", "### @\n\n#### Scenario: @\n- @", "[@]: @"]
 DETAILS = ["- **AND** @", "\n```\n## @\n\n\n### Requirement: @\n```", "\n| @ |\n|---|", "```@``` @"]
-SLIPS = [
-    "```text\n@",
-    "### @\nIt SHALL @.",
-    "### Requirement：@\nIt SHALL @.",
-    "## @\n@",
-    "> @",
-    "#### Scenario: @",
-]
+SLIPS = ["```text\n@", "### @\nIt SHALL @.", "### Requirement：@\nIt SHALL @.", "## @\n@", "> @", "#### Scenario: @"]
 
 
 class Writer:
@@ -71,13 +57,10 @@ def attempt(seed, empty_tree):
     }
     chosen = writer.random.sample(sorted(sections), writer.random.randint(1, 4))
     delta = "\n\n".join(
-        f"## {kind} Requirements{writer.perhaps(SLIPS, 0.1 * (kind[0] != 'R'))}\n\n{sections[kind]}"
-        for kind in chosen
+        f"## {kind} Requirements{writer.perhaps(SLIPS, 0.1 * (kind[0] != 'R'))}\n\n{sections[kind]}" for kind in chosen
     )
 
-    review = review_deltas(
-        Overlay(empty_tree, {MAIN: writer.saved(main), DELTA: writer.saved(delta)}), CHANGE
-    )
+    review = review_deltas(Overlay(empty_tree, {MAIN: writer.saved(main), DELTA: writer.saved(delta)}), CHANGE)
     if errors_in(review.faults) or review.obstacles:
         return False
 

@@ -57,9 +57,7 @@ def test_every_sample_change_gets_openspecs_verdict_and_bytes():
         project.repository = None
         is_valid = row["validate"] == "pass" or change in VALID_ONLY_HERE
         assert validate_named(project.tree, change, "change", strict=False)[0].valid == is_valid, change
-        assert outcome(project, change) == (row["refusal_code"], set(row["changed_specs_sha256"].split())), (
-            change
-        )
+        assert outcome(project, change) == (row["refusal_code"], set(row["changed_specs_sha256"].split())), change
 
 
 @pytest.mark.parametrize("case", MERGED)

@@ -3,17 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.specs import (
-    MAIN,
-    delta,
-    limit,
-    refusal,
-    removal,
-    requirement,
-    scenario,
-    spec,
-    write_change,
-)
+from tests.support.specs import MAIN, delta, limit, refusal, removal, requirement, scenario, spec, write_change
 
 RETURNS = requirement("Returns")
 BY_PHONE = delta(modified=limit(told="by phone"))
@@ -106,9 +96,7 @@ def test_a_delta_that_is_committed_late_is_not_allowed_to_undo_an_edit(repositor
     assert "seems to have been written before" in refusal(repository, "b")["message"]
 
 
-@pytest.mark.parametrize(
-    "block", [limit(9), limit(3), limit(5, "by phone")], ids=["onward", "back", "elsewhere"]
-)
+@pytest.mark.parametrize("block", [limit(9), limit(3), limit(5, "by phone")], ids=["onward", "back", "elsewhere"])
 @pytest.mark.parametrize("committed", [True, False])
 def test_a_delta_written_after_main_moved_applies_as_it_is(repository, block, committed):
     move_main(repository, limit())
@@ -188,10 +176,7 @@ def test_an_agents_proposal_is_paid_for_once_and_applied_only_when_accepted(clas
     refusal(clash, "b", "--accept-proposal")
 
     for _ in range(2):
-        assert (
-            "+A grower SHALL take at most 7"
-            in clash.flow("archive", "b", "--propose", "--yes", exit=3).stdout
-        )
+        assert "+A grower SHALL take at most 7" in clash.flow("archive", "b", "--propose", "--yes", exit=3).stdout
     refusal(clash, "b")
     assert clash.contents() == before
 

@@ -160,10 +160,7 @@ def test_archived_changes_are_held_only_to_their_tasks(library):
     library.write("openspec/changes/archive/2026-01-01-done/tasks.md", "- [x] Sow\n")
     library.write("openspec/changes/archive/2026-01-02-open/tasks.md", "- [x] Sow\n- [ ] Water\n")
 
-    assert [item["valid"] for item in library.json("validate", "--archived", exit=1)["items"]] == [
-        True,
-        False,
-    ]
+    assert [item["valid"] for item in library.json("validate", "--archived", exit=1)["items"]] == [True, False]
 
 
 def test_a_folder_of_changes_is_not_taken_for_one(library):

@@ -10,9 +10,7 @@ def scenario(name, then="it is recorded"):
 
 def requirement(name, statement=None, *scenarios):
     statement = statement or f"The library SHALL handle {name.lower()}."
-    return "\n\n".join(
-        [f"### Requirement: {name}\n{statement}", *(scenarios or [scenario(f"{name} applies")])]
-    )
+    return "\n\n".join([f"### Requirement: {name}\n{statement}", *(scenarios or [scenario(f"{name} applies")])])
 
 
 def limit(packets=3, told="by post", *more):
@@ -41,8 +39,7 @@ def rename(old, new):
 
 def write_change(project, name, text, capability="seeds"):
     project.write(
-        f"openspec/changes/{name}/specs/{capability}/spec.md",
-        text if isinstance(text, bytes) else text.encode(),
+        f"openspec/changes/{name}/specs/{capability}/spec.md", text if isinstance(text, bytes) else text.encode()
     )
 
 

@@ -28,10 +28,7 @@ Examples:
 @click.option("--no-validate", is_flag=True, help="Pass over the faults that lose no text.")
 @click.option("--force", is_flag=True, help="Archive a change with a contract though it is not complete.")
 @click.option(
-    "--overwrite",
-    multiple=True,
-    metavar="CAPABILITY/REQUIREMENT",
-    help="Let the delta win for this requirement.",
+    "--overwrite", multiple=True, metavar="CAPABILITY/REQUIREMENT", help="Let the delta win for this requirement."
 )
 @click.option("--propose", is_flag=True, help="Have an agent combine clashing edits, show them, and stop.")
 @click.option("--accept-proposal", is_flag=True, help="Use what --propose showed.")
@@ -54,12 +51,7 @@ def command(
     root = project_root()
     options = Options(skip_specs, not no_validate, dict.fromkeys(overwrite))
     request = Request(
-        options=options,
-        dry_run=dry_run,
-        force=force,
-        propose=propose,
-        accept_proposal=accept_proposal,
-        agent=agent,
+        options=options, dry_run=dry_run, force=force, propose=propose, accept_proposal=accept_proposal, agent=agent
     )
     with failures_as_json(as_json, "archive_error", root, {"archive": None}):
         plan = archive(

@@ -23,23 +23,14 @@ Examples:
 @click.command(epilog=_EXAMPLES)
 @click.argument("name", required=False)
 @click.option("--diff", is_flag=True, help="Compare a change's requirements with the main specs.")
-@click.option(
-    "--no-scenarios", "--requirements", is_flag=True, help="Leave the scenarios out of a spec's JSON."
-)
-@click.option(
-    "-r", "--requirement", type=int, metavar="N", help="Put only the Nth requirement in a spec's JSON."
-)
+@click.option("--no-scenarios", "--requirements", is_flag=True, help="Leave the scenarios out of a spec's JSON.")
+@click.option("-r", "--requirement", type=int, metavar="N", help="Put only the Nth requirement in a spec's JSON.")
 @click.option("--deltas-only", "--requirements-only", is_flag=True, expose_value=False, hidden=True)
 @type_option
 @json_option
 @no_interactive_option
 def command(
-    name: str | None,
-    diff: bool,
-    no_scenarios: bool,
-    requirement: int | None,
-    kind: Kind | None,
-    as_json: bool,
+    name: str | None, diff: bool, no_scenarios: bool, requirement: int | None, kind: Kind | None, as_json: bool
 ) -> Exit:
     """Show a change's proposal or a main spec."""
     root = project_root()

@@ -27,9 +27,7 @@ Examples:
 @click.option("--specs", is_flag=True, help="Every main spec.")
 @click.option("--archived", is_flag=True, help="Check only that archived changes have finished their tasks.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option(
-    "--report", type=click.Choice(["full", "findings"]), help="'findings' leaves out the clean items."
-)
+@click.option("--report", type=click.Choice(["full", "findings"]), help="'findings' leaves out the clean items.")
 @click.option("--concurrency", expose_value=False, hidden=True)
 @type_option
 @json_option
@@ -74,16 +72,9 @@ def command(
 def _print(verdicts: list[validate.Verdict], *, clean_too: bool) -> None:
     for verdict in verdicts:
         # Among many items, advice on style would bury what matters.
-        shown = [
-            each
-            for each in verdict.findings
-            if len(verdicts) == 1 or each.level != "INFO" or not each.locator
-        ]
+        shown = [each for each in verdict.findings if len(verdicts) == 1 or each.level != "INFO" or not each.locator]
         if shown or clean_too:
-            lines = [
-                f" {verdict.kind}/{verdict.id}",
-                *(f"    {each.level.lower()}: {each}" for each in shown),
-            ]
+            lines = [f" {verdict.kind}/{verdict.id}", *(f"    {each.level.lower()}: {each}" for each in shown)]
             mark, colour = ("✓", "green") if verdict.valid else ("✗", "red")
             say("\n".join(lines), label=mark, colour=colour)
     passed = sum(verdict.valid for verdict in verdicts)

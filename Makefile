@@ -7,9 +7,10 @@ demo: .venv/runnable
 	$(BIN)/flow demo
 
 test: .venv/installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not slow"
 
 test-long: .venv/installed
+	$(BIN)/pytest -q -n 2 -m slow
 	$(BIN)/pytest -q tests_long
 
 docs: .venv/installed

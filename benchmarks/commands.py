@@ -14,7 +14,7 @@ SOURCE = Path(__file__).parents[1]
 SAMPLES = SOURCE.parent / "shared/samples/openspec"
 PEER = SOURCE / ".tools/openspec"
 FLOW = str(Path(sys.executable).with_name("flow"))
-RUNS = 7
+RUNS = 5
 COMMANDS = {
     "status": (["status"], ["status", "--all"]),
     "status --json": (["status", "--json"], ["status", "--all", "--json"]),

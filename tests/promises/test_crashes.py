@@ -11,6 +11,8 @@ from tests.promises.conftest import LEGS
 from tests.promises.effort import LONG, SEED, sample
 from tests.promises.trial import Trial, begin_own_work, eventually
 
+pytestmark = pytest.mark.slow
+
 KILLS = 200 if LONG else 3
 KILLS_IN_A_ROW = 5
 

@@ -8,6 +8,8 @@ from tests.promises.conftest import LEGS
 from tests.promises.effort import LONG, sample
 from tests.support.sflow import Scenario
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("leg", LEGS if LONG else ["writing documents"])
 @pytest.mark.parametrize("fault", ["refuse", "refuse-all"])

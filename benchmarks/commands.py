@@ -13,7 +13,8 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[1]
 SAMPLES = SOURCE.parent / "shared/samples/openspec"
 PEER = SOURCE / ".tools/openspec"
-FLOW = str(Path(sys.executable).with_name("flow"))
+INSTALLED = SOURCE / ".tools/flow"
+FLOW = str(INSTALLED / "bin/flow")
 RUNS = 5
 COMMANDS = {
     "status": (["status"], ["status", "--all"]),
@@ -29,6 +30,12 @@ def install_peer() -> str:
         options = ["--prefix", str(PEER), "--ignore-scripts", "--no-package-lock", "--silent"]
         subprocess.run(["npm", "install", *options, "@fission-ai/openspec@1.13.2"], check=True)
     return str(program)
+
+
+def install_flow() -> None:
+    """As a user would. The development environment has packages that slow every Python's start."""
+    subprocess.run([sys.executable, "-m", "venv", INSTALLED], check=True)
+    subprocess.run([INSTALLED / "bin/pip", "install", "--quiet", "--disable-pip-version-check", SOURCE], check=True)
 
 
 def copy(source: Path, destination: Path) -> Path:
@@ -100,6 +107,7 @@ def main() -> None:
     if not SAMPLES.is_dir():
         print("Skipped: ../shared/samples/openspec is absent.")
         return
+    install_flow()
     peer = install_peer()
     print(f"| Tree | Changes | {' | '.join(f'`{name}`' for name in (*COMMANDS, 'archive'))} |")
     print("|---" * (len(COMMANDS) + 3) + "|")

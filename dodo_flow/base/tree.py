@@ -74,6 +74,7 @@ class Checkout(Tree):
         self._folders_inside = {""}
         self._contents: dict[str, bytes | None] = {}
         self._listings: dict[str, list[str]] = {}
+        self._folders: dict[str, list[str]] = {}
 
     def read(self, path: str) -> bytes | None:
         if path not in self._contents:
@@ -86,7 +87,11 @@ class Checkout(Tree):
         return self._listings[folder]
 
     def folders(self, folder: str) -> list[str]:
-        return sorted(entry.name for entry in self._entries(folder) if entry.is_dir(follow_symlinks=False))
+        if folder not in self._folders:
+            self._folders[folder] = sorted(
+                each.name for each in self._entries(folder) if each.is_dir(follow_symlinks=False)
+            )
+        return self._folders[folder]
 
     def listing(self, folder: str) -> list[str]:
         return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in self._entries(folder))

@@ -8,22 +8,23 @@ import re
 from collections import Counter
 from itertools import filterfalse, pairwise
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.markdown import LIST_MARKER, RULE, comment_spans, hidden_in, outline
 from dodo_flow.documents.spec import Requirement, read_block
 
 # Each is compared with every note. Past this many, a note is kept even if it was rewritten.
 _REWRITES_SOUGHT = 30
 
-_PARAGRAPH = re.compile(r"\n[ \t]*\n(?= {0,3}\S)")
-_RULE = re.compile(rf"{RULE}(?:\n|\Z)")
-_ONLY_RULES = re.compile(rf"(?:{RULE}(?:\n|\Z)|[ \t]*\n)*+")
-_ASIDE = re.compile(r" {0,3}(?:>|<!--|[*_]*(?:Note|NOTE|注)|\[[^\]\n]+\]:)")
-_STEP = re.compile(
+_PARAGRAPH = lazy_pattern(r"\n[ \t]*\n(?= {0,3}\S)")
+_RULE = lazy_pattern(rf"{RULE}(?:\n|\Z)")
+_ONLY_RULES = lazy_pattern(rf"(?:{RULE}(?:\n|\Z)|[ \t]*\n)*+")
+_ASIDE = lazy_pattern(r" {0,3}(?:>|<!--|[*_]*(?:Note|NOTE|注)|\[[^\]\n]+\]:)")
+_STEP = lazy_pattern(
     rf"\s*(?:{LIST_MARKER}\s|[*_]*(?:(?i:given|when|then|and|but|or)\b|假[如设定]|当|则|那么|并且|而且))"
 )
-_DETAIL = re.compile(r" +\S|\||```|~~~|#")
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
-_HIDDEN_HEADING = re.compile(r"\n#{2,3}[ \t]*\S")
+_DETAIL = lazy_pattern(r" +\S|\||```|~~~|#")
+_WORD = lazy_pattern(r"[a-z0-9]+|[^\W_]")
+_HIDDEN_HEADING = lazy_pattern(r"\n#{2,3}[ \t]*\S")
 
 
 def divide(block: Requirement) -> tuple[str, str]:

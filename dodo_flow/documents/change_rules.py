@@ -6,12 +6,14 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, errors_in
 from dodo_flow.base.layout import CHANGES, METADATA, change_ids, spec_files
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.bases import read_bases
 from dodo_flow.documents.delta import read_delta
@@ -20,8 +22,8 @@ from dodo_flow.documents.merge_trial import Trial, try_merge
 from dodo_flow.documents.openspec_files import Metadata, read_metadata, read_schema
 from dodo_flow.documents.spec import name_in
 
-_FLAGS = re.compile(rb"^\s*['\"]?(?:skip_specs|retire_capabilities)\b", re.MULTILINE)
-_SKIPS = re.compile(rb"skip_specs(?!['\"]?\s*:\s*false\b)")
+_FLAGS = lazy_pattern(rb"^\s*['\"]?(?:skip_specs|retire_capabilities)\b", re.MULTILINE)
+_SKIPS = lazy_pattern(rb"skip_specs(?!['\"]?\s*:\s*false\b)")
 
 
 class Review(Struct):
@@ -40,9 +42,15 @@ class Review(Struct):
 
 def check_deltas(tree: Tree, change_dir: str, *, strict: bool) -> list[Finding]:
     """`strict` is for generated deltas: they need SHALL or MUST, and names that fit the main specs."""
-    review = review_deltas(tree, change_dir, strict=strict)
+    review = review_deltas(tree, change_dir, strict=True) if strict else plain_review(tree, change_dir)
     findings = [*review.faults, *review.told_obstacles(), *review.remarks]
     return sorted(findings, key=lambda finding: (finding.path, finding.line))
+
+
+@lru_cache(maxsize=1)
+def plain_review(tree: Tree, change_dir: str) -> Review:
+    """Remembered, as a change's status and then its obstacles both ask. A tree never changes what it has read."""
+    return review_deltas(tree, change_dir)
 
 
 def review_deltas(

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, Level
 from dodo_flow.base.files import decode
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.markdown import LIST_MARKER, RULE, hide, outline
 
 # A box that is followed by `(` or `[` is a link, unless it is blank. Longer marks are sifted by `_is_task`.
@@ -19,14 +20,14 @@ _BOX = (
     rf"(?P<margin>[ \t>]*+){LIST_MARKER}[ \t\xa0\u3000]*+"
     r"\[(?P<mark>[^\S\n]+(?=\])|[^\[\]\n]{0,24}(?=\](?![(\[])))\]"
 )
-_TASK = re.compile(rf"\n{_BOX}")
-_TASK_IN_LINE = re.compile(rf"\ufeff?{_BOX}")
-_STATE = re.compile(
+_TASK = lazy_pattern(rf"\n{_BOX}")
+_TASK_IN_LINE = lazy_pattern(rf"\ufeff?{_BOX}")
+_STATE = lazy_pattern(
     r"wip|to[ -]?do|doing|done|in[ _-]?(?:progress|review)|blocked|pending|waiting|on[ -]hold|partial|started"
     r"|skip(?:ped)?|deferred|postponed|cancell?ed|completed?|n/a|tbd|[进進]行中|[已未]完成|待.{1,2}|阻塞|跳过",
     re.IGNORECASE,
 )
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"""(?P<bold>\*\*|__)?
     (?: (?i:task)[ ]+(?P<named>T?\d+(?:\.\d+)*[A-Za-z]?)
       | (?P<bare>\d+(?:\.\d+)+[A-Za-z]{0,2} | T\d+(?:\.\d+)*[a-z]? | \d+[a-z]?(?=\\?[.):]|(?P=bold)) ) )
@@ -34,12 +35,12 @@ _LABEL = re.compile(
     (?: [ \t]+(?:[-–—][ \t]+)? | $ | (?=[^\x00-\x7f]) )""",
     re.VERBOSE | re.ASCII,
 )
-_NEW_BLOCK = re.compile(rf"[ \t]*(?:{LIST_MARKER}(?:[ \t]|$)|#|>|<|\||```|~~~|\*\*[^*]+\*\*:?$)|{RULE}$")
-_END_OF_PARAGRAPH = re.compile(rf"\n[ \t]*(?:\n|{LIST_MARKER}[ \t]|```|~~~)")
-_LIST_ITEM = re.compile(rf"^ {{0,3}}{LIST_MARKER}[ \t]+\S", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_GROUP = re.compile(r"(\d+)\.(?:\s|$)")
-_GROUPED_LABEL = re.compile(r"(\d+)\.\d")
+_NEW_BLOCK = lazy_pattern(rf"[ \t]*(?:{LIST_MARKER}(?:[ \t]|$)|#|>|<|\||```|~~~|\*\*[^*]+\*\*:?$)|{RULE}$")
+_END_OF_PARAGRAPH = lazy_pattern(rf"\n[ \t]*(?:\n|{LIST_MARKER}[ \t]|```|~~~)")
+_LIST_ITEM = lazy_pattern(rf"^ {{0,3}}{LIST_MARKER}[ \t]+\S", re.MULTILINE)
+_FRONT_MATTER = lazy_pattern(r"---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+_GROUP = lazy_pattern(r"(\d+)\.(?:\s|$)")
+_GROUPED_LABEL = lazy_pattern(r"(\d+)\.\d")
 
 
 class Item(Struct, frozen=True):

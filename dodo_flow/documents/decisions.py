@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.lazy_pattern import lazy_pattern
 
 # Both sides of a merge conflict only added lines, so both count.
-_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n?", re.MULTILINE)
+_MARKER = lazy_pattern(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n?", re.MULTILINE)
 
 DecisionKind = Literal["asked", "answered", "approved", "decided", "upgraded", "abandoned"]
 

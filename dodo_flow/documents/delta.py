@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
 from dodo_flow.documents.markdown import Heading, Outline, outline, without_closing_marks
 from dodo_flow.documents.spec import Requirement, blocks_between, folded, top_sections
@@ -13,8 +14,8 @@ OPERATIONS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 
 _TITLES = {f"{operation.lower()} requirements": operation for operation in OPERATIONS}
 _HEADER = r"`?###[ \t]*(?i:Requirement):(?P<name>[ \t`]*+\S.*)"
-_REMOVAL = re.compile(rf"[ \t]*(?:[-*+]|\d+[.)])[ \t]*{_HEADER}")
-_RENAME_SIDE = re.compile(rf"[ \t]*+(?:[-*+]|\d+[.)])?[ \t]*(?P<side>(?i:FROM|TO)):[ \t]*{_HEADER}")
+_REMOVAL = lazy_pattern(rf"[ \t]*(?:[-*+]|\d+[.)])[ \t]*{_HEADER}")
+_RENAME_SIDE = lazy_pattern(rf"[ \t]*+(?:[-*+]|\d+[.)])?[ \t]*(?P<side>(?i:FROM|TO)):[ \t]*{_HEADER}")
 
 
 class Rename(Struct, frozen=True):

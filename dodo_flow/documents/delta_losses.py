@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.block import left_behind
 from dodo_flow.documents.delta import Delta, Section, is_entry, lines_of, operation_of
 from dodo_flow.documents.markdown import LIST_MARKER, Heading
@@ -22,19 +23,21 @@ _FORMS = {
     "RENAMED": "Write '- FROM: `### Requirement: <old>`' and then '- TO: `### Requirement: <new>`'.",
 }
 _OPERATION = r"(?:ADDED|MODIFIED|REMOVED|RENAMED)"
-_LOOKALIKE = re.compile(
+_LOOKALIKE = lazy_pattern(
     rf"\n(?:(?P<section>[ \t#*]*+{_OPERATION}[ \t]+Requirements?[ \t#*:：]*+(?=\n|\Z))"
     r"|[ \t]*+#++[ \t*]*+Requirement\b[^\n:：]{0,12}[:：].*)",
     re.IGNORECASE,
 )
-_MISNAMED_SECTION = re.compile(rf"(?:{_OPERATION}|DELETED|CHANGED|UPDATED)(?: requirements?\b.*)?", re.IGNORECASE)
-_NOTHING = re.compile(r"[\W_]*(?:(?:none|no|nothing|n/a|not applicable)(?![a-z])|[暂暫]?[无無]|没有|$)", re.IGNORECASE)
-_ITEM = re.compile(rf"(?:{LIST_MARKER}\s|#|\|)")
-_EXPLANATION = re.compile(r"[\W_]*(?:reason|migration|rationale|note|原因|迁移)", re.IGNORECASE)
-_RENAMING = re.compile(r"^[\W_]*(?:FROM|TO)[*_]*\s*[:：]|->|=>|→", re.IGNORECASE)
-_DECORATION = re.compile(rf"^\s*(?:{LIST_MARKER}\s)?[\s#*`\"']*(?:requirement[\s*]*[:：])?", re.IGNORECASE)
-_SCENARIO = re.compile(r"####[ \t]+Scenario\b", re.IGNORECASE)
-_NEXT_IS_SECTION = re.compile(r"\s*\n## ")
+_MISNAMED_SECTION = lazy_pattern(rf"(?:{_OPERATION}|DELETED|CHANGED|UPDATED)(?: requirements?\b.*)?", re.IGNORECASE)
+_NOTHING = lazy_pattern(
+    r"[\W_]*(?:(?:none|no|nothing|n/a|not applicable)(?![a-z])|[暂暫]?[无無]|没有|$)", re.IGNORECASE
+)
+_ITEM = lazy_pattern(rf"(?:{LIST_MARKER}\s|#|\|)")
+_EXPLANATION = lazy_pattern(r"[\W_]*(?:reason|migration|rationale|note|原因|迁移)", re.IGNORECASE)
+_RENAMING = lazy_pattern(r"^[\W_]*(?:FROM|TO)[*_]*\s*[:：]|->|=>|→", re.IGNORECASE)
+_DECORATION = lazy_pattern(rf"^\s*(?:{LIST_MARKER}\s)?[\s#*`\"']*(?:requirement[\s*]*[:：])?", re.IGNORECASE)
+_SCENARIO = lazy_pattern(r"####[ \t]+Scenario\b", re.IGNORECASE)
+_NEXT_IS_SECTION = lazy_pattern(r"\s*\n## ")
 
 
 def check_unread(path: str, delta: Delta, main: Spec) -> list[Finding]:

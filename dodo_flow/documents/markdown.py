@@ -11,16 +11,18 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
+
 LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
 RULE = r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,})"
 
 # OpenSpec lets a requirement header, and no other heading, leave out the space after its marks.
-_HEADING = re.compile(r"\n(#{1,6})(?:[ \t\xa0\u3000]+|(?<=\n###)(?=(?i:requirement:)))(\S.*)")
+_HEADING = lazy_pattern(r"\n(#{1,6})(?:[ \t\xa0\u3000]+|(?<=\n###)(?=(?i:requirement:)))(\S.*)")
 _HIDERS = {"```": "`", "~~~": "~", "<!--": "!"}
-_FENCE_LINE = re.compile(rf"([ \t]*(?:{LIST_MARKER}[ \t]+)?)(`{{3,}}(?!.*`)|~{{3,}})(.*)")
-_BARE_FENCE_LINE = re.compile(r"\n[ \t]*(`{3,}|~{3,})[ \t]*(?=\n|\Z)")
-_CODE_OR_COMMENT = re.compile(r"(`++).*?(?:\1|$)|<!--.*?(-->|$)")
-_END_OF_TRAILING_COMMENT = re.compile(r"<!--|```|~~~|(-->)[ \t]*$", re.MULTILINE)
+_FENCE_LINE = lazy_pattern(rf"([ \t]*(?:{LIST_MARKER}[ \t]+)?)(`{{3,}}(?!.*`)|~{{3,}})(.*)")
+_BARE_FENCE_LINE = lazy_pattern(r"\n[ \t]*(`{3,}|~{3,})[ \t]*(?=\n|\Z)")
+_CODE_OR_COMMENT = lazy_pattern(r"(`++).*?(?:\1|$)|<!--.*?(-->|$)")
+_END_OF_TRAILING_COMMENT = lazy_pattern(r"<!--|```|~~~|(-->)[ \t]*$", re.MULTILINE)
 
 
 class Heading(Struct, frozen=True, gc=False):

@@ -10,13 +10,14 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from itertools import pairwise
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.markdown import comment_spans
 from dodo_flow.documents.merge import Merge
 from dodo_flow.documents.spec import Spec, read_spec
 from dodo_flow.documents.spec_rules import PLACEHOLDER_PURPOSE
 
-_OPENING = re.compile(r"\n[ \t]*\S")
-_SHORT_COMMENT = re.compile(r"<!--[^\n]{0,500}?-->")
+_OPENING = lazy_pattern(r"\n[ \t]*\S")
+_SHORT_COMMENT = lazy_pattern(r"<!--[^\n]{0,500}?-->")
 
 
 def new_spec(capability: str, change_id: str, purpose: str) -> str:

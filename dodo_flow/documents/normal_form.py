@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.checklist import read_checklist
 from dodo_flow.documents.code_form import Piece, code_form, inline_code_form
 from dodo_flow.documents.markdown import LIST_MARKER, outline
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 MAX_NESTING = 60
 MAX_EMBEDDING = 3
 
-_MARKED_BOX = re.compile(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \])")
+_MARKED_BOX = lazy_pattern(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \])")
 
 # Patterns that only some runs need are left for `re` to compile on first use.
 _FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)"

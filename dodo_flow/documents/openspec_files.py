@@ -10,6 +10,7 @@ from msgspec import Struct
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.tree import Checkout, Tree
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ BUILT_IN_SCHEMA = "spec-driven"
 SCHEMAS = "openspec/schemas"
 MAX_CONTEXT_BYTES = 50 * 1024
 
-_DATE = re.compile(r"\d{4}-\d{2}-\d{2}")
+_DATE = lazy_pattern(r"\d{4}-\d{2}-\d{2}")
 
 
 class Config(Struct, frozen=True):

@@ -5,15 +5,16 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
 from dodo_flow.documents.markdown import Heading, Outline, outline
 
 # Many changes name one capability, and one run asks several questions of each file.
 
 _PREFIX = "requirement:"
-_LABEL_LINE = re.compile(r"\*\*[^*]+\*\*:")
+_LABEL_LINE = lazy_pattern(r"\*\*[^*]+\*\*:")
 # Chinese has no capitals to set its words for SHALL and MUST apart, and no spaces around them.
-_KEYWORD = re.compile(r"\b(?:SHALL|MUST)\b|必须|必須|应当|應當|不得", re.ASCII)
+_KEYWORD = lazy_pattern(r"\b(?:SHALL|MUST)\b|必须|必須|应当|應當|不得", re.ASCII)
 
 
 class Scenario(Struct, frozen=True):

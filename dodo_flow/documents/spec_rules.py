@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dodo_flow.base.errors import Finding, Level
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
 from dodo_flow.documents.delta import operation_of
 from dodo_flow.documents.markdown import Outline, hide
@@ -25,8 +26,8 @@ PLACEHOLDER_PURPOSE = "TBD - created by archiving change {}. Update Purpose afte
 
 ADD_SCENARIO = "Add '#### Scenario: <name>', with WHEN and THEN steps under it."
 
-_UNWRITTEN = re.compile(r"(?:TBD|TODO)\b|(?i:TBD|TODO)[ \t]*(?:$|[\n:\-–—.,;()\[\]{}])")
-_STRUCTURE = re.compile(r"^(?:##[ \t]+\S|###[ \t]*Requirement:).*", re.MULTILINE | re.IGNORECASE)
+_UNWRITTEN = lazy_pattern(r"(?:TBD|TODO)\b|(?i:TBD|TODO)[ \t]*(?:$|[\n:\-–—.,;()\[\]{}])")
+_STRUCTURE = lazy_pattern(r"^(?:##[ \t]+\S|###[ \t]*Requirement:).*", re.MULTILINE | re.IGNORECASE)
 
 
 def check_spec(path: str, text: str) -> list[Finding]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import Finding, UnreadableError, errors_in
 from dodo_flow.base.layout import ABANDONED, CHANGES, change_ids, spec_files
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.change_rules import review_deltas
+from dodo_flow.documents.change_rules import plain_review
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.merge_block import merge_blocks, same_requirement
 from dodo_flow.documents.merge_trial import main_path
@@ -33,7 +33,7 @@ class _Claim(Struct, frozen=True):
 
 def obstacles(tree: Tree, change: str) -> list[Finding]:
     """Why a change that is valid cannot be archived."""
-    review = review_deltas(tree, f"{CHANGES}/{change}")
+    review = plain_review(tree, f"{CHANGES}/{change}")
     return review.told_obstacles() if review.obstacles and not errors_in(review.faults) else []
 
 

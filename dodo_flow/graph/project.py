@@ -51,13 +51,18 @@ class Project:
         """The same project and settings, with other files."""
         other = copy.copy(self)
         other.tree = tree
-        other.__dict__.pop("config", None)
+        for read_from_the_tree in ("config", "_change_ids"):
+            other.__dict__.pop(read_from_the_tree, None)
         return other
 
     def reread(self) -> "Project":
         return self.seen_through(Checkout(self.root))
 
     def change_ids(self) -> list[str]:
+        return self._change_ids
+
+    @cached_property
+    def _change_ids(self) -> list[str]:
         return change_ids(self.tree)
 
     def change(self, name: str | None = None, targets: Sequence[str] = ()) -> Change:

@@ -11,12 +11,13 @@ from msgspec import Struct
 from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.files import decode
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.yaml_file import YamlFile
 
 VERSION = 1
 
 _HEADER = "# Receipts written by flow. Commit this file. After a merge conflict, run `flow repair`.\n"
-_MARKER = re.compile(r"^(<{7}|={7}|>{7}|\|{7})(?: .*)?$", re.MULTILINE)
+_MARKER = lazy_pattern(r"^(<{7}|={7}|>{7}|\|{7})(?: .*)?$", re.MULTILINE)
 _REPAIR = "Run: flow repair"
 
 Verdict = Literal["pass", "fail", "undecided"]

@@ -16,6 +16,7 @@ import sys
 import time
 import traceback
 
+from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import forget_all
 from tests.fuzz.readers import READERS
 
@@ -120,7 +121,7 @@ def _patterns_in(module):
     """Each pattern that the module names or spells out, and whether it is searched for or only matched."""
     source = inspect.getsource(module)
     for name, value in vars(module).items():
-        if isinstance(value, re.Pattern):
+        if isinstance(value, re.Pattern | type(lazy_pattern(""))):
             yield name, value, re.search(rf"\b{name}\.(search|find|sub|split)", source)
     for call in ast.walk(ast.parse(source)):
         if isinstance(call, ast.Call) and (

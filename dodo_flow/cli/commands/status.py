@@ -1,4 +1,4 @@
-import shutil
+import os
 import sys
 
 import click
@@ -78,6 +78,6 @@ def _show_many(found: Overview) -> None:
 
 def _fitted(text: str, used: int) -> str:
     """`flow why` has the whole of a long reason."""
-    room = (shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH) - used
+    room = ((sys.stdout.isatty() and os.get_terminal_size().columns) or _PIPED_WIDTH) - used
     text = text.partition("\n")[0]
     return text if len(text) <= room else f"{text[: max(room - 3, 0)]}..."

@@ -18,6 +18,7 @@ REQUEST = "request.md"
 FEEDBACK = "feedback.md"
 DECISIONS = "decisions.jsonl"
 BUG_REPORTS = "debugging.md"
+IMPORTED = "source"
 ABANDONED = "ABANDONED.md"
 
 _ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml")

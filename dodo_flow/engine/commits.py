@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, METADATA
+from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.task import is_protected
 from dodo_flow.engine.landing import Rewrite, edits_for, finish, landing
 from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph.freshness import Assessment
@@ -61,9 +62,16 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
     if repository.branch() != session.branch:
         raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
     uncommitted = map(repository.to_project, repository.uncommitted()) if wanted else []
-    overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not path.startswith(f"{CHANGES}/")]
+    overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
     if overlap:
         raise _in_the_way(overlap)
+
+
+def _is_plan(session: Session, path: str) -> bool:
+    """Wide `writes` match the plan too, and the file that it was imported from. Neither is work in progress."""
+    root = session.project.root
+    copy = content_of(root / CHANGES / session.change / IMPORTED / path.rpartition("/")[2])
+    return is_protected(path) or (copy is not None and copy == content_of(root / path))
 
 
 def commit(

@@ -9,7 +9,7 @@ from msgspec import Struct
 from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, METADATA, REQUEST
+from dodo_flow.base.layout import ARCHIVE, CHANGES, IMPORTED, LOCK, METADATA, REQUEST
 from dodo_flow.base.tree import Checkout, Overlay
 from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA
 from dodo_flow.documents.plans import change_files, conflux, task_list
@@ -26,7 +26,6 @@ from dodo_flow.store.journal import Edit
 WORKFLOW = "imported"
 
 _CONTRACT = "execution-contract.md"
-_COPIES = "source"
 _ORIGIN_KEY = "imported_from"
 _PLAN_NAMES = ("tasks.md", "tasks.json", "workflow.json", "*PLAN.md")
 _COMPANIONS = ("spec.md", "plan.md", "research.md", "data-model.md", "contracts", "proposal.md", "design.md")
@@ -117,7 +116,7 @@ def _in_place(project: Project, source: PlanFile, name: str | None) -> Change | 
 
 def _imported_before(project: Project, source: PlanFile, name: str | None) -> Change | None:
     """A plan is known by its content, so that moving it, ticking it or reformatting it makes no second change."""
-    tree, copy = project.tree, f"{_COPIES}/{source.file.name}"
+    tree, copy = project.tree, f"{IMPORTED}/{source.file.name}"
     wanted = Source.of_file(source.origin, source.data)
 
     def is_copy_in(folder: str) -> bool:
@@ -172,7 +171,7 @@ def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:
     beside = (source.file.with_name(name) for name in _COMPANIONS if source.is_inside and source.file.stem == "tasks")
     companions = [each.relative_to(project.root).as_posix() for each in beside if each.exists()]
     texts = {METADATA: yaml_file.dump(metadata), REQUEST: change_files.request(plan, source.origin, companions)}
-    files = {LOCK: lock.render({}), f"{_COPIES}/{source.file.name}": source.data}
+    files = {LOCK: lock.render({}), f"{IMPORTED}/{source.file.name}": source.data}
     if plan.format == conflux.FORMAT:
         files[task_list.JSON] = source.data
     else:

@@ -13,6 +13,8 @@ import yaml
 from tests.support.project import SOURCE, Project
 from tests.support.sflow import DESIGN, SPEC
 
+pytestmark = pytest.mark.slow
+
 ACTION = yaml.safe_load((SOURCE / "action.yml").read_text())
 EXAMPLES = SOURCE / "examples/ci"
 

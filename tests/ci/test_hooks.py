@@ -63,6 +63,7 @@ def test_the_hook_judges_what_is_committed(finished, install, try_commit, refuse
     assert finished.calls() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("install", [install_plain, install_framework])
 def test_flows_own_commits_pass_its_hook(scenario, install):
     install(scenario.start())

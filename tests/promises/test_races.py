@@ -12,6 +12,8 @@ from tests.promises.trial import LAUNCHER, eventually, processes_of
 from tests.support.project import FLOW
 from tests.support.sflow import LOCK
 
+pytestmark = pytest.mark.slow
+
 READERS = ("status", "why verification", "check", "validate --all", "graph", "build -n", "cost", "log")
 
 HANGS_WITH_A_DAEMON = """

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.support.sflow import CONTRACT, LOCK, TASKS
+from dodo_flow.base.layout import IMPORTED
+from tests.support.sflow import CHANGE, CONTRACT, LOCK, TASKS
 
 
 def hook(project, name, body, folder=".git/hooks"):
@@ -168,3 +169,12 @@ def test_unusual_checkouts_build(approved, setting):
     assert project.status()["complete"]
     assert project.git("status", "--porcelain") == ""
     assert "verification" in project.git("show", f"HEAD:{LOCK}")
+
+
+def test_wide_writes_do_not_wait_for_uncommitted_settings_or_the_imported_plan(planned):
+    planned.replace(CONTRACT, "[calc/one.sh, tests/one.sh]", '[calc/one.sh, "**"]')
+    for path in ("plan.json", f"{CHANGE}/{IMPORTED}/plan.json"):
+        planned.write(path, "{}")
+    planned.approve().configure(review="broad")
+    planned.flow("build", "task:1.1")
+    assert planned.git("status", "--porcelain").splitlines() == [" M flow.yaml", "?? plan.json"]

@@ -7,6 +7,8 @@ from dodo_flow.base.settings import KeyBindings
 from dodo_flow.cli.tui.keys import bound, label_of
 from tests.tui.seat import on_a_loop, seated
 
+pytestmark = pytest.mark.slow
+
 HELD = 'print("Reading the spec", flush=True); wait_for("go")'
 
 

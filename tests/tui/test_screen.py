@@ -3,9 +3,13 @@
 import shutil
 from contextlib import ExitStack
 
+import pytest
+
 from dodo_flow.graph.project import Project
 from dodo_flow.serve.serving import attached
 from tests.tui.seat import on_a_loop, seated
+
+pytestmark = pytest.mark.slow
 
 
 @on_a_loop

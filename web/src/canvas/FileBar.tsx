@@ -25,7 +25,7 @@ export function FileBar({ draft, isSound }: { draft: Draft; isSound: boolean }) 
   async function save() {
     const version = path === origin.path ? origin.version : "";
     draft.saved(await post<Origin>("web/canvas/save", { text, path, version }));
-    return `Saved ${path}. Commit it before a run, since tasks wait while a file that they may write is uncommitted.`;
+    return `Saved ${path}.`;
   }
 
   async function run() {

@@ -39,15 +39,14 @@ def run_checks(session: Session, target: Target, workspace: Workspace, checks: S
     return CheckRun(results)
 
 
-def check_checkout(session: Session, assessment: Assessment, target: Target) -> tuple[CheckRun, str]:
-    """Run a target's checks on a copy of the checkout as it is now. Returns the result and its key."""
+def check_checkout(session: Session, assessment: Assessment, target: Target) -> CheckRun:
+    """Run a target's checks on a copy of the checkout as it is now. The result is noted for that code."""
     tree, code_key = index.snapshot(session.repository)
     with session.workspace() as workspace:
         workspace.load(tree, head=session.repository.head())
         run = run_checks(session, target, workspace, commands_of(assessment.change, target))
-    key = assessment.checks_key(target, code_key)
-    assessment.change.notes(target.id).put(run, key)
-    return run, key
+    assessment.change.notes(target.id).put(run, assessment.checks_key(target, code_key))
+    return run
 
 
 def failures(run: CheckRun) -> list[str]:

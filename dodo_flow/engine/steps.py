@@ -50,7 +50,7 @@ def _task_job(session: Session, assessment: Assessment, target: Target, selected
 
 def _check(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
     # A failure is run again before anyone is paid to mend it: the machine may have changed.
-    run, _ = check_checkout(session, assessment, target)
+    run = check_checkout(session, assessment, target)
     failed = failures(run)
     if failed and (target.task or not target.spec.optional):
         session.emit("note", target.id, failed[0].partition("\n")[0])

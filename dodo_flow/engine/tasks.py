@@ -51,7 +51,7 @@ class TaskJob(CodeJob):
 
     def prove_persons_work(self) -> list[str]:
         """Record the task as done if its checks pass on the checkout. Otherwise return the failures."""
-        run, _ = check_checkout(self.session, self.assessment, self.target)
+        run = check_checkout(self.session, self.assessment, self.target)
         if not (failed := failures(run)):
             receipt = self._receipt("checks, done by hand", [], [])
             rewrite_files(self.session.project, receipts.as_done(self.change, self.target, receipt))

@@ -143,7 +143,7 @@ def _run_checks(project: Project, change_id: str, names: Sequence[str], listener
     session = Session(project, change_id, listener=listener)
     assessment = session.assess()
     for name in names:
-        if failed := failures(check_checkout(session, assessment, assessment.targets[name])[0]):
+        if failed := failures(check_checkout(session, assessment, assessment.targets[name])):
             fix = f"To mend it, run: {assessment.command('build')}. To archive it as it is, add --force."
             summary = failed[0].partition("\n")[0]
             raise RefusedError("archive_change_incomplete", f"'{change_id}' is not complete: {summary}", fix)

@@ -15,7 +15,7 @@ from dodo_flow.base.files import decode
 from dodo_flow.base.workflow_language import TargetSpec, as_list
 from dodo_flow.documents.openspec_files import Metadata
 from dodo_flow.documents.plans import workflow_json
-from dodo_flow.documents.plans.plan import fenced, paragraphs, slug
+from dodo_flow.documents.plans.plan import Plan, fenced, paragraphs, slug
 from dodo_flow.documents.plans.workflow_json import Edge, Node, WorkflowFile, as_acceptance
 from dodo_flow.documents.task import Task
 from dodo_flow.graph import builtins, templates
@@ -44,7 +44,10 @@ def _of_file(project: Project, path: Path) -> WorkflowFile:
         workflow, _ = workflow_json.parse(source.shown, decode(source.shown, source.data))
         assert workflow is not None
         return workflow
-    name = default_name(plan, source)
+    return steps_of_plan(default_name(plan, source), plan)
+
+
+def steps_of_plan(name: str, plan: Plan) -> WorkflowFile:
     nodes = {task.id: _task_node(task) for task in plan.tasks}
     return _graph(name, plan.sections.get("Goal", ""), nodes, {task.id: task.after for task in plan.tasks})
 

@@ -18,7 +18,8 @@ import traceback
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import forget_all
-from tests.fuzz.readers import READERS
+from tests.fuzz import readers  # noqa: F401
+from tests.fuzz.registry import READERS
 
 PIECES = [
     *" \n\ta1#-*_`[(<>{|\\\"'/.,:&",

@@ -1,11 +1,11 @@
-"""Every reader as a function of one text. Each may refuse it with a `FlowError`, and fail in no other way."""
+"""Every reader, and the rules that are applied to what it reads."""
 
 import contextlib
 
 from dodo_flow.agents import replies
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.tree import Overlay, Tree
+from dodo_flow.base.settings_file import load_settings
 from dodo_flow.documents import (
     bases,
     change_rules,
@@ -15,11 +15,6 @@ from dodo_flow.documents import (
     dependencies,
     edits,
     feedback,
-    iflow_context,
-    iflow_must_haves,
-    iflow_plan,
-    iflow_plan_rules,
-    iflow_reports,
     lessons,
     merge,
     merge_block,
@@ -27,27 +22,21 @@ from dodo_flow.documents import (
     openspec_files,
     planned_changes,
     prose,
-    report_evolution,
-    report_health,
-    report_knowledge,
-    report_secrets,
-    report_verdicts,
     spec_rules,
-    ui_delivery,
-    ui_design,
-    ui_preview,
-    ui_project,
-    ui_reference,
-    ui_rules,
-    ui_styling,
-    ui_survey,
     weak_checks,
 )
+from dodo_flow.documents.iflow import context, must_haves, plan, plan_rules
+from dodo_flow.documents.iflow import reports as cycle_reports
 from dodo_flow.documents.plans import change_files, formats, task_list
-from dodo_flow.documents.report_parts import Report
+from dodo_flow.documents.reports import citations, evolution, health, knowledge, secrets, verdicts
+from dodo_flow.documents.reports.parts import Report
+from dodo_flow.documents.ui import color_rules, delivery, preview, project, reference, rules, styling, survey
+from dodo_flow.documents.ui.design import UiDesign
 from dodo_flow.engine.reviews import Review
 from dodo_flow.graph import fingerprints
+from dodo_flow.graph.workflow_rules import workflow_faults
 from dodo_flow.store import lock
+from tests.fuzz.registry import reader, tree_of
 
 CHANGE = "openspec/changes/c"
 DELTA = f"{CHANGE}/specs/a/spec.md"
@@ -57,33 +46,6 @@ SPEC = (
     f"# a\n\n## Purpose\n\nTo do the one thing that it is there for, and to do it well.\n\n## Requirements\n\n{BLOCK}"
 )
 MODIFIED = f"## MODIFIED Requirements\n\n{BLOCK.replace('work.', 'work well.')}"
-READERS = {}
-
-
-class Nothing(Tree):
-    def read(self, path):
-        return None
-
-    def files(self, folder):
-        return []
-
-
-def tree_of(files):
-    return Overlay(Nothing(), {path: text.encode() for path, text in files.items()})
-
-
-def reader(*examples):
-    """Each example has `@@` where generated text goes."""
-
-    def register(function):
-        def read(text):
-            with contextlib.suppress(FlowError):
-                function(text)
-
-        READERS[function.__name__] = read, examples
-        return function
-
-    return register
 
 
 @reader("@@", "a @@ b", "```ts\n@@\n```", "```yaml\n@@\n```", "```css\n@@\n```", "a|b\n-|-\n@@")
@@ -139,58 +101,53 @@ def documents(text):
         check("a.md", text, strict=True)
     prose.open_questions(text)
     feedback.read_feedback(text)
-    planned_changes.read_changes(text)
+    planned_changes.check_changes("a.md", planned_changes.read_changes(text), workflows=["a"], others={"b"})
     lessons.matching_lessons(text, writes=["a.py"], subject=text)
 
 
 @reader("@@", "## Decisions\n- **D-01:** @@ b\n", "### Task 1: a\n**Files:** @@ b\n**Verify:** @@ b\n")
 def iflow(text):
-    iflow_context.check_context("CONTEXT.md", text, text)
-    locked = iflow_context.locked_decisions(text)
-    entries = iflow_plan.read_plan(text, locked)
-    iflow_plan_rules.check_tasks("PLAN.md", text, entries)
-    iflow_plan_rules.check_coverage("PLAN.md", entries, locked, "CONTEXT.md")
-    iflow_plan_rules.check_ambition("PLAN.md", text, entries, "", strict=True)
-    iflow_reports.check_verification("VERIFICATION.md", text, ["It works"])
-    iflow_must_haves.check_must_haves("PLAN.md", text, will_exist=bool, strict=True)
+    context.check_context("CONTEXT.md", text, text)
+    locked = context.locked_decisions(text)
+    entries = plan.read_plan(text, locked)
+    plan_rules.check_tasks("PLAN.md", text, entries)
+    plan_rules.check_coverage("PLAN.md", entries, locked, "CONTEXT.md")
+    plan_rules.check_ambition("PLAN.md", text, entries, "", strict=True)
+    cycle_reports.check_verification("VERIFICATION.md", text, ["It works"])
+    must_haves.check_must_haves("PLAN.md", text, will_exist=bool, strict=True)
 
 
 @reader("@@", "## Summary\n- @@ b\n", "## Findings\n| a | b |\n|-|-|\n| @@ | b |\n")
 def reports(text):
     tree, report, earlier = tree_of({"a.py": "a\n", MAIN: SPEC}), Report("r.md", text), Report("r.md", "")
-    report_knowledge.check_context(report, tree)
-    report_knowledge.check_architecture(report, tree, ["c"], earlier)
-    report_health.check_health(report, tree, earlier)
-    report_secrets.check_secrets(report, tree)
-    report_verdicts.check_audit(report, tree, ["a"], [])
-    report_evolution.check_takeaways(report, ["c"], earlier)
-    report_evolution.lasting_part(text)
+    knowledge.check_context(report, tree)
+    knowledge.check_architecture(report, tree, ["c"], earlier)
+    health.check_health(report, tree, earlier)
+    secrets.check_secrets(report, tree)
+    citations.check_citations(report, tree)
+    verdicts.check_test(report, tree, {tier: {} for tier in verdicts.TIERS})
+    verdicts.check_audit(report, tree, ["a"], [])
+    evolution.check_takeaways(report, ["c"], earlier)
+    evolution.lasting_part(text)
 
 
 @reader("@@", "---\ntone: calm\ncolors: {text: '#000', background: '@@'}\n---\n", "---\ntone: calm\n---\n@@")
 def design(text):
-    ui_project.declared_touch(text)
-    ui_reference.named_reference("a.md", text)
-    ui_rules.check_restyle("a.md", text)
-    ui_rules.check_design(read := ui_design.UiDesign("ui-design.md", text))
-    ui_preview.render(read)
+    project.declared_touch(text)
+    reference.named_reference("a.md", text)
+    rules.check_restyle("a.md", text)
+    rules.check_design(read := UiDesign("ui-design.md", text))
+    color_rules.check_colors(read)
+    preview.render(read)
 
 
 @reader("@@", '<a class="@@" style={@@}>', "a { color: @@ }")
 def interface_code(text):
     files = dict.fromkeys(("src/a.css", "src/a.tsx", "src/a.html"), text)
-    ui_delivery.check_delivery({}, files)
-    ui_survey.survey(tree_of(files))
+    delivery.check_delivery({}, files)
+    survey.survey(tree_of(files))
     for path in files:
-        ui_styling.check_styling_only(path, "a", text)
-
-
-def _import(path, text):
-    plan = change_files.with_checklist_ids(formats.read_plan(path, text))
-    change_files.checklist(plan)
-    change_files.request(plan, path, [])
-    if not change_files.unbound(plan):
-        change_files.contract(plan)
+        styling.check_styling_only(path, "a", text)
 
 
 @reader(
@@ -199,7 +156,11 @@ def _import(path, text):
     "# Tasks: a\n## Phase 1: a\n- [ ] T001 [P] @@ b\n## Dependencies\n@@",
 )
 def markdown_plan(text):
-    _import("PLAN.md", text)
+    read = change_files.with_checklist_ids(formats.read_plan("PLAN.md", text))
+    change_files.checklist(read)
+    change_files.request(read, "PLAN.md", [])
+    if not change_files.unbound(read):
+        change_files.contract(read)
 
 
 @reader("@@", '{"schema_version": 1, "tasks": [@@]}', '{"nodes": [{"id": "a", "data": {"label": "@@"}}], "edges": []}')
@@ -227,6 +188,21 @@ def openspec_yaml(text):
     ):
         with contextlib.suppress(FlowError):
             read(tree, *arguments)
+
+
+@reader(
+    "@@",
+    "checks: [{run: a, stdout_matches: '@@'}]\n",
+    "git: {message: '@@'}\nlimits: {timeout: @@}\n",
+    "agents:\n  a: {use: command, run: [a], @@}\n",
+    "workflows:\n  a:\n    extends: sflow\n    targets:\n      b: {out: b.md, @@}\n",
+    "workflows:\n  a:\n    targets:\n      b: {type: tasks, tasks: [{id: a, @@}]}\n",
+)
+def settings(text):
+    tree = tree_of({"flow.yaml": text})
+    loaded = load_settings(tree)
+    for fault in workflow_faults(loaded.settings, tree):
+        loaded.finding(*fault)
 
 
 @reader("@@", "targets:\n  a:\n    inputs: {a: b}\n@@\nversion: 1\n")

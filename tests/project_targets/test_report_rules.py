@@ -1,8 +1,8 @@
 import pytest
 
 from dodo_flow.base.tree import Checkout
-from dodo_flow.documents.report_citations import check_citations
-from dodo_flow.documents.report_parts import Report
+from dodo_flow.documents.reports.citations import check_citations
+from dodo_flow.documents.reports.parts import Report
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.graph.validators import validate

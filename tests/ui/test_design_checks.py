@@ -5,11 +5,11 @@ import pytest
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.files import bundled, decode
-from dodo_flow.documents import ui_colors
-from dodo_flow.documents.ui_color_rules import check_colors
-from dodo_flow.documents.ui_design import UiDesign
-from dodo_flow.documents.ui_preview import render
-from dodo_flow.documents.ui_rules import check_design
+from dodo_flow.documents.ui.color_rules import check_colors
+from dodo_flow.documents.ui.colors import contrast, parse
+from dodo_flow.documents.ui.design import UiDesign
+from dodo_flow.documents.ui.preview import render
+from dodo_flow.documents.ui.rules import check_design
 from tests.ui.bakery import DESIGN, edited
 
 MUTED = "oklch(0.46 0.04 60)"
@@ -86,7 +86,7 @@ def test_naming_no_text_colour_does_not_escape_the_contrast_check():
 
 @pytest.mark.parametrize(("color", "ratio"), [("#000", 21), ("#767676", 4.54), ("#777", 4.47), ("#00f", 8.59)])
 def test_contrast_agrees_with_the_well_known_figures_on_white(color, ratio):
-    assert ui_colors.contrast(ui_colors.parse(color), ui_colors.parse("oklch(1 0 0)")) == ratio
+    assert contrast(parse(color), parse("oklch(1 0 0)")) == ratio
 
 
 def test_the_remedies_for_colours_work():

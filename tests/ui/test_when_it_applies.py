@@ -2,7 +2,7 @@ import pytest
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.tree import Checkout, Overlay
-from dodo_flow.documents.ui_project import frontend_signs
+from dodo_flow.documents.ui.project import frontend_signs
 from dodo_flow.graph.builtins import conditions, inputs
 from dodo_flow.graph.project import Project
 from dodo_flow.workspace.git_tree import GitTree

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Literal
@@ -114,8 +115,11 @@ def _entries(path: str, text: str) -> Iterator[tuple[Item, Pointer]]:
         proof = " ".join(filter(None, [how.kind, how.command and f"`{how.command}`"]))
         body, line = paragraphs(task.title.strip(), proof and f"Verification: {proof}"), source.places["tasks", index]
         yield Item(_usable(task.id), body, line.line, task.status == "completed", task.id), ("tasks", index, "status")
+    times: Counter[str] = Counter()
     for index, finding in enumerate((file.acceptance_follow_up or _FollowUp()).findings):
         name = f"finding-{crc32(f'{finding.identity} {finding.text}'.encode()) & 0xFFFFFF:06x}"
+        times[name] += 1
+        name += f"-{times[name]}" if times[name] > 1 else ""
         item = Item(name, finding.text.strip(), source.places[*_FINDINGS, index].line, finding.remediation_claimed)
         yield item, (*_FINDINGS, index, "remediation_claimed")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.settings_file import load_settings
-from dodo_flow.documents import report_verdicts
+from dodo_flow.documents.reports.verdicts import TIERS
 from dodo_flow.documents.task import Fault
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
@@ -21,13 +21,13 @@ def tiers(change: Change) -> dict[str, list[Check]]:
         loaded = load_settings(change.tree)
         raise UsageError("The settings cannot be used", "Mend these:", (loaded.finding(*each) for each in faults))
     written = {"functional": settings.checks, **settings.tests}
-    return {tier: as_checks(written.get(tier, [])) for tier in report_verdicts.TIERS}
+    return {tier: as_checks(written.get(tier, [])) for tier in TIERS}
 
 
 def _tier_faults(tests: Mapping[str, list[Check | str]]) -> Iterator[Fault]:
     for tier, checks in tests.items():
-        if tier not in report_verdicts.TIERS:
-            yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, report_verdicts.TIERS)
+        if tier not in TIERS:
+            yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, TIERS)
         for number, check in enumerate(checks):
             for key, message, remedy in check.faults() if isinstance(check, Check) else ():
                 yield ("tests", tier, number, key), message, remedy

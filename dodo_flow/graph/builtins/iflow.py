@@ -9,9 +9,11 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.layout import REQUEST
-from dodo_flow.documents import iflow_context, iflow_plan, iflow_plan_rules, iflow_reports
-from dodo_flow.documents.iflow_must_haves import MustHaves, check_must_haves, checks_for, read_must_haves
-from dodo_flow.documents.iflow_reports import Done
+from dodo_flow.documents.iflow.context import check_context, check_decisions, locked_decisions
+from dodo_flow.documents.iflow.must_haves import MustHaves, check_must_haves, checks_for, read_must_haves
+from dodo_flow.documents.iflow.plan import Entry, read_plan, with_more_files
+from dodo_flow.documents.iflow.plan_rules import check_ambition, check_coverage, check_tasks
+from dodo_flow.documents.iflow.reports import Done, acceptance, check_verification, summary
 from dodo_flow.documents.task import Task
 from dodo_flow.graph.builtins import Commands, Generator, Input, TaskReader, Validator
 from dodo_flow.graph.change import Change
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 BRIEF, CONTEXT, PLAN, SUMMARY, VERIFICATION = "brief.md", "CONTEXT.md", "PLAN.md", "SUMMARY.md", "VERIFICATION.md"
 
-_locked = lru_cache(maxsize=16)(iflow_context.locked_decisions)
+_locked = lru_cache(maxsize=16)(locked_decisions)
 
 
 def _text(change: Change, name: str) -> str:
@@ -33,11 +35,11 @@ def _text(change: Change, name: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _parsed(plan: str, context: str) -> list[iflow_plan.Entry]:
-    return iflow_plan.read_plan(plan, _locked(context))
+def _parsed(plan: str, context: str) -> list[Entry]:
+    return read_plan(plan, _locked(context))
 
 
-def _entries(change: Change, path: str) -> list[iflow_plan.Entry]:
+def _entries(change: Change, path: str) -> list[Entry]:
     return _parsed(change.tree.text(path) or "", _text(change, CONTEXT))
 
 
@@ -46,17 +48,17 @@ def _read(change: Change, path: str) -> list[Task]:
 
 
 def _check(change: Change, path: str) -> list[Finding]:
-    return iflow_plan_rules.check_tasks(path, change.tree.text(path) or "", _entries(change, path))
+    return check_tasks(path, change.tree.text(path) or "", _entries(change, path))
 
 
 def _brief(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    return [each for path in paths for each in iflow_context.check_decisions(path, change.tree.text(path) or "")]
+    return [each for path in paths for each in check_decisions(path, change.tree.text(path) or "")]
 
 
 def _context(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     findings = _brief(change, paths, strict)
     for path in paths if strict else []:
-        findings += iflow_context.check_context(path, change.tree.text(path) or "", _text(change, BRIEF))
+        findings += check_context(path, change.tree.text(path) or "", _text(change, BRIEF))
     return findings
 
 
@@ -71,8 +73,8 @@ def _plan(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     findings = []
     for path in paths:
         text, entries = change.tree.text(path) or "", _entries(change, path)
-        findings += iflow_plan_rules.check_coverage(path, entries, decisions, CONTEXT)
-        findings += iflow_plan_rules.check_ambition(path, text, entries, asked, strict=strict)
+        findings += check_coverage(path, entries, decisions, CONTEXT)
+        findings += check_ambition(path, text, entries, asked, strict=strict)
         findings += check_must_haves(path, text, will_exist=will_exist, strict=strict)
     return findings
 
@@ -80,7 +82,7 @@ def _plan(change: Change, paths: list[str], strict: bool) -> list[Finding]:
 def _verification(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     truths = _must_haves(change).truths
     reports = ((path, change.tree.text(path) or "") for path in paths)
-    return [each for path, text in reports for each in iflow_reports.check_verification(path, text, truths)]
+    return [each for path, text in reports for each in check_verification(path, text, truths)]
 
 
 def _must_haves(change: Change) -> MustHaves:
@@ -123,7 +125,7 @@ def _last_cycle(change: Change) -> Source | None:
 
 def _summary(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
     change = assessment.change
-    text = iflow_reports.summary(change.id, _done(change, "code", "check"), _fixed(change))
+    text = summary(change.id, _done(change, "code", "check"), _fixed(change))
     return dict.fromkeys(target.outputs, text.encode())
 
 
@@ -135,11 +137,11 @@ def _acceptance(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
         *(f"{name} was passed by {receipt.by}" for name, receipt in judged if receipt and receipt.by),
         *(f"Task {each.id}, {each.title}, was attested by {each.by}" for each in _done(change, "manual")),
     ]
-    text = iflow_reports.acceptance(change.id, _must_haves(change).truths, _text(change, VERIFICATION), signed)
+    text = acceptance(change.id, _must_haves(change).truths, _text(change, VERIFICATION), signed)
     return dict.fromkeys(target.outputs, text.encode())
 
 
-TASK_READERS = {"plan": TaskReader(_read, _check, iflow_plan.with_more_files)}
+TASK_READERS = {"plan": TaskReader(_read, _check, with_more_files)}
 VALIDATORS: dict[str, Validator] = {"brief": _brief, "context": _context, "plan": _plan, "verification": _verification}
 COMMANDS: dict[str, Commands] = {"must-haves": _must_have_checks}
 INPUTS: dict[str, Input] = {"work": _work, "last-cycle": _last_cycle}

@@ -5,8 +5,8 @@ from dodo_flow.base.errors import Finding
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.dependencies import change_folders, read_parent
 from dodo_flow.documents.planned_changes import check_changes, read_changes
-from dodo_flow.documents.report_citations import check_citations, require_citation
-from dodo_flow.documents.report_parts import Report, says_nothing, word
+from dodo_flow.documents.reports.citations import check_citations, require_citation
+from dodo_flow.documents.reports.parts import Report, says_nothing, word
 from dodo_flow.graph.builtins import DiffRule, FileChange, Validator
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.inputs import task_receipt_keys

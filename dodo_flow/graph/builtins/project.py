@@ -8,10 +8,13 @@ from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import Finding
 from dodo_flow.base.layout import ARCHIVE, SPECS, spec_files
 from dodo_flow.base.tree import Checkout, Overlay
-from dodo_flow.documents import report_evolution, report_health, report_knowledge, report_verdicts
-from dodo_flow.documents.report_citations import check_citations
-from dodo_flow.documents.report_parts import Report
-from dodo_flow.documents.report_secrets import check_secrets
+from dodo_flow.documents.reports.citations import check_citations
+from dodo_flow.documents.reports.evolution import appended, check_coverage, check_takeaways, lasting_part
+from dodo_flow.documents.reports.health import check_health
+from dodo_flow.documents.reports.knowledge import check_architecture, check_context
+from dodo_flow.documents.reports.parts import Report
+from dodo_flow.documents.reports.secrets import check_secrets
+from dodo_flow.documents.reports.verdicts import check_audit, check_test
 from dodo_flow.graph import history
 from dodo_flow.graph.builtins import Commands, Condition, Generator, Input, Validator
 from dodo_flow.graph.builtins._project_code import code_files, listing
@@ -39,7 +42,7 @@ def _specs(change: Change) -> Source | None:
 def _archived(change: Change) -> Source | None:
     def part(name: str) -> str:
         design = Source(change.tree.read(f"{ARCHIVE}/{name}/design.md") or b"").text
-        return report_evolution.lasting_part(design) or "Its design records no decision."
+        return lasting_part(design) or "Its design records no decision."
 
     return _joined([f"# {name}\n\n{_whereabouts(name)}\n\n{part(name)}" for name in _archive(change)])
 
@@ -106,30 +109,30 @@ def _validator(rule: Rule, *, binding: bool = False, cites: bool = True) -> Vali
 def _test(change: Change, report: Report) -> None:
     shortfalls = {command: result.shortfall for command, result in last_results(change).items()}
     outcomes = {tier: {each.run: shortfalls.get(each.run) for each in own} for tier, own in tiers(change).items()}
-    report_verdicts.check_test(report, change.tree, outcomes)
+    check_test(report, change.tree, outcomes)
 
 
 def _audit(change: Change, report: Report) -> None:
     interface = [path for path in code_files(change.project) if path.casefold().endswith(_INTERFACE_SUFFIXES)]
-    report_verdicts.check_audit(report, change.tree, list(spec_files(change.tree, SPECS)), interface)
+    check_audit(report, change.tree, list(spec_files(change.tree, SPECS)), interface)
 
 
 def _health(change: Change, report: Report) -> None:
-    report_health.check_health(report, change.tree, _replaced(change, report))
+    check_health(report, change.tree, _replaced(change, report))
 
 
 def _context(change: Change, report: Report) -> None:
-    report_knowledge.check_context(report, change.tree)
+    check_context(report, change.tree)
 
 
 def _architecture(change: Change, report: Report) -> None:
     folders = _archive(change)
     undated = [name.split("-", 3)[-1] for name in folders if name[:4].isdigit()]
-    report_knowledge.check_architecture(report, change.tree, [*folders, *undated], _replaced(change, report) or report)
+    check_architecture(report, change.tree, [*folders, *undated], _replaced(change, report) or report)
 
 
 def _takeaways(change: Change, report: Report) -> None:
-    report_evolution.check_takeaways(report, _archive(change), _report(change, EVOLUTION))
+    check_takeaways(report, _archive(change), _report(change, EVOLUTION))
 
 
 def _every_new_change(change: Change, report: Report) -> None:
@@ -140,7 +143,7 @@ def _every_new_change(change: Change, report: Report) -> None:
     stamp = receipt and receipt.inputs.get("@project.archived")
     given = stamp and history.recorded_text(change, targets_of(change)[TAKEAWAYS], "@project.archived", stamp)
     new = [name for name in _archive(change) if _whereabouts(name) not in (given or "")]
-    report_evolution.check_coverage(report, new, _report(change, EVOLUTION))
+    check_coverage(report, new, _report(change, EVOLUTION))
 
 
 def _report(change: Change, path: str) -> Report:
@@ -162,7 +165,7 @@ def _replaced(change: Change, report: Report) -> Report | None:
 def _append_takeaways(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
     change = assessment.change
     drafts = (source.text for source in assessment.inputs(target).values() if source.whole)
-    addition = report_evolution.appended(_report(change, EVOLUTION), Report("", "\n".join(drafts)))
+    addition = appended(_report(change, EVOLUTION), Report("", "\n".join(drafts)))
     recorded = change.tree.read(EVOLUTION) or b""
     return {EVOLUTION: recorded + addition.replace("\n", "\r\n" if b"\r\n" in recorded else "\n").encode()}
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UsageError
 from dodo_flow.base.layout import FEEDBACK, REQUEST
-from dodo_flow.documents.ui_project import declared_touch, frontend_signs, readable
+from dodo_flow.documents.ui.project import declared_touch, frontend_signs, readable
 from dodo_flow.graph.builtins import Condition, DiffRule, FileChange, Generator, Input, Validator
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, matches
 
 if TYPE_CHECKING:
-    from dodo_flow.documents.ui_reference import Reference
+    from dodo_flow.documents.ui.reference import Reference
     from dodo_flow.graph.freshness import Assessment
     from dodo_flow.graph.targets import Target
 
@@ -58,8 +58,8 @@ def _was_planned_elsewhere(change: Change) -> bool:
 
 
 def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    from dodo_flow.documents.ui_design import UiDesign
-    from dodo_flow.documents.ui_rules import check_design
+    from dodo_flow.documents.ui.design import UiDesign
+    from dodo_flow.documents.ui.rules import check_design
 
     findings = []
     for path in paths:
@@ -67,7 +67,7 @@ def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
         findings += check_design(design)
         # Importing coloraide takes longer than all the rest of `flow status`.
         if strict or not _passed_before(change, path):
-            from dodo_flow.documents.ui_color_rules import check_colors
+            from dodo_flow.documents.ui.color_rules import check_colors
 
             findings += check_colors(design)
     return sorted(findings, key=lambda finding: (finding.path, finding.line))
@@ -82,19 +82,19 @@ def _passed_before(change: Change, path: str) -> bool:
 
 
 def _old_and_new(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    from dodo_flow.documents.ui_rules import check_restyle
+    from dodo_flow.documents.ui.rules import check_restyle
 
     return [finding for path in paths for finding in check_restyle(path, change.tree.text(path) or "")]
 
 
 def _styling_plan(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    from dodo_flow.documents.ui_styling import check_plan
+    from dodo_flow.documents.ui.styling import check_plan
 
     return check_plan(paths[-1], change.tree.text(paths[-1]) or "", change.tasks, DESIGN)
 
 
 def _named_reference(change: Change) -> "Reference | None":
-    from dodo_flow.documents.ui_reference import named_reference
+    from dodo_flow.documents.ui.reference import named_reference
 
     paths = map(change.path, (FEEDBACK, REQUEST, PROPOSAL))
     found = next(filter(None, (named_reference(path, change.tree.text(path) or "") for path in paths)), None)
@@ -111,7 +111,7 @@ def _reference(change: Change) -> Source | None:
 
 
 def _tokens(change: Change) -> Source | None:
-    from dodo_flow.documents.ui_survey import survey
+    from dodo_flow.documents.ui.survey import survey
 
     parts = [f"# What the project has\n\n{found}"] if (found := survey(change.tree)) else []
     if (reference := _named_reference(change)) and not reference.own_file(change.tree):
@@ -123,7 +123,7 @@ def _tokens(change: Change) -> Source | None:
 
 def _present_look(change: Change) -> Source | None:
     """`tokens`, for a change that makes no sense without any."""
-    from dodo_flow.documents.ui_survey import survey
+    from dodo_flow.documents.ui.survey import survey
 
     if not survey(change.tree):
         fix = "To build a first interface, start a change with: flow new ID --workflow sflow"
@@ -132,15 +132,15 @@ def _present_look(change: Change) -> Source | None:
 
 
 def _preview(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
-    from dodo_flow.documents.ui_design import UiDesign
-    from dodo_flow.documents.ui_preview import render
+    from dodo_flow.documents.ui.design import UiDesign
+    from dodo_flow.documents.ui.preview import render
 
     path = assessment.change.path(DESIGN)
     return {target.outputs[0]: render(UiDesign(path, assessment.change.tree.text(path) or "")).encode()}
 
 
 def _delivery(change: Change, diff: list[FileChange]) -> list[Finding]:
-    from dodo_flow.documents.ui_delivery import check_delivery
+    from dodo_flow.documents.ui.delivery import check_delivery
 
     return check_delivery(
         {each.path: each.before or "" for each in diff}, {each.path: each.after or "" for each in diff}
@@ -148,7 +148,7 @@ def _delivery(change: Change, diff: list[FileChange]) -> list[Finding]:
 
 
 def _styling_only(change: Change, diff: list[FileChange]) -> list[Finding]:
-    from dodo_flow.documents.ui_styling import check_styling_only
+    from dodo_flow.documents.ui.styling import check_styling_only
 
     return [finding for each in diff for finding in check_styling_only(each.path, each.before, each.after)]
 

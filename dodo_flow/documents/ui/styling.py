@@ -7,7 +7,7 @@ from itertools import filterfalse
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.task import Task
-from dodo_flow.documents.ui_project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
+from dodo_flow.documents.ui.project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
 
 _ASSETS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".svg", ".woff", ".woff2", ".ttf", ".otf")
 _PURE_STYLING = (*STYLESHEETS, *_ASSETS, ".snap")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base.patterns import leaves_project
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.report_parts import Report
+from dodo_flow.documents.reports.parts import Report
 
 _IN_PATH = r"[^\s\0`|,;，；、：。（]"
 _CITATION = re.compile(rf"(?<!{_IN_PATH})((?:(?!:){_IN_PATH})++):(\d{{1,9}}(?:[-–,]\d{{1,9}})*+)(?!\w|\.\d)")

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.normal_form import line_key
-from dodo_flow.documents.report_parts import Report, Section, says_nothing
+from dodo_flow.documents.reports.parts import Report, Section, says_nothing
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9-])[Dd]-(\d{1,6})(?![0-9A-Za-z])")
 _DECISION = re.compile(r"[*_`\[]*[Dd]-(\d{1,6})[*_`\]]*(?:[\s:.–—-]|[*_]{2}(?=\s))+(.*)")

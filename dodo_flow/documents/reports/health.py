@@ -1,8 +1,8 @@
 """The health report: twelve scores, each with its trend since the report before."""
 
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.report_citations import require_citation
-from dodo_flow.documents.report_parts import Report, Row, says_nothing, word
+from dodo_flow.documents.reports.citations import require_citation
+from dodo_flow.documents.reports.parts import Report, Row, says_nothing, word
 
 DIMENSIONS = {
     "Production": ("security", "performance", "maintainability", "testability", "extensibility", "observability"),

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from dodo_flow.base.errors import Finding, suggest
-from dodo_flow.documents import ui_colors
-from dodo_flow.documents.ui_design import Pair, UiDesign
+from dodo_flow.documents.ui.colors import as_oklch, contrast, lightness_for, parse
+from dodo_flow.documents.ui.design import Pair, UiDesign
 
 _HEX_VALUE = re.compile(r"(?i)(?:--[\w-]{1,80}:|\|)[ \t`]*+(#(?:[\da-f]{8}|[\da-f]{6}|(?!\d{3})[\da-f]{3}))`? *[;|]")
 
@@ -16,7 +16,7 @@ def check_colors(design: UiDesign) -> list[Finding]:
 
 def _color_formats(design: UiDesign) -> Iterator[Finding]:
     for name, token in design.colors.items():
-        if not (ui_colors.parse(token.value) and token.value.lower().startswith("oklch(")):
+        if not (parse(token.value) and token.value.lower().startswith("oklch(")):
             yield design.source.finding(token.where, f"V1: the colour '{name}' is not OKLCH", _rewrite(token.value))
     for number, line in enumerate(design.body.split("\n"), 1):
         # Beside its OKLCH value, a hex one is a record of what was, or a fallback.
@@ -33,8 +33,8 @@ def _unquoted_colors(design: UiDesign) -> Iterator[Finding]:
 
 
 def _rewrite(written: str) -> str:
-    color = ui_colors.parse(written)
-    return f"Write {ui_colors.as_oklch(color)}." if color else "Write lightness, chroma and hue: oklch(0.55 0.12 250)."
+    color = parse(written)
+    return f"Write {as_oklch(color)}." if color else "Write lightness, chroma and hue: oklch(0.55 0.12 250)."
 
 
 def _contrasts(design: UiDesign) -> Iterator[Finding]:
@@ -51,14 +51,14 @@ def _contrast_fault(design: UiDesign, pair: Pair) -> tuple[str, str] | None:
     for name in (pair.color, pair.on):
         if name not in design.colors:
             return f"there is no colour '{name}'", suggest(name, design.colors)
-    color, ground = (ui_colors.parse(design.colors[name].value) for name in (pair.color, pair.on))
+    color, ground = (parse(design.colors[name].value) for name in (pair.color, pair.on))
     if color is None or ground is None:
         return None  # V1 reports it.
     if ground.alpha() < 1:
         return f"'{pair.on}' is translucent, so contrast on it is unknown", "Put text on an opaque colour."
-    if (ratio := ui_colors.contrast(color, ground)) >= pair.minimum:
+    if (ratio := contrast(color, ground)) >= pair.minimum:
         return None
-    lightness = ui_colors.lightness_for(color, ground, pair.minimum)
+    lightness = lightness_for(color, ground, pair.minimum)
     return (
         f"'{pair.color}' on '{pair.on}' has a contrast of {ratio:.2f}:1, and WCAG AA needs {pair.minimum:g}:1",
         f"Change '{pair.on}', or make '{pair.color}' more opaque."

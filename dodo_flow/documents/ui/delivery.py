@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
-from dodo_flow.documents.ui_project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
+from dodo_flow.documents.ui.project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
 
 WAIVER = "flow-allow"
 MAX_FINDINGS = 50

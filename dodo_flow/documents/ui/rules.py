@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.markdown import LIST_MARKER, Outline, outline
-from dodo_flow.documents.ui_design import UiDesign
+from dodo_flow.documents.ui.design import UiDesign
 
 MIN_COMPONENTS = 5
 MIN_CATEGORIES = 6

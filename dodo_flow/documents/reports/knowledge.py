@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.report_citations import cites, content, is_in_project, require_citation
-from dodo_flow.documents.report_parts import Report, Row, Section, says_nothing, word
-from dodo_flow.documents.report_secrets import check_names_only
+from dodo_flow.documents.reports.citations import cites, content, is_in_project, require_citation
+from dodo_flow.documents.reports.parts import Report, Row, Section, says_nothing, word
+from dodo_flow.documents.reports.secrets import check_names_only
 
 _ENVIRONMENT = "Environment Variables"
 _CITED_SECTIONS = (

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.prose import verification_status
-from dodo_flow.documents.report_parts import Item, Report, Row, says_nothing, word
+from dodo_flow.documents.reports.parts import Item, Report, Row, says_nothing, word
 
 _RESULTS = {"VERIFIED": "PASS", "FAILED": "FAIL", "NEEDS A PERSON": "FOR A PERSON"}
 _SEVERITY = re.compile(r"(?i)[\W_]*(BLOCKER|WARNING)(?![a-z])")

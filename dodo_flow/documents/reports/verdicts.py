@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.prose import verification_status
-from dodo_flow.documents.report_citations import require_citation
-from dodo_flow.documents.report_parts import Report, Row, says_nothing
+from dodo_flow.documents.reports.citations import require_citation
+from dodo_flow.documents.reports.parts import Report, Row, says_nothing
 
 TIERS = ("functional", "performance", "security", "compatibility", "observability")
 SPECS_ROUND, QUALITY_ROUND, UI_ROUND = ROUNDS = ("spec compliance", "code quality", "UI")

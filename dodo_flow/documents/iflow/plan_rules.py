@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, Level, suggest
-from dodo_flow.documents.iflow_context import Decision, mentioned
-from dodo_flow.documents.iflow_plan import COMMAND, MAX_TASKS, TASK_ID, Entry, number_in, type_of, without_remarks
+from dodo_flow.documents.iflow.context import Decision, mentioned
+from dodo_flow.documents.iflow.plan import COMMAND, MAX_TASKS, TASK_ID, Entry, number_in, type_of, without_remarks
 from dodo_flow.documents.markdown import outline
 from dodo_flow.documents.task import task_faults
 from dodo_flow.documents.weak_checks import weakness

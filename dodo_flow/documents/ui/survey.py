@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from dodo_flow.base.layout import ARCHIVE
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.ui_project import MARKUP, STYLESHEETS, is_theme, own_files, readable
+from dodo_flow.documents.ui.project import MARKUP, STYLESHEETS, is_theme, own_files, readable
 
 MAX_FILES = 400
 MAX_TOKENS = 200

@@ -8,9 +8,9 @@ from string import Template
 from coloraide import Color
 
 from dodo_flow.base.files import bundled
-from dodo_flow.documents import ui_colors
 from dodo_flow.documents.markdown import outline
-from dodo_flow.documents.ui_design import Pair, TypeStyle, UiDesign
+from dodo_flow.documents.ui.colors import as_oklch, contrast, on_screen, parse
+from dodo_flow.documents.ui.design import Pair, TypeStyle, UiDesign
 
 _SPECIMEN = "Sphinx of black quartz, judge my vow"
 _SAMPLES = {"text": "Body text", "large": "Large text", "ui": ""}
@@ -19,7 +19,7 @@ _PLAIN_VALUE = re.compile(r"(?:(?:clamp|calc|min|max)\(|[\w .,%+*)-]|/(?!\*)|\"[
 
 
 def render(design: UiDesign) -> str:
-    colors = {name: color for name, token in design.colors.items() if (color := ui_colors.parse(token.value))}
+    colors = {name: color for name, token in design.colors.items() if (color := parse(token.value))}
     pairs = [pair for pair in design.pairs() if pair.color in colors and pair.on in colors]
     page = next((pair for pair in pairs if pair.use == "text"), None)
     title, direction = _introduction(design)
@@ -56,13 +56,13 @@ def _section(title: str, layout: str, items: Iterable[str]) -> str:
 
 
 def _swatch(name: str, color: Color) -> str:
-    label = _label(name, ui_colors.as_oklch(color), _css(color))
+    label = _label(name, as_oklch(color), _css(color))
     return f'<div class="tile" style="background: {_css(color)}"></div>{label}'
 
 
 def _pairing(pair: Pair, colors: Mapping[str, Color]) -> str:
     color, ground = colors[pair.color], colors[pair.on]
-    ratio = ui_colors.contrast(color, ground)
+    ratio = contrast(color, ground)
     verdict = f"{ratio:.2f}:1, {'meets' if ratio >= pair.minimum else 'FAILS'} {pair.minimum:g}:1"
     tile = f'<div class="tile {pair.use}" style="color: {_css(color)}; background: {_css(ground)}">'
     return f"{tile}{_SAMPLES[pair.use]}</div>{_label(pair.color, f'on {pair.on}', verdict)}"
@@ -104,4 +104,4 @@ def _style(declarations: Mapping[str, str]) -> str:
 
 def _css(color: Color) -> str:
     """The very colour whose contrast was computed."""
-    return ui_colors.on_screen(color).to_string(hex=True)
+    return on_screen(color).to_string(hex=True)

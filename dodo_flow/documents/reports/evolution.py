@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from dodo_flow.documents.markdown import outline
-from dodo_flow.documents.report_parts import Report, says_nothing, word
+from dodo_flow.documents.reports.parts import Report, says_nothing, word
 
 KINDS = ("Abstraction", "Decision", "Contract", "Dependency", "Prohibition")
 

@@ -1,0 +1,1 @@
+"""The documents of an iflow cycle, and what they are held to."""

@@ -1,0 +1,1 @@
+"""The project-wide reports, and what they are held to."""

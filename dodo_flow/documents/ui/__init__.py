@@ -1,0 +1,1 @@
+"""`ui-design.md`, and the interface code that is built from it."""

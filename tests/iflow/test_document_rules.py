@@ -4,7 +4,7 @@ import pytest
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import bundled
-from dodo_flow.documents.iflow_plan import read_plan, with_more_files
+from dodo_flow.documents.iflow.plan import read_plan, with_more_files
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import commands_of, targets_of
 from dodo_flow.graph.validators import validate

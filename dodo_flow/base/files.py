@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.memo import remembered
+from dodo_flow.base.user_folders import cache_folder as cache_folder
 
 
 @remembered
@@ -55,11 +56,3 @@ def bundled(name: str) -> Path:
     """`templates` or `examples`: inside the package in a wheel, and beside it in a source checkout."""
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
-
-
-def cache_folder(owner: Path) -> Path:
-    """A folder in the user's cache that belongs to one repository or project."""
-    import platformdirs
-    import xxhash
-
-    return platformdirs.user_cache_path("dodo-flow") / xxhash.xxh3_64_hexdigest(os.fsencode(owner))

@@ -10,6 +10,8 @@ STANDING_ORDERS = "openspec/standing-orders.md"
 SPECS = "openspec/specs"
 CHANGES = "openspec/changes"
 ARCHIVE = f"{CHANGES}/archive"
+HANDOFFS = ".flow-work"
+"""Holds the workspaces that `flow next` hands out."""
 
 # In a change's folder.
 LOCK = "flow.lock"
@@ -22,6 +24,12 @@ IMPORTED = "source"
 ABANDONED = "ABANDONED.md"
 
 _ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml")
+
+
+def find_project(start: Path | None = None) -> Path:
+    """An assistant that has gone into its workspace still means the project, and not that copy of it."""
+    start = (start or Path.cwd()).resolve()
+    return find_root(next((folder.parent for folder in start.parents if folder.name == HANDOFFS), start))
 
 
 def find_root(start: Path) -> Path:

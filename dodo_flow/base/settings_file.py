@@ -12,6 +12,7 @@ from dodo_flow.base.files import decode
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
 from dodo_flow.base.settings_faults import faults_in
 from dodo_flow.base.tree import Tree
+from dodo_flow.base.user_folders import user_settings_file as user_settings_file
 from dodo_flow.base.workflow_language import WorkflowSpec
 
 if TYPE_CHECKING:
@@ -42,11 +43,6 @@ class LoadedSettings(Struct):
         if self.findings:
             raise UsageError("The settings cannot be used", "Mend these:", self.findings)
         return self.settings
-
-
-def user_settings_file() -> Path:
-    """The XDG place on every system, as for git: macOS users too look for a command's settings there."""
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "dodo-flow", SETTINGS_FILE)
 
 
 def load_settings(tree: Tree) -> LoadedSettings:

@@ -9,6 +9,7 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from io import FileIO
 from pathlib import Path
 
 from dodo_flow.base import patterns
@@ -98,20 +99,23 @@ class Checkout(Tree):
 
     def _read(self, path: str) -> bytes | None:
         try:
-            with open(path, "rb", buffering=0, opener=self._open) as file:
-                status = os.fstat(file.fileno())
+            descriptor = self._open(path)
+            try:
+                status = os.fstat(descriptor)
                 if not stat.S_ISREG(status.st_mode):
                     return None
                 refuse_if_too_large(path, status.st_size)
-                return file.readall()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):  # The last is for a NUL.
+                return FileIO(descriptor, closefd=False).readall()
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, NotADirectoryError, ValueError):  # The last is for a NUL.
             return None
         except OSError as error:
             problem = f"the file cannot be read ({error.strerror})"
             raise UnreadableError(Finding(path, 1, problem, "Check its permissions.")) from None
 
-    def _open(self, path: str, flags: int) -> int:
-        flags |= os.O_NONBLOCK  # Opening a named pipe would wait for a writer.
+    def _open(self, path: str) -> int:
+        flags = os.O_RDONLY | os.O_NONBLOCK  # Opening a named pipe would wait for a writer.
         self._confine_folder(path.rpartition("/")[0])
         try:
             return os.open(self._prefix + path, flags | os.O_NOFOLLOW)

@@ -1,6 +1,5 @@
 """OpenSpec's own YAML files: the project's `config.yaml`, a change's `.openspec.yaml` and custom schemas."""
 
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.user_folders import user_schemas
 
 if TYPE_CHECKING:
     from dodo_flow.base.yaml_file import YamlFile
@@ -151,7 +151,7 @@ def read_metadata(tree: Tree, change_dir: str) -> Metadata:
 def read_schema(tree: Tree, name: str | None) -> Schema | None:
     """The custom schema of this name, or None for the built-in one. Raises `UsageError` if it is unusable."""
     name = re.sub(r"\.ya?ml$", "", name or BUILT_IN_SCHEMA)
-    user_folder = _user_schemas()
+    user_folder = user_schemas()
     if "/" not in name and name != "..":
         for source, folder in ((tree, SCHEMAS), (Checkout(Path("/"), trusted=True), str(user_folder))):
             try:
@@ -166,7 +166,7 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
 
 
 def has_custom_schemas(tree: Tree) -> bool:
-    return bool(tree.folders(SCHEMAS)) or _user_schemas().is_dir()
+    return bool(tree.folders(SCHEMAS)) or user_schemas().is_dir()
 
 
 def _schema(name: str, file: "YamlFile") -> Schema:
@@ -215,11 +215,6 @@ def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
 
 def _unusable(name: str, faults: list[Finding]) -> UsageError:
     return UsageError(f"The schema '{name}' cannot be used", "Mend these:", faults)
-
-
-def _user_schemas() -> Path:
-    # OpenSpec's choice, which on macOS is not the platform's.
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "openspec/schemas")
 
 
 def _open(tree: Tree, path: str) -> "YamlFile | None":

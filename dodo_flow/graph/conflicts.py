@@ -16,6 +16,8 @@ from dodo_flow.documents.merge_block import merge_blocks, same_requirement
 from dodo_flow.documents.merge_trial import main_path
 from dodo_flow.documents.spec import folded, read_spec
 
+Clashes = dict[str, list[Finding]]
+"""By change."""
 _Verb = Literal["adds", "modifies", "removes", "renames", "renames another to"]
 
 
@@ -37,10 +39,10 @@ def obstacles(tree: Tree, change: str) -> list[Finding]:
     return review.told_obstacles() if review.obstacles and not errors_in(review.faults) else []
 
 
-def clashes(tree: Tree, among: Collection[str] | None = None) -> dict[str, list[Finding]]:
+def clashes(tree: Tree, among: Collection[str] | None = None) -> Clashes:
     """Where two changes, one of them `among` those given, claim a requirement in ways that clash."""
-    found: dict[str, list[Finding]] = {}
-    for (capability, _), claims in _claims(tree).items():
+    found: Clashes = {}
+    for (capability, _), claims in _claims(tree, among).items():
         for first, second in combinations(claims, 2):
             is_wanted = among is None or first.change in among or second.change in among
             if is_wanted and first.change != second.change and (how := _clash(tree, capability, first, second)):
@@ -56,18 +58,30 @@ def _live_changes(tree: Tree) -> list[str]:
     return [name for name in change_ids(tree) if tree.read(f"{CHANGES}/{name}/{ABANDONED}") is None]
 
 
-def _claims(tree: Tree) -> dict[tuple[str, str], list[_Claim]]:
-    claims = defaultdict(list)
+def _claims(tree: Tree, among: Collection[str] | None) -> dict[tuple[str, str], list[_Claim]]:
+    """A delta is read only if another change has one for the same capability."""
+    deltas = defaultdict[str, dict[str, str]](dict)
     for change in _live_changes(tree):
         for capability, path in spec_files(tree, f"{CHANGES}/{change}/specs").items():
-            try:
-                delta = read_delta(tree.text(path) or "")
-            except UnreadableError:
-                continue
-            for verb, name, detail, line in _operations(delta):
-                claim = _Claim(change, verb, name, detail, path, line, delta.former_name(name))
-                claims[capability, folded(name)].append(claim)
+            deltas[capability][change] = path
+    claims = defaultdict(list)
+    for capability, paths in deltas.items():
+        if len(paths) > 1 and (among is None or any(change in among for change in paths)):
+            for change, path in paths.items():
+                for claim in _claims_in(tree, change, path):
+                    claims[capability, folded(claim.name)].append(claim)
     return claims
+
+
+def _claims_in(tree: Tree, change: str, path: str) -> list[_Claim]:
+    try:
+        delta = read_delta(tree.text(path) or "")
+    except UnreadableError:
+        return []
+    return [
+        _Claim(change, verb, name, detail, path, line, delta.former_name(name))
+        for verb, name, detail, line in _operations(delta)
+    ]
 
 
 def _operations(delta: Delta) -> Iterator[tuple[_Verb, str, str, int]]:

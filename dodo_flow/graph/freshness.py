@@ -23,7 +23,7 @@ from dodo_flow.graph.inputs import (
 )
 from dodo_flow.graph.modes import MODES, recommended_mode
 from dodo_flow.graph.standing import Question, Standing
-from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, commands_of, targets_of
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, commands_of, landed_code_hash, targets_of
 from dodo_flow.graph.validators import open_questions, validate
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Blocked, Candidate, CheckRun
@@ -83,6 +83,14 @@ class Assessment:
         """The keys of receipts whose task is no longer in the plan."""
         keys = (key for key in self.receipts if key.startswith((TASK_PREFIX, REMOVED_PREFIX)))
         return [key for key in keys if key not in self.task_keys.values()] if self.tasks_are_known else []
+
+    @property
+    def outdated_by_code(self) -> str | None:
+        """The first verdict, if it is fresh though the code that it judged has been edited since."""
+        judged = next((name for name, each in self.receipts.items() if each.code and name in self.targets), None)
+        if judged and self[judged].status == "fresh" and self.receipts[judged].code != landed_code_hash(self.change):
+            return judged
+        return None
 
     @property
     def tasks_are_known(self) -> bool:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.files import cache_folder
-from dodo_flow.base.layout import change_ids, find_root
+from dodo_flow.base.layout import HANDOFFS as HANDOFFS
+from dodo_flow.base.layout import change_ids, find_project
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.documents.openspec_files import Config, Metadata, read_config, read_schema
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
@@ -19,9 +20,6 @@ from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_
 if TYPE_CHECKING:
     from dodo_flow.store.local import LocalFolder
     from dodo_flow.workspace.git import Repository
-
-HANDOFFS = ".flow-work"
-"""The folder, in a project's root, of the workspaces that `flow next` hands out."""
 
 
 class Project:
@@ -42,9 +40,7 @@ class Project:
 
     @classmethod
     def open(cls, start: Path | None = None) -> "Project":
-        start = (start or Path.cwd()).resolve()
-        # An assistant that has gone into its workspace still means the project, and not that copy of it.
-        root = find_root(next((folder.parent for folder in start.parents if folder.name == HANDOFFS), start))
+        root = find_project(start)
         return cls(root, Checkout(root))
 
     def seen_through(self, tree: Tree) -> "Project":
@@ -105,6 +101,11 @@ class Project:
         from dodo_flow.workspace.git import Repository
 
         return Repository.around(self.root)
+
+    @property
+    def has_asked_git(self) -> bool:
+        """Until it has, all that was learned of the project came through `tree`. git also finds the local folder."""
+        return "repository" in vars(self)
 
     def require_repository(self) -> "Repository":
         if self.repository is None:

@@ -1,18 +1,22 @@
 """`flow check`: for hooks and CI. It never calls an agent, and writes nothing in the checkout."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import Exit, Finding, FlowError, Level, UnreadableError, UsageError, errors_in
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
+from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.documents.spec_rules import check_spec
 from dodo_flow.graph import selection
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.ops.judging import Judging
 
 
 class Judged(Struct):
@@ -39,20 +43,34 @@ def exit_status(judged: Iterable[Judged]) -> Exit:
     return Exit.OK if not failing else Exit.WAITING if all(each.waiting for each in failing) else Exit.FAILED
 
 
-def check_project(project: Project, question: Question) -> list[Judged]:
+def check_project(root: Path, question: Question) -> list[Judged]:
     """The change that was named, or else every change and main spec."""
+    if not (question.change or question.targets):
+        return _check_documents(root, question)
+    project = Project(root, Checkout(root))
     if question.change or project.are_project_wide(question.targets):
         return check(project, [project.change(question.change, question.targets).id], [], question)
-    judged = check(project, project.change_ids(), spec_files(project.tree, SPECS), question)
-    ignored = project.config.warnings
-    return [*judged, Judged(ignored[0].path, "config", ignored)] if ignored else judged
+    return [*check(project, project.change_ids(), spec_files(project.tree, SPECS), question), *_judge_config(project)]
+
+
+def _check_documents(root: Path, question: Question) -> list[Judged]:
+    with Judging(root, "check") as judging:
+        changes = [
+            judging.of_change(name, Judged, partial(_judge_change, name=name, question=question))
+            for name in judging.change_ids()
+        ]
+        specs = [
+            judging.of_files(f"spec/{name}", Judged, partial(_judge_spec, capability=name))
+            for name in spec_files(judging.files, SPECS)
+        ]
+        return [*changes, *specs, *judging.of_project("config", list[Judged], _judge_config)]
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:
     if changes:
         refuse_unknown(project, changes if question.change else [*changes, *project.change_ids()], question.targets)
     judged = [_judge_change(project, name, question) for name in changes]
-    return judged + [_judge_spec(project, name) for name in specs]
+    return judged + [_judge_spec(project.tree, name) for name in specs]
 
 
 def refuse_unknown(project: Project, changes: Sequence[str], targets: Sequence[str]) -> None:
@@ -81,10 +99,15 @@ def _refusal(assessment: Assessment, target: str) -> UsageError | None:
     return None
 
 
-def _judge_spec(project: Project, capability: str) -> Judged:
+def _judge_config(project: Project) -> list[Judged]:
+    ignored = project.config.warnings
+    return [Judged(ignored[0].path, "config", ignored)] if ignored else []
+
+
+def _judge_spec(tree: Tree, capability: str) -> Judged:
     path = f"{SPECS}/{capability}/spec.md"
     try:
-        return Judged(capability, "spec", errors_in(check_spec(path, project.tree.text(path) or "")))
+        return Judged(capability, "spec", errors_in(check_spec(path, tree.text(path) or "")))
     except UnreadableError as error:
         return Judged(capability, "spec", [error.finding])
 

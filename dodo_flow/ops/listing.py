@@ -1,5 +1,6 @@
 """`flow list`: the active changes with their progress, or the main specs with their sizes."""
 
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -75,5 +76,5 @@ def _unreadable(name: str, finding: Finding) -> Notice:
 
 
 def _last_modified(root: Path, tree: Tree, change_dir: str) -> str:
-    newest = max((root / path).stat().st_mtime for path in tree.files(change_dir) or [change_dir])
+    newest = max(os.stat(f"{root}/{path}").st_mtime for path in tree.files(change_dir) or [change_dir])
     return datetime.fromtimestamp(round(newest, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,15 +1,16 @@
 """Where each change stands. These structs are the document that `flow status --json` prints."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
-from dodo_flow.base.errors import FlowError, errors_in
-from dodo_flow.base.layout import CHANGES, LOCK
-from dodo_flow.graph.change import Change
-from dodo_flow.graph.conflicts import clashes, obstacles
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.project import Project
+from dodo_flow.base.errors import errors_in
 from dodo_flow.graph.standing import Status
-from dodo_flow.graph.targets import landed_code_hash
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.freshness import Assessment
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.overview import Overview
 
 
 class TargetStatus(Struct):
@@ -41,39 +42,13 @@ class ChangeStatus(Struct):
     error: str | None = None
 
 
-class Overview(Struct):
-    changes: list[ChangeStatus]
-    all_ticked: list[str]
-    """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
-    all_ticked_in_conflict: list[str] = []
+def overview(project: "Project", name: str | None, *, fold: bool) -> "Overview":
+    from dodo_flow.ops.overview import overview
+
+    return overview(project.root, name, fold=fold)
 
 
-def overview(project: Project, name: str | None, *, fold: bool) -> Overview:
-    """One change that cannot be read is reported as such, and hides no other."""
-    ids = project.change_ids()
-    if name is not None and name not in ids:
-        name = project.change(name).id
-    clashing = clashes(project.tree, [name] if name else None)
-    found = Overview([], [])
-    for each in [name] if name else ids:
-        try:
-            change = Change(project, each)
-            done, total = change.ticks()
-            if fold and not name and len(ids) > 1 and not change.managed and done == total > 0:
-                found.all_ticked.append(each)
-                found.all_ticked_in_conflict += [each] if each in clashing else []
-                continue
-            status = status_of(Assessment(change))
-            in_the_way = [] if change.abandoned else obstacles(project.tree, each)
-            status.conflicts = [str(finding) for finding in (*clashing.get(each, []), *in_the_way)]
-        except FlowError as error:
-            managed = f"{CHANGES}/{each}/{LOCK}" in project.tree.files(f"{CHANGES}/{each}")
-            status = ChangeStatus(each, "", "unreadable", managed, False, Ticks(), [], error=str(error))
-        found.changes.append(status)
-    return found
-
-
-def status_of(assessment: Assessment) -> ChangeStatus:
+def status_of(assessment: "Assessment") -> ChangeStatus:
     change = assessment.change
     standings = {name: assessment[name] for name in assessment.targets}
     return ChangeStatus(
@@ -99,7 +74,7 @@ def status_of(assessment: Assessment) -> ChangeStatus:
     )
 
 
-def next_step(assessment: Assessment) -> str:
+def next_step(assessment: "Assessment") -> str:
     if assessment.change.abandoned:
         return f"To file it away, with no spec changed: flow archive {assessment.change.id}"
     if assessment.change.is_whole_project:
@@ -115,17 +90,12 @@ def next_step(assessment: Assessment) -> str:
     return standing.next or f"Run: {assessment.command('build')}"
 
 
-def notes_on(assessment: Assessment) -> list[str]:
+def notes_on(assessment: "Assessment") -> list[str]:
     notes = [
         f"task {key.partition(':')[2].partition('@')[0]} was removed after it landed; its code is left"
         + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")
         for key in assessment.removed_tasks
     ]
-    judged = [name for name, receipt in assessment.receipts.items() if receipt.code and name in assessment.targets]
-    if (
-        judged
-        and assessment[judged[0]].status == "fresh"
-        and assessment.receipts[judged[0]].code != landed_code_hash(assessment.change)
-    ):
-        notes.append(f"code was edited since the {judged[0]}")
+    if judged := assessment.outdated_by_code:
+        notes.append(f"code was edited since the {judged}")
     return notes

@@ -1,8 +1,9 @@
 """`flow validate`: whether changes and main specs are sound, with OpenSpec's verdicts and JSON."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,8 +14,9 @@ from dodo_flow.documents.change_folder import ChangeFolders
 from dodo_flow.documents.change_rules import review_deltas
 from dodo_flow.documents.merge_trial import main_path
 from dodo_flow.documents.spec_rules import check_spec
-from dodo_flow.graph.conflicts import clashes
-from dodo_flow.ops.items import Kind, alphabetical, kind_of, wrapper_fault
+from dodo_flow.graph.conflicts import Clashes, clashes
+from dodo_flow.ops.items import Kind, alphabetical, kind_of, open_tree, wrapper_fault
+from dodo_flow.store.results import Results
 
 
 class Verdict(Struct):
@@ -26,14 +28,29 @@ class Verdict(Struct):
 
 
 def validate_named(tree: Tree, name: str, kind: Kind | None, *, strict: bool) -> list[Verdict]:
-    if kind_of(tree, name, kind) == "change":
-        return _validate(tree, [name], [], strict)
-    return _validate(tree, [], [name], strict)
+    if kind_of(tree, name, kind) == "spec":
+        return [_verdict(name, "spec", partial(_check_spec, tree, name), strict)]
+    conflicts = clashes(tree, [name]).get(name, [])
+    return [_verdict(name, "change", lambda: _in_order(_check_change(ChangeFolders(tree), name), conflicts), strict)]
 
 
-def validate_active(tree: Tree, kinds: Sequence[Kind], *, strict: bool) -> list[Verdict]:
-    changes = change_ids(tree) if "change" in kinds else []
-    return _validate(tree, changes, spec_files(tree, SPECS) if "spec" in kinds else [], strict)
+def validate_active(root: Path, kinds: Sequence[Kind], *, strict: bool) -> list[Verdict]:
+    with Results(root, open_tree(root), "validate") as results:
+        tree, folders = results.tree, ChangeFolders(results.tree)
+        changes = change_ids(tree) if "change" in kinds else []
+        conflicts = results.get("clashes", Clashes, partial(clashes, tree)) if changes else {}
+
+        def of_change(name: str) -> list[Finding]:
+            own = results.get(f"change/{name}", list[Finding], partial(_check_change, folders, name))
+            return _in_order(own, conflicts.get(name, []))
+
+        def of_spec(name: str) -> list[Finding]:
+            return results.get(f"spec/{name}", list[Finding], partial(_check_spec, tree, name))
+
+        specs = spec_files(tree, SPECS) if "spec" in kinds else {}
+        verdicts = [_verdict(name, "change", partial(of_change, name), strict) for name in changes]
+        verdicts += [_verdict(name, "spec", partial(of_spec, name), strict) for name in specs]
+    return sorted(verdicts, key=lambda verdict: alphabetical(verdict.id))
 
 
 def validate_archived(tree: Tree) -> list[Verdict]:
@@ -54,17 +71,6 @@ def report(verdicts: list[Verdict], kinds: Sequence[Kind], scope: str | None = N
     return {"report": about | counts, "itemFindings": items, "summary": summary}
 
 
-def _validate(tree: Tree, changes: list[str], specs: Iterable[str], strict: bool) -> list[Verdict]:
-    folders = ChangeFolders(tree)
-    conflicts = clashes(tree, set(changes)) if changes else {}
-    verdicts = [
-        _verdict(name, "change", partial(_check_change, tree, folders, name, conflicts.get(name, [])), strict)
-        for name in changes
-    ]
-    verdicts += [_verdict(name, "spec", partial(_check_spec, tree, main_path(name)), strict) for name in specs]
-    return sorted(verdicts, key=lambda verdict: alphabetical(verdict.id))
-
-
 def _verdict(name: str, kind: Kind, check: Callable[[], list[Finding]], strict: bool) -> Verdict:
     started = time.perf_counter()
     try:
@@ -76,17 +82,20 @@ def _verdict(name: str, kind: Kind, check: Callable[[], list[Finding]], strict: 
     return Verdict(name, kind, valid, findings, round((time.perf_counter() - started) * 1000))
 
 
-def _check_change(tree: Tree, folders: ChangeFolders, name: str, conflicts: list[Finding]) -> list[Finding]:
+def _check_change(folders: ChangeFolders, name: str) -> list[Finding]:
     change_dir = f"{CHANGES}/{name}"
     if nested := folders.nested(change_dir):
         return [wrapper_fault(change_dir, nested)]
-    review = review_deltas(tree, change_dir)
-    findings = [*review.faults, *review.told_obstacles(), *review.remarks, *conflicts, *folders.check_tasks(change_dir)]
-    return sorted(findings, key=lambda finding: (finding.level != "ERROR", finding.path, finding.line))
+    review = review_deltas(folders.tree, change_dir)
+    return [*review.faults, *review.told_obstacles(), *review.remarks, *folders.check_tasks(change_dir)]
 
 
-def _check_spec(tree: Tree, path: str) -> list[Finding]:
-    return check_spec(path, tree.text(path) or "")
+def _in_order(own: list[Finding], conflicts: list[Finding]) -> list[Finding]:
+    return sorted([*own, *conflicts], key=lambda finding: (finding.level != "ERROR", finding.path, finding.line))
+
+
+def _check_spec(tree: Tree, capability: str) -> list[Finding]:
+    return check_spec(main_path(capability), tree.text(main_path(capability)) or "")
 
 
 def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from dodo_flow.base.errors import Exit
-from dodo_flow.base.layout import find_root
+from dodo_flow.base.layout import find_project, find_root
 from dodo_flow.cli.check_formats import FORMATS
 from dodo_flow.cli.options import change_option, json_option, targets_argument
 from dodo_flow.graph.project import Project
@@ -51,6 +51,6 @@ def command(
 
         judged = check_since(Project.open(root), since, question)
     else:
-        judged = check_project(Project.open(root), question)
+        judged = check_project(find_project(), question)
     FORMATS["json" if as_json else style](judged, root)
     return exit_status(judged)

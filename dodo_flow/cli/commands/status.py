@@ -4,10 +4,11 @@ import sys
 import click
 
 from dodo_flow.base.errors import Exit
+from dodo_flow.base.layout import find_project
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_json
-from dodo_flow.graph.project import Project
-from dodo_flow.ops.status import ChangeStatus, Overview, overview
+from dodo_flow.ops.overview import Overview, overview
+from dodo_flow.ops.status import ChangeStatus
 
 _PIPED_WIDTH = 240
 
@@ -24,7 +25,7 @@ def command(change: str | None, unfolded: bool, as_json: bool) -> Exit:
       flow status                 a line for each change
       flow status -c due-dates    each target of one
     """
-    found = overview(Project.open(), change, fold=not (unfolded or as_json))
+    found = overview(find_project(), change, fold=not (unfolded or as_json))
     if as_json:
         say_json({"version": 1, "changes": found.changes})
     elif not found.changes and not found.all_ticked:

@@ -56,7 +56,7 @@ def command(
         if archived:
             verdicts, kinds = validate.validate_archived(tree), ["change"]
         elif kinds:
-            verdicts = validate.validate_active(tree, kinds, strict=strict)
+            verdicts = validate.validate_active(root, kinds, strict=strict)
         elif name:
             verdicts = validate.validate_named(tree, name, kind, strict=strict)
             kinds = [verdicts[0].kind]

@@ -1,0 +1,66 @@
+"""A tree that notes what it is asked, and can tell later whether another moment's files would answer the same."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from xxhash import xxh3_128_digest
+
+from dodo_flow.base.errors import UnreadableError
+from dodo_flow.base.tree import Tree
+
+Question = tuple[str, str]
+"""A method of `Tree`, and the path that it is given."""
+Answers = dict[Question, bytes]
+"""The hash of each."""
+
+
+class RecordedTree(Tree):
+    """Each question is put to `files` once, so an answer's hash is of what the asker saw, even mid-edit."""
+
+    def __init__(self, files: Tree, note: Callable[[Question], None]) -> None:
+        self._files = files
+        self._note = note
+        self._answers: dict[Question, Any] = {}
+        self._hashes: Answers = {}
+
+    def read(self, path: str) -> bytes | None:
+        data: bytes | None = self._ask(("read", path))
+        return data
+
+    def files(self, folder: str) -> list[str]:
+        return self._names(("files", folder))
+
+    def folders(self, folder: str) -> list[str]:
+        return self._names(("folders", folder))
+
+    def listing(self, folder: str) -> list[str]:
+        return self._names(("listing", folder))
+
+    def answers_to(self, questions: Iterable[Question]) -> Answers:
+        return {question: self._hashes.get(question) or self._hash(question) for question in questions}
+
+    def _names(self, question: Question) -> list[str]:
+        names: list[str] = self._ask(question)
+        return names
+
+    def _ask(self, question: Question) -> Any:
+        self._note(question)
+        if isinstance(answer := self._answer(question), UnreadableError):
+            raise answer
+        return answer
+
+    def _answer(self, question: Question) -> Any:
+        if question not in self._answers:
+            method, path = question
+            try:
+                self._answers[question] = getattr(self._files, method)(path)
+            except UnreadableError as error:
+                self._answers[question] = error
+        return self._answers[question]
+
+    def _hash(self, question: Question) -> bytes:
+        answer = self._answer(question)
+        # The seed keeps a file that says `None` apart from one that is absent.
+        digest = xxh3_128_digest(answer) if isinstance(answer, bytes) else xxh3_128_digest(ascii(answer).encode(), 1)
+        self._hashes[question] = digest
+        return digest

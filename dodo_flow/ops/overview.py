@@ -1,0 +1,81 @@
+"""`flow status`: where each change of a project stands."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding, FlowError
+from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.ops.judging import Judging
+from dodo_flow.ops.status import ChangeStatus, Ticks, status_of
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.project import Project
+
+Clashes = dict[str, list[Finding]]
+
+
+class Overview(Struct):
+    changes: list[ChangeStatus] = []
+    all_ticked: list[str] = []
+    """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
+    all_ticked_in_conflict: list[str] = []
+
+
+def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
+    if name is not None:
+        return _of_one(root, name)
+    with Judging(root, "status" if fold else "status-unfolded") as judging:
+        ids = judging.change_ids()
+        judge = partial(_status, fold=fold and len(ids) > 1)
+        statuses = {each: judging.of_change(each, ChangeStatus | None, partial(judge, name=each)) for each in ids}
+        return _gathered(statuses, judging.of_files("clashes", Clashes, _clashes))
+
+
+def _of_one(root: Path, name: str) -> Overview:
+    from dodo_flow.graph.project import Project
+
+    project = Project(root, Checkout(root))
+    if name not in project.change_ids():
+        name = project.change(name).id
+    return _gathered({name: _status(project, name, fold=False)}, _clashes(project.tree, [name]))
+
+
+def _gathered(statuses: dict[str, ChangeStatus | None], clashes: Clashes) -> Overview:
+    found = Overview()
+    for name, status in statuses.items():
+        if status is None:
+            found.all_ticked.append(name)
+            found.all_ticked_in_conflict += [name] if name in clashes else []
+        else:
+            status.conflicts[:0] = [] if status.error else map(str, clashes.get(name, []))
+            found.changes.append(status)
+    return found
+
+
+def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
+    """None for a change that is folded away. One that cannot be read is reported as such, and hides no other."""
+    from dodo_flow.graph.change import Change
+    from dodo_flow.graph.conflicts import obstacles
+    from dodo_flow.graph.freshness import Assessment
+
+    try:
+        change = Change(project, name)
+        done, total = change.ticks()
+        if fold and not change.managed and done == total > 0:
+            return None
+        status = status_of(Assessment(change))
+        status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
+    except FlowError as error:
+        managed = f"{CHANGES}/{name}/{LOCK}" in project.tree.files(f"{CHANGES}/{name}")
+        return ChangeStatus(name, "", "unreadable", managed, False, Ticks(), [], error=str(error))
+    return status
+
+
+def _clashes(tree: Tree, among: list[str] | None = None) -> Clashes:
+    from dodo_flow.graph.conflicts import clashes
+
+    return clashes(tree, among)

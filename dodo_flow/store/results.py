@@ -1,0 +1,128 @@
+"""Results that follow from a project's files alone, kept from one command to the next.
+
+Each is stored with a hash of all that was read to work it out, and is used again only if reading the same paths gives
+the same hashes. So no clock is trusted, and a file that is lost or damaged costs nothing but time.
+"""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from msgspec import Raw, Struct, msgpack
+from xxhash import xxh3_128_digest
+
+from dodo_flow.base.files import bundled
+from dodo_flow.base.layout import CHANGES, SPECS
+from dodo_flow.base.recorded_tree import Answers, Question, RecordedTree
+from dodo_flow.base.tree import Tree
+from dodo_flow.base.user_folders import cache_folder, outside_settings_files, user_schemas
+
+T = TypeVar("T")
+
+_OWN_FOLDERS = (f"{CHANGES}/", f"{SPECS}/")
+_JUDGING_LAYERS = ("base", "documents", "graph", "ops")
+_SEAL_BYTES = 16
+
+
+class _Entry(Struct, array_like=True):
+    answers: Answers
+    result: Raw
+
+
+class _File(Struct, array_like=True):
+    """`shared` is what was read outside the changes and specs, such as settings. Every entry depends on it.
+
+    That is because such files are read once and then held in memory, so no record shows which results used them.
+    """
+
+    shared: Answers = {}
+    entries: dict[str, _Entry] = {}
+
+
+class Results:
+    """One command's results for one project. Whatever is to be kept must read the project through `tree`."""
+
+    def __init__(self, root: Path, files: Tree, command: str) -> None:
+        self.tree = RecordedTree(files, self._note)
+        self._asked_of_own: set[Question] = set()
+        self._asked_of_shared: set[Question] = set()
+        self._path = cache_folder(root) / "results" / command
+        self._surroundings = _surroundings()
+        self._kept = self._load()
+        self._has_news = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.save()
+
+    def get(self, key: str, shape: Any, work: Callable[[], T]) -> T:
+        """What `work` gives, which must be of the type `shape`."""
+        if (entry := self._kept.entries.get(key)) and self._hold(entry.answers):
+            result: T = msgpack.decode(entry.result, type=shape)
+            return result
+        self._asked_of_own.clear()
+        result = work()
+        # A name that is not UTF-8 cannot be stored.
+        with contextlib.suppress(UnicodeEncodeError):
+            self._kept.entries[key] = _Entry(self.tree.answers_to(self._asked_of_own), Raw(msgpack.encode(result)))
+            self._has_news = True
+        return result
+
+    def save(self) -> None:
+        """The seal shows a write that was torn or raced, so this needs no lock and no temporary file."""
+        if self._has_news and self._surroundings == _surroundings():
+            self._kept.shared |= self.tree.answers_to(self._asked_of_shared)
+            with contextlib.suppress(OSError, UnicodeEncodeError):
+                data = msgpack.encode(self._kept)
+                self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._path.write_bytes(self._seal(data) + data)
+
+    def _load(self) -> _File:
+        with contextlib.suppress(OSError):
+            sealed = self._path.read_bytes()
+            if sealed[:_SEAL_BYTES] == self._seal(data := sealed[_SEAL_BYTES:]):
+                kept = msgpack.decode(data, type=_File)
+                if self._hold(kept.shared):
+                    return kept
+        return _File()
+
+    def _seal(self, data: bytes) -> bytes:
+        return xxh3_128_digest(self._surroundings + data)
+
+    def _hold(self, answers: Answers) -> bool:
+        return self.tree.answers_to(answers) == answers
+
+    def _note(self, question: Question) -> None:
+        (self._asked_of_own if question[1].startswith(_OWN_FOLDERS) else self._asked_of_shared).add(question)
+
+
+def _surroundings() -> bytes:
+    """A hash of all else that a result depends on: this very copy of flow, and the user's own files."""
+    parts: list[object] = [_program()]
+    for file in (*outside_settings_files(), user_schemas(), *sorted(user_schemas().glob("*/schema.yaml"))):
+        try:
+            parts += [str(file), file.read_bytes()]
+        except OSError as error:
+            parts += [str(file), error.errno]
+    return xxh3_128_digest(ascii(parts).encode())
+
+
+@cache
+def _program() -> bytes:
+    """A version number would miss an install from git, and an edit to a checkout."""
+    package = Path(__file__).parent.parent
+    folders = [*(package / layer for layer in _JUDGING_LAYERS), bundled("templates") / "workflows"]
+    return xxh3_128_digest(ascii([each for folder in folders for each in _versions(str(folder))]).encode())
+
+
+def _versions(folder: str) -> Iterator[tuple[str, int]]:
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            yield entry.path, entry.stat().st_ctime_ns
+        elif entry.name != "__pycache__":
+            yield from _versions(entry.path)

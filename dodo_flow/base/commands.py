@@ -18,6 +18,14 @@ def seconds(duration: str) -> float:
     return float(duration.rstrip("smh")) * {"m": 60, "h": 3600}.get(duration[-1], 1)
 
 
+def regex_fault(pattern: str) -> str | None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:  # `re` raises each of these.
+        return str(error)
+    return None
+
+
 class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     run: Text
     cwd: str = "."
@@ -32,10 +40,8 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         if self.cwd.startswith("/") or patterns.leaves_project(self.cwd):
             yield "cwd", f"'{self.cwd}' is outside the project", "Give a folder relative to its root."
         for key in ("stdout_matches", "stdout_not_matches", "stderr_matches"):
-            try:
-                re.compile(getattr(self, key) or "")
-            except re.error as error:
-                yield key, f"'{key}' is not a regular expression ({error})", "Escape its special characters."
+            if why := regex_fault(getattr(self, key) or ""):
+                yield key, f"'{key}' is not a regular expression ({why})", "Escape its special characters."
 
     def shortfall(self, exit_code: int, stdout: str, stderr: str) -> str | None:
         """How a result differs from what is expected, or None if it passes."""

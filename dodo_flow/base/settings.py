@@ -12,6 +12,7 @@ from dodo_flow.base.workflow_language import WorkflowSpec
 
 SETTINGS_FILE = "flow.yaml"
 SETTINGS_VERSION = 1
+TEST_TIERS = ("functional", "performance", "security", "compatibility", "observability")
 
 Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]

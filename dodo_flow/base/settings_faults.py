@@ -7,7 +7,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.agent_settings import KNOWN_PROGRAMS, Route
 from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import suggest
-from dodo_flow.base.settings import SETTINGS_VERSION, Settings
+from dodo_flow.base.settings import SETTINGS_VERSION, TEST_TIERS, Settings
 
 Where = tuple[str | int, ...]
 Fault = tuple[Where, str, str]
@@ -17,10 +17,11 @@ Fault = tuple[Where, str, str]
 def faults_in(settings: Settings) -> Iterator[Fault]:
     if settings.version > SETTINGS_VERSION:
         yield ("version",), f"version {settings.version} of the settings is newer than flow", "Upgrade flow."
-    for index, check in enumerate(settings.checks):
-        if isinstance(check, Check):
-            for key, message, remedy in check.faults():
-                yield ("checks", index, key), message, remedy
+    yield from _check_faults(("checks",), settings.checks)
+    for tier, checks in settings.tests.items():
+        if tier not in TEST_TIERS:
+            yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, TEST_TIERS)
+        yield from _check_faults(("tests", tier), checks)
     yield from _template_faults("message", settings.git.message, ("change", "target", "summary"))
     yield from _template_faults("branch", settings.git.branch or "", ("change",))
     yield from _path_faults(("workspace", "copy"), settings.workspace.copy)
@@ -34,6 +35,12 @@ def faults_in(settings: Settings) -> Iterator[Fault]:
     if sandbox.use in ("podman", "docker") and not sandbox.image:
         remedy = f"Write `sandbox: {{use: {sandbox.use}, image: NAME}}`, with an image that holds your tools."
         yield ("sandbox",), f"the {sandbox.use} sandbox has no image", remedy
+
+
+def _check_faults(where: Where, checks: list[Check | str]) -> Iterator[Fault]:
+    for index, check in enumerate(checks):
+        for key, message, remedy in check.faults() if isinstance(check, Check) else ():
+            yield (*where, index, key), message, remedy
 
 
 def _template_faults(key: str, template: str, fields: tuple[str, ...]) -> Iterator[Fault]:

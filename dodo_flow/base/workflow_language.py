@@ -32,6 +32,8 @@ class TaskEntry(Struct, forbid_unknown_fields=True):
     tests: OneOrMore = []
     checks: list[Check | str] = []
     red: bool = True
+    blocking: bool = False
+    """For a `manual` task: those that come `after` it, and the checks, wait until a person has accepted it."""
 
 
 class OnFail(Struct, forbid_unknown_fields=True):

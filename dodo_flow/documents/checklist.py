@@ -29,7 +29,7 @@ _STATE = lazy_pattern(
 )
 _LABEL = lazy_pattern(
     r"""(?P<bold>\*\*|__)?
-    (?: (?i:task)[ ]+(?P<named>T?\d+(?:\.\d+)*[A-Za-z]?)
+    (?: (?i:task)[ ]+(?: (?P<named>T?\d+(?:\.\d+)*[A-Za-z]?) | `(?P<quoted>\w[\w.-]{0,63})`(?=:) )
       | (?P<bare>\d+(?:\.\d+)+[A-Za-z]{0,2} | T\d+(?:\.\d+)*[a-z]? | \d+[a-z]?(?=\\?[.):]|(?P=bold)) ) )
     (?:\\?[.):：、])? (?P<closed>(?P=bold)[.:：]?)?
     (?: [ \t]+(?:[-–—][ \t]+)? | $ | (?=[^\x00-\x7f]) )""",
@@ -123,7 +123,7 @@ def check_numbering(path: str, text: str, *, strict: bool) -> list[Finding]:
     for line, box in _numbered(text).items():
         while headings and headings[-1].line < line:
             group = _GROUP.match(headings.pop().title)
-        label, _ = _split_label(text[box.end() - 1 : box.end() + 40].partition("\n")[0].strip())
+        label, _ = _split_label(text[box.end() - 1 : box.end() + 80].partition("\n")[0].strip())
         grouped = _GROUPED_LABEL.match(label)
         if group and grouped and grouped[1].lstrip("0") != group[1].lstrip("0"):
             message = f"task {label} is under heading {group[1]}"
@@ -205,7 +205,7 @@ def _split_label(line: str) -> tuple[str, str]:
     if not (match := _LABEL.match(line)):
         return "", line
     still_bold = "" if match["closed"] else match["bold"] or ""
-    return match["named"] or match["bare"], still_bold + line[match.end() :]
+    return match["named"] or match["quoted"] or match["bare"], still_bold + line[match.end() :]
 
 
 def _derived_id(text: str) -> str:

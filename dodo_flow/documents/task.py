@@ -51,6 +51,11 @@ class Task(Struct, frozen=True, omit_defaults=True):
     tests: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     red: bool = True
+    blocking: bool = False
+
+    @property
+    def holds_up_only_the_end(self) -> bool:
+        return self.kind == "manual" and not self.blocking
 
     @property
     def title(self) -> str:
@@ -69,6 +74,7 @@ def from_entry(entry: TaskEntry) -> Task:
         tests=_paths(entry.tests),
         checks=tuple(as_checks(entry.checks)),
         red=entry.red,
+        blocking=entry.blocking,
     )
 
 
@@ -94,6 +100,8 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
             yield (number, "id"), f"task '{task.id}' has two entries", "Keep one."
         if "=" in task.id or task.id.split() != [task.id]:
             yield (number, "id"), f"'{task.id}' cannot be an id", "Use no spaces and no '='."
+        if task.id == "batch":
+            yield (number, "id"), "'batch' is flow's name for all tasks at once", "Choose another id."
         for index, other in enumerate(task.after):
             if other == task.id:
                 yield ((number, "after", index), f"task '{task.id}' comes after itself", "Remove it from `after`.")
@@ -110,6 +118,8 @@ def _own_faults(task: Task) -> Iterator[Fault]:
         yield ((), f"task '{task.id}' has no `writes`", "List the paths that it may change, or give it a `kind`.")
     if task.kind in ("code", "check") and not task.checks:
         yield (), f"task '{task.id}' has no check", "Add a command that fails until the task is done."
+    if task.blocking and task.kind != "manual":
+        yield ("blocking",), f"task '{task.id}' is not manual, so it takes no `blocking`", "Remove it."
     for key in ("writes", "tests", "reads"):
         for index, path in enumerate(getattr(task, key)):
             if not path or path.startswith(("/", "~")) or patterns.leaves_project(path):

@@ -70,7 +70,7 @@ class Assessment:
             return (last and self.change.workflow.targets[last].phase) or last
         if self[target.id].failed and target.on_fail and target.on_fail.phase:
             return target.on_fail.phase
-        if target.task and target.task.kind != "manual" and not self.task_keys:
+        if target.task and not target.task.holds_up_only_the_end and not self.task_keys:
             return target.spec.phase_before or target.phase
         return target.phase
 

@@ -57,5 +57,7 @@ def _expand(assessment: Assessment, name: str) -> list[str]:
     if group in wanted and group is not None:
         tasks = (each for each in targets.values() if each.task)
         found += workflow.upstream[group]
-        found += [each.id for each in tasks if each.task and (each.task.kind != "manual" or workflow.last in wanted)]
+        found += [
+            each.id for each in tasks if each.task and (workflow.last in wanted or not each.task.holds_up_only_the_end)
+        ]
     return found

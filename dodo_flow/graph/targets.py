@@ -64,7 +64,7 @@ def targets_of(change: Change) -> Targets:
         needs, after = _edges(change, name)
         if spec.type == "tasks":
             tasks = list(_task_targets(change, name, needs, after))
-            manual = [each for each in tasks if each.task and each.task.kind == "manual"]
+            manual = [each for each in tasks if each.task and each.task.holds_up_only_the_end]
             targets |= {each.id: each for each in tasks if each not in manual or name == workflow.last}
             continue
         if name == workflow.last:
@@ -152,7 +152,7 @@ def _task_targets(change: Change, group: str, needs: tuple[str, ...], after: tup
     spec = workflow.targets[group]
     last = workflow.last or group
     for task, predecessors in ordered(change.tasks):
-        phase = (workflow.targets[last].phase or last) if task.kind == "manual" else (spec.phase or group)
+        phase = (workflow.targets[last].phase or last) if task.holds_up_only_the_end else (spec.phase or group)
         order = (*after, *(TASK_PREFIX + other for other in predecessors))
         specialist = next(iter(specialists_for(change, spec, _likely_files(change, spec, task))), None)
         yield Target(TASK_PREFIX + task.id, "task", spec, phase, needs, order, task=task, specialist=specialist)

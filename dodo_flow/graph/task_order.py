@@ -10,7 +10,7 @@ _COMPARED_CHARACTERS = 500
 
 
 def holds_up(task: Task) -> bool:
-    return task.kind in ("code", "check")
+    return task.kind in ("code", "check") or task.blocking
 
 
 def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
@@ -23,7 +23,7 @@ def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
     lineage: dict[str, int] = {}  # A bit at the place of the task, and of each that it follows by any path.
     writers = _LastWriters()
     for task in map(by_id.__getitem__, _declared_order(declared)):
-        # Waiting for a manual or deferred task means waiting only for what that one waits for.
+        # Waiting for a task that holds up nothing means waiting only for what that one waits for.
         named = [each for other in declared[task.id] for each in ([other] if holds_up(by_id[other]) else links[other])]
         if task.kind == "check" and not task.after:
             rivals = {other for other in place if by_id[other].kind == "code"}

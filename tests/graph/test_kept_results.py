@@ -137,7 +137,8 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(folder):
     write_change(folder, "one", DELTAS[4])
     expected = folder.flow("validate", "--all").output
     file = cache_folder(folder.root) / "results/validate"
-    assert b"Quota" in (kept := file.read_bytes())
+    kept = file.read_bytes()
+    assert b"Quota" in kept
     for damaged in (kept.replace(b"Quota", b"Quote"), kept[:-9], b""):
         file.write_bytes(damaged)
         assert folder.flow("validate", "--all").output == expected

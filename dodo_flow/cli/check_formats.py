@@ -9,6 +9,7 @@ from dodo_flow.cli.output import count, printable, say, say_json
 from dodo_flow.ops.check import Judged
 
 _WARNINGS_SHOWN = 10
+_ANNOTATIONS = {"ERROR": "error", "WARNING": "warning", "INFO": "notice"}
 
 
 def as_text(judged: Sequence[Judged], root: Path) -> None:
@@ -58,7 +59,7 @@ def as_github(judged: Sequence[Judged], root: Path) -> None:
     findings = (finding for each in judged for finding in each.findings)
     for finding in sorted(findings, key=lambda finding: finding.level != "ERROR"):
         place = f"file={escaped(prefix + finding.path, ':,')},line={finding.line},title=flow"
-        say(f"::{finding.level.lower()} {place}::{escaped(f'{finding.message}. {finding.remedy}', '')}")
+        say(f"::{_ANNOTATIONS[finding.level]} {place}::{escaped(f'{finding.message}. {finding.remedy}', '')}")
     say(_summary(judged))
 
 

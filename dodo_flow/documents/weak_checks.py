@@ -31,7 +31,7 @@ def weakness(check: Check) -> str | None:
     outline = _outline(script)
     if not outline:
         return "cannot fail: it runs nothing"
-    if "<<" in outline or re.search(r"\bexit\s+[^0\s]|PIPESTATUS", script):
+    if "<<" in outline or re.search(r"\bexit[ \t]+[^0\s]|PIPESTATUS", script):
         return None
     statements = [each.strip() for each in re.split(r"[;\n]", outline) if each.strip()]
     stops_early = re.search(r"\bset -\w*e", outline)

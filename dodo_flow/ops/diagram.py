@@ -2,9 +2,9 @@
 
 import re
 
+from dodo_flow.documents.escaping import mermaid_label
 from dodo_flow.graph import modes
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.targets import Target
 
 _COLOURS = {
     "fresh": "#d3f2d8",
@@ -54,32 +54,34 @@ def as_text(assessment: Assessment) -> str:
 
 def as_mermaid(assessment: Assessment) -> str:
     nodes = {name: f"n{number}" for number, name in enumerate(assessment.targets)}
-    lines = ["flowchart TD"]
-    for target in map(assessment.targets.__getitem__, direct_edges(assessment)):
-        label = re.sub(r"[^\w .,:()/-]", lambda found: f"#{ord(found[0])};", _label(assessment, target))
-        lines.append(f'  {nodes[target.id]}["{label}"]:::{assessment[target.id].status}')
-    lines += [
-        f"  {nodes[each]} --> {nodes[name]}" for name, before in direct_edges(assessment).items() for each in before
-    ]
+    edges = direct_edges(assessment)
     return "\n".join(
-        [*lines, *(f"  classDef {status} fill:{colour},color:#000" for status, colour in _COLOURS.items())]
+        [
+            "flowchart TD",
+            *(
+                f"  {nodes[name]}[{mermaid_label(_label(assessment, name))}]:::{assessment[name].status}"
+                for name in edges
+            ),
+            *(f"  {nodes[each]} --> {nodes[name]}" for name, before in edges.items() for each in before),
+            *(f"  classDef {status} fill:{colour},color:#000" for status, colour in _COLOURS.items()),
+        ]
     )
 
 
 def as_dot(assessment: Assessment) -> str:
-    def quoted(text: str) -> str:
-        return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
-
-    lines = [f"digraph {quoted(assessment.change.id)} {{", "  node [shape=box, style=filled];"]
-    for target in map(assessment.targets.__getitem__, direct_edges(assessment)):
-        colour = _COLOURS[assessment[target.id].status]
-        lines.append(f'  {quoted(target.id)} [label={quoted(_label(assessment, target))}, fillcolor="{colour}"];')
-    lines += [
-        f"  {quoted(each)} -> {quoted(name)};" for name, before in direct_edges(assessment).items() for each in before
-    ]
+    edges = direct_edges(assessment)
+    lines = [f"digraph {_quoted(assessment.change.id)} {{", "  node [shape=box, style=filled];"]
+    for name in edges:
+        label = _quoted(_label(assessment, name).replace("&", "&amp;"))  # Graphviz reads HTML's entities in a label.
+        lines.append(f'  {_quoted(name)} [label={label}, fillcolor="{_COLOURS[assessment[name].status]}"];')
+    lines += [f"  {_quoted(each)} -> {_quoted(name)};" for name, before in edges.items() for each in before]
     return "\n".join([*lines, "}"])
 
 
-def _label(assessment: Assessment, target: Target) -> str:
-    title = f" {target.task.title[:40]}" if target.task else ""
-    return f"{target.id}{title} ({assessment[target.id].status})"
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
+def _label(assessment: Assessment, name: str) -> str:
+    title = f" {task.title[:40]}" if (task := assessment.targets[name].task) else ""
+    return f"{name}{title} ({assessment[name].status})"

@@ -31,6 +31,9 @@ class Exported(Struct):
 def export_claude(project: Project, workflow: WorkflowFile, kind: Kind | None) -> Exported:
     """Pages of this workflow's steps that are gone are removed. Another workflow's are left, like a person's."""
     exported, owner, predecessors = Exported(), _owner(workflow), workflow.predecessors()
+    # Listing comes first, as it refuses a folder that is a link to somewhere outside the project.
+    folders = [f".claude/{each}s" for each in _KINDS]
+    present = sorted(f"{folder}/{name}" for folder in folders for name in project.tree.listing(folder))
     pages = {}
     for node in workflow.nodes:
         own_kind = kind or workflow.kind_of(node)
@@ -38,9 +41,9 @@ def export_claude(project: Project, workflow: WorkflowFile, kind: Kind | None) -
         pages[f".claude/{own_kind}s/{node.id}.md"] = _sealed(page, owner)
     for path, data in pages.items():
         _place(project.root / path, path, data, exported, may_replace=_owner_of(project.root / path) == owner)
-    for file in sorted(file for each in _KINDS for file in (project.root / f".claude/{each}s").glob("*.md")):
-        if (path := file.relative_to(project.root).as_posix()) not in pages and _owner_of(file) == owner:
-            file.unlink()
+    for path in present:
+        if path.endswith(".md") and path not in pages and _owner_of(project.root / path) == owner:
+            (project.root / path).unlink()
             exported.removed.append(path)
     return exported
 
@@ -86,7 +89,7 @@ def _owner(workflow: WorkflowFile) -> str:
 
 
 def _sealed(page: str, owner: str) -> bytes:
-    data = page.replace("\r\n", "\n").encode()
+    data = re.sub(r"\r\n?", "\n", page).encode()
     return data + f"\n\n<!-- flow export {owner} {xxh3_64_hexdigest(data)} -->\n".encode()
 
 

@@ -49,7 +49,7 @@ def _of_file(project: Project, path: Path) -> WorkflowFile:
 
 def steps_of_plan(name: str, plan: Plan) -> WorkflowFile:
     nodes = {task.id: _task_node(task) for task in plan.tasks}
-    return _graph(name, plan.sections.get("Goal", ""), nodes, {task.id: task.after for task in plan.tasks})
+    return _graph(name, plan.prose, nodes, {task.id: task.after for task in plan.tasks})
 
 
 def _of_change(change: Change) -> WorkflowFile:

@@ -1,6 +1,7 @@
 """Making an ordinary change from another tool's plan. The same plan is always the same change."""
 
 import os
+import shlex
 from datetime import date
 from pathlib import Path
 
@@ -91,7 +92,9 @@ def find_plan(project: Project, path: Path) -> PlanFile:
             )
             raise UsageError(f"{path} holds {len(found) or 'no'} plans", fix)
         path = found[0]
-    file = path.parent.resolve() / path.name
+    file = Path(os.path.abspath(path))
+    if not file.is_relative_to(project.root):  # Links are followed to reach the project, and never to leave it.
+        file = path.parent.resolve() / path.name
     is_inside = file.is_relative_to(project.root)
     origin = file.relative_to(project.root).as_posix() if is_inside else file.name
     # A person may name a file anywhere, but a link in the project is the repository's choice.
@@ -149,8 +152,6 @@ def _origin_of(project: Project, folder: str) -> object:
 
 
 def _with_other_id(source: PlanFile) -> str:
-    import shlex
-
     return f"flow import {shlex.quote(os.path.relpath(source.file))} --id NEW-ID"
 
 

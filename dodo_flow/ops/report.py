@@ -1,6 +1,5 @@
 """`flow export report`: the graph, trace and evidence of changes, as one page that needs no script and no network."""
 
-import re
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled, write_atomically
+from dodo_flow.documents.escaping import markdown_text
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.detail import ChangeDetail, change_detail
@@ -51,7 +51,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"text": _markdown_text, "summary": _summary, "draw": draw}
+    templates.filters |= {"text": markdown_text, "summary": _summary, "draw": draw}
     page = templates.get_template(_TEMPLATES[form])
     return f"{_MARK}\n" + page.render(project=project.root.name, sections=sections, unreadable=unreadable)
 
@@ -60,13 +60,11 @@ def write_report(file: Path, text: str, *, force: bool) -> None:
     """An earlier report is replaced, and so is an empty file, such as the one that CI hands out for a summary."""
     if file.exists() and not file.is_file():
         raise FlowError(f"{file} is not a file", "Name a file with -o, or print the report: -o -")
+    if not force and file.is_symlink():  # A repository can hold a link of the default name, which may lead anywhere.
+        raise FlowError(f"{file} is a link", "Name another file with -o, or write where it leads: --force")
     if not force and file.exists() and (old := file.read_bytes()).strip() and not old.startswith(_MARK.encode()):
         raise FlowError(f"{file} exists, and may hold your work", "Name another file with -o, or replace it: --force")
     write_atomically(file.resolve(), text.encode())
-
-
-def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _summary(section: Section) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.documents.escaping import code_span
 from dodo_flow.documents.prose import verification_status
 from dodo_flow.documents.reports.parts import Item, Report, Row, says_nothing, word
 
@@ -60,7 +61,9 @@ def summary(change: str, done: Sequence[Done], fixed: Sequence[str]) -> str:
             "flow wrote this from its receipts. The deviations are in the builders' own words.",
             _list("Completed Tasks", tasks),
             _list("Deviations", deviations),
-            _list("Verification", (f"Task {each.id} passed {_code(run)}" for each in done for run in each.commands)),
+            _list(
+                "Verification", (f"Task {each.id} passed {code_span(run)}" for each in done for run in each.commands)
+            ),
             _list("Fixed After a Failed Check", [_paths(fixed)] if fixed else []),
             _list("Metrics", [f"Tasks: {len(done)}", f"Files: {len(files)}", f"Deviations: {len(deviations)}"]) + "\n",
         ]
@@ -96,13 +99,7 @@ def _list(title: str, items: Iterable[str]) -> str:
 
 
 def _paths(paths: Iterable[str]) -> str:
-    return ", ".join(map(_code, paths))
-
-
-def _code(text: str) -> str:
-    marks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " if len(marks) > 1 else ""
-    return f"{marks}{padding}{'; '.join(text.splitlines())}{padding}{marks}"
+    return ", ".join(map(code_span, paths))
 
 
 def _text(text: str) -> str:

@@ -20,8 +20,8 @@ _ENTRY_KEYS = ("id", "kind", "after", "reads", "writes", "tests", "checks")
 
 
 def with_checklist_ids(plan: Plan) -> Plan:
-    """A checklist's ids are numbers. A task with any other id gets one, and keeps the old id as its title's start."""
-    kept = {task.id for task in plan.tasks if _label(task.id)}
+    """A task with an id that no checklist can hold gets a number, and keeps the old id as its title's start."""
+    kept = {task.id for task in plan.tasks if task.id != "batch" and _label(task.id)}
     free = (name for number in count(1) if (name := str(number)) not in kept)
     ids = {task.id: task.id if task.id in kept else next(free) for task in plan.tasks}
     tasks = [
@@ -49,7 +49,7 @@ def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
         paragraphs(
             f"# {' '.join(plan.title.split()) or 'Imported plan'}",
             f"Do the tasks of the {plan.format} `{origin}`, of which `source/` has a copy.{beside}",
-            *(f"## {title}\n\n{text}" for title, text in plan.sections.items() if text.strip()),
+            plan.prose,
         )
         + "\n"
     )
@@ -63,8 +63,8 @@ def checklist(plan: Plan) -> str:
     for task in plan.tasks:
         title, _, body = task.text.strip().partition("\n")
         details = paragraphs(_inert(body.strip("\n")), *(_hints(task, position) if needs_hints else ()))
-        line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {title.replace('<!--', '&lt;!--')}"
-        parts += [f"## {plan.groups[task.id]}"] if task.id in plan.groups else []
+        line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {_uncommented(title)}"
+        parts += [f"## {_uncommented(plan.groups[task.id])}"] if task.id in plan.groups else []
         parts.append(paragraphs(line, textwrap.indent(details, "  ")))
     return paragraphs(*parts) + "\n"
 
@@ -88,8 +88,12 @@ def contract(plan: Plan) -> str:
 
 def _label(name: str) -> str:
     """How to write an id so that the checklist reads it back, or "" if there is no way."""
-    forms = (name, f"{name}.", f"Task {name}:")
+    forms = (name, f"{name}.", f"Task {name}:", f"Task `{name}`:")
     return next((form for form in forms if read_checklist(f"- [ ] {form} x")[0].label == name), "")
+
+
+def _uncommented(line: str) -> str:
+    return line.replace("<!--", "&lt;!--")
 
 
 def _inert(body: str) -> str:

@@ -74,10 +74,12 @@ def _task(feature: _Feature, notes: list[str]) -> Task:
     if scope or prose:
         notes.append(f"In {feature.id}, these are no paths or commands, and stay as text: {'; '.join(scope + prose)}.")
     return Task(
-        feature.id,
+        feature.id.strip(),
         text=paragraphs(feature.title, feature.summary, bullets(scope, "In scope"), bullets(prose, "Done when")),
-        ticked=feature.status == "completed",
-        after=tuple(dict.fromkeys([*feature.depends_on, *feature.blocked_by])),
+        ticked=feature.status.strip().casefold() == "completed",
+        after=tuple(dict.fromkeys(each.strip() for each in (*feature.depends_on, *feature.blocked_by))),
         writes=tuple(dict.fromkeys(path for found in paths.values() for path in found)),
-        checks=tuple(as_checks([shell.for_sh(each) for each in proofs if each not in prose])),
+        checks=tuple(
+            as_checks([shell.for_sh(run) for each in proofs if each not in prose for run in shell.commands_in(each)])
+        ),
     )

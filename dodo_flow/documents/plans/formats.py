@@ -80,4 +80,5 @@ def _within_bounds(task: Task, notes: list[str]) -> Task:
     if any(shell.names_a_home(check.run) for check in task.checks):
         notes.append(f"A command of task {task.id} names a folder outside the project, which may not exist here.")
     tests = tuple(path for path in task.tests if path in kept)
-    return replace(task, writes=writes, tests=tests, reads=tuple(filter(is_inside, task.reads)))
+    text = re.sub(r"\r\n?", "\n", task.text)  # JSON can hold either, and a file would be read back as LF.
+    return replace(task, text=text, writes=writes, tests=tests, reads=tuple(filter(is_inside, task.reads)))

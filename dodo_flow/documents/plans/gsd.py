@@ -6,46 +6,34 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dodo_flow.base import yaml_file
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.errors import UnreadableError
 from dodo_flow.documents.markdown import LIST_MARKER, outline
 from dodo_flow.documents.plans import shell
+from dodo_flow.documents.plans.gsd_prose import front_and_body, sections_in
 from dodo_flow.documents.plans.gsd_tasks import Draft, blocks, drafts_in, unescaped
 from dodo_flow.documents.plans.paths import listed_paths, mentioned_paths
 from dodo_flow.documents.plans.plan import Plan, Surroundings, fenced, paragraphs, slug
+from dodo_flow.documents.plans.remainder import without
 from dodo_flow.documents.task import Task, is_test
 from dodo_flow.documents.weak_checks import weakness
 
 FORMAT = "GSD plan"
 
-_FRONT_MATTER = re.compile(r"\s*(?:# .*\s+)?---[ \t]*\n((?s:.*?)\n)---[ \t]*$", re.MULTILINE)
-_SECTIONS = {
-    "Goal": ("objective", "goal"),
-    "Context": ("context",),
-    "Interfaces": ("interfaces",),
-    "Must haves": ("must_haves", "must haves", "must-haves"),
-    "Threat model": ("threat_model",),
-    "Verification": ("verification",),
-    "Success criteria": ("success_criteria", "success criteria"),
-}
+_NO_FILES = re.compile(r"(?i)[\W_]*+(?:$|(?:none|n/a|no (?:\w+ )?(?:files?|changes?)|(?:verification|read).only)\b)")
 
 
 def read(path: str, text: str, around: Surroundings) -> Plan:
     notes: list[str] = []
-    front, body = _front_matter(path, text, notes)
+    front, body = front_and_body(path, text, notes)
     drafts = drafts_in(body)
-    sections = _sections(body, front)
+    sections = sections_in(without(body, (draft.span for draft in drafts)), front)
     files = listed_paths("\n".join(_strings(front.get("files_modified"))))
     named = [*files, *(each for draft in drafts for each in listed_paths(draft.fields.get("files", "")))]
     root = shell.authors_root(body, named, around)
     tasks = _in_order(drafts, [_task(draft, files, root, notes) for draft in drafts], notes)
     _add_closing_checks(tasks, sections["Verification"], root, notes)
-    if front.get("type") == "tdd":
-        drafts = [replace(draft, fields={"tdd": "true"} | draft.fields) for draft in drafts]
     tasks = [
-        _test_first(task) if each.fields.get("tdd") == "true" else task
-        for each, task in zip(drafts, tasks, strict=True)
+        _test_first(task) if _is_test_first(each, front) else task for each, task in zip(drafts, tasks, strict=True)
     ]
     notes += _unmapped(front, tasks, sections)
     if root and any(root in command for command in blocks(body, "verify") + blocks(body, "automated")):
@@ -57,58 +45,39 @@ def read(path: str, text: str, around: Surroundings) -> Plan:
     return Plan(FORMAT, title, tasks, name, sections, notes=notes)
 
 
-def _front_matter(path: str, text: str, notes: list[str]) -> tuple[dict[str, Any], str]:
-    if found := _FRONT_MATTER.match(text):
-        written, body = found[1], text[: found.start(1)].rstrip().removesuffix("---") + text[found.end() :]
-    else:
-        fences = (each.body for each in outline(text).fences[:1] if re.search(r"(?m)^(phase|plan|wave):", each.body))
-        written, body = next(fences, ""), text
-    front: dict[str, Any] = {}
-    # Key by key, as one stray quote or backslash in `must_haves` is common and must not cost the list of files.
-    for entry in re.split(r"(?m)^(?=[\w-]+:)", written):
-        key, _, value = entry.partition(":")
-        try:
-            data = yaml_file.YamlFile(path, entry).data
-            front |= data if isinstance(data, dict) else {}
-        except UnreadableError:
-            front[key] = value.strip("\n")
-            notes += [f"'{key}' in the front matter is not valid YAML, so it is taken as text."]
-        if key == "must_haves":
-            front[key] = value.strip("\n")
-    return front, body
-
-
-def _sections(body: str, front: dict[str, Any]) -> dict[str, str]:
-    outside = re.sub(r"(?ms)^[ \t]*<task[ >].*?(?:</task>|\Z)", "", body)
-    document = outline(outside)
-    sections = {}
-    for title, names in _SECTIONS.items():
-        headed = [document.body(i) for name in names if (i := document.find(name)) is not None]
-        sections[title] = paragraphs(*(blocks(outside, names[0]) or headed[:1]))
-    if must_haves := front.get("must_haves"):
-        sections["Must haves"] = fenced(f"must_haves:\n{must_haves}", "yaml")
-    if sections["Interfaces"] in sections["Context"]:
-        del sections["Interfaces"]
-    return sections
-
-
 def _task(draft: Draft, plan_files: list[str], root: str, notes: list[str]) -> Task:
     fields = draft.fields
-    name = fields["name"] or fields.get("type", "").partition(":")[2].replace("-", " ").capitalize()
-    text = paragraphs(name, draft.body)
-    task = Task(fields.get("id", "").strip(), text=text.replace(f"{root}/", "") if root else text, ticked=draft.done)
-    if re.match("checkpoint|manual|human", fields.get("type", "")):
-        return replace(task, kind="manual")
+    name = fields["name"] or _type(draft).partition(":")[2].replace("-", " ").capitalize()
     verify = fields.get("verify", "")
     automated = [*blocks(verify, "automated"), *filter(None, [fields.get("automated")])]
+    is_manual = re.match("checkpoint|manual|human", _type(draft))
+    files = fields.get("files")
+    own, has_none = listed_paths(files or ""), files is not None and _NO_FILES.match(files)
+    # What does not become a boundary or a check is kept in words.
+    unread = (
+        [f"Files: {files}"] if files and not has_none and (is_manual or not own) and files not in draft.body else []
+    )
+    unread += [fenced(unescaped(each), "sh") for each in automated if is_manual and each not in draft.body]
+    text = paragraphs(name, draft.body, *unread)
+    task = Task(fields.get("id", "").strip(), text=text.replace(f"{root}/", "") if root else text, ticked=draft.done)
+    if is_manual:
+        return replace(task, kind="manual")
     checks = _checks(automated or blocks(draft.body, "automated") or _commands_among_prose(verify), root)
-    own = listed_paths(fields.get("files", ""))
-    if "files" in fields and not own and checks:
+    if has_none and not own and checks:
         notes.append(f"'{task.title}' names no files, so only its commands are run, with no agent.")
         return replace(task, kind="check", checks=checks)
-    writes = own if "files" in fields else plan_files or mentioned_paths(name)
+    writes = plan_files or mentioned_paths(name) if files is None else own
     reads = [paths[0] for line in fields.get("read_first", "").split("\n") if (paths := listed_paths(line))]
     return replace(task, writes=_relative(writes, root), reads=_relative(reads, root), checks=checks)
+
+
+def _type(draft: Draft) -> str:
+    return draft.fields.get("type", "").strip("`*_ \n").casefold()
+
+
+def _is_test_first(draft: Draft, front: dict[str, Any]) -> bool:
+    by_type = _type(draft).startswith("tdd") or str(front.get("type")).casefold() == "tdd"
+    return draft.fields.get("tdd", str(by_type)).casefold() == "true"
 
 
 def _commands_among_prose(verify: str) -> list[str]:
@@ -120,13 +89,14 @@ def _commands_among_prose(verify: str) -> list[str]:
         for each in found
         if shell.is_command(next(iter(shell.commands_in(each)), "").removeprefix("set -e\n").partition("\n")[0])
     ]
+    lines = []
     for line in document.visible.split("\n"):
         line = re.sub(rf"^\s*(?:{LIST_MARKER}\s+)?(?:\[.\]\s+)?", "", line).strip()
         quoted = re.fullmatch(
             r"(?i)(?:run:? )?`([^`]+)`(?:\W+(?:pass|succe|compiles|builds|exits (?:with )?0)[^`]*)?\.?", line
         )
-        found += [command] if shell.is_command(command := quoted[1] if quoted else line) else []
-    return found
+        lines += [command] if shell.is_command(command := quoted[1] if quoted else line) else []
+    return [*found, "\n".join(lines)]  # Together, as one may be a `cd` for the next.
 
 
 def _checks(scripts: list[str], root: str) -> tuple[Check, ...]:
@@ -134,7 +104,7 @@ def _checks(scripts: list[str], root: str) -> tuple[Check, ...]:
     for script in (unescaped(each).strip() for each in scripts):
         fences = outline(script).fences
         script = fences[0].body if fences else re.sub(r"^`([^`]+)`$", r"\1", script)
-        if not re.match(r"(?i)(missing|n/a|none|manual)\b", script):
+        if not re.match(r"(?i)(missing|n/a|none|manual)(?![\w/=-]|\.\w)", script):
             checks += [shell.for_sh(shell.within_workspace(each, root)) for each in shell.commands_in(script)]
     return tuple(as_checks(checks))
 

@@ -6,20 +6,30 @@ Nine in ten real plans are not well-formed XML, so known tags are scanned for an
 import re
 import textwrap
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.documents.checklist import read_checklist
-from dodo_flow.documents.markdown import LIST_MARKER, outline
+from dodo_flow.documents.markdown import LIST_MARKER, comment_spans, outline
+from dodo_flow.documents.plans.remainder import Span, item_spans
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
-_ATTRIBUTES = r"""((?:\s+[\w-]+\s*=\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.:-]+))*+)\s*>"""
+_ATTRIBUTES = r"""((?:\s+[\w-]+\s*=\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.:-]+))*+)"""
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([\w.:-]+))""")
-_CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}")
-_NUMBERED = re.compile(r"(?i)(?:task|step)[ -]*(T?\d+(?:\.\d+)*[a-z]?)\b[*\s]*(?:[:.：—–-]\s*|$)")
-_LABELLED = re.compile(rf"^[ \t]*(?:{LIST_MARKER}[ \t]+)?\*\*([A-Za-z ]{{3,24}}):?\*\*:?[ \t]*", re.MULTILINE)
-_FIELDS = {"file": "files", "title": "name", "verification": "verify", "depends": "depends_on"}
+_CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}\s*>")
+_NUMBERED = re.compile(r"(?i)[\W_]*+(task|step)[\s#-]*+(T?\d++(?:\.\d++)*+[a-z]?)(?![^\W_])[*_\s:.：)—–-]*+")
+_LABELLED = re.compile(
+    rf"(?m)^[^\S\n]*+(?:{LIST_MARKER}[^\S\n]++)?(\*\*|__)([A-Za-z][A-Za-z _\xa0-]{{2,23}}?)[:：]?\1 ?[:：]?[^\S\n]*"
+)
+_FIELDS = {
+    "file": "files",
+    "title": "name",
+    "verification": "verify",
+    "depends": "depends_on",
+    "dependencies": "depends_on",
+}
 _KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first", "automated")
 
 
@@ -28,6 +38,7 @@ class Draft(Struct):
 
     fields: dict[str, str]
     body: str
+    span: Span = (0, 0)
     done: bool = False
 
 
@@ -41,8 +52,11 @@ def drafts_in(text: str) -> list[Draft]:
 
 def blocks(text: str, tag: str) -> list[str]:
     """The inside of each closed `<tag>`."""
-    closed = text.split(f"</{tag}>")[:-1]
-    return [_trimmed(parts[-1]) for each in closed if len(parts := re.split(rf"<{tag}(?: [^<>\n]*)?>", each)) > 1]
+    return [_trimmed(each) for each in re.findall(_block(tag), text)]
+
+
+def without_blocks(text: str, tag: str) -> str:
+    return re.sub(_block(tag), "", text)
 
 
 def unescaped(text: str) -> str:
@@ -50,19 +64,42 @@ def unescaped(text: str) -> str:
     return re.sub("|".join(_ENTITIES), lambda found: _ENTITIES[found[0]], text)
 
 
+def _block(tag: str) -> str:
+    return rf"(?s)<{tag}(?: [^<>\n]*)?>((?:(?!</?{tag}[ >]).)*+)</{tag}>"
+
+
 def _tagged(text: str, tag: str) -> Iterator[Draft]:
-    """A tag counts only at the start of a line or after another, so that a mention in prose or code does not."""
-    openings = list(re.finditer(rf"(?:^|<tasks>|(?<=</{tag}>))[ \t]*<{tag}{_ATTRIBUTES}", text, re.MULTILINE))
+    openings = _openings(text, tag)
+    closing = re.compile(rf"(?m)</{tag}>[ \t]*+(?=$|<)|^[ \t]*+</{tag}s>")
+    for opening, following in zip(openings, [*(each.start() for each in openings[1:]), len(text)], strict=False):
+        closed = closing.search(text, opening.end(), following)
+        inside_end, end = closed.span() if closed else (following, following)
+        fields = {_field(name): unescaped("".join(values)) for name, *values in _ATTRIBUTE.findall(opening[1])}
+        draft = _with_children(
+            {"tdd": "true"} | fields if tag == "feature" else fields, text[opening.end() : inside_end]
+        )
+        yield replace(draft, span=(opening.start(), end))
+
+
+def _openings(text: str, tag: str) -> list[re.Match[str]]:
+    """A tag counts only at the start of a line or after another, so that a mention in prose or code does not.
+
+    One with attributes that cannot all be read still counts, or its task would silently be left out.
+    """
+    pattern = rf"(?m)(?:^|<tasks>|(?<=</{tag}>))[^\S\n]*+<{tag}(?=[\s>]){_ATTRIBUTES}(?:\s*+|[^<>\n]*+)>"
+    found = list(re.finditer(pattern, text))
+    # A comment that opens within a task is that task's text, and hides no other.
+    starts, ends = [each.start() for each in found], [each.start() for each in re.finditer(f"</{tag}>", text)]
+    comments = (span for span in comment_spans(text) if bisect(starts, span[0]) <= bisect(ends, span[0]))
+    found = _outside(found, comments)
     examples = (each for each in outline(text).fences if each.closed and each.body.lstrip().startswith(f"<{tag}"))
-    edges = [edge for fence in examples for edge in (fence.start, fence.end)]
     # Tasks in fences are examples, unless the plan has no others.
-    openings = [each for each in openings if bisect(edges, each.start()) % 2 == 0] or openings
-    for opening, end in zip(openings, [*(each.start() for each in openings[1:]), len(text)], strict=False):
-        inside = text[opening.end() : end]
-        inside = re.split(rf"(?m)</{tag}>[ \t]*(?:$|<)|^[ \t]*</{tag}s>", inside, maxsplit=1)[0]
-        attributes = _ATTRIBUTE.findall(opening[1])
-        fields = {_field(name): unescaped("".join(values)) for name, *values in attributes}
-        yield _with_children({"tdd": "true"} | fields if tag == "feature" else fields, inside)
+    return _outside(found, ((each.start, each.end) for each in examples)) or found
+
+
+def _outside(found: list[re.Match[str]], spans: Iterable[Span]) -> list[re.Match[str]]:
+    edges = [edge for span in spans for edge in span]
+    return [each for each in found if bisect(edges, each.start()) % 2 == 0]
 
 
 def _with_children(fields: dict[str, str], inside: str) -> Draft:
@@ -78,7 +115,8 @@ def _with_children(fields: dict[str, str], inside: str) -> Draft:
             name, content = _field(child[1]), _trimmed(inside[child.end() : end])
             if name in _KNOWN:
                 fields[name] = f"{fields.get(name, '')}\n{content}".strip()
-            if name not in ("name", "files", "automated") and (said := _without_commands(content)):
+            said = _without_commands(content) if name == "verify" else content
+            if said and name not in ("name", "files", "automated"):
                 parts += [_trimmed("".join(loose)), _labelled(name, said)]
                 loose = []
             position = end + len(closing)
@@ -92,25 +130,30 @@ def _with_children(fields: dict[str, str], inside: str) -> Draft:
 
 
 def _headed(text: str) -> Iterator[Draft]:
+    """A plan that has tasks may number other things as steps. A heading below a task's is part of that task."""
     document = outline(text)
-    level = None
-    for index, heading in enumerate(document.headings):
-        if _NUMBERED.match(heading.title) and heading.level == (level := level or heading.level):
-            draft = _with_children({"name": heading.title}, document.body(index))
-            yield Draft(draft.fields, draft.body.removesuffix("---").rstrip())
+    words = {i: found[1].lower() for i, each in enumerate(document.headings) if (found := _NUMBERED.match(each.title))}
+    wanted, following = "task" if "task" in words.values() else "step", 0
+    for index, word in words.items():
+        if word == wanted and index >= following:
+            following = document.after(index)
+            draft = _with_children({"name": document.headings[index].title}, document.body(index))
+            span = document.start_of(index), document.start_of(following)
+            yield Draft(draft.fields, draft.body.removesuffix("---").rstrip(), span)
 
 
 def _listed(text: str) -> Iterator[Draft]:
     """Boxes elsewhere are criteria, so only those under a heading for tasks count, unless there is no other."""
     document = outline(text)
     titled = (i for i, each in enumerate(document.headings) if re.match(r"(?i)(tasks|steps|to-?do)\b", each.title))
-    if (index := next(titled, None)) is not None:
-        text = document.body(index)
-    else:
-        text = re.split(r"(?im)^#+ +(?:verif|success|accept|must.haves|done)|^<(?:verification|success_)", text)[0]
-    for item in read_checklist(text):
-        name, _, body = item.text.partition("\n")
-        yield Draft(_labelled_fields(body) | {"id": item.label, "name": name}, body.strip(), item.done)
+    lists = [(document.start_of(index), document.start_of(document.after(index))) for index in titled]
+    criteria = re.search(r"(?im)^#+ +(?:verif|success|accept|must.haves|done)|^<(?:verification|success_)", text)
+    starts, ends = map(sorted, zip(*lists or [(0, criteria.start() if criteria else len(text))], strict=True))
+    items = read_checklist(text)
+    for item, span in zip(items, item_spans(text, items), strict=True):
+        if bisect(starts, span[0]) > bisect(ends, span[0]):
+            name, _, body = item.text.partition("\n")
+            yield Draft(_labelled_fields(body) | {"id": item.label, "name": name}, body.strip(), span, item.done)
 
 
 def _labelled_fields(body: str) -> dict[str, str]:
@@ -118,7 +161,7 @@ def _labelled_fields(body: str) -> dict[str, str]:
     fields: dict[str, str] = {}
     labels = list(_LABELLED.finditer(outline(body).visible))
     for label, end in zip(labels, [*(each.start() for each in labels[1:]), len(body)], strict=False):
-        if (name := _field(label[1])) in _KNOWN and name != "name":
+        if (name := _field(label[2])) in _KNOWN and name != "name":
             value = body[label.end() : end].strip()
             value = value if name == "verify" else value.partition("\n\n")[0]
             fields[name] = f"{fields.get(name, '')}\n{value}".strip()
@@ -129,13 +172,15 @@ def _numbered(draft: Draft) -> Draft:
     """`Task 2: Name` holds an id and a name."""
     name = " ".join(unescaped(draft.fields.get("name", "")).split())
     if found := _NUMBERED.match(name):
-        draft.fields["id"] = draft.fields.get("id") or found[1]
-    draft.fields["name"] = name[found.end() :] if found else name
+        draft.fields["id"] = draft.fields.get("id") or found[2]
+        # Bold that began before the number may end after the name.
+        name = name[found.end() :].removesuffix("**" if found[0].count("**") == 1 else "")
+    draft.fields["name"] = name
     return draft
 
 
 def _field(name: str) -> str:
-    name = re.sub(r"[ -]", "_", name.strip().casefold())
+    name = re.sub(r"[\s-]", "_", name.strip().casefold())
     return _FIELDS.get(name, name)
 
 

@@ -16,6 +16,12 @@ T = TypeVar("T")
 Pointer = tuple[str | int, ...]
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
+_REMEDIES = {
+    "`": "Remove the Markdown fence.",
+    "/": "Remove the comment.",
+    "\xa0": "Replace the no-break space with a plain one.",
+}
+"""By the character at which the parser stopped."""
 _NOUNS: dict[type, str] = {
     inspect.StrType: "text",
     inspect.IntType: "a whole number",
@@ -41,7 +47,7 @@ class JsonFile:
             msgspec.json.encode(self.data)  # `json` lets half of a surrogate pair through, which no file can hold.
         except (ValueError, RecursionError) as error:
             problem = f"this is not valid JSON ({getattr(error, 'msg', 'a value is too deep, too long or not text')})"
-            remedy = "Check the commas, quotes and brackets."
+            remedy = _REMEDIES.get(text[getattr(error, "pos", 0) :][:1], "Check the commas, quotes and brackets.")
             raise UnreadableError(Finding(path, getattr(error, "lineno", 1), problem, remedy)) from None
 
     def convert(self, shape: type[T], more: Iterable[Fault] = ()) -> tuple[T | None, list[Finding]]:

@@ -3,13 +3,15 @@
 import re
 
 _NOTE = re.compile(r"(?<!\S)\([^()]*\)(?![\w/.])|\s(?:[—–§#]|--?\s).*")
-_PATH = re.compile(r"[\w@~.*/\[\]()$+:-]+", re.ASCII)
-_BARE_NAME = re.compile(r"[A-Z]\w*file|LICENSE|README|CHANGELOG|CODEOWNERS")
+# Scripts that put no space between words are left out, or a path would run on into its sentence.
+_PATH = re.compile(r"[\w\u00c0-\u024f\u0300-\u052f@~.*/\[\]()$+:-]+", re.ASCII)
+_BARE_NAME = re.compile(r"[A-Z]\w*file|justfile|makefile|LICENSE|README|CHANGELOG|CODEOWNERS")
 _EXTENSION = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|java|kts?|swift|cs|csproj|sln|[ch](?:pp)?|vue|svelte|s?css|html|sql|sh"
     r"|mdx?|json|ya?ml|toml|xml|txt|lock|ini|cfg)$"
 )
 _ALTERNATIVES = re.compile(r"((?<![^\s,`{])[^\s,`{]*+)\{([^{}]*,[^{}]*)\}([^\s,`]*)")
+_NAME_WITH_SPACES = re.compile(r"([`\"])((?:[^`\"\s.]++ )++[^`\"\s]++)\1")
 _MAX_LINE = 2000
 
 
@@ -20,7 +22,8 @@ def listed_paths(text: str) -> list[str]:
         line = re.sub(r"</?\w+>", ",", re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line))
         line = _NOTE.sub("", _ALTERNATIVES.sub(_each_alternative, line) if len(line) < _MAX_LINE else line)
         for entry in line.split(","):
-            words = [word.strip("`'\";").rstrip(":") for word in entry.split()]
+            quoted = _NAME_WITH_SPACES.fullmatch(entry.strip())
+            words = [quoted[2]] if quoted else [_bare(word) for word in entry.split()]
             found += [word for word in words if _is_path(word)]
     return _distinct(found)
 
@@ -41,6 +44,11 @@ def mentioned_paths(sentence: str) -> list[str]:
 
 def _each_alternative(found: re.Match[str]) -> str:
     return ", ".join(f"{found[1]}{each.strip()}{found[3]}" for each in found[2].split(","))
+
+
+def _bare(word: str) -> str:
+    word = word.strip("`'\";").rstrip(":.`" if re.search(r"[\w`][:.]$", word) else "")
+    return word[2:-2].strip("`") if re.fullmatch(r"\*\*[^/].*[^/]\*\*", word) else word
 
 
 def _is_path(word: str) -> bool:

@@ -1,6 +1,7 @@
 """What every reader gives: a plan's tasks, the prose around them, and what could not be carried over."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct
@@ -25,6 +26,10 @@ class Plan(Struct):
     """A heading, by the id of the first task under it."""
     notes: list[str] = []
 
+    @property
+    def prose(self) -> str:
+        return paragraphs(*(f"## {title}\n\n{text}" for title, text in self.sections.items() if text.strip()))
+
 
 class Surroundings(Struct, frozen=True):
     """The project into which a plan is read, for making sense of its author's absolute paths."""
@@ -44,8 +49,6 @@ def which_task(name: str, known: Collection[str]) -> str:
 
 
 def slug(text: str) -> str:
-    import unicodedata
-
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
 

@@ -23,6 +23,7 @@ _PROSE = re.compile(
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*+\"""")
 _BASH_ONLY = re.compile(r"\[\[ |[<>]\(|<<<|&>|\|&|\bpipefail\b|PIPESTATUS|(?:^|[;&|(]\s*)(?:source|pushd|shopt) | == ")
 _NEEDS_OTHER_LINES = re.compile(r"^(?:cd \S+$|\w+=|(?:export|set|source|if|for|while|case|\.) |[&|])|[\\&|({]$|<<")
+_SPARED_BY_SET_E = re.compile(r"(?=! |.*&&)(?!\s|(?:if|elif|while|until) |.*(?:[;#]|\|\||[\\&|({] *$))")
 _HOME_PATH = re.compile(
     r"""(?<![\w.~$/-])(?:/(?:Users|home|root|mnt|Volumes|workspaces?)|~|\b[A-Z]:)/[^\s"'`;&|)<>,]+"""
 )
@@ -34,7 +35,7 @@ _MAX_DEPTH = 16
 
 def is_command(text: str) -> bool:
     """Whether text that may as well be prose is a command and nothing else. When in doubt, no."""
-    unquoted = _QUOTED.sub("''", text.strip())
+    unquoted = _QUOTED.sub("''", with_plain_spaces(text).strip())
     return (
         bool(_PROGRAM.match(unquoted))
         and not (_PROSE.search(unquoted) or _NEVER_ENDS.search(unquoted))
@@ -44,11 +45,24 @@ def is_command(text: str) -> bool:
 
 def commands_in(script: str) -> list[str]:
     """One for each line, so that each must pass, unless the lines work only together."""
-    script = textwrap.dedent(script).strip()
+    script = textwrap.dedent(with_plain_spaces(script)).strip()
     lines = [line.strip() for line in script.split("\n") if line.strip() and not line.lstrip().startswith("#")]
     if len(lines) > 1 and any(_NEEDS_OTHER_LINES.search(line) or not _is_closed(line) for line in lines):
-        return [f"set -e\n{script}"]
+        return [strict_script(script)]
     return lines
+
+
+def with_plain_spaces(script: str) -> str:
+    """A command copied from a web page may have no-break spaces, which part no words in a shell."""
+    return re.sub(rf"({_QUOTED.pattern})|\xa0", lambda found: found[1] or " ", script) if "\xa0" in script else script
+
+
+def strict_script(script: str) -> str:
+    """A script that fails if any line does. `set -e` alone passes over `a && b` and `! a`, except on the last line."""
+    *earlier, last = lines = script.split("\n")
+    if "<<" not in script and all(map(_is_closed, lines)):
+        earlier = [f"{line} || exit" if _SPARED_BY_SET_E.match(_QUOTED.sub("''", line)) else line for line in earlier]
+    return "\n".join(["set -e", *earlier, last])
 
 
 def for_sh(command: str) -> str:

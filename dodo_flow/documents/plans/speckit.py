@@ -7,20 +7,22 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from dodo_flow.documents.checklist import Item, read_checklist
-from dodo_flow.documents.markdown import Heading, outline
+from dodo_flow.documents.markdown import LIST_MARKER, Heading, outline
 from dodo_flow.documents.plans.paths import mentioned_paths
-from dodo_flow.documents.plans.plan import Plan, paragraphs
+from dodo_flow.documents.plans.plan import Plan
+from dodo_flow.documents.plans.remainder import item_spans, tidied, without
 from dodo_flow.documents.task import Task
 
 FORMAT = "Spec Kit tasks.md"
 
 _ID = r"T\d+(?:\.\d+)*(?:[A-Za-z]{1,2}\d*|-[A-Za-z]\w*)?"
-_OPENING = re.compile(rf"(?:\[\w+\] +)*[*_`~\[]*({_ID})\b[*_`~\]]*[:.]?\s*")
-_TASK_LINE = re.compile(r"(?m)^[ \t]*[-*+] +\[.?\] +[*_`~\[]*T\d{3}")
+_OPENING = re.compile(rf"(?:\[\w+\]\s+)*[*_`~\[]*({_ID})\b[*_`~\]]*[:.]?\s*")
+_TASK_LINE = re.compile(rf"(?m)^[ \t]*+{LIST_MARKER}[^\S\n]*+\[.?\][^\S\n]*+[*_`~\[]*+T\d{{3}}")
 _PARALLEL = re.compile(r"(?:[*`]*\[[^\]\n]*\][*`]*\s*)*?[*`]*\[P\]")
 _LEGEND = re.compile(r"\W*\[(?:P|Story)\](?! T\d)")
+_STOCK_ADVICE = re.compile(r"(?i)\W*(?:format|parallel|implementation strategy|execution flow|task generation)")
 _FILE_IN_FOLDER = re.compile(r"(?<!\S)`?([\w-]+\.[\w.]+)`? in `?([\w./-]+/)(?![\w.*\[(])`?")
-_DEPENDS = re.compile(r"(?i)(?:depends?(?: on|:)|blocked by|依赖)([^)\n]*)")
+_DEPENDS = re.compile(r"(?i)(?:depends?(?:\son|:)|blocked\sby|依赖)([^)\n]*)")
 _REFERENCE = re.compile(r"(T\d+[A-Za-z]?)(?:\s*(?:[-–—~]|to|through)\s*(T\d+[A-Za-z]?))?\b", re.ASCII)
 
 
@@ -45,14 +47,24 @@ def read(path: str, text: str) -> Plan:
         for each, after in zip(entries, _order(entries, notes), strict=True)
     ]
     firsts = {each.phase.line: (each.id, each.phase.title) for each in reversed(entries) if each.phase}
-    prose = (i for i, each in enumerate(document.headings) if each.level == 2 and "dependenc" in each.title.casefold())
-    order = paragraphs(*(document.body(i) for i in prose if document.headings[i].line not in firsts))
     if len(firsts) > 1:
         notes.append("Phases run in turn. To build stories side by side, loosen `after` in the contract.")
     top = next((each.title for each in document.headings if each.level == 1), "")
     title, folder = re.sub(r"(?i)^(?:\w+ )?tasks\s*[:：—–-]\s*", "", top), PurePosixPath(path).parent.name
     name = folder if re.match(r"\d+-", folder) else ""
-    return Plan(FORMAT, title, tasks, name, {"Dependencies": order}, dict(firsts.values()), notes)
+    return Plan(FORMAT, title, tasks, name, {"Notes": _remarks(text, entries)}, dict(firsts.values()), notes)
+
+
+def _remarks(text: str, entries: list[_Entry]) -> str:
+    """The goal of each phase, and all else but the tasks and the advice that every such file has."""
+    document = outline(text)
+    advice = [
+        (heading.start, document.start_of(document.after(index)))
+        for index, heading in enumerate(document.headings)
+        if heading.level == 2 and _STOCK_ADVICE.match(heading.title)
+    ]
+    tasks = item_spans(text, [each.item for each in entries])
+    return tidied(re.sub(r"\A\s*# .*", "", without(text, [*advice, *tasks])))
 
 
 def _entries(text: str, headings: list[Heading], notes: list[str]) -> list[_Entry]:

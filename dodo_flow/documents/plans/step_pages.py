@@ -3,17 +3,21 @@
 import re
 from graphlib import TopologicalSorter
 
+from markdown_it import MarkdownIt
 from msgspec import UNSET
 
 from dodo_flow.base import yaml_file
+from dodo_flow.documents.escaping import code_span, markdown_text, mermaid_label
 from dodo_flow.documents.plans.plan import bullets, fenced, paragraphs
 from dodo_flow.documents.plans.workflow_json import Acceptance, Kind, Node, WorkflowFile
 
 _MAX_TITLE = 100
+_PARSER = MarkdownIt()
 
 
 def claude_page(workflow: WorkflowFile, node: Node, kind: Kind, after: list[str]) -> str:
-    description = f"{_title(node)} (a step of {_line(workflow.name)})"
+    # Not every reader of front matter waits for a line of its own before it takes three hyphens for the end.
+    description = re.sub("-{3,}", "—", f"{_title(node)} (a step of {_line(workflow.name)})")
     # A command's step is for a person to start; the model would otherwise run one whose description seemed to fit.
     own = {"name": node.id} if kind == "agent" else {"disable-model-invocation": True}
     body = _prompt(workflow, node, after)
@@ -28,17 +32,18 @@ def overview(workflow: WorkflowFile) -> str:
         f"## {name}\n\n{_prompt(workflow, nodes[name], predecessors[name])}"
         for name in TopologicalSorter(predecessors).static_order()
     )
-    return paragraphs(f"# {_line(workflow.name)}", workflow.description or "", _graph(workflow), *steps)
+    title = f"# {markdown_text(workflow.name)}"
+    return paragraphs(title, _contained(workflow.description or ""), _graph(workflow), *steps)
 
 
 def _prompt(workflow: WorkflowFile, node: Node, after: list[str]) -> str:
     is_local = workflow.model_of(node) == "local"
     return paragraphs(
-        f"**{_line(node.title)}**" if node.title and not node.goal.startswith(node.title) else "",
-        node.goal,
-        bullets(node.inputs or [], "Read first"),
-        bullets(node.constraints or [], "Constraints"),
-        node.comments or "",
+        f"**{markdown_text(node.title)}**" if node.title and not node.goal.startswith(node.title) else "",
+        _contained(node.goal),
+        _contained(bullets(node.inputs or [], "Read first")),
+        _contained(bullets(node.constraints or [], "Constraints")),
+        _contained(node.comments or ""),
         f"This step comes after: {', '.join(after)}." if after else "",
         "Change no file. Run the checks, and report what they show." if is_local else "",
         "It is done only when you have run each of these checks, and it has passed." if node.acceptance else "",
@@ -50,12 +55,12 @@ def _check(workflow: WorkflowFile, check: Acceptance) -> str:
     expect, folder = check.expect, workflow.cwd_of(check)
     demands = [
         f"exit with {expect.exit_code}" if expect.exit_code is not UNSET else "",
-        f"print something that matches /{expect.stdout_matches}/" if expect.stdout_matches else "",
-        f"print nothing that matches /{expect.stdout_not_matches}/" if expect.stdout_not_matches else "",
-        f"print something on stderr that matches /{expect.stderr_matches}/" if expect.stderr_matches else "",
+        f"print something that matches {code_span(expect.stdout_matches)}" if expect.stdout_matches else "",
+        f"print nothing that matches {code_span(expect.stdout_not_matches)}" if expect.stdout_not_matches else "",
+        f"print something on stderr that matches {code_span(expect.stderr_matches)}" if expect.stderr_matches else "",
     ]
-    place = "" if folder == "." else f", run in {folder},"
-    said = f"{check.description.rstrip('.')}. " if check.description else ""
+    place = "" if folder == "." else f", run in {code_span(folder)},"
+    said = f"{markdown_text(check.description).rstrip('.')}. " if check.description else ""
     return f"{said}This{place} must {' and '.join(filter(None, demands)) or 'finish'}:\n\n{fenced(check.command, 'sh')}"
 
 
@@ -70,12 +75,24 @@ def _graph(workflow: WorkflowFile) -> str:
 
 
 def _quoted(text: str) -> str:
-    return '"' + re.sub(r"[^\w .,:()/-]", lambda found: f"#{ord(found[0])};", _line(text)[:_MAX_TITLE]) + '"'
+    return mermaid_label(text[:_MAX_TITLE])
+
+
+def _contained(text: str) -> str:
+    """A step's text is Markdown. It is fenced if it holds HTML, which a viewer would hide, or leaves a fence open."""
+    if not re.search("<|```|~~~", text):
+        return text
+    tokens = _PARSER.parse(f"{text}\n\n---")
+    has_html = any(each.type.startswith("html") for token in tokens for each in (token, *(token.children or ())))
+    return fenced(text) if has_html or tokens[-1].type != "hr" else text
 
 
 def _literal(body: str) -> str:
-    """In a command's page, Claude Code runs what follows "!`" or opens with "```!", and fills in `$1` and the like."""
-    body = re.sub(r"(?<!\S)!(?=`)|(?<=```)(?=!)", lambda found: f"{found[0]} ", body)
+    """In a command's page, Claude Code runs what follows "!`" or opens with "```!", and fills in `$1` and the like.
+
+    It also reads in the file after an `@`, which must not be one outside the project.
+    """
+    body = re.sub(r"(?<!\S)(?:!(?=`)|@(?=\"?[/~]|\S*\.\./))|(?<=```)(?=!)", lambda found: f"{found[0]} ", body)
     return re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
 
 

@@ -111,7 +111,9 @@ def read(path: str, text: str) -> Plan:
         raise refusal(path, findings)
     predecessors = workflow.predecessors()
     tasks = [_task(workflow, node, predecessors[node.id]) for node in workflow.nodes]
-    return Plan(FORMAT, workflow.name, tasks, sections={"Goal": workflow.description or ""}, notes=_notes(workflow))
+    links = bullets(f"{edge.source} to {edge.to}: {edge.label}" for edge in workflow.edges or [] if edge.label)
+    sections = {"Goal": workflow.description or "", "Links between tasks": links}
+    return Plan(FORMAT, workflow.name, tasks, sections=sections, notes=_notes(workflow))
 
 
 def as_acceptance(check: Check) -> Acceptance:

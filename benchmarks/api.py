@@ -5,10 +5,9 @@ import itertools
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from benchmarks.hook import Scratch
@@ -57,23 +56,13 @@ def _crowd(client: Client, pause: float) -> list[float]:
         return list(itertools.chain(*pool.map(ask, range(CLIENTS))))
 
 
-@contextlib.contextmanager
-def _editing(scratch: Scratch) -> Iterator[None]:
-    ended = threading.Event()
-
-    def edit() -> None:
-        for count in itertools.count():
-            if ended.wait(PAUSE_SECONDS):
-                return
-            _tasks(scratch, count % CHANGES, 11 + count // CHANGES % 2)
-
-    thread = threading.Thread(target=edit)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
+def _crowd_while_editing(scratch: Scratch, client: Client) -> list[float]:
+    with ThreadPoolExecutor(1) as pool:
+        crowd, saves = pool.submit(_crowd, client, PAUSE_SECONDS), 0
+        while not wait([crowd], PAUSE_SECONDS).done:
+            _tasks(scratch, saves % CHANGES, 11 + saves // CHANGES % 2)
+            saves += 1
+        return crowd.result()
 
 
 def _edit_to_event(scratch: Scratch, client: Client) -> list[float]:
@@ -95,8 +84,7 @@ def _measure(scratch: Scratch, client: Client) -> dict[str, list[float]]:
     with contextlib.ExitStack() as stack:
         for _ in range(CLIENTS):
             stack.enter_context(client.updates())
-        with _editing(scratch):
-            times[f"The same, with ten saves a second and {CLIENTS} unread streams"] = _crowd(client, PAUSE_SECONDS)
+        times[f"The same, with ten saves a second and {CLIENTS} unread streams"] = _crowd_while_editing(scratch, client)
     times[f"{CLIENTS} clients, asking without pause"] = _crowd(client, 0)
     times["From a save to its event"] = _edit_to_event(scratch, client)
     for command in ("flow client status --json", "flow status --json"):

@@ -1,5 +1,6 @@
 """Showing a run: a line for each step of each change, and at the end where each one stands."""
 
+import contextlib
 import textwrap
 
 from dodo_flow.cli.output import count, say
@@ -17,6 +18,11 @@ class Lines:
         self._phases: dict[str, Phase] = {}
 
     def __call__(self, update: Update) -> None:
+        # The run goes on when its reader has gone, as `head` does.
+        with contextlib.suppress(BrokenPipeError):
+            self._say(update)
+
+    def _say(self, update: Update) -> None:
         if (row := update.change) and row.episode and row.phase not in ("queued", self._phases.get(row.id)):
             self._phases[row.id] = row.phase
             say_standing(row.id, row.phase, row.reason.partition("\n")[0])

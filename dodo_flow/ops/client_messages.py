@@ -6,8 +6,7 @@ from msgspec import Meta, Struct
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
-from dodo_flow.base.run_settings import Ending
-from dodo_flow.queue.state import ChangeState, Mode, Phase
+from dodo_flow.queue.state import ChangeState, Mode, Phase, RunState
 
 MOST_CHANGES = 1000
 """In one request."""
@@ -80,20 +79,10 @@ class Row(ChangeState, frozen=True, kw_only=True):
     """Grows whenever its files may have changed, so that a view knows when to fetch its details again."""
 
 
-class State(Struct, frozen=True, kw_only=True):
-    instance: str
-    sequence: int
-    """That of the last update which it reflects."""
-    mode: Mode
-    reason: str
-    root: str
-    base: str
-    ending: Ending
-    jobs: int
-    changes: tuple[Row, ...]
+class State(RunState[Row], frozen=True, kw_only=True):
+    """The owner's snapshot, with what each change's files say."""
 
-    def change(self, name: str) -> Row | None:
-        return next((row for row in self.changes if row.id == name), None)
+    changes: tuple[Row, ...]  # Said again, since Litestar's schema would have the bound of the base's variable.
 
 
 class Update(Struct, frozen=True, kw_only=True, omit_defaults=True):

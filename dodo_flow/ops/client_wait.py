@@ -11,7 +11,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.client import Client
 from dodo_flow.ops.client_messages import Envelope, Outcome, RefusedError, Row, State, envelope_of
 from dodo_flow.queue.state import COMPLETED, PARKED
-from dodo_flow.queue.whereabouts import branch_of, changes_in, tip_of, whereabouts
+from dodo_flow.queue.whereabouts import branch_of, changes_in, is_merged, tip_of, whereabouts
 from dodo_flow.workspace.code_host import CodeHost
 
 _REMOTE_SECONDS = 30
@@ -20,7 +20,7 @@ _REMOTE_SECONDS = 30
 def proof_of_completion(project: Project, change: str, base: str) -> str | None:
     """The base's tip if the change is archived there, or else its branch's, if archived on that and pushed."""
     repository = project.require_repository()
-    if change in changes_in(repository, base)[1]:
+    if is_merged(repository, change, base):
         return tip_of(repository, base)
     branch = f"refs/heads/{branch_of(project, change)}"
     if not (tip := tip_of(repository, branch)) or change not in changes_in(repository, tip)[1]:
@@ -104,7 +104,7 @@ class _Watch:
 
     @property
     def _base(self) -> str:
-        return f"refs/heads/{self._state.base}" if self._state else "HEAD"
+        return self._state.base_ref if self._state else "HEAD"
 
     def _completed(self) -> Envelope | None:
         self.stage = "git to prove completion"

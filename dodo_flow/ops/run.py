@@ -1,5 +1,6 @@
 """`flow run`: choosing the changes, and seeing them through with an owner."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -51,6 +52,8 @@ def owner_of(project: Project, options: Options) -> Owner:
 
 
 def refuse_bad_options(project: Project, options: Options) -> None:
+    if options.usd is not None and math.isnan(options.usd):
+        raise UsageError("--usd is not a number", "Give an amount, such as --usd 20.")
     if options.afk:
         refuse_agents("delegate with --afk")
     if options.choice.agent:
@@ -99,6 +102,7 @@ def forecast(project: Project, changes: Sequence[str]) -> Forecast:
 
 def matrix(project: Project, names: Sequence[str], options: Options, *, most: int) -> list[MatrixJob]:
     """The changes that can be built side by side now, each with its share of the run's budget."""
+    refuse_bad_options(project, options)
     ready = next(iter(forecast(project, chosen(project, names)).waves), [])[:most]
     share = budget_of(project, options).share(len(ready))
     return [MatrixJob(name, share.calls, share.usd) for name in ready]

@@ -3,23 +3,19 @@
 from typing import Literal
 
 import msgspec
+from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.agents.call import Request
-from dodo_flow.base.errors import FlowError
-from dodo_flow.base.workflow_language import TargetSpec
-from dodo_flow.engine import recipe
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import Job, Product, Start, UsedUpError
+from dodo_flow.engine.recipe import Job, Product, Start
 from dodo_flow.engine.reviews import Review
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.targets import Target
-from dodo_flow.queue import integration_checks
+from dodo_flow.queue import integration_checks, own_jobs
 from dodo_flow.store.notes import Attempts
 from dodo_flow.workspace.workspace import Workspace
 
 TARGET = "acceptance"
-PLAN = ["*.md", "specs/**/*.md"]
 
 
 class Decision(Review):
@@ -30,26 +26,25 @@ class Decision(Review):
     clears: str = ""
 
 
+class Accept(Struct, tag=True):
+    """The answer is a `Decision`, as JSON."""
+
+    base: str
+
+
 class Acceptance(Job[Decision]):
     # Every verdict on code is this role's, so it goes to the same agent. Only the prompt is the acceptance's own.
     role = "code-reviewer"
     mode = "create"
 
     def __init__(self, session: Session, base: str) -> None:
-        super().__init__(session, session.assess(), Target(TARGET, "document", TargetSpec(inputs=PLAN), TARGET, (), ()))
+        super().__init__(session, session.assess(), own_jobs.target_named(TARGET))
         self._base = base
         patch = integration_checks.own_patch_id(session.repository, base)
         self.key = xxh3_128_hexdigest(f"{self.assessment.key(self.target)} {patch}".encode())
 
     def decision(self) -> Decision:
-        with self.session.workspace() as workspace:
-            try:
-                decision = recipe.run(self, workspace)
-            except UsedUpError as error:
-                problems = error.fix.partition("\n")[2]
-                raise FlowError(
-                    error.message, f"Try again with: flow run {self.change.id} --retry\n{problems}"
-                ) from None
+        decision = own_jobs.run(self)
         if decision.verdict == "blocked":
             # What stands in the way is outside the files, so only asking again can tell whether it has gone.
             self.notes.forget(Attempts)

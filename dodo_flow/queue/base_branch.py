@@ -10,6 +10,7 @@ from dodo_flow.base.settings import SETTINGS_FILE
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.state import Blocker
 from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of
+from dodo_flow.queue.worktree import FAST_FORWARD
 from dodo_flow.workspace.git import GitError
 
 GIT_REFUSED = "git would not update your checkout"
@@ -72,7 +73,7 @@ class Base:
             return False
         try:
             with self._checkout:
-                self._repository.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merge)
+                self._repository.git(*FAST_FORWARD, merge)
         except GitError as error:
             if self.tip != proven_on:
                 return False

@@ -17,7 +17,7 @@ from dodo_flow.engine import commits
 from dodo_flow.engine.landing import writing
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.targets import BATCH
-from dodo_flow.queue.consultation import Accept, Consultation, Resolve
+from dodo_flow.queue.consultation import Consultation, Question
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.whereabouts import ParkedError, Whereabouts
@@ -93,7 +93,7 @@ class Bench:
         if error:
             raise error
 
-    def consult(self, question: Accept | Resolve) -> str:
+    def consult(self, question: Question) -> str:
         last: list[Event] = []
 
         def hear(event: Event) -> None:

@@ -1,4 +1,4 @@
-"""Calling the resolver or the reviewer, in a process of its own.
+"""Calling the resolver, the reviewer or whoever mends, in a process of its own.
 
 An owner may be killed between the end of a call and the storing of its result. This process is only asked to stop,
 so it stores what was paid for.
@@ -16,41 +16,30 @@ from dodo_flow.agents.choice import Choice
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import Exit, FlowError
 from dodo_flow.base.events import Event
-from dodo_flow.engine.recipe import Start
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.acceptance import Acceptance
-from dodo_flow.queue.resolver import Resolution
+from dodo_flow.queue.acceptance import Accept, Acceptance
+from dodo_flow.queue.mending import Mend, WithAcceptance, mend
+from dodo_flow.queue.resolver import Resolution, Resolve
 
-
-class Accept(Struct, tag=True):
-    """The answer is a `Decision`, as JSON."""
-
-    base: str
-
-
-class Resolve(Struct, tag=True):
-    """The answer is a tree."""
-
-    base: str
-    start: Start
-    conflicts: list[str] = []
-    faults: list[str] = []
+Question = Accept | Resolve | Mend
 
 
 class Consultation(Struct):
     change: str
     allowance: str
     choice: Choice
-    question: Accept | Resolve
+    question: Question
 
 
-def _answer(session: Session, question: Accept | Resolve) -> str:
-    if isinstance(question, Accept):
-        return msgspec.json.encode(Acceptance(session, question.base).decision()).decode()
-    return Resolution(
-        session, question.start, question.base, conflicts=question.conflicts, faults=question.faults
-    ).tree()
+def _answer(session: Session, question: Question) -> str:
+    match question:
+        case Accept():
+            return msgspec.json.encode(Acceptance(session, question.base).decision()).decode()
+        case Resolve():
+            return Resolution(session, question).tree()
+        case Mend():
+            return mend(session, question)
 
 
 def _say(event: Event) -> None:
@@ -63,7 +52,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: cancel.set())
     asked = msgspec.json.decode(sys.stdin.buffer.read(), type=Consultation)
     try:
-        project = Project.open()
+        project = (WithAcceptance if isinstance(asked.question, Mend) else Project).open()
         session = Session(
             project, asked.change, listener=_say, cancel=cancel, choice=asked.choice, allowance=Path(asked.allowance)
         )

@@ -1,5 +1,6 @@
 """One admission of one change, from its worktree to its merge. Each step first asks git whether it is done already."""
 
+import shlex
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import CancelledError, FlowError, UsageError
 from dodo_flow.base.events import Event
+from dodo_flow.documents.dependencies import change_folders
 from dodo_flow.graph.project import Project
 from dodo_flow.queue import acceptance, resolver, whereabouts
 from dodo_flow.queue.base_branch import Base
@@ -16,7 +18,7 @@ from dodo_flow.queue.board import Board
 from dodo_flow.queue.handover import publish, take_up
 from dodo_flow.queue.ledger import Amount, Ledger
 from dodo_flow.queue.options import Archiver, Options
-from dodo_flow.queue.proof import OutdatedError, Proof
+from dodo_flow.queue.proof import NotAcceptedError, OutdatedError, Proof
 from dodo_flow.queue.state import PARKED, Blocker, Phase
 from dodo_flow.queue.whereabouts import RECORDS, ParkedError, Whereabouts, changes_in, tip_of
 from dodo_flow.queue.worktree import Worktree
@@ -65,7 +67,7 @@ class Episode:
 
     def _carry(self) -> Whereabouts:
         run, worktree = self._run, self._worktree
-        if self._change in run.base.merged_changes():
+        if whereabouts.is_merged(self._repository, self._change, run.base.ref):
             return Whereabouts("merged")
         if worktree.ref == run.base.ref:
             raise UsageError(f"Your checkout is on {worktree.branch}, this change's own branch", "Switch to the base.")
@@ -76,6 +78,7 @@ class Episode:
         run.board.set(self._change, worktree=str(worktree.root))
         earlier = whereabouts.recorded(self._repository, self._change, worktree.tip)
         if self._change in changes_in(self._repository, worktree.ref)[1]:
+            self._refuse_a_namesakes_branch(project)
             return self._already_archived(earlier)
         if earlier and earlier.calls and run.options.fetch:
             self._spent_elsewhere = Amount(earlier.calls, earlier.usd)
@@ -92,19 +95,26 @@ class Episode:
         return self._build_and_end()
 
     def _build_and_end(self) -> Whereabouts:
-        for _ in range(self._run.project.settings.limits.attempts):
+        """A change that has to go round again gives up its turn to merge. The lock bounds its rounds of mending."""
+        builds_left, afresh = self._run.project.settings.limits.attempts, self._run.options.retry
+        while builds_left:
             self._build()
             try:
                 return self._merge() if self._run.options.ending == "merge" else self._push()
             except OutdatedError:
-                continue
+                builds_left -= 1
+            except NotAcceptedError as rejection:
+                self._enter("building")
+                self._proof.mend(rejection.findings, afresh=afresh)
+                afresh = False
         raise ParkedError("stalled", "The base keeps changing what it is built from")
 
     def _build(self) -> None:
         run = self._run
         self._enter("building")
         if run.cluster and not self._is_complete():
-            self._spent_elsewhere, outcome = run.cluster.build(self._worktree, self.cancel)
+            spent, outcome = run.cluster.build(self._worktree, self.cancel)
+            self._spent_elsewhere += spent
             if outcome.phase != "built":
                 raise ParkedError(outcome.phase, outcome.reason, outcome.blocker)
         self._bench.build(run.ledger.slots)
@@ -151,6 +161,14 @@ class Episode:
         blocker = Blocker(run.base.person, f"Merge {branch} yourself, or run: flow run {self._change} --end push")
         raise ParkedError("waiting", f"It is archived on {branch} already", blocker)
 
+    def _refuse_a_namesakes_branch(self, project: Project) -> None:
+        """A branch that was squashed into the base stays behind, and its change's name may be used again."""
+        folder, worktree = self._repository.prefix + change_folders(project.tree)[self._change], self._worktree
+        if self._repository.tree_entries(self._run.base.ref, [folder]):
+            remove = shlex.join(["git", "worktree", "remove", str(worktree.top)])
+            blocker = Blocker(self._run.base.person, f"Run `{remove}`, delete the branch, and run again.")
+            raise ParkedError("waiting", f"{worktree.branch} holds an earlier change of this name", blocker)
+
     def _is_complete(self) -> bool:
         with self._bench.session() as session:
             return session.assess().complete
@@ -167,5 +185,5 @@ class Episode:
             self._count_cost()
 
     def _count_cost(self) -> None:
-        here, elsewhere = self._run.ledger.spent_on(self._change), self._spent_elsewhere
-        self._run.board.set(self._change, calls=here.calls + elsewhere.calls, usd=here.usd + elsewhere.usd)
+        spent = self._run.ledger.spent_on(self._change) + self._spent_elsewhere
+        self._run.board.set(self._change, calls=spent.calls, usd=spent.usd)

@@ -27,13 +27,12 @@ class Feed:
             self._kept.append(replace(update, sequence=self.sequence, at=time.time()))
             self._news.notify_all()
 
-    def after(self, sequence: int, *, timeout: float | None = 0) -> list[Update]:
-        """Later updates, oldest first, waiting up to `timeout` for one.
+    def after(self, sequence: int) -> list[Update]:
+        """Later updates, oldest first.
 
         A reader that has fallen too far behind sees a gap in the numbers, and should take a new snapshot.
         """
         with self._news:
-            self._news.wait_for(lambda: self.sequence > sequence, timeout)
             return list(islice(reversed(self._kept), max(self.sequence - sequence, 0)))[::-1]
 
     @contextmanager
@@ -42,15 +41,22 @@ class Feed:
         ended = threading.Event()
 
         def follow(sequence: int) -> None:
-            while not ended.is_set() or sequence < self.sequence:
-                for update in self.after(sequence, timeout=0.1):
+            while True:
+                with self._news:
+                    while self.sequence == sequence and not ended.is_set():
+                        self._news.wait()
+                    if not (updates := self.after(sequence)):
+                        return
+                for update in updates:
                     listener(update)
-                    sequence = update.sequence
+                sequence = updates[-1].sequence
 
         thread = threading.Thread(target=follow, args=[self.sequence], daemon=True)
         thread.start()
         try:
             yield
         finally:
-            ended.set()
+            with self._news:
+                ended.set()
+                self._news.notify_all()
             thread.join()

@@ -49,4 +49,5 @@ def publish(worktree: Worktree, project: Project, base: Base, ending: Ending) ->
     request, *rest = (tree.text(f"{folder}/{name}") or "" for name in (REQUEST, "proposal.md", "VERIFICATION.md"))
     title = request.strip().partition("\n")[0].lstrip("# ") or worktree.change
     body = "\n".join(map(without_front_matter, rest)).strip() or request
-    return host.publish(worktree.tip, worktree.branch, title=title, body=body, base=base.name).url
+    into = None if base.ref == "HEAD" else base.name
+    return host.publish(worktree.tip, worktree.branch, title=title, body=body, base=into).url

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dodo_flow.base.errors import CancelledError
 from dodo_flow.engine import budget
 from dodo_flow.engine.allowance import Allowance, Terms
 from dodo_flow.graph.project import Project
@@ -21,6 +22,9 @@ class Amount(Struct, frozen=True):
     @classmethod
     def of(cls, calls: list[Call]) -> "Amount":
         return cls(sum(call.counted for call in calls), budget.spent_usd(calls))
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.calls + other.calls, self.usd + other.usd)
 
     def share(self, jobs: int) -> "Amount":
         """For each of `jobs` jobs. One more share stays with the owner, for resolving and accepting."""
@@ -78,6 +82,8 @@ class Ledger:
 
     def lend(self) -> Amount:
         with self._amending:
+            if self.allowance.terms.closed:
+                raise CancelledError
             share = self.free.share(self.slots)
             self._add_to_lent(share.calls, share.usd)
             return share

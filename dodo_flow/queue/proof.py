@@ -11,11 +11,12 @@ from dodo_flow.base.layout import CHANGES
 from dodo_flow.engine.recipe import Start
 from dodo_flow.engine.session import Session
 from dodo_flow.queue import integration_checks
-from dodo_flow.queue.acceptance import Acceptance, Decision
+from dodo_flow.queue.acceptance import Accept, Acceptance, Decision
 from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.bench import Bench, make_commit, save
-from dodo_flow.queue.consultation import Accept, Resolve
+from dodo_flow.queue.mending import Mend
 from dodo_flow.queue.options import Archiver
+from dodo_flow.queue.resolver import Resolve
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.trial_merge import try_merge
 from dodo_flow.queue.whereabouts import ParkedError
@@ -25,6 +26,11 @@ from dodo_flow.workspace.git import REGULAR
 
 class OutdatedError(Exception):
     """The base has changed something that the change was built from."""
+
+
+class NotAcceptedError(Exception):
+    def __init__(self, findings: list[str]) -> None:
+        self.findings = findings
 
 
 class Proven(Struct, frozen=True):
@@ -68,17 +74,24 @@ class Proof:
                 worktree.move_to(base)
                 return
             trial = try_merge(session.repository, base)
-            tree = trial.tree
+            tree, choose = trial.tree, f"Merge {self._base.name}, choose, and commit"
             # Building on would pay for a plan that the person has since changed.
             if plans := [path for path in trial.conflicts if path.startswith(f"{session.repository.prefix}{CHANGES}/")]:
                 reason = f"{', '.join(plans)} changed both on its branch and on {self._base.name}"
-                raise self._parked("waiting", reason, f"Merge {self._base.name}, choose, and commit")
+                raise self._parked("waiting", reason, choose)
+            if trial.unplaced:
+                raise self._parked("waiting", "\n".join(trial.unplaced), choose)
             if trial.conflicts:
                 if only_if_clean:
                     return
                 self._enter("resolving")
-                tree = self._bench.consult(Resolve(base, Start(tree, head), conflicts=trial.conflicts))
+                tree = self._bench.consult(Resolve(base, Start(tree, head), trial.conflicts, trial.remarks))
             worktree.move_to(make_commit(session, tree, head, f"bring in {self._base.name}", merging=base))
+
+    def mend(self, findings: list[str], *, afresh: bool) -> None:
+        """Land one fix for what the reviewer found, or else park the change as rejected."""
+        if why_not := self._bench.consult(Mend(findings, afresh)):
+            raise self._parked("rejected", "\n".join([*findings, why_not]), "Mend it, and commit")
 
     def _checked(self, session: Session, base: str) -> str:
         self._enter("checking")
@@ -132,7 +145,7 @@ class Proof:
             blocker = Blocker(decision.owner or self._base.person, decision.clears or "See the reason.")
             raise ParkedError("waiting", findings or "The reviewer found it blocked", blocker)
         if not decision.passes:
-            raise self._parked("rejected", findings or "The reviewer gave no reason", "Mend it, and commit")
+            raise NotAcceptedError(decision.lines or ["The reviewer gave no reason"])
         self._accepted = job.key
 
     def _parked(self, phase: Phase, reason: str, advice: str) -> ParkedError:

@@ -1,23 +1,20 @@
 """The agent that makes a change fit the base: where their text conflicts, or where together they fail the checks."""
 
-from collections.abc import Sequence
-
 import msgspec
+from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.errors import FlowError, WaitingError
-from dodo_flow.base.workflow_language import TargetSpec
+from dodo_flow.base.errors import WaitingError
 from dodo_flow.documents.task import is_test
 from dodo_flow.engine import recipe
 from dodo_flow.engine.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.prompts import Prompt
-from dodo_flow.engine.recipe import Product, RejectedError, Start, UsedUpError
+from dodo_flow.engine.recipe import Product, RejectedError, Start
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.targets import Target
-from dodo_flow.queue import integration_checks
-from dodo_flow.queue.acceptance import PLAN
+from dodo_flow.queue import integration_checks, own_jobs
 from dodo_flow.queue.trial_merge import MARKER
 from dodo_flow.store.notes import Attempt
+from dodo_flow.workspace.git import SUBMODULE
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace
 
@@ -29,18 +26,27 @@ _MOST_INCOMING_FILES = 500
 _MOST_INCOMING_CHARACTERS = 40_000
 
 
-class Resolution(CodeJob):
-    """`start` has the base merged in already, with markers in the files `conflicts`. `faults` are failed checks."""
+class Resolve(Struct, tag=True):
+    """The answer is a tree. `start` has the base merged in already."""
 
+    base: str
+    start: Start
+    conflicts: list[str] = []
+    remarks: list[str] = []
+    """git's, on the conflicts."""
+    faults: list[str] = []
+    """Failed checks."""
+
+
+class Resolution(CodeJob):
     role = ROLE
     mode = "repair"
 
-    def __init__(
-        self, session: Session, start: Start, base: str, *, conflicts: Sequence[str] = (), faults: Sequence[str] = ()
-    ) -> None:
-        super().__init__(session, session.assess(), Target(TARGET, "document", TargetSpec(inputs=PLAN), TARGET, (), ()))
-        repository = session.repository
-        self._start, self._base, self._conflicts, self._faults = start, base, conflicts, faults
+    def __init__(self, session: Session, asked: Resolve) -> None:
+        super().__init__(session, session.assess(), own_jobs.target_named(TARGET))
+        repository, base, start, conflicts = session.repository, asked.base, asked.start, asked.conflicts
+        self._start, self._base, self._conflicts = start, base, conflicts
+        self._remarks, self._faults = asked.remarks, asked.faults
         self._tree = ""
         own_commits = repository.git.line("rev-list", "--first-parent", f"{base}..{start.head}").split()
         self._fork = f"{own_commits[-1]}^" if own_commits else base
@@ -49,27 +55,19 @@ class Resolution(CodeJob):
         code = [path for path in incoming if not path.startswith("openspec/")][:_MOST_INCOMING_FILES]
         self.bound([*map(repository.to_project, conflicts), *own, *code], integration_checks.all_of(self.assessment))
         # Other merges may come in between, and a resolution that was paid for must still be found.
-        subject = repository.tree_entries(start.tree, conflicts) if conflicts else self._failure
+        subject = self._in_conflict(start.tree) if conflicts else self._failure
         self.key = xxh3_128_hexdigest(msgspec.json.encode([self.assessment.key(self.target), subject]))
 
     def tree(self) -> str:
         """One that passes the hooks and the checks."""
         repository = self.session.repository
-        for path, entry in (
-            repository.tree_entries(self._start.tree, self._conflicts).items() if self._conflicts else ()
-        ):
-            if not self.may_write(repository.to_project(path)) or b"\0" in (repository.blob(entry) or b""):
+        for path, entry in self._in_conflict(self._start.tree).items():
+            is_text = not entry.startswith(SUBMODULE) and b"\0" not in (repository.blob(entry) or b"")
+            if not is_text or not self.may_write(repository.to_project(path)):
                 raise WaitingError(f"{path} conflicts with the base, and is not for an agent to merge")
         if self.is_manual:
             raise WaitingError(f"It does not fit the base, and no agent is set up\n{self._trouble}")
-        with self.session.workspace() as workspace:
-            try:
-                recipe.run(self, workspace)
-            except UsedUpError as error:
-                problems = error.fix.partition("\n")[2]
-                raise FlowError(
-                    error.message, f"Try again with: flow run {self.change.id} --retry\n{problems}"
-                ) from None
+        own_jobs.run(self)
         return self._tree
 
     def start(self, workspace: Workspace) -> Start:
@@ -78,6 +76,7 @@ class Resolution(CodeJob):
     def prompt(self) -> Prompt:
         repository, prompt = self.session.repository, self.new_prompt()
         prompt.add_list("Files in conflict", map(repository.to_project, self._conflicts))
+        prompt.quote("What git says of them. Not every conflict has markers", "\n".join(self._remarks))
         prompt.quote("What fails now that the base is merged in", "\n\n".join(self._faults))
         incoming = repository.git(
             "diff-tree", "-p", self._fork, self._base, "--", f":!{repository.prefix}openspec/changes"
@@ -101,7 +100,7 @@ class Resolution(CodeJob):
 
     def finish(self, workspace: Workspace, product: Product) -> None:
         repository = self.session.repository
-        entries = repository.tree_entries(product.tree, self._conflicts) if self._conflicts else {}
+        entries = self._in_conflict(product.tree)
         if left := [path for path, entry in entries.items() if MARKER.search(repository.blob(entry) or b"")]:
             raise RejectedError(f"it left conflict markers in {', '.join(left)}")
         if not product.differences and not self._conflicts:
@@ -116,6 +115,9 @@ class Resolution(CodeJob):
 
     def builds_on(self, rejected: Attempt) -> bool:
         return not rejected.problems[0].startswith("it altered existing tests")
+
+    def _in_conflict(self, tree: str) -> dict[str, str]:
+        return self.session.repository.tree_entries(tree, self._conflicts) if self._conflicts else {}
 
     @property
     def _failure(self) -> list[str]:

@@ -127,7 +127,10 @@ class Scheduler:
             if self._board.mode not in ("running", "stopping"):
                 return False
             self._board.reason = self._board.reason or reason
-            self._run.ledger.close()
+            try:
+                self._run.ledger.close()
+            except OSError:  # As on a full disk. Builds cannot be told to start no more calls, so they are ended.
+                at_once = True
             self._board.set_mode("stopping")
             for name in self._waiting_to_start():
                 self._show(name, Whereabouts("stopped", self._board.reason))
@@ -137,10 +140,12 @@ class Scheduler:
         return True
 
     def kill(self, change: str) -> bool:
-        """False if it is not admitted."""
+        """False if it is neither admitted nor about to be again."""
         with self._deciding:
-            if self._board.rows[change].phase not in ADMITTED:
+            is_held = change in self._held_by_the_base and self._board.mode == "running"
+            if self._board.rows[change].phase not in ADMITTED and not is_held:
                 return False
+            self._held_by_the_base.discard(change)
             self._board.set(change, marked=False)
             if change not in self._episodes:
                 self._show(change, Whereabouts("stopped", "It was taken off the queue"))

@@ -1,6 +1,6 @@
 """What an owner publishes: its state, its updates, and its answers to commands. All of it is immutable."""
 
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -59,7 +59,10 @@ class ChangeState(Struct, frozen=True, kw_only=True):
     """What counts against the change's limits."""
 
 
-class Snapshot(Struct, frozen=True, kw_only=True):
+AnyRow = TypeVar("AnyRow", bound=ChangeState)
+
+
+class RunState(Struct, Generic[AnyRow], frozen=True, kw_only=True):
     instance: str
     """Tells this owner from an earlier or a later one."""
     sequence: int
@@ -69,12 +72,21 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     """Why the last run stopped early, if it did."""
     root: str
     base: str
+    """A branch's name, or `HEAD` if that is detached."""
     ending: Ending
     jobs: int
-    changes: tuple[ChangeState, ...]
+    changes: tuple[AnyRow, ...]
 
-    def change(self, name: str) -> ChangeState | None:
+    @property
+    def base_ref(self) -> str:
+        return self.base if self.base == "HEAD" else f"refs/heads/{self.base}"
+
+    def change(self, name: str) -> AnyRow | None:
         return next((each for each in self.changes if each.id == name), None)
+
+
+class Snapshot(RunState[ChangeState], frozen=True, kw_only=True):
+    """What the owner itself knows."""
 
 
 class Update(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,19 +25,24 @@ MARKER = re.compile(rb"(?m)^(<{7,} HEAD|>{7,} " + _THEIRS.encode() + rb")\b")
 
 class Trial(Struct, frozen=True):
     tree: str
-    """With conflict markers, where there are conflicts."""
+    """With conflict markers, where a conflict has any."""
     conflicts: list[str]
     """Relative to the repository's top."""
+    remarks: list[str]
+    """git's words on those. Only they tell of a file that one side deleted, or that both renamed."""
+    unplaced: list[str]
+    """Its words on conflicts that are in no file, as when a folder that the branch adds to was split up."""
 
 
 def try_merge(repository: Repository, base: str) -> Trial:
     repository.git("update-ref", _THEIRS, base)
-    argv = ["git", "merge-tree", "--write-tree", "-z", "--no-messages", "HEAD", _THEIRS]
+    argv = ["git", "merge-tree", "--write-tree", "-z", "HEAD", _THEIRS]
     done = process.capture(argv, cwd=repository.top, env=repository.git.env)
-    # It exits 1 for conflicts.
-    if not done.stdout:
+    # It exits 1 for conflicts, and also for a commit that it cannot find.
+    if done.returncode not in (0, 1) or not done.stdout:
         raise GitError("merge-tree", done.stderr.decode(errors="replace"), done.returncode)
-    tree, *rows = filter(None, os.fsdecode(done.stdout).split("\0"))
+    files, _, messages = os.fsdecode(done.stdout).partition("\0\0")
+    tree, *rows = filter(None, files.split("\0"))
     stages: dict[str, dict[str, str]] = {}
     for summary, path in (row.split("\t", 1) for row in rows):
         entry, _, stage = summary.rpartition(" ")
@@ -46,7 +53,21 @@ def try_merge(repository: Repository, base: str) -> Trial:
         if patterns.matches(repository.to_project(path), _FLOWS_OWN) and {"2", "3"} <= entries.keys()
     }
     tree = index.tree_with(repository, tree, settled) if settled else tree
-    return Trial(tree, [path for path in stages if path not in settled])
+    conflicts, told = [path for path in stages if path not in settled], list(_conflicts_told(messages))
+    remarks = [words for paths, words in told if not paths.isdisjoint(conflicts)]
+    unplaced = [words for paths, words in told if paths.isdisjoint(stages)]
+    if done.returncode and not stages and not unplaced:
+        unplaced = ["git reports a conflict, and names no file."]
+    return Trial(tree, conflicts, remarks, unplaced)
+
+
+def _conflicts_told(messages: str) -> Iterator[tuple[set[str], str]]:
+    """Each of git's records is a count, that many paths, a kind that is never translated, and a sentence."""
+    fields = iter(messages.split("\0")[:-1])
+    for count in fields:
+        *paths, kind, words = islice(fields, int(count) + 2)
+        if kind.startswith("CONFLICT"):
+            yield set(paths), words.strip()
 
 
 def _with_both_sides(repository: Repository, path: str, entries: dict[str, str]) -> bytes:

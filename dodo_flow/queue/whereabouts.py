@@ -4,6 +4,7 @@ How an episode ended is the message of a commit on top of the branch, under a re
 branch, stays out of the base's history, and stops applying as soon as the branch moves.
 """
 
+import os
 import re
 from collections.abc import Collection
 
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.layout import ARCHIVE, CHANGES
+from dodo_flow.base.layout import ABANDONED, CHANGES
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.workspace.git import Repository, literal
@@ -42,6 +43,8 @@ class ParkedError(FlowError):
     """Ends an episode short of its goal."""
 
     def __init__(self, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
+        # It may name a file whose name is not UTF-8, which JSON cannot hold.
+        reason = os.fsencode(reason).decode(errors="backslashreplace")
         super().__init__(reason)
         self.whereabouts = Whereabouts(phase, reason, blocker)
 
@@ -49,11 +52,10 @@ class ParkedError(FlowError):
 def whereabouts(project: Project, change: str, base: str = "HEAD") -> Whereabouts | None:
     """None if git knows of no such change."""
     repository = project.require_repository()
-    active, merged = changes_in(repository, base)
-    if change in merged:
+    if is_merged(repository, change, base):
         return Whereabouts("merged", commit=tip_of(repository, base))
     tip = tip_of(repository, f"refs/heads/{branch_of(project, change)}")
-    if not tip and change not in active:
+    if not tip and change not in changes_in(repository, base)[0]:
         return None
     return recorded(repository, change, tip) or Whereabouts("idle", commit=tip)
 
@@ -67,13 +69,22 @@ def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[
 
 
 def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]:
-    """The ids of the changes that are active there, and of those that are only in the archive."""
-    folders = literal(f"{repository.prefix}{each}/" for each in (CHANGES, ARCHIVE))
-    listed = repository.git.fields("ls-tree", "-d", "-z", "--name-only", commit, "--", *folders)
-    places = [repository.to_project(path).rpartition("/")[::2] for path in listed]
-    active = {name for folder, name in places if folder == CHANGES} - {"archive"}
-    archived = {name for folder, name in places if folder == ARCHIVE}
-    return active, (archived | {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in archived}) - active
+    """The ids of the changes that are active there, and of the others that were finished and archived."""
+    folder = f"{repository.prefix}{CHANGES}/"
+    listed = repository.git.fields("ls-tree", "-r", "-z", "--name-only", commit, "--", *literal([folder]))
+    paths = [path.removeprefix(folder).split("/", 2) for path in listed]
+    active = {path[0] for path in paths if len(path) > 1} - {"archive"}
+    archived = [path[1:] for path in paths if path[0] == "archive" and len(path) > 2]
+    finished = {name for name, _ in archived} - {name for name, file in archived if file == ABANDONED}
+    return active, (finished | {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in finished}) - active
+
+
+def is_merged(repository: Repository, change: str, base: str) -> bool:
+    """A name may be used again. What is in the archive then says nothing of a plan that is not committed yet."""
+    if change not in changes_in(repository, base)[1]:
+        return False
+    folder = literal([f"{repository.prefix}{CHANGES}/{change}"])
+    return not repository.git("status", "--porcelain", "--untracked-files=all", "--", *folder)
 
 
 def branch_of(project: Project, change: str) -> str:

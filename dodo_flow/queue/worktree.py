@@ -20,6 +20,9 @@ from dodo_flow.graph.project import Project
 from dodo_flow.queue.whereabouts import RECORDS, branch_of, forget, tip_of
 from dodo_flow.workspace.git import MADE_FOR, Git, GitError, Repository
 
+FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+"""It only moves a branch and its checkout, whatever `branch.<name>.mergeOptions` says, and overwrites nothing."""
+
 # Hooks that follow a checkout, and housekeeping, are for the user's own.
 _QUIETLY = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
 _DISCARDED = ".discarded-"
@@ -56,7 +59,13 @@ class Worktree:
 
     @property
     def exists(self) -> bool:
-        return (self.top / ".git").exists()
+        """The cache outlives a repository that is deleted and cloned again, so git's record must lead back here."""
+        link = self.top / ".git"
+        try:
+            record = self.top / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+            return (record / os.fsdecode((record / "gitdir").read_bytes()).rstrip("\n")).samefile(link)
+        except OSError:
+            return False
 
     def open(self, start: str) -> Project:
         """The project in it. A branch that does not exist yet begins at the commit `start`."""
@@ -76,7 +85,7 @@ class Worktree:
 
     def move_to(self, commit: str) -> None:
         """Forwards only. git refuses if that would overwrite a file that is not committed."""
-        Git(self.top, options=_QUIETLY)("merge", "--quiet", "--ff-only", "--no-autostash", commit)
+        Git(self.top, options=_QUIETLY)(*FAST_FORWARD, commit)
 
     def contains(self, commit: str, *, within: str | None = None) -> bool:
         return self._git.maybe("merge-base", "--is-ancestor", commit, within or self.ref) is not None
@@ -94,17 +103,17 @@ class Worktree:
         return tip_of(self._repository, theirs)
 
     def remove(self, base: str) -> None:
-        """Once it is merged. A worktree with uncommitted work stays, and so does a branch with later commits."""
-        if (tip := self.tip) and not self.contains(tip, within=base):
-            return
+        """Once it is merged. Uncommitted work stays, and so does a branch with commits that the base lacks."""
+        tip = self.tip
         with contextlib.suppress(GitError, OSError), self._listing_worktrees():
             if self.exists:
-                if Git(self.top)("status", "--porcelain", "--untracked-files=all"):
+                there = Git(self.top)
+                if there("status", "--porcelain", "--untracked-files=all") or there.line("rev-parse", "HEAD") != tip:
                     return
                 # Deleting a large tree takes seconds, and the changes that depend on this one are waiting.
                 _delete_in_the_background(self.top.rename(self.top.parent.with_name(_DISCARDED + uuid.uuid4().hex)))
             self._git.maybe("worktree", "remove", str(self.top))
-            if tip:
+            if tip and self.contains(tip, within=base):
                 self._git("branch", "--quiet", "-D", "--", self.branch)
             self._git("update-ref", "-d", f"refs/flow/fetched/{self.change}")
             forget(self._repository, self.change)
@@ -115,6 +124,9 @@ class Worktree:
         if self._git.maybe("check-ref-format", "--branch", self.branch) is None:
             raise UsageError(f"'{self.branch}' cannot name a branch", "Rename the change, or correct git.branch.")
         self.top.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if self.top.exists():
+            # git no longer knows it, but someone may have worked in it.
+            self.top.rename(self.top.parent.with_name(f".orphaned-{self.change}-{uuid.uuid4().hex[:8]}"))
         # If the cache was cleared, git still lists this worktree.
         self._git.maybe("worktree", "remove", str(self.top))
         source = [str(self.top), self.branch] if self.tip else ["--no-track", "-b", self.branch, str(self.top), start]

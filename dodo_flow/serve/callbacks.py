@@ -33,7 +33,7 @@ _NOTICES: dict[Phase, Notice] = {
 class Callbacks:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._base = f"refs/heads/{hub.state().base}"
+        self._base = hub.state().base_ref
         self._lock = threading.Lock()
         """Taken inside the hub's lock, so never the other way round."""
         self._wanted: dict[str, Callback] = {}

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,9 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.client_messages import RefusedError, Row, State, Update
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.owner import Owner
-from dodo_flow.queue.state import ChangeState
+from dodo_flow.queue.state import COMPLETED, ChangeState
 
 _MOST_UNREAD = 1000
-_POLL_SECONDS = 0.1
 _ARCHIVED = {"state": "archived", "complete": True, "target": "", "target_status": "", "next": "", "error": ""}
 
 Listener = Callable[[Update], None]
@@ -43,22 +42,8 @@ class Hub:
         self._listeners: list[Listener] = []
         self._streams: set[Stream] = set()
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        ended = threading.Event()
-
-        def follow() -> None:
-            while not ended.is_set():
-                self.owner.feed.after(self._heard, timeout=_POLL_SECONDS)
-                self.catch_up()
-
-        thread = threading.Thread(target=follow, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            thread.join()
+    def following(self) -> AbstractContextManager[None]:
+        return self.owner.feed.listening(lambda _: self.catch_up())
 
     def state(self) -> State:
         """It reflects every command that has been answered."""
@@ -170,7 +155,7 @@ class Hub:
         row = Row(**asdict(queued) | self._derived.get(name, {}))
         # The history knows of builds outside this owner, and the owner of jobs on other machines.
         row = replace(row, calls=max(row.calls, queued.calls), usd=max(row.usd, queued.usd))
-        return replace(row, **_ARCHIVED) if row.phase in ("merged", "pushed") else row
+        return replace(row, **_ARCHIVED) if row.phase in COMPLETED else row
 
     def _publish(self, **fields: Any) -> None:
         self._sequence += 1

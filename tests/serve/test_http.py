@@ -74,6 +74,7 @@ def test_flow_run_serves_curl_privately_and_clears_up(fleet, curl):
             assert json.loads(marked)["outcome"] == "marked"
             document = json.loads(subprocess.check_output([*by_socket, "http://flow/v1/openapi.json"]))
             assert document == json.loads(fleet.flow("export", "openapi").stdout)
+            assert document["components"]["schemas"]["State"]["properties"]["changes"]["items"]["$ref"].endswith("/Row")
             state = subprocess.check_output([*argv, "--oauth2-bearer", token.read_text(), f"{origin}/state"])
             assert [row["marked"] for row in json.loads(state)["changes"]] == [False, True]
         finally:

@@ -5,41 +5,61 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from doit.exceptions import InvalidDodoFile
+
 from dodo_flow.base.errors import Exit, FlowError
 from dodo_flow.cli.output import say
 from dodo_flow.cli.progress import print_event
 from dodo_flow.engine.build import Options, build
+from dodo_flow.engine.scheduling import doit_name
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import with_predecessors
+from dodo_flow.graph.targets import targets_of, with_predecessors
 
 _BASENAME = "flow"
 
 
 def tasks(root: str) -> Iterator[dict[str, Any]]:
     """An unmanaged change is left out, unless it is the only one: a bare `doit` must not buy it a contract."""
-    project = Project.open(Path(root))
-    ids = project.change_ids()
-    for change in map(project.change, ids):
-        targets = Assessment(change).targets.values() if change.managed or len(ids) == 1 else []
-        for target in (each for each in targets if each.kind != "action"):
+    try:
+        project = Project.open(Path(root))
+        ids = project.change_ids()
+        for change in map(project.change, ids):
+            if (change.managed or len(ids) == 1) and not change.abandoned:
+                yield from _tasks_of(change)
+    except FlowError as error:
+        # doit shows any other exception as a traceback.
+        raise InvalidDodoFile(f"flow: {error}") from None
+
+
+def _tasks_of(change: Change) -> Iterator[dict[str, Any]]:
+    """An action is run only when asked for by name, so it is left out, with whatever needs it."""
+    root, names = change.project.root, {}
+    for target in targets_of(change).values():
+        if target.kind != "action" and all(each in names for each in target.predecessors):
+            names[target.id] = doit_name(f"{change.id}:{target.id}")
             yield {
                 "basename": _BASENAME,
-                "name": f"{change.id}:{target.id}",
+                "name": names[target.id],
                 "doc": target.task.title if target.task else f"{target.kind}, in phase {target.phase}",
-                "actions": [partial(_build, project.root, change.id, target.id)],
-                "task_dep": [f"{_BASENAME}:{change.id}:{name}" for name in target.predecessors],
-                "uptodate": [partial(_is_fresh, project.root, change.id, target.id)],
+                "actions": [partial(_build, root, change.id, target.id)],
+                "task_dep": [f"{_BASENAME}:{names[each]}" for each in target.predecessors],
+                "uptodate": [partial(_is_fresh, root, change.id, target.id)],
                 "io": {"capture": False},
             }
 
 
 def _is_fresh(root: Path, change: str, target: str) -> bool:
-    assessment = Assessment(Project.open(root).change(change))
-    if target not in assessment.targets:
-        return True
-    wanted = with_predecessors(assessment.targets, [target])
-    return assessment.change.managed and all(assessment[name].status == "fresh" for name in wanted)
+    try:
+        assessment = Assessment(Project.open(root).change(change))
+        if target not in assessment.targets:
+            return True
+        wanted = with_predecessors(assessment.targets, [target])
+        return assessment.change.managed and all(assessment[name].status == "fresh" for name in wanted)
+    except FlowError:
+        # The build will meet it too, and say what it is.
+        return False
 
 
 def _build(root: Path, change: str, target: str) -> bool:

@@ -7,7 +7,8 @@ bring new tasks.
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,14 @@ from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice, named
 from dodo_flow.base.errors import CancelledError, Exit, FlowError, WaitingError
-from dodo_flow.base.events import Event, Listener
+from dodo_flow.base.events import Event, EventKind, Listener
 from dodo_flow.base.hook_settings import Hooks
 from dodo_flow.base.workflow_language import Mode
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing import writing
 from dodo_flow.engine.session import DelayedError, Session
-from dodo_flow.engine.upgrades import upgrade_if_outgrown
 from dodo_flow.graph import selection
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
@@ -71,28 +72,20 @@ def build(
     listener: Listener = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> Outcome:
-    run = _Build(project, change, options, listener, cancel)
+    project.require_repository()
     with writing(project, change, patience=options.patience, cancel=cancel):
-        return run.until_nothing_is_left()
+        return _Build(project, change, options, listener, cancel or threading.Event()).until_nothing_is_left()
 
 
 class _Build:
     def __init__(
-        self, project: Project, change: str, options: Options, listener: Listener, cancel: threading.Event | None
+        self, project: Project, change: str, options: Options, listener: Listener, cancel: threading.Event
     ) -> None:
+        self._project = project
+        self._change = change
         self._options = options
         self._listener = listener
-        self._session = Session(
-            project,
-            change,
-            listener=self._hear,
-            cancel=cancel,
-            choice=options.choice,
-            mode=options.mode,
-            watching=options.watching,
-            assistant=options.assistant,
-            allowance=options.allowance,
-        )
+        self._cancel = cancel
         self._has_hooks = project.settings.hooks != Hooks()
         self._events: list[tuple[float, Event]] = []
         self._stopped: dict[str, FlowError] = {}
@@ -100,91 +93,130 @@ class _Build:
         self._forced: set[str] = set()
         self._steps: Counter[str] = Counter()
         self._decisions: Counter[str] = Counter()
-        self._checked_at: dict[str, str] = {}
+        self._checked_at: dict[str, str | None] = {}
+        self._has_worked = False
         self._bug: BaseException | None = None
-        self._settling = threading.Lock()
+        self._state: str | None = None
+        self._latest: Assessment | None = None
+        self._assessing = threading.Lock()
+
+    @cached_property
+    def _session(self) -> Session:
+        """Made for the first step, so that a build with nothing to do asks git for no branch."""
+        options = self._options
+        return Session(
+            self._project,
+            self._change,
+            listener=self._hear,
+            cancel=self._cancel,
+            choice=options.choice,
+            mode=options.mode,
+            watching=options.watching,
+            assistant=options.assistant,
+            allowance=options.allowance,
+        )
 
     def until_nothing_is_left(self) -> Outcome:
-        assessment = self._begin()
+        self._begin()
         while True:
+            assessment = self._current()
             self._selected = selection.select(assessment, self._options.targets)
-            if self._is_halted or not any(self._can_start(assessment, name) for name in self._selected):
+            done, ready = self._progress(assessment, [] if self._is_halted else self._selected)
+            if not any(self._can_start(assessment, name) for name in ready):
                 break
-            self._run_round(assessment)
-            assessment = self._settled()
+            self._run_round(assessment, done)
         if self._bug:
             raise self._bug
-        self._explain_the_rest(assessment)
-        exits = {error.exit for error in self._stopped.values()}
-        exits |= {Exit.INTERRUPTED} if self._session.cancel.is_set() else set()
-        worst = next((each for each in _MOST_SERIOUS_FIRST if each in exits), Exit.OK)
-        self._hear(Event("finished", self._session.change, "", assessment.state, worst))
-        events = [event for _, event in self._events]
-        outcome = Outcome(assessment, self._selected, events, self._stopped, *self._session.spent, worst)
-        if self._steps:
-            _record(self._session, outcome, self._events)
-        return outcome
+        for name in ready:
+            if name not in self._stopped:
+                self._stop(name, _why_not_done(assessment, name))
+        return self._finish(assessment)
 
-    def _begin(self) -> Assessment:
-        first = self._session.assess()
+    def _begin(self) -> None:
+        change = self._read()
+        first = Assessment(change)
         selection.named(first, self._options.targets)
         if self._options.choice and self._options.choice.agent:
-            named(self._session.settings, self._options.choice.agent)
+            named(self._project.settings, self._options.choice.agent)
         self._forced = forced_targets(first, self._options.targets) if self._options.force else set()
         forced_work = self._forced | ({BATCH} if any(first.targets[name].task for name in self._forced) else set())
         for name in (*first.targets, BATCH):
-            notes = first.change.notes(name)
+            notes = change.notes(name)
             notes.forget(Delayed)
             # What was paid for and is sound stays, where something else is what failed.
             if name in forced_work and not notes.forget_used_up_attempts():
                 notes.forget(Attempts, Blocked, Candidate)
-        return self._settled()
+        self._latest = self._settled(change)
 
-    def _settled(self) -> Assessment:
-        with self._settling:
-            assessment = self._session.assess()
-            if upgraded := upgrade_if_outgrown(assessment.change):
-                self._session.emit("note", "workflow", upgraded)
+    def _finish(self, assessment: Assessment) -> Outcome:
+        exits = {error.exit for error in self._stopped.values()}
+        exits |= {Exit.INTERRUPTED} if self._cancel.is_set() else set()
+        worst = next((each for each in _MOST_SERIOUS_FIRST if each in exits), Exit.OK)
+        self._hear(Event("finished", self._change, "", assessment.state, worst))
+        calls, usd = self._session.spent if self._has_worked else (0, 0.0)
+        events = [event for _, event in self._events]
+        outcome = Outcome(assessment, self._selected, events, self._stopped, calls, usd, worst)
+        if self._has_worked:
+            _record(self._session, outcome, self._events)
+        return outcome
+
+    def _read(self) -> Change:
+        return self._project.reread().change(self._change)
+
+    def _current(self) -> Assessment:
+        """The change as the latest step left it. doit starts an action only when another ends, so this is never old."""
+        with self._assessing:
+            self._latest = self._latest or self._settled(self._read())
+            return self._latest
+
+    def _settled(self, change: Change) -> Assessment:
+        if change.workflow.upgrade:
+            from dodo_flow.engine.upgrades import upgrade_if_outgrown
+
+            if upgraded := upgrade_if_outgrown(change):
+                self._emit("note", "workflow", upgraded)
                 self._steps.clear()
-                assessment = self._session.assess()
-            assessment, adopted = settle(assessment)
-            for name in adopted:
-                self._session.emit("adopted", name, "taken as it stands")
-            self._session.announce_state(assessment)
+                change = self._read()
+        assessment, adopted = settle(Assessment(change))
+        for name in adopted:
+            self._emit("adopted", name, "taken as it stands")
+        self._emit("state", "", assessment.state)
         return assessment
 
-    def _run_round(self, assessment: Assessment) -> None:
+    def _run_round(self, assessment: Assessment, done: set[str]) -> None:
         from dodo_flow.engine.scheduling import run_graph
 
-        def is_done(name: str) -> bool:
-            # Whether a pending target is done is known only once its predecessors are, so its action decides.
-            return self._is_done(assessment, name) and self._is_ready(assessment, name)
-
-        is_serial = (
-            bool(assessment.change.tasks) and execution_mode(assessment.change, self._options.mode).mode != "sdd"
-        )
+        change, session = assessment.change, self._session
+        is_serial = bool(change.tasks) and execution_mode(change, session.asked_mode).mode != "sdd"
         run_graph(
             {name: assessment.targets[name].predecessors for name in self._selected},
-            is_done=is_done,
+            done=done,
             action=self._advance,
-            jobs=1 if is_serial else self._options.jobs or self._session.settings.execution.jobs,
+            jobs=1 if is_serial else self._options.jobs or session.settings.execution.jobs,
         )
 
     def _advance(self, name: str) -> bool:
         """One doit action. It says whether the target is done, and never raises."""
+        if self._is_halted:
+            return False
         try:
-            assessment = self._settled()
-            if name in assessment.targets and not self._is_halted and self._can_start(assessment, name):
-                self._step(assessment, assessment.targets[name])
-                assessment = self._session.assess()
+            assessment = self._current()
+            if name not in assessment.targets:
+                return False
+            _, ready = self._progress(assessment, with_predecessors(assessment.targets, [name]))
+            if name in ready and self._can_start(assessment, name):
+                try:
+                    self._step(assessment, assessment.targets[name])
+                finally:
+                    with self._assessing:
+                        self._latest = None
+                assessment = self._current()
             return name in assessment.targets and self._is_done(assessment, name)
         except FlowError as error:
             self._stop(name, error)
         except OSError as error:
-            self._stop(
-                name,
-                FlowError(f"{error.strerror}: {error.filename or 'while writing'}", "Mend that, then build again."),
-            )
+            problem = f"{error.strerror}: {error.filename or 'while writing'}"
+            self._stop(name, FlowError(problem, "Mend that, then build again."))
         except BaseException as error:
             self._bug = error
         return False
@@ -193,6 +225,7 @@ class _Build:
         from dodo_flow.engine import decisions, steps, user_hooks
 
         session, name = self._session, target.id
+        self._has_worked = True
         if answer := self._delegated_answer(assessment, name):
             self._decisions[name] += 1
             decisions.decide(session, assessment, target, answer, afk=self._options.afk)
@@ -206,7 +239,7 @@ class _Build:
         if self._has_hooks and target.kind != "gate":
             about_to = Event("working", session.change, name, assessment[name].status)
             session.hook_context[name] = user_hooks.before(session.project, about_to, session.cancel)
-        head = session.repository.head()
+        head = session.repository.head() if target.kind == "check" else None
         try:
             steps.take_step(session, assessment, target, selected=set(self._selected), forced=forced)
         except DelayedError as error:
@@ -220,34 +253,43 @@ class _Build:
     def _delegated_answer(self, assessment: Assessment, name: str) -> str:
         """The recommendation, where `--afk` reaches this question."""
         question = assessment[name].question
-        within_limit = self._decisions[name] < self._session.settings.limits.attempts
+        within_limit = self._decisions[name] < self._project.settings.limits.attempts
         return question.recommendation if question and within_limit and question.afk <= self._options.afk else ""
 
     def _is_done(self, assessment: Assessment, name: str) -> bool:
         standing = assessment[name]
         # Checks that ran in this build stand, even if the user has gone on editing since.
-        ran_just_now = standing.unrun and self._checked_at.get(name) == self._session.repository.head()
+        checked_at = self._checked_at.get(name) if standing.unrun else None
+        ran_just_now = checked_at is not None and checked_at == self._session.repository.head()
         return name not in self._forced and (standing.status == "fresh" or ran_just_now)
 
-    def _is_ready(self, assessment: Assessment, name: str) -> bool:
-        earlier = with_predecessors(assessment.targets, assessment.targets[name].predecessors)
-        return all(self._is_done(assessment, each) for each in earlier)
+    def _progress(self, assessment: Assessment, names: Iterable[str]) -> tuple[set[str], list[str]]:
+        """Those that are done, with all that comes before them, and those that are next. `names` is in build order."""
+        done: set[str] = set()
+        ready = []
+        for name in names:
+            if done.issuperset(assessment.targets[name].predecessors):
+                if self._is_done(assessment, name):
+                    done.add(name)
+                else:
+                    ready.append(name)
+        return done, ready
 
     def _can_start(self, assessment: Assessment, name: str) -> bool:
+        """For a target that is next."""
         target, standing = assessment.targets[name], assessment[name]
-        if name in self._stopped or self._is_done(assessment, name):
+        if name in self._stopped:
             return False
         if not self._delegated_answer(assessment, name):
             waits = standing.status == "waiting" and target.kind != "gate" and name not in self._forced
             if waits or self._steps[name] >= self._steps_allowed(target):
                 return False
-        is_mid_edit = self._options.watching and _may_be_mid_edit(assessment, target, standing)
-        return not is_mid_edit and self._is_ready(assessment, name)
+        return not (self._options.watching and _may_be_mid_edit(assessment, target, standing))
 
     def _steps_allowed(self, target: Target) -> int:
         """A document or a task gets one go, so that a person who keeps typing does not keep buying calls."""
         if target.kind in ("check", "verdict") or target.spec.by or (target.task and target.task.kind == "check"):
-            return 4 * (self._session.settings.limits.attempts + 1)
+            return 4 * (self._project.settings.limits.attempts + 1)
         return 1
 
     @property
@@ -255,37 +297,37 @@ class _Build:
         goes_on = (Exit.WAITING, Exit.FAILED) if self._options.keep_going else (Exit.WAITING,)
         is_stopped = any(error.exit not in goes_on for error in list(self._stopped.values()))
         is_handed_off = bool(self._options.assistant and self._options.assistant.work)
-        return is_stopped or is_handed_off or self._bug is not None or self._session.cancel.is_set()
-
-    def _explain_the_rest(self, assessment: Assessment) -> None:
-        """Each target that could have started, and is still not done, stops the build with its reasons."""
-        for name in [] if self._is_halted else self._selected:
-            if name not in self._stopped and not self._is_done(assessment, name) and self._is_ready(assessment, name):
-                standing = assessment[name]
-                reasons, fix = (
-                    "; ".join(standing.reasons).rstrip("."),
-                    standing.next or f"Run: {assessment.command('build')}",
-                )
-                is_waiting = standing.status == "waiting"
-                self._stop(
-                    name,
-                    WaitingError(reasons, fix) if is_waiting else FlowError(f"it is {standing.status}: {reasons}", fix),
-                )
+        return is_stopped or is_handed_off or self._bug is not None or self._cancel.is_set()
 
     def _stop(self, name: str, error: FlowError) -> None:
         self._stopped[name] = error
         if not isinstance(error, CancelledError):
-            self._session.emit("waiting" if error.exit == Exit.WAITING else "failed", name, str(error))
+            self._emit("waiting" if error.exit == Exit.WAITING else "failed", name, str(error))
+
+    def _emit(self, kind: EventKind, target: str, message: str) -> None:
+        self._hear(Event(kind, self._change, target, message))
 
     def _hear(self, event: Event) -> None:
+        if event.kind == "state":
+            before, self._state = self._state, event.message
+            if before in (None, event.message) or self._change == WHOLE_PROJECT:
+                return
         if event.kind != "output":
             self._events.append((time.time(), event))
         self._listener(event)
         if self._has_hooks:
             from dodo_flow.engine.user_hooks import notify
 
-            for trouble in notify(self._session.project, event):
-                self._session.emit("note", event.target or "hook", trouble)
+            for trouble in notify(self._project, event):
+                self._emit("note", event.target or "hook", trouble)
+
+
+def _why_not_done(assessment: Assessment, name: str) -> FlowError:
+    standing = assessment[name]
+    reasons, fix = "; ".join(standing.reasons).rstrip("."), standing.next or f"Run: {assessment.command('build')}"
+    if standing.status == "waiting":
+        return WaitingError(reasons, fix)
+    return FlowError(f"it is {standing.status}: {reasons}", fix)
 
 
 def _record(session: Session, outcome: Outcome, events: list[tuple[float, Event]]) -> None:

@@ -55,7 +55,6 @@ class Session:
         self._listener = listener
         self._allowance = allowance
         self._choice = choice or Choice()
-        self._state: str | None = None
         self._calls: Calls | None = None
         self._making_calls = threading.Lock()
 
@@ -65,12 +64,6 @@ class Session:
 
     def emit(self, kind: EventKind, target: str, message: str = "") -> None:
         self._listener(Event(kind, self.change, target, message))
-
-    def announce_state(self, assessment: Assessment) -> None:
-        """Say so if the change's state is not what it was when last looked at."""
-        before, self._state = self._state, assessment.state
-        if before not in (None, assessment.state) and not assessment.change.is_whole_project:
-            self.emit("state", "", assessment.state)
 
     @property
     def calls(self) -> "Calls":

@@ -54,7 +54,7 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
     failed = failures(run)
     if failed and (target.task or not target.spec.optional):
         session.emit("note", target.id, failed[0].partition("\n")[0])
-        session.announce_state(session.assess())
+        session.emit("state", "", session.assess().state)
         MendJob(session, assessment, target, failed).build(forced=forced)
     elif target.task:
         record_without_code(session, assessment, target, "checks")

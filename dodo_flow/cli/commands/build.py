@@ -19,7 +19,6 @@ from dodo_flow.engine.build import Options, Outcome, build
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.modes import MODES
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.person import refuse_agents
 from dodo_flow.ops.status import next_step, notes_on
 
 
@@ -86,6 +85,8 @@ def command(
     if dry_run:
         return _show_forecast(Assessment(chosen), options, as_json)
     if afk:
+        from dodo_flow.ops.person import refuse_agents
+
         refuse_agents("delegate with --afk")
     with progress(as_json=as_json) as listener:
         outcome = build(project, chosen.id, options, listener, cancelled_by_signals())

@@ -56,6 +56,13 @@ class Hang:
     pass
 
 
+@dataclass
+class Drop:
+    """A connection that breaks in the middle of a reply, for as long as `holds()` is true."""
+
+    holds: object = lambda: True
+
+
 class ModelServer(ThreadingHTTPServer):
     """Takes a step from `script` for each request. When that is empty, `plan(prompt)` refills it."""
 
@@ -75,7 +82,7 @@ class ModelServer(ThreadingHTTPServer):
         self.server_close()
 
     def next_step(self, prompt):
-        while self.script and isinstance(self.script[0], Refuse):
+        while self.script and isinstance(self.script[0], Refuse | Drop):
             if self.script[0].holds():
                 return self.script[0]
             self.script.popleft()
@@ -114,6 +121,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Hang):
             self.server.hanging.set()
             self.server.closing.wait(120)
+        elif isinstance(step, Drop):
+            events = "".join(map(_event, wire(Say("Half of a reply."), body)))
+            self._send(200, "text/event-stream", events[: len(events) // 2], {"content-length": len(events)})
         elif isinstance(step, Refuse):
             error = {"type": step.code, "code": step.code, "message": step.message, **step.more}
             error |= {"code": step.status, "status": step.code} if wire is _google else {}

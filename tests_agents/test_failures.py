@@ -1,8 +1,10 @@
 """How each kind of failure ends, with each real program. None may leave a process behind."""
 
 import contextlib
+import os
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from dodo_flow.agents.call import AgentFailedError
 from dodo_flow.base.errors import CancelledError, LimitError, UsageError
 from tests.agents.desk import Desk, children_of_this_test
-from tests_agents.model_server import Hang, Refuse, Say, Shell, Write
+from tests_agents.model_server import Drop, Hang, Refuse, Say, Shell, Write
 from tests_agents.programs import SETTINGS
 
 SPARE = {"use": "command", "run": ["echo", "From the spare."]}
@@ -71,6 +73,23 @@ def test_an_overloaded_provider_gives_way_to_the_fallback(program, model, reposi
     model.script.append(Refuse(500, "broken", "api_error", HURRY))
     assert desk.ask() == "From the spare.\n"
     assert desk.outcomes == ["overload", "done"]
+
+
+@pytest.mark.parametrize("program", ["claude", "codex", "gemini"])
+def test_a_connection_that_breaks_in_mid_reply_is_waited_out(program, model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS[program]})
+    model.script += [Write("notes.md", "Half.\n"), Drop(lambda: not desk.notes), Say("Written.")]
+    assert desk.ask() == "Written."
+    assert desk.outcomes == ["overload", "done"]
+    assert list(Path(os.environ["TMPDIR"]).glob("gemini-*.json")) == []
+
+
+def test_gemini_is_reminded_after_an_empty_answer(model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS["gemini"]})
+    model.plan = lambda prompt: [Say("Written." if desk.notes else "")]
+    assert desk.ask() == "Written."
+    assert desk.outcomes[0] == "unfinished"
+    assert "empty" in desk.notes[0]
 
 
 @pytest.mark.parametrize("program", ["claude", "codex"])

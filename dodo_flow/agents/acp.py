@@ -9,7 +9,8 @@ from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.base.errors import UsageError
 
-_AUTHENTICATION_REQUIRED = -32000
+# The protocol's codes for "authentication required", "quota exceeded" and "overloaded". Gemini gives HTTP's.
+_STATUSES = {-32000: 401, -32003: 429, -32004: 503}
 
 
 class Errand(msgspec.Struct):
@@ -55,7 +56,7 @@ class Acp(Adapter):
             case "usage_update" if event["cost"]["currency"] == "USD":
                 turn.usd = max(event["cost"]["amount"] - self.job.earlier_usd, 0)
             case "failed":
-                status = 401 if event["code"] == _AUTHENTICATION_REQUIRED else event["code"]
+                status = _STATUSES.get(event["code"], event["code"])
                 self.fail(event["message"], status if 400 <= status < 600 else None)
             case "ended":
                 reason = event["stopReason"]

@@ -16,11 +16,12 @@ import msgspec
 from acp import schema
 
 from dodo_flow.agents.acp import Errand
-from dodo_flow.agents.adapter import simple_commands
+from dodo_flow.agents.permissions import simple_commands
 from dodo_flow.base import patterns
 from dodo_flow.base.process import MAX_OUTPUT_BYTES
 
 _SUBSTITUTION_OR_REDIRECTION = re.compile(r"`|[$<>]\(|>(?!&\d)")
+_CHANGE_OF_FOLDER = re.compile(r"""cd (["']?)(?P<path>[\w./][\w./ -]*)\1""")
 
 
 class Client:
@@ -53,7 +54,7 @@ class Client:
 
 def permits(errand: Errand, call: dict[str, Any]) -> bool:
     places = [*call.get("locations", []), *call.get("content", [])]
-    paths = [os.path.relpath(Path(place["path"]).resolve()) for place in places if "path" in place]
+    paths = [_relative(place["path"]) for place in places if "path" in place]
     if any(patterns.leaves_project(path) for path in paths):
         return False
     match call.get("kind"):
@@ -69,7 +70,13 @@ def permits(errand: Errand, call: dict[str, Any]) -> bool:
     return False
 
 
+def _relative(path: str) -> str:
+    return os.path.relpath(Path(path).resolve())
+
+
 def _is_runnable(command: str, runnable: list[str]) -> bool:
+    if folder := _CHANGE_OF_FOLDER.fullmatch(command):
+        return not patterns.leaves_project(_relative(folder["path"]))
     more = (command[len(each) :] for each in runnable if f"{command} ".startswith(f"{each} "))
     return any(not _SUBSTITUTION_OR_REDIRECTION.search(arguments) for arguments in more)
 

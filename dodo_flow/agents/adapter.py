@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct, field
 
+from dodo_flow.agents import permissions
 from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
-from dodo_flow.base.patterns import is_glob
 from dodo_flow.base.process import Finished
 
 Json = dict[str, Any]
@@ -21,11 +21,9 @@ PROVIDER_KEYS = tuple(
     f"{provider}_API_KEY" for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "GOOGLE_GENERATIVE_AI", "OPENROUTER")
 )
 
-# Commands for the one thing that the programs' own file tools cannot do. git keeps them in the workspace.
-_FILE_COMMANDS = ("git rm", "git mv")
 _SUBJECTS = ("command", "pattern", "file_path", "filePath", "path", "dir_path")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^;&|\n])+""")
+_LAST_CHARACTERS = 1500
 
 
 class Job(Struct, kw_only=True):
@@ -53,20 +51,17 @@ class Job(Struct, kw_only=True):
         return (self.agent.model or "").partition("#")[2]
 
     @property
+    def private_tmp(self) -> dict[str, str]:
+        """The environment for a temporary folder that ends with this run, as a sandbox's does."""
+        return {} if self.sandboxed else {"TMPDIR": str(self.scratch)}
+
+    @property
     def editable(self) -> list[str]:
-        """Patterns for what it may edit. One who writes code may ask for a wider boundary with a patch."""
-        if self.request.outputs and self.request.commands:
-            return ["**"]
-        outputs = [output.rstrip("/") for output in self.request.outputs]
-        return [*outputs, *(f"{output}/**" for output in outputs if not is_glob(output))]
+        return permissions.editable(self.request)
 
     @property
     def runnable(self) -> list[str]:
-        """The commands that it may run, with any arguments. The programs judge each part of `a && b`."""
-        if not (self.request.outputs and self.request.commands):
-            return []
-        parts = (part for command in self.request.commands for part in simple_commands(command))
-        return list(dict.fromkeys([*parts, *_FILE_COMMANDS]))
+        return permissions.runnable(self.request)
 
 
 class Adapter(ABC):
@@ -99,7 +94,12 @@ class Adapter(ABC):
         """What follows the program's name."""
 
     def environment(self) -> dict[str, str]:
-        return {}
+        """A hook of flow's, installed for the person's own assistant, keeps quiet where FLOW_ROLE is set."""
+        return {"FLOW_ROLE": self.job.request.role}
+
+    def phrase(self, prompt: str) -> str:
+        """The prompt as this program is to be given it."""
+        return prompt + permissions.shell_rules(self.job.request)
 
     def outside_sandbox(self, argv: list[str]) -> list[str]:
         """The whole command line, given the part that the sandbox has wrapped."""
@@ -145,11 +145,9 @@ def tool_line(name: str, arguments: Json) -> str:
     return f"\n> {first_line}\n"
 
 
-def simple_commands(command: str) -> list[str]:
-    """The parts of a shell command that `;`, `&`, `|` and new lines separate."""
-    return [part.strip() for part in _SIMPLE_COMMAND.findall(command) if part.strip()]
-
-
 def last_words(finished: Finished) -> str:
-    said = _COLOUR.sub("", finished.stderr).strip()[-1500:]
+    said = _COLOUR.sub("", finished.stderr).strip()
+    if len(said) > _LAST_CHARACTERS:
+        # From the start of a word, since half of a secret would not be known for one.
+        said = " ".join(said[-_LAST_CHARACTERS:].split(maxsplit=1)[1:])
     return f"it exited {finished.exit_code}" + (f": {said}" if said else "")

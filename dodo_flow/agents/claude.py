@@ -6,8 +6,16 @@ import time
 from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Outcome, Usage
 
-# By default it retries for three minutes, even after a refused login, while a fallback could be working.
-_OWN_RETRIES = "2"
+# The user's own environment overrides these.
+_DEFAULTS = {
+    # It would retry for three minutes, even after a refused login, while a fallback could be working.
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+    # Any `@~/path` in a spec or a patch would send that file to the provider, whatever the permissions.
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+    # Its memory goes by folder, so a builder's notes would reach every later reviewer in that workspace.
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+}
 _LONGEST_OWN_WAIT = 30
 _ENDINGS: dict[str, Outcome] = {
     "prompt_too_long": "overflow",
@@ -49,7 +57,8 @@ class Claude(Adapter):
         return [*arguments, *["--strict-mcp-config"] * (not job.editable), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
-        return {"CLAUDE_CODE_MAX_RETRIES": self.job.request.env.get("CLAUDE_CODE_MAX_RETRIES", _OWN_RETRIES)}
+        own = self.job.request.env
+        return super().environment() | {name: own.get(name, value) for name, value in _DEFAULTS.items()}
 
     def read(self, event: Json) -> None:
         self.turn.session = event.get("session_id") or self.turn.session
@@ -78,8 +87,10 @@ class Claude(Adapter):
         for block in message["content"]:
             self.turn.text = block.get("text", self.turn.text)
             self.turn.used_tools |= block["type"] == "tool_use"
-        self._messages[message["id"]] = _usage(message["usage"])
-        self.turn.usage = sum(self._messages.values(), Usage())
+        # Each block of a message comes as an event of its own, with the usage of the whole.
+        usage = _usage(message["usage"])
+        self.turn.usage += usage - self._messages.get(message["id"], Usage())
+        self._messages[message["id"]] = usage
 
     def _read_result(self, event: Json) -> None:
         turn, reason = self.turn, event.get("terminal_reason", "completed")

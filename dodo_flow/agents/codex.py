@@ -34,7 +34,11 @@ class Codex(Adapter):
 
     def environment(self) -> dict[str, str]:
         """A temporary folder of its own: when killed, it leaves an empty `.git` in each that it may write."""
-        return {} if self.job.sandboxed else {"TMPDIR": str(self.job.scratch)}
+        return super().environment() | self.job.private_tmp
+
+    def phrase(self, prompt: str) -> str:
+        """Its sandbox confines it, and no list of commands."""
+        return prompt
 
     def read(self, event: Json) -> None:
         turn = self.turn

@@ -12,16 +12,19 @@ class Command(Adapter):
 
     def environment(self) -> dict[str, str]:
         request = self.job.request
-        return {
+        told = {
             "FLOW_CHANGE": request.change,
             "FLOW_CHANGE_DIR": request.change_dir,
             "FLOW_TARGET": request.target,
-            "FLOW_ROLE": request.role,
             "FLOW_MODE": request.mode,
             "FLOW_ATTEMPT": str(request.attempt),
             "FLOW_INPUTS": "\n".join(request.inputs),
             "FLOW_OUTPUTS": "\n".join(request.outputs),
-        } | ({"FLOW_MODEL": self.job.agent.model} if self.job.agent.model else {})
+        }
+        return super().environment() | told | ({"FLOW_MODEL": self.job.agent.model} if self.job.agent.model else {})
+
+    def phrase(self, prompt: str) -> str:
+        return prompt
 
     def read(self, event: Json) -> None:
         """All that it prints is its reply."""

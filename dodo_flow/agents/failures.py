@@ -12,7 +12,8 @@ _WHATEVER_THE_STATUS: dict[Outcome, str] = {
     "overflow": r"prompt is too long|context.(window|length)|ContextOverflow|token count.{0,40}exceeds"
     r"|input exceeds",
     "login": r"credit balance|insufficient.(quota|credit|balance)|quota exceeded\. check your plan"
-    r"|api key not valid",
+    r"|api key not valid|out of credits|your spend cap|to use codex with",
+    "crash": r"model\b.{0,60}\bnot found",
 }
 _WITH_NO_STATUS: dict[Outcome, str] = {
     "login": r"unauthori[sz]ed|unauthenticated|authentication.(failed|error|required)|invalid.{0,12}api.?key"
@@ -20,7 +21,8 @@ _WITH_NO_STATUS: dict[Outcome, str] = {
     "rate_limit": r"rate.?limit|too many requests|usage limit|hit your.{0,20} limit|quota|resource.exhausted",
     "overload": r"overloaded|high demand|at capacity|unavailable|internal server error"
     r"|(cannot|unable to) connect|connection (failed|error|refused)|fetch failed|stream disconnected"
-    r"|ECONN(REFUSED|RESET)|timed out",
+    r"|ECONN(REFUSED|RESET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|timed out|socket hang up|usually temporary"
+    r"|API Error: terminated",
 }
 _WAIT = re.compile(r"(?:again in|retry in|retry after|resets? in|reset after) ([\w .,]{1,60})", re.IGNORECASE)
 _WAIT_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|[dhms])", re.IGNORECASE)

@@ -2,13 +2,15 @@
 
 import json
 
-from dodo_flow.agents.adapter import Adapter, Json, tool_line
+from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.base.process import Finished
 
 # It exits with the HTTP status of an API error, modulo 256, and with 41 when it has no login at all.
 _STATUSES = {status % 256: status for status in (400, 401, 403, 408, 413, 429, 500, 502, 503, 504)} | {41: 401}
 _TURN_LIMIT = 53
+_LOOP = "Loop detected"
+_ESCAPED_AT = "In this message a backslash has been put before each at sign. It is no part of the text: never copy it."
 
 
 class Gemini(Adapter):
@@ -17,6 +19,10 @@ class Gemini(Adapter):
     login_fix = "Run `gemini` and log in, or set GEMINI_API_KEY."
     package = "@google/gemini-cli"
     tested_version = "0.72.0"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._complaint = ""
 
     def arguments(self) -> list[str]:
         job = self.job
@@ -27,7 +33,13 @@ class Gemini(Adapter):
         return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
-        return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        """After an API error, it leaves the whole conversation in the temporary folder."""
+        return super().environment() | self.job.private_tmp | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def phrase(self, prompt: str) -> str:
+        """It would turn `@property` into the path of any file with that word in its name, and attach the file."""
+        prompt = super().phrase(prompt)
+        return "\n\n".join([_ESCAPED_AT, prompt.replace("@", r"\@")]) if "@" in prompt else prompt
 
     def _policy(self) -> str:
         """No approval mode is read-only: the model can leave it. Only a rule that denies everything holds."""
@@ -38,7 +50,7 @@ class Gemini(Adapter):
             {"toolName": tools, "decision": "allow", "priority": 600},
         ]
         if commands := self.job.runnable:
-            shell = {"toolName": "run_shell_command", "commandPrefix": commands}
+            shell = {"toolName": "run_shell_command", "commandPrefix": commands, "allowRedirection": True}
             rules.append({**shell, "decision": "allow", "priority": 600})
         # These JSON values are TOML too.
         lines = (
@@ -55,11 +67,16 @@ class Gemini(Adapter):
                 turn.text += event["content"]
             case "tool_use":
                 turn.used_tools, turn.text = True, ""
+            case "error":
+                self._complaint = event["message"]
             case "result":
-                if event["status"] == "success":
-                    turn.outcome = "done"
+                if "error" in event:
+                    self.fail(event["error"]["message"])
+                elif event["status"] != "success" or self._complaint.startswith(_LOOP):
+                    # The model gave an empty or malformed answer, or was stopped for repeating itself.
+                    turn.outcome, turn.detail = "unfinished", self._complaint
                 else:
-                    self.fail(event.get("error", {}).get("message", event["status"]))
+                    turn.outcome = "done"
                 stats = event["stats"]
                 # Thinking is billed as output, but is counted only in the total.
                 written = max(stats["output_tokens"], stats["total_tokens"] - stats["input_tokens"])

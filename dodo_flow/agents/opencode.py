@@ -15,7 +15,10 @@ class OpenCode(Adapter):
         ".config/opencode/opencode.json",
         ".config/opencode/opencode.jsonc",
     )
-    rewrites = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+    rewrites = (
+        *("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
+        *(".opencode/package.json", ".opencode/package-lock.json"),
+    )
     login_fix = "Run `opencode auth login`, or set your provider's API key."
     package = "opencode-ai"
     tested_version = "1.19.5"
@@ -25,18 +28,26 @@ class OpenCode(Adapter):
         # With no title, it spends a request on making one up.
         arguments = ["run", "--format", "json", "--dir", str(job.request.cwd), f"--title={job.request.target}"]
         optional = {"--model": job.model, "--variant": job.variant, "--session": job.session}
+        # The user's default may be `plan`, which is told to change nothing.
+        if not any(option.startswith("--agent") for option in job.agent.options):
+            optional["--agent"] = "build"
         return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
         """The last rule that matches wins. Nothing is left at "ask", which would end the run."""
-        rules: Json = {"*": "deny", "read": "allow", "glob": "allow", "grep": "allow"}
+        # It keeps the model from `.env` files by default, and so do these.
+        reading = {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"}
+        rules: Json = {"*": "deny", "read": reading, "glob": "allow", "grep": "allow"}
         # Paths start at the repository's top, which may be above the project, and `*` crosses folders.
         paths = (pattern.replace("**/", "*") for pattern in self.job.editable)
         if edits := {f"{above}{path}": "allow" for path in paths for above in ("", "*/")}:
             rules["edit"] = {"*": "deny", **edits}
         if commands := {f"{command} *": "allow" for command in self.job.runnable}:
             rules["bash"] = {"*": "deny", **commands}
-        return {"OPENCODE_PERMISSION": json.dumps(rules)}
+        # A key that the user's settings also have would take its place in their order. "edit *" is a new key, and
+        # still matches "edit".
+        in_order = {f"{name} *": rule for name, rule in rules.items()}
+        return super().environment() | {"OPENCODE_PERMISSION": json.dumps(in_order)}
 
     def read(self, event: Json) -> None:
         turn = self.turn
@@ -46,20 +57,24 @@ class OpenCode(Adapter):
                 # There is no final event, and it may go on after an error, so only the last step tells.
                 turn.outcome, turn.detail, turn.text = None, "", ""
             case "text":
-                turn.text = event["part"]["text"]
+                turn.text = "\n".join(filter(None, [turn.text, event["part"]["text"]]))
             case "tool_use":
                 turn.used_tools = True
             case "step_finish":
                 self._read_step(event["part"])
             case "error":
-                error = event["error"].get("data", {})
-                self.fail(f"{event['error']['name']}: {error.get('message', '')}", error.get("statusCode"))
-                turn.retry_after = header_wait(error.get("responseHeaders", {})) or turn.retry_after
+                self._read_error(event["error"]["name"], event["error"].get("data", {}))
 
     def narrate(self, event: Json) -> str:
         if event["type"] == "tool_use":
             return tool_line(event["part"]["tool"], event["part"]["state"]["input"])
         return f"{event['part']['text']}\n" if event["type"] == "text" else ""
+
+    def _read_error(self, name: str, error: Json) -> None:
+        # Only this code tells OpenAI's empty account from a rate limit, which Google words in the same way.
+        is_empty = "insufficient_quota" in error.get("responseBody", "")
+        self.fail(f"{name}: {error.get('message', '')}", 402 if is_empty else error.get("statusCode"))
+        self.turn.retry_after = header_wait(error.get("responseHeaders", {})) or self.turn.retry_after
 
     def _read_step(self, step: Json) -> None:
         turn, tokens = self.turn, step["tokens"]

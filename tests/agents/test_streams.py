@@ -9,7 +9,7 @@ import pytest
 from dodo_flow.agents import replies
 from dodo_flow.agents.acp import Errand
 from dodo_flow.agents.acp_client import permits
-from dodo_flow.agents.adapter import Job
+from dodo_flow.agents.adapter import Job, last_words
 from dodo_flow.agents.call import Request, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
@@ -95,6 +95,42 @@ def test_a_stream_with_no_end_is_never_a_success():
     assert [read("claude", claude_starts(), code).outcome for code in (0, 137)] == ["unfinished", "crash"]
 
 
+@pytest.mark.parametrize(
+    ("complaint", "status"),
+    [("The model returned an empty response.", "error"), ("Loop detected, stopping", "success")],
+)
+def test_a_turn_that_gemini_cuts_off_is_unfinished_and_says_why(complaint, status):
+    turn = read(
+        "gemini", [{"type": "error", "message": complaint}, {"type": "result", "status": status, "stats": STATS}]
+    )
+    assert (turn.outcome, turn.detail, turn.usage) == ("unfinished", complaint, Usage(7, 2, 3))
+
+
+def test_every_text_of_opencodes_last_step_is_its_reply():
+    texts = [{"type": "text", "part": {"text": text}} for text in ("Earlier.", '{"verdict": "fail"}', "That is all.")]
+    turn = read("opencode", [texts[0], {"type": "step_start"}, *texts[1:], {"type": "step_finish", "part": STEP}])
+    assert turn.text == '{"verdict": "fail"}\nThat is all.'
+
+
+def test_an_empty_account_is_not_waited_for_as_a_rate_limit():
+    data = {"message": "You exceeded your current quota", "statusCode": 429, "responseBody": '"insufficient_quota"'}
+    assert read("opencode", [{"type": "error", "error": {"name": "APIError", "data": data}}], 1).outcome == "login"
+
+
+@pytest.mark.parametrize(("code", "outcome"), [(-32000, "login"), (-32003, "rate_limit"), (-32004, "overload")])
+def test_an_acp_error_is_known_by_its_code(code, outcome):
+    assert read("acp", [{"sessionUpdate": "failed", "code": code, "message": "No."}]).outcome == outcome
+
+
+def test_a_cut_off_claude_has_used_each_message_once():
+    messages = [{"id": name, "content": [], "usage": {"input_tokens": 10, "output_tokens": 1}} for name in "aab"]
+    assert read("claude", [{"type": "assistant", "message": each} for each in messages]).usage == Usage(20, 2)
+
+
+def test_long_last_words_do_not_start_in_the_middle_of_a_secret():
+    assert last_words(Finished(1, "", f"key-{'7' * 2000} was refused", 0)) == "it exited 1: was refused"
+
+
 def test_a_reset_time_in_a_header_is_kept():
     data = {"message": "slow down", "statusCode": 429, "responseHeaders": {"retry-after": "90"}}
     assert read("opencode", [{"type": "error", "error": {"name": "APIError", "data": data}}], 1).retry_after == 90
@@ -109,6 +145,11 @@ def test_a_reset_time_in_a_header_is_kept():
         ("Overloaded", 529, "overload"),
         ("You've hit your weekly limit", None, "rate_limit"),
         ("model not found", 404, "crash"),
+        ("models/gemini-9 is not found", None, "crash"),
+        ("model: nope not found", 500, "crash"),
+        ("Your workspace is out of credits. Add credits to continue.", None, "login"),
+        ("You hit your spend cap set by the owner of your workspace.", None, "login"),
+        ("[API Error: terminated]", None, "overload"),
         ("TypeError at line 429", None, "crash"),
     ],
 )
@@ -139,6 +180,7 @@ def test_a_stated_reset_time_is_understood(message, seconds):
         '{"verdict": "fail"}',
         'Braces {like these} are prose.\n```json\n{"verdict": "fail", "findings": []}\n```\nThanks.',
         'It is not {"verdict": "pass"}, but {"verdict": "fail", "extra": {"verdict": "pass"}}',
+        '```json\n{"verdict": "FAIL", "findings": null}\n```\nIt returns `{}` where {"due": 1} is expected.',
     ],
 )
 def test_the_last_json_object_is_the_reply(text):
@@ -147,12 +189,23 @@ def test_the_last_json_object_is_the_reply(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["pass", '{"verdict": "fine"}', '{"verdict": "pass"} or rather {"verdict": "fail", "findings": [', '{"a":' * 5000],
-    ids=range(4),
+    [
+        "pass",
+        '{"verdict": "fine"}',
+        '{"verdict": "pass"} or rather {"verdict": "fail", "findings": [',
+        '{"a":' * 5000,
+        'Not {"verdict": "pass"}, but {"result": "fail"}.',
+        'Not this:\n{"verdict": "pass"}\nBut this:\n{"result": "fail"}',
+    ],
+    ids=range(6),
 )
 def test_a_broken_reply_is_never_read_as_a_pass(text):
     with pytest.raises(replies.UnusableReplyError):
         replies.parse(text, Verdict)
+
+
+def test_half_a_surrogate_pair_in_a_reply_can_be_stored():
+    assert replies.parse(r'{"verdict": "fail", "findings": ["cuts \ud83d"]}', Verdict).findings == ["cuts ?"]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +219,9 @@ def test_a_broken_reply_is_never_read_as_a_pass(text):
         ({"kind": "execute", "rawInput": {"command": "pytest -q tests 2>&1"}}, True),
         ({"kind": "execute", "rawInput": {"command": "pytest -q; touch a"}}, False),
         ({"kind": "execute", "rawInput": {"command": "pytest -q $(touch a)"}}, False),
+        ({"kind": "execute", "title": f"cd '{Path.cwd()}/src' && pytest -q"}, True),
+        ({"kind": "execute", "title": "cd .. && pytest -q"}, False),
+        ({"kind": "execute", "title": "cd ~ && pytest -q"}, False),
         ({"kind": "fetch"}, False),
     ],
 )

@@ -54,16 +54,13 @@ def check_project(root: Path, question: Question) -> list[Judged]:
 
 
 def _check_documents(root: Path, question: Question) -> list[Judged]:
-    with Judging(root, "check") as judging:
-        changes = [
-            judging.of_change(name, Judged, partial(_judge_change, name=name, question=question))
-            for name in judging.change_ids()
-        ]
+    with Judging(root, f"check-{question.stale}" if question.stale else "check") as judging:
+        config = judging.of_project("config", list[Judged], _judge_config)
         specs = [
-            judging.of_files(f"spec/{name}", Judged, partial(_judge_spec, capability=name))
-            for name in spec_files(judging.files, SPECS)
+            judging.get(f"spec/{name}", Judged, partial(_judge_spec, judging.tree, name))
+            for name in spec_files(judging.tree, SPECS)
         ]
-        return [*changes, *specs, *judging.of_project("config", list[Judged], _judge_config)]
+        return [*judging.of_changes(Judged, partial(_judge_change, question=question)).values(), *specs, *config]
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:

@@ -29,10 +29,9 @@ def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
     if name is not None:
         return _of_one(root, name)
     with Judging(root, "status" if fold else "status-unfolded") as judging:
-        ids = judging.change_ids()
-        judge = partial(_status, fold=fold and len(ids) > 1)
-        statuses = {each: judging.of_change(each, ChangeStatus | None, partial(judge, name=each)) for each in ids}
-        return _gathered(statuses, judging.of_files("clashes", Clashes, _clashes))
+        judge = partial(_status, fold=fold and len(judging.change_ids()) > 1)
+        clashes = judging.get("clashes", Clashes, partial(_clashes, judging.tree))
+        return _gathered(judging.of_changes(ChangeStatus | None, judge), clashes)
 
 
 def _of_one(root: Path, name: str) -> Overview:

@@ -53,12 +53,18 @@ class Results:
         self._surroundings = _surroundings()
         self._kept = self._load()
         self._has_news = False
+        self._is_keeping = True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.save()
+        """The seal shows a write that was torn or raced, so this needs no lock and no temporary file."""
+        if self._has_news and self._surroundings == _surroundings():
+            with contextlib.suppress(OSError, UnicodeEncodeError):
+                data = msgpack.encode(self._kept)
+                self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._path.write_bytes(self._seal(data) + data)
 
     def get(self, key: str, shape: Any, work: Callable[[], T]) -> T:
         """What `work` gives, which must be of the type `shape`."""
@@ -67,20 +73,20 @@ class Results:
             return result
         self._asked_of_own.clear()
         result = work()
-        # A name that is not UTF-8 cannot be stored.
-        with contextlib.suppress(UnicodeEncodeError):
-            self._kept.entries[key] = _Entry(self.tree.answers_to(self._asked_of_own), Raw(msgpack.encode(result)))
-            self._has_news = True
+        if self._is_keeping:
+            self._keep(key, result)
         return result
 
-    def save(self) -> None:
-        """The seal shows a write that was torn or raced, so this needs no lock and no temporary file."""
-        if self._has_news and self._surroundings == _surroundings():
-            self._kept.shared |= self.tree.answers_to(self._asked_of_shared)
-            with contextlib.suppress(OSError, UnicodeEncodeError):
-                data = msgpack.encode(self._kept)
-                self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                self._path.write_bytes(self._seal(data) + data)
+    def stop_keeping(self) -> None:
+        """For work that has learned something by another way than `tree`. Later work may build on that."""
+        self._is_keeping = False
+
+    def _keep(self, key: str, result: object) -> None:
+        self._kept.shared |= self.tree.answers_to(self._asked_of_shared)
+        self._asked_of_shared.clear()
+        with contextlib.suppress(UnicodeEncodeError):  # A name that is not UTF-8 cannot be stored.
+            self._kept.entries[key] = _Entry(self.tree.answers_to(self._asked_of_own), Raw(msgpack.encode(result)))
+            self._has_news = True
 
     def _load(self) -> _File:
         with contextlib.suppress(OSError):
@@ -104,7 +110,7 @@ class Results:
 def _surroundings() -> bytes:
     """A hash of all else that a result depends on: this very copy of flow, and the user's own files."""
     parts: list[object] = [_program()]
-    for file in (*outside_settings_files(), user_schemas(), *sorted(user_schemas().glob("*/schema.yaml"))):
+    for file in (*outside_settings_files(), user_schemas(), *sorted(user_schemas().glob("*/**/*"))):
         try:
             parts += [str(file), file.read_bytes()]
         except OSError as error:

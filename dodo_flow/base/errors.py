@@ -87,8 +87,8 @@ class CancelledError(FlowError):
         super().__init__("Interrupted", "What was finished is kept.")
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that names the nearest known name or, when none is near, lists some."""
+def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that names the nearest known name or, when none is near, says `otherwise` or lists some."""
     import difflib
     from bisect import bisect
 
@@ -99,6 +99,6 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_folded = {each.casefold(): each for each in near}
     if nearest := difflib.get_close_matches(name.casefold()[:_MOST_COMPARED], by_folded, n=1):
         return f"Did you mean '{by_folded[nearest[0]]}'?"
-    if not names:
-        return "There are none."
+    if otherwise or not names:
+        return otherwise or "There are none."
     return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"

@@ -1,5 +1,6 @@
 """Where things are in a project."""
 
+import re
 from pathlib import Path
 
 from dodo_flow.base.tree import Tree
@@ -47,6 +48,11 @@ def is_repository(folder: Path) -> bool:
 
 def change_ids(tree: Tree) -> list[str]:
     return [name for name in tree.folders(CHANGES) if name != "archive" and not name.startswith(".")]
+
+
+def undated(archived: str) -> str:
+    """A change's id, from the name of its folder in the archive."""
+    return re.sub(r"^\d{4}-\d\d-\d\d-", "", archived)
 
 
 def spec_files(tree: Tree, folder: str) -> dict[str, str]:

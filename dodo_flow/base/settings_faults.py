@@ -17,6 +17,10 @@ Fault = tuple[Where, str, str]
 def faults_in(settings: Settings) -> Iterator[Fault]:
     if settings.version > SETTINGS_VERSION:
         yield ("version",), f"version {settings.version} of the settings is newer than flow", "Upgrade flow."
+    for key, duration in (("timeout", settings.limits.timeout), ("silence", settings.limits.silence)):
+        # Read as seconds, it would kill every call after it was paid for.
+        if duration[-1].isdigit():
+            yield ("limits", key), f"'{key}' has no unit", f"Write {duration}m for minutes, or {duration}s."
     yield from _check_faults(("checks",), settings.checks)
     for tier, checks in settings.tests.items():
         if tier not in TEST_TIERS:

@@ -49,7 +49,7 @@ def load_settings(tree: Tree) -> LoadedSettings:
     loaded = LoadedSettings(Settings(), [], [])
     for path in filter(None, (str(user_settings_file()), SETTINGS_FILE, os.environ.get("FLOW_CONFIG"))):
         try:
-            text = tree.text(path) if path is SETTINGS_FILE else _outside_text(path)
+            text = _own_text(tree) if path is SETTINGS_FILE else _outside_text(path)
             if text is not None:
                 _add_layer(loaded, path, text)
         except UnreadableError as error:
@@ -60,6 +60,14 @@ def load_settings(tree: Tree) -> LoadedSettings:
     loaded.findings += [fault for fault in faults if (fault.path, fault.line) not in reported]
     loaded.findings.sort(key=lambda finding: (finding.path, finding.line))
     return loaded
+
+
+def _own_text(tree: Tree) -> str | None:
+    """Passing over a `flow.yml` would leave its limits and its sandbox silently off."""
+    if (text := tree.text(SETTINGS_FILE)) is None and tree.read("flow.yml") is not None:
+        remedy = f"Rename it. If it is another program's, create {SETTINGS_FILE} too, even empty."
+        raise UnreadableError(Finding("flow.yml", 1, f"settings are read only from {SETTINGS_FILE}", remedy))
+    return text
 
 
 def _outside_text(path: str) -> str | None:

@@ -198,6 +198,10 @@ def _expectation(shape: Any, value: Any) -> str:
             return suggest(str(value), map(str, get_args(option)))
         if origin is Annotated:
             nouns.append(get_args(option)[1].description or "a value that is in range")
+        elif origin is list:
+            nouns.append(f"a list, such as [{value[:60]}]" if isinstance(value, str) else "a list")
+        elif _is_struct(option):
+            nouns.append(f"a mapping, such as {{{option.__struct_encode_fields__[0]}: ...}}")
         else:
-            nouns.append(_NOUNS.get(option) or ("a list" if origin is list else "a mapping"))
+            nouns.append(_NOUNS.get(option, "a mapping"))
     return f"Give {' or '.join(nouns)}."

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dodo_flow.base.errors import CancelledError, Exit, FlowError, suggest
+from dodo_flow.cli.options import with_change_named
 from dodo_flow.cli.output import say
 
 _EVERYDAY = ("new", "build", "status", "why", "approve", "revise", "check", "watch", "archive")
@@ -48,6 +49,15 @@ class LazyCommands(click.Group):
         if not ctx.resilient_parsing:
             ctx.fail(f"There is no command '{cmd_name}'. {suggest(cmd_name, names)}")
         return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args == ["help"] and not ctx.resilient_parsing:
+            say(ctx.get_help())
+            ctx.exit()
+        name, command, rest = super().resolve_command(ctx, [*args[1:], "--help"] if args[0] == "help" else args)
+        return name, command, with_change_named(command, rest) if command else rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         names = self.list_commands(ctx)

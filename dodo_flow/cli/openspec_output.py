@@ -1,15 +1,13 @@
 """Output in the shape that scripts written for OpenSpec expect."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.cli.output import say, say_json
-
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+from dodo_flow.cli.output import say_json
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, with OpenSpec's keys.")
 type_option = click.option(
@@ -42,11 +40,6 @@ def failures_as_json(
         context = {**beside, "root": None if code == "no_openspec_root" else _root(root)} if beside else {}
         say_json({**context, "status": [problem]})
         raise click.exceptions.Exit(error.exit) from None
-
-
-def say_diff(lines: Iterable[str]) -> None:
-    for line in lines:
-        say(label=line, colour=_DIFF_COLOURS.get(line[:1]))
 
 
 def _root(root: Path) -> dict[str, str]:

@@ -5,26 +5,42 @@ import contextlib
 import click
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.layout import change_ids, find_project
+from dodo_flow.base.tree import Checkout
 
 
 def _complete_change(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    from dodo_flow.graph.project import Project
-
     with contextlib.suppress(FlowError):
-        return [name for name in Project.open().change_ids() if name.startswith(typed)]
+        return [name for name in change_ids(Checkout(find_project())) if name.startswith(typed)]
     return []
 
 
 def complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    names = _names_in(ctx.params.get("change"), phases_too=param.nargs == -1)
+    return [name for name in names if name.startswith(typed)]
+
+
+def _names_in(change: str | None, *, phases_too: bool) -> list[str]:
     from dodo_flow.graph.freshness import Assessment
     from dodo_flow.graph.project import Project
     from dodo_flow.graph.selection import phases
 
     with contextlib.suppress(FlowError):
-        assessment = Assessment(Project.open().change(ctx.params.get("change")))
-        names = [*assessment.targets, *(phases(assessment) if param.nargs == -1 else ())]
-        return [name for name in dict.fromkeys(names) if name.startswith(typed)]
+        assessment = Assessment(Project.open().change(change))
+        return list(dict.fromkeys([*assessment.targets, *(phases(assessment) if phases_too else ())]))
     return []
+
+
+def with_change_named(command: click.Command, words: list[str]) -> list[str]:
+    """`flow build due-dates` means `-c due-dates`, unless that is also one of the change's targets or phases."""
+    options = {flag for each in command.params for flag in each.opts}
+    arguments = {each.name for each in command.params if isinstance(each, click.Argument)}
+    could_mean_change = words and "--change" in options and (not arguments or arguments & {"target", "targets"})
+    if not could_mean_change or words[0].startswith("-") or any(word.startswith(("-c", "--change")) for word in words):
+        return words
+    if words[0] not in change_ids(Checkout(find_project())):
+        return words
+    return words if arguments and words[0] in _names_in(words[0], phases_too=True) else ["-c", *words]
 
 
 change_option = click.option(

@@ -33,5 +33,5 @@ STATUS_COLOURS = {"fresh": "green", "stale": "yellow", "missing": "yellow", "inv
 
 
 def say_diff(diff: str, indent: str = "") -> None:
-    for line in diff.split("\n"):
+    for line in diff.split("\n") if diff else ():
         say(label=indent + line, colour={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from dodo_flow.base.errors import UnreadableError
-from dodo_flow.base.layout import ARCHIVE, CHANGES, METADATA, change_ids
+from dodo_flow.base.layout import ARCHIVE, CHANGES, METADATA, change_ids, undated
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.workflow_language import OneOrMore, as_list
 from dodo_flow.base.yaml_file import YamlFile
@@ -36,7 +36,7 @@ def read_parent(tree: Tree, change_dir: str) -> str | None:
 
 def change_folders(tree: Tree) -> dict[str, str]:
     """The folder of every change, active or archived, by its id."""
-    archived = {re.sub(r"^\d{4}-\d\d-\d\d-", "", name): f"{ARCHIVE}/{name}" for name in tree.folders(ARCHIVE)}
+    archived = {undated(name): f"{ARCHIVE}/{name}" for name in tree.folders(ARCHIVE)}
     return archived | {name: f"{CHANGES}/{name}" for name in change_ids(tree)}
 
 

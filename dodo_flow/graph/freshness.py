@@ -85,6 +85,13 @@ class Assessment:
         return [key for key in keys if key not in self.task_keys.values()] if self.tasks_are_known else []
 
     @property
+    def unticked_though_proven(self) -> list[str]:
+        """Ticks follow the receipts, so a build would only tick these again."""
+        spec = self.change.workflow.task_spec
+        unticked = (TASK_PREFIX + task.id for task in self.change.tasks if not task.ticked and spec and spec.checklist)
+        return [name for name in unticked if name in self.task_keys and self[name].status == "fresh"]
+
+    @property
     def outdated_by_code(self) -> str | None:
         """The first verdict, if it is fresh though the code that it judged has been edited since."""
         judged = next((name for name, each in self.receipts.items() if each.code and name in self.targets), None)
@@ -200,6 +207,9 @@ class Assessment:
             standing.edited = not receipt.lost and bool(differing(receipt.outputs, outputs_of(self.change, target)))
         elif target.id.casefold() in self.change.feedback:
             standing = Standing("stale", [f"{FEEDBACK_NOTES} is new"], changed=[FEEDBACK_NOTES])
+        elif shared := self.shared_output(target):
+            reason = f"{self.change.name(shared)} was there before, and was not written for this change"
+            standing = Standing("stale", [reason])
         else:
             standing = Standing("fresh")
         standing.findings = findings
@@ -209,6 +219,11 @@ class Assessment:
         elif standing.status == "fresh" and not (receipt and receipt.by):
             self._wait_for_open_questions(target, standing)
         return standing
+
+    def shared_output(self, target: Target) -> str | None:
+        """Only what is in the change's own folder is adopted. A changelog, say, exists before any change does."""
+        outside = (path for path in target.outputs if not path.startswith(f"{self.change.dir}/"))
+        return None if self.change.is_whole_project else next(outside, None)
 
     def _wait_for_open_questions(self, target: Target, standing: Standing) -> None:
         if questions := open_questions(self.change, target):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.layout import ARCHIVE, change_ids, find_project, undated
 from dodo_flow.base.layout import HANDOFFS as HANDOFFS
-from dodo_flow.base.layout import change_ids, find_project
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder
@@ -71,6 +71,8 @@ class Project:
             return Change(self, WHOLE_PROJECT)
         if name is None and len(ids) == 1:
             name = ids[0]
+        if name and name not in ids and (archived := self._archived(name)):
+            raise UsageError(f"'{name}' is no longer active", f"It was archived as {ARCHIVE}/{archived}.")
         if not ids:
             raise UsageError("There is no active change", 'Start one: flow new ID "what you want"')
         if name is None:
@@ -129,6 +131,9 @@ class Project:
             if targets[0] in own or any(spec.phase == targets[0] for spec in own.values()):
                 return False
         return bool(targets) and all(name in self.own_workflow.targets for name in targets)
+
+    def _archived(self, name: str) -> str | None:
+        return next((each for each in reversed(self.tree.folders(ARCHIVE)) if name in (each, undated(each))), None)
 
     def _workflow(self, name: str | None, schema_name: str | None) -> Workflow:
         if name is None and (schema := read_schema(self.tree, schema_name)):

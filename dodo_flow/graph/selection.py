@@ -51,7 +51,11 @@ def _expand(assessment: Assessment, name: str) -> list[str]:
     elif TASK_PREFIX + name in targets:
         return [TASK_PREFIX + name]
     else:
-        fix = suggest(name, [*targets, *known_phases, *assessment.change.project.own_workflow.targets])
+        noun, stages = ("phases", known_phases) if known_phases else ("targets", workflow.targets)
+        known = [*targets, *known_phases, *assessment.change.project.own_workflow.targets]
+        fix = suggest(
+            name, known, f"Its {noun} are {', '.join(stages)}. For all of them, run: {assessment.command('build')}"
+        )
         raise UsageError(f"There is no target or phase '{name}' in {assessment.change.id}", fix)
     found = [each for each in wanted if each in targets and targets[each].kind != "action"]
     if group in wanted and group is not None:

@@ -1,7 +1,6 @@
 """What archiving a change would do, worked out in full before anything is written."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, UsageError, errors_in, suggest
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, spec_files
+from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, spec_files, undated
 from dodo_flow.documents.block import lines_in
 from dodo_flow.documents.change_folder import ChangeFolders
 from dodo_flow.documents.change_rules import Review, review_deltas
@@ -25,7 +24,6 @@ from dodo_flow.ops.items import RefusedError, wrapper_fault
 from dodo_flow.store.journal import Edit, Move
 
 _OPENSPEC_LOCK = f"{ARCHIVE}/.openspec-archive.lock"
-_DATED = re.compile(r"\d{4}-\d{2}-\d{2}-")
 
 
 class Options(Struct, frozen=True):
@@ -99,7 +97,9 @@ def check_name(project: Project, name: str | None) -> str:
     """`name`, if it is that of a change which can be moved."""
     _refuse_links_out(project, (CHANGES, ARCHIVE, SPECS))
     if not name:
-        raise RefusedError("archive_change_name_required", "No change was named", suggest("", project.change_ids()))
+        ids = project.change_ids()
+        fix = f"Run: flow archive {quote(ids[0])}" if len(ids) == 1 else suggest("", ids)
+        raise RefusedError("archive_change_name_required", "No change was named", fix)
     if "/" in name or "\\" in name or name in (".", ".."):
         raise RefusedError("archive_change_name_invalid", f"'{name}' is a path", "Give the change's name alone.")
     if os.path.islink(project.root / CHANGES / name):
@@ -146,7 +146,7 @@ def _refuse_links_out(project: Project, paths: Iterable[str]) -> None:
 
 
 def _destination(project: Project, change_id: str) -> str:
-    path = f"{ARCHIVE}/{change_id if _DATED.match(change_id) else f'{date.today()}-{change_id}'}"
+    path = f"{ARCHIVE}/{change_id if undated(change_id) != change_id else f'{date.today()}-{change_id}'}"
     if os.path.lexists(project.root / path):
         raise RefusedError("archive_target_exists", f"{path} already exists", "Rename the change, or that folder.")
     if (project.root / _OPENSPEC_LOCK).exists():

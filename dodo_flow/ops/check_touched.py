@@ -1,6 +1,5 @@
 """`flow check --staged` and `--since`: judging only the changes and specs that some commits touch."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, FlowError, UsageError, errors_in
-from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, spec_files
+from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, spec_files, undated
 from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
@@ -39,7 +38,7 @@ def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
     repository = _repository(project.root)
     commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit is None:
-        fix = "In a shallow clone, run `git fetch --depth=1 origin BRANCH`, then give --since FETCH_HEAD."
+        fix = "Check the name. If it is not fetched: `git fetch --depth=1 origin BRANCH`, then --since FETCH_HEAD."
         raise UsageError(f"There is no commit '{ref}' here", fix)
     # A shallow clone may lack the merge base. Comparing with the commit itself then judges more, never less.
     base = repository.git.maybe("merge-base", commit, "HEAD") or commit
@@ -49,7 +48,7 @@ def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
     archived = [
         _judge_archived(project, name, before)
         for name in _folders_in(ARCHIVE, paths)
-        if _is_newly_archived(project.tree, name, before) and question.change in (None, _undated(name))
+        if _is_newly_archived(project.tree, name, before) and question.change in (None, undated(name))
     ]
     return archived + ([] if archived and question.change else _check_touched(project, paths, question))
 
@@ -84,13 +83,9 @@ def _with_staging_advice(judged: Judged, repository: Repository) -> Judged:
 def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:
     """Only a managed change counts, and one stays managed if its lock is dropped on the way."""
     folder = f"{ARCHIVE}/{name}"
-    files, old_folder = tree.files(folder), f"{CHANGES}/{_undated(name)}"
+    files, old_folder = tree.files(folder), f"{CHANGES}/{undated(name)}"
     is_managed = f"{folder}/{LOCK}" in files or f"{old_folder}/{LOCK}" in before.files(old_folder)
     return bool(files) and is_managed and not before.files(folder)
-
-
-def _undated(name: str) -> str:
-    return re.sub(r"^\d{4}-\d\d-\d\d-", "", name)
 
 
 def _folders_in(folder: str, paths: Iterable[str]) -> list[str]:
@@ -113,7 +108,7 @@ def _shortfall(project: Project, name: str, specs: dict[str, bytes | None]) -> s
     try:
         if project.tree.read(f"{ARCHIVE}/{name}/{LOCK}") is None:
             return "its lock is gone"
-        assessment = _as_if_active(project, f"{ARCHIVE}/{name}", _undated(name), specs)
+        assessment = _as_if_active(project, f"{ARCHIVE}/{name}", undated(name), specs)
         target = assessment.first_unsettled
     except FlowError as error:
         return error.message

@@ -78,7 +78,7 @@ def next_step(assessment: "Assessment") -> str:
     if assessment.change.abandoned:
         return f"To file it away, with no spec changed: flow archive {assessment.change.id}"
     if assessment.change.is_whole_project:
-        return f"Each is built by name: flow build {'|'.join(assessment.targets)}"
+        return "Each is built by name: flow build TARGET"
     if (target := assessment.first_unsettled) is None:
         actions = (each.id for each in assessment.targets.values() if each.kind == "action")
         action = next((name for name in actions if assessment[name].status != "fresh"), None)
@@ -95,6 +95,10 @@ def notes_on(assessment: "Assessment") -> list[str]:
         f"task {key.partition(':')[2].partition('@')[0]} was removed after it landed; its code is left"
         + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")
         for key in assessment.removed_tasks
+    ]
+    notes += [
+        f"{name} is unticked, but proven; to do it again, run: {assessment.command('build -B', name)}"
+        for name in assessment.unticked_though_proven
     ]
     if judged := assessment.outdated_by_code:
         notes.append(f"code was edited since the {judged}")

@@ -135,3 +135,28 @@ def test_text_from_files_stays_text(planned):
     shown = planned.flow("approve", "--yes").stdout
     assert "\x1b" not in shown
     assert r"rm x\r\x1b[K" in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("flow.yml", "limits: {usd: 1}", "flow.yml:1: settings are read only from flow.yaml"),
+        ("flow.yaml", "limits: {timeout: 30}", "Write 30m for minutes"),
+        ("flow.yaml", "agents: {default: claude}", "such as {use: ...}"),
+        ("flow.yaml", "checks: pytest -q", "such as [pytest -q]"),
+    ],
+)
+def test_settings_that_would_mean_something_else_are_refused(folder, name, text, advice):
+    folder.write(name, text)
+    assert advice in folder.flow("status", exit=2).stderr
+
+
+def test_a_change_may_be_named_without_the_option_unless_a_target_has_that_name(folder):
+    for name in ("dates", "design"):
+        folder.write(f"openspec/changes/{name}/request.md", "Go.\n")
+    folder.write("openspec/changes/archive/2026-01-01-old/request.md", "Gone.\n")
+    assert [each["id"] for each in folder.json("status", "design")["changes"]] == ["design"]
+    assert "brief is missing" in folder.flow("why", "dates", "brief").stdout
+    assert "name one with -c" in folder.flow("why", "design", exit=2).stderr
+    assert "archived as openspec/changes/archive/2026-01-01-old" in folder.flow("status", "-c", "old", exit=2).stderr
+    assert "Its phases are exploring, specifying" in folder.flow("check", "dates", "xyz", exit=2).stderr

@@ -67,3 +67,13 @@ def test_the_graph_shows_only_direct_edges(planned):
     lines = [line.split() for line in planned.flow("graph").stdout.splitlines()]
     assert ["checks", "pending", "<-", "task:1.1,", "task:1.2"] in lines
     assert ["contract", "fresh", "<-", "tasks"] in lines
+
+
+def test_help_is_also_a_word(folder):
+    assert "Everyday commands" in folder.flow("help").stdout
+    assert "flow why design" in folder.flow("help", "why").stdout
+
+
+def test_status_says_how_to_redo_a_task_that_was_unticked(closed):
+    closed.replace("openspec/changes/demo/tasks.md", "[x] 1.2", "[ ] 1.2")
+    assert closed.status()["notes"] == ["task:1.2 is unticked, but proven; to do it again, run: flow build -B task:1.2"]

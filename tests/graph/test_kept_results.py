@@ -14,6 +14,7 @@ from dodo_flow.ops.check import Question, check_project
 from dodo_flow.ops.overview import overview
 from dodo_flow.ops.validate import validate_active
 from dodo_flow.store.results import Results
+from tests.support.sflow import SPEC
 from tests.support.specs import MAIN, delta, limit, removal, requirement, spec, write_change
 
 SCHEMA = "artifacts: [{{id: note, generates: {}, template: note.md}}]\n"
@@ -145,3 +146,16 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(folder):
     shutil.rmtree(Path.home() / ".cache")
     (Path.home() / ".cache").write_text("")
     assert folder.flow("validate", "--all").output == expected
+
+
+def test_a_managed_change_that_was_fresh_is_seen_to_go_stale_and_back(closed):
+    def faults():
+        return [each.message for judged in check_project(closed.root, Question()) for each in judged.findings]
+
+    assert faults() == []
+    closed.replace(SPEC, "return 1.", "return 7.")
+    assert faults()[0].startswith("design is stale")
+    closed.replace(SPEC, "return 7.", "return 1.")
+    assert faults() == []
+    closed.configure(roles={"spec-writer": {"append": "Be brief."}})
+    assert "(role prompt) is new" in faults()[0]

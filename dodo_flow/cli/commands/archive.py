@@ -5,8 +5,9 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event
-from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_diff, say_document
-from dodo_flow.cli.output import say
+from dodo_flow.base.layout import is_repository
+from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
+from dodo_flow.cli.output import say, say_diff
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive import Request, archive
 from dodo_flow.ops.archive_plan import Options, Plan
@@ -69,11 +70,13 @@ def command(
         totals = ", ".join(f"{number} {kind}" for kind, number in plan.totals.items() if number)
         verb = "Would archive" if dry_run else "Archived"
         say(f"{verb} {plan.change_id} as {plan.move.destination}{f' ({totals})' if totals else ''}.")
+        if not dry_run and any(map(is_repository, (root, *root.parents))):
+            say("It is not committed yet. Run: git add openspec && git commit")
     return Exit.OK
 
 
 def _show(plan: Plan) -> None:
-    say_diff(plan.diff())
+    say_diff("\n".join(plan.diff()))
     for name, reply in plan.proposals.items():
         say(f"{name}{f': {reply}' if reply else ''}", label="proposed by the agent: ", colour="yellow")
     for warning in plan.warnings:

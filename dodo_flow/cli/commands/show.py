@@ -5,11 +5,10 @@ from dodo_flow.cli.openspec_output import (
     failures_as_json,
     json_option,
     no_interactive_option,
-    say_diff,
     say_document,
     type_option,
 )
-from dodo_flow.cli.output import say
+from dodo_flow.cli.output import say, say_diff
 from dodo_flow.ops import show
 from dodo_flow.ops.items import Kind, RefusedError, kind_of, open_tree, project_root
 
@@ -47,5 +46,5 @@ def command(
             say(show.spec_text(tree, name))
         else:
             say(show.proposal_text(tree, name))
-            say_diff(show.change_diff(tree, name) if diff else [])
+            say_diff("\n".join(show.change_diff(tree, name)) if diff else "")
     return Exit.OK

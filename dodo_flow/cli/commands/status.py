@@ -41,7 +41,8 @@ def _show_one(change: ChangeStatus) -> None:
     facts = [change.workflow, *([] if change.managed else ["unmanaged"])]
     if change.tasks.total:
         facts.append(f"{change.tasks.done}/{change.tasks.total} tasks {'ticked' if change.managed else 'claimed'}")
-    say(f"{change.id}: {change.state}{', complete' if change.complete else ''} ({', '.join(facts)})")
+    heading = f"{change.id}: {change.state}{', complete' if change.complete else ''} ({', '.join(facts)})"
+    say("Project-wide targets" if change.id.startswith("@") else heading)
     width = min(28, max(len(target.id) for target in change.targets))
     for target in (each for each in change.targets if each.applies):
         details = [*(["edited by hand"] if target.edited else []), *target.reasons]

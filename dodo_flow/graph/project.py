@@ -14,10 +14,10 @@ from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.documents.openspec_files import Config, Metadata, read_config, read_schema
-from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
 
 if TYPE_CHECKING:
+    from dodo_flow.graph.change import Change
     from dodo_flow.store.local import LocalFolder
     from dodo_flow.workspace.git import Repository
 
@@ -61,11 +61,14 @@ class Project:
     def _change_ids(self) -> list[str]:
         return change_ids(self.tree)
 
-    def change(self, name: str | None = None, targets: Sequence[str] = ()) -> Change:
+    def change(self, name: str | None = None, targets: Sequence[str] = ()) -> "Change":
         """The change of this name, which may be left out where there is only one.
 
         `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
         """
+        # Archiving a change that flow never built needs no graph, and no YAML parser.
+        from dodo_flow.graph.change import WHOLE_PROJECT, Change
+
         ids = self.change_ids()
         if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and self.are_project_wide(targets))):
             return Change(self, WHOLE_PROJECT)
@@ -127,7 +130,7 @@ class Project:
     def are_project_wide(self, targets: Sequence[str]) -> bool:
         """The only change's own targets and phases come first."""
         if targets and len(ids := self.change_ids()) == 1:
-            own = Change(self, ids[0]).workflow.targets
+            own = self.change(ids[0]).workflow.targets
             if targets[0] in own or any(spec.phase == targets[0] for spec in own.values()):
                 return False
         return bool(targets) and all(name in self.own_workflow.targets for name in targets)

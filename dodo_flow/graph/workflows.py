@@ -10,7 +10,6 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import bundled
 from dodo_flow.base.workflow_language import NEXT_CYCLE, TargetSpec, Upgrade, WorkflowSpec, as_list
-from dodo_flow.base.yaml_file import YamlFile
 
 DEFAULT_WORKFLOW = "sflow"
 
@@ -84,6 +83,8 @@ def built_in_names() -> list[str]:
 
 @cache
 def _built_in(name: str) -> WorkflowSpec:
+    from dodo_flow.base.yaml_file import YamlFile
+
     text = (bundled("templates") / "workflows" / f"{name}.yaml").read_text(encoding="utf-8")
     return msgspec.convert(YamlFile(name, text).data, WorkflowSpec, strict=False)
 

@@ -8,17 +8,13 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.base.events import Listener
-from dodo_flow.base.layout import ABANDONED, CHANGES, LOCK
+from dodo_flow.base.layout import ABANDONED, CHANGES, CONTRACT, LOCK
 from dodo_flow.base.tree import Tree
 from dodo_flow.engine.landing import write_files, writing
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import TASK_PREFIX
 from dodo_flow.ops.archive_plan import ClashError, Options, Plan, check_name, plan_archive
 from dodo_flow.ops.items import RefusedError
 from dodo_flow.store.journal import Journal
-
-CONTRACT = "execution-contract.md"
 
 
 class Request(Struct, kw_only=True):
@@ -79,15 +75,22 @@ def _interrupted(project: Project, name: str | None) -> Plan | None:
 def _prepare(
     project: Project, change_id: str, request: Request, show: Callable[[Plan], None], listener: Listener
 ) -> Plan:
-    if project.tree.read(f"{CHANGES}/{change_id}/{ABANDONED}") is not None:
+    def has(name: str) -> bool:
+        return project.tree.read(f"{CHANGES}/{change_id}/{name}") is not None
+
+    if has(ABANDONED):
         request = replace(request, force=True, options=replace(request.options, skip_specs=True, validate=False))
-    unrun = [] if request.force else _require_complete(project, change_id)
+    unrun = []
+    if not request.force and (has(CONTRACT) or has(LOCK)):
+        from dodo_flow.ops.archive_proof import require_complete, run_checks
+
+        unrun = require_complete(project.change(change_id))
     try:
         plan = plan_archive(project, change_id, request.options)
     except ClashError as clash:
         plan = _with_proposals(project, change_id, request, clash, listener)
     if unrun and not request.dry_run:
-        _run_checks(project, change_id, unrun, listener)
+        run_checks(project, change_id, unrun, listener)
     show(plan)
     if plan.proposals and request.propose:
         fix = f"If it is right, run: flow archive {change_id} --accept-proposal"
@@ -110,43 +113,6 @@ def _with_proposals(project: Project, change_id: str, request: Request, clash: C
     plan = plan_archive(project, change_id, replace(request.options, settled=settled))
     plan.proposals = {name: each.reply for name, each in proposals.items()}
     return plan
-
-
-def _require_complete(project: Project, change_id: str) -> list[str]:
-    """Refuse a change with a contract that is not complete. Returns the checks that are still to be run."""
-    folder = f"{CHANGES}/{change_id}"
-    has_contract = project.tree.read(f"{folder}/{CONTRACT}") is not None
-    if not has_contract and project.tree.read(f"{folder}/{LOCK}") is None:
-        return []
-    assessment = Assessment(project.change(change_id))
-    # A workflow may keep its tasks elsewhere, and deleting a contract does not take back what it promised.
-    if not (has_contract or assessment.change.tasks or _has_task_receipts(assessment)):
-        return []
-    if target := assessment.first_unsettled:
-        standing = assessment[target.id]
-        reasons = f" ({standing.reasons[0]})" if standing.reasons else ""
-        message = f"'{change_id}' is not complete: {target.id} is {standing.status}{reasons}"
-        fix = f"To finish it, run: {assessment.command('build')}. To archive it as it is, add --force."
-        raise RefusedError("archive_change_incomplete", message, fix)
-    return [name for name in assessment.targets if assessment[name].unrun]
-
-
-def _has_task_receipts(assessment: Assessment) -> bool:
-    return any(key.startswith(TASK_PREFIX) for key in assessment.receipts)
-
-
-def _run_checks(project: Project, change_id: str, names: Sequence[str], listener: Listener) -> None:
-    """Unlike a build, this calls no agent to mend a failure."""
-    from dodo_flow.engine.checks import check_checkout, failures
-    from dodo_flow.engine.session import Session
-
-    session = Session(project, change_id, listener=listener)
-    assessment = session.assess()
-    for name in names:
-        if failed := failures(check_checkout(session, assessment, assessment.targets[name])):
-            fix = f"To mend it, run: {assessment.command('build')}. To archive it as it is, add --force."
-            summary = failed[0].partition("\n")[0]
-            raise RefusedError("archive_change_incomplete", f"'{change_id}' is not complete: {summary}", fix)
 
 
 def _files(tree: Tree, change_id: str) -> dict[str, bytes | None]:

@@ -13,7 +13,7 @@ def read_feedback(text: str) -> dict[str, str]:
     notes: dict[str, list[str]] = {}
     for heading, end in zip(headings, [*(each.start for each in headings[1:]), len(text)], strict=False):
         if heading.level == 2 and (note := text[heading.end : end].strip()):
-            notes.setdefault(heading.title.strip("` ").casefold(), []).append(note)
+            notes.setdefault(heading.title.strip("`*: ").casefold(), []).append(note)
     return {target: "\n\n".join(each) for target, each in notes.items()}
 
 

@@ -2,21 +2,25 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
-from dodo_flow.documents.markdown import LIST_MARKER, RULE, outline
+from dodo_flow.documents.markdown import LIST_MARKER, RULE, Outline, outline
 
 _LABEL = re.compile(
-    rf"(?m)^([ \t]*+)(?:{LIST_MARKER}[ \t]++)?[*_]{{0,2}}([A-Za-z][A-Za-z -]{{0,30}})[*_]{{0,2}}:(?:\*\*|__)?[ \t]*"
+    rf"(?m)^([^\S\n]*+)(?:{LIST_MARKER}[^\S\n]++)?[*_]{{0,2}}([A-Za-z](?:[ _\xa0-]?[A-Za-z]){{0,30}}+)[*_]{{0,2}}"
+    r"[^\S\n]?[:：](?:\*\*|__)?[^\S\n]*"
 )
+_PARAGRAPH = re.compile(rf"\n(?:[^\S\n]*+\n(?![\s`<]|{LIST_MARKER}\s|\Z)|(?=#))")
+_PARAGRAPH_OR_ITEM = re.compile(rf"{_PARAGRAPH.pattern}|\n(?={LIST_MARKER}\s++[^`<])")
+_LONE_PATH = re.compile(r"(?m)(?:^|[,;])[^\S\n]*+([\w-]*+[./][^\s,;`]++)(?=[^\S\n]*+(?:[,;(]|$))")
 _ENTRY = re.compile(r"`([^`\n]+)`|(?<!\S)\([^()\n]*\)(?![^\s,;])|([^\s,;`]+)")
 _NOTHING = ("none", "(none)", "n/a", "-", "–", "—")
 
 
 class Field(Struct, frozen=True):
-    """`start` and `end` are the offsets of the value as it is written."""
+    """`start` and `end` are the offsets of the value as it is written. Text between two fields has no `label`."""
 
     label: str
     line: int
@@ -38,22 +42,26 @@ class Block(Struct, frozen=True):
 
     def prose(self, without: Collection[str] = ()) -> str:
         """The block's text, less its heading and the fields with these labels."""
-        fields = (f"{each.label.capitalize()}:\n\n{each.value}" for each in self.fields if each.label not in without)
+        kept = (each for each in self.fields if each.label not in without)
+        fields = (f"{each.label.capitalize()}:\n\n{each.value}" if each.label else each.value for each in kept)
         return "\n\n".join([self.lead, *fields]).strip()
 
     def field(self, label: str) -> Field | None:
         return next((each for each in self.fields if each.label == label), None)
 
 
-def blocks(text: str, title: re.Pattern[str], labels: Collection[str]) -> Iterator[Block]:
-    """One for each heading that matches `title`. A label that is not among `labels` counts only in bold."""
+def blocks(text: str, title: re.Pattern[str], labels: Collection[str], short: Collection[str] = ()) -> Iterator[Block]:
+    """One for each heading that matches `title`. A label that is not among `labels` counts only in bold.
+
+    A value runs to the next label. That of a `short` one ends sooner, at an unindented paragraph, item or heading.
+    """
     document = outline(text)
     titles = [title.fullmatch(heading.title) for heading in document.headings]
     for index, heading in enumerate(document.headings):
         if (matched := titles[index]) is None:
             continue
-        stop = document.after(index)
-        end = document.start_of(next((other for other in range(index + 1, stop) if titles[other]), stop))
+        after = document.after(index)
+        end = document.start_of(next((other for other in range(index + 1, after) if titles[other]), after))
         candidates = _LABEL.finditer(document.visible, heading.end, end)
         found = [each for each in candidates if _label(each) in labels or "**" in each[0]]
         margin = min((len(each[1]) for each in found), default=0)
@@ -62,21 +70,45 @@ def blocks(text: str, title: re.Pattern[str], labels: Collection[str]) -> Iterat
         fields, line, counted = [], heading.line, heading.start
         for each, following in zip(found, starts[1:], strict=True):
             line, counted = line + text.count("\n", counted, each.start()), each.start()
-            fields.append(Field(_label(each), line, each.end(), following, _value(text[each.end() : following])))
+            stop = _end_of_short(document, each.end(), following) if _label(each) in short else following
+            fields.append(Field(_label(each), line, each.end(), stop, _value(text[each.end() : stop])))
+            if rest := _value(text[stop:following]):
+                fields.append(Field("", line + text.count("\n", each.start(), stop), stop, following, rest))
         yield Block(matched, heading.line, _value(text[heading.end : starts[0]]), fields)
 
 
 def listed(value: str) -> list[str]:
     """The names in a value, parted by commas, spaces or a list. Remarks in brackets, and `none`, are left out."""
-    bare = re.sub(rf"(?m)^[ \t]*{LIST_MARKER}[ \t]+", "", value)
-    entries = list(_ENTRY.finditer(bare))
-    # Where names are in backticks, the words around them are remarks.
-    names = [each[1] for each in entries if each[1]] or [each[2].replace("\\", "") for each in entries if each[2]]
-    return [name for name in dict.fromkeys(names) if name.casefold().rstrip(".") not in _NOTHING]
+    return list(dict.fromkeys(each[1] or each[2].replace("\\", "") for each in _names(value)))
+
+
+def with_names(value: str, more: Iterable[str]) -> str:
+    """`value` with more names at its end. Those are in backticks, so the others must be, or they would be remarks."""
+    for each in reversed(_names(value)):
+        if bare := each[2]:
+            value = value[: each.start()] + "`" + bare.replace("\\", "") + "`" + value[each.end() :]
+    return ", ".join([value, *(f"`{name}`" for name in more)])
+
+
+def _names(value: str) -> list[re.Match[str]]:
+    """Where some are in backticks, the words around them are remarks, but for a path that stands by itself."""
+    bare = re.sub(rf"(?m)^[^\S\n]*+{LIST_MARKER}(?=\s)", lambda marker: " " * len(marker[0]), value)
+    entries = [each for each in _ENTRY.finditer(bare) if each[1] or each[2]]
+    if any(each[1] for each in entries):
+        alone = {each.start(1) for each in _LONE_PATH.finditer(bare)}
+        entries = [each for each in entries if each[1] or each.start() in alone]
+    return [each for each in entries if (each[1] or each[2]).casefold().rstrip(".") not in _NOTHING]
+
+
+def _end_of_short(document: Outline, start: int, end: int) -> int:
+    """A value that starts below its label may itself be an unindented paragraph or list."""
+    start = end - len(document.text[start:end].lstrip())
+    ends = _PARAGRAPH if document.text[start - 1] == "\n" else _PARAGRAPH_OR_ITEM
+    return found.end() if (found := ends.search(document.visible, start, end)) else end
 
 
 def _label(match: re.Match[str]) -> str:
-    return " ".join(match[2].replace("-", " ").split()).casefold()
+    return " ".join(re.split(r"[\s_-]", match[2])).casefold()
 
 
 def _value(written: str) -> str:

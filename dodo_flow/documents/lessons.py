@@ -42,7 +42,6 @@ def with_report(data: bytes | None, title: str, report: BugReport) -> bytes:
 
 
 def with_lesson(data: bytes | None, report: BugReport, *, origin: str, files: Sequence[str]) -> bytes:
-    numbers = map(int, re.findall(rb"(?m)^#+ L-(\d+)", data or b""))
     title = _one_line(report.lesson or report.root_cause or report.symptom)[:100]
     tags = ", ".join(re.findall(r"\w+", " ".join(report.tags))[:4])
     fields = {
@@ -54,7 +53,7 @@ def with_lesson(data: bytes | None, report: BugReport, *, origin: str, files: Se
         "Why it failed": report.root_cause,
         "What to do now": report.lesson or report.fix,
     }
-    heading = f"### L-{max(numbers, default=0) + 1:03} · {f'[{tags}] ' if tags else ''}{title}"
+    heading = f"### L-{_next_number(data or b''):03} · {f'[{tags}] ' if tags else ''}{title}"
     body = "".join(f"- **{name}:** {_one_line(text)}\n" for name, text in fields.items() if text)
     return (data or b"# Lessons\n") + f"\n{heading}\n\n{body}".encode()
 
@@ -63,7 +62,7 @@ def with_both(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """`theirs`, and then the lessons that `ours` has added, numbered on. None if it did more than add."""
     if not ours.startswith(kept := ancestor or b"# Lessons\n"):
         return None
-    numbers = count(max(map(int, re.findall(rb"(?m)^#+ L-(\d+)", theirs)), default=0) + 1)
+    numbers = count(_next_number(theirs))
     added = re.sub(rb"(?m)^(#+ L-)\d+", lambda found: b"%s%03d" % (found[1], next(numbers)), ours[len(kept) :])
     return (theirs or b"# Lessons\n") + added
 
@@ -84,8 +83,12 @@ def matching_lessons(text: str, *, writes: Sequence[str], subject: str) -> list[
     return [lesson for *_, lesson in sorted(scored, reverse=True)[:_MOST_LESSONS]]
 
 
+def _next_number(data: bytes) -> int:
+    return max(map(int, re.findall(rb"(?m)^#+ L-(\d{1,9})", data)), default=0) + 1
+
+
 def _field(body: str, name: str) -> str:
-    found = re.search(rf"(?im)^[-*+ ]*[*_]*{name}[*_]*:[*_]* *(.*)", body)
+    found = re.search(rf"(?im)^[-*+_ ]*+{name}[*_]*:[*_]* *(.*)", body)
     return found[1] if found else ""
 
 

@@ -7,8 +7,9 @@ import re
 from typing import Literal, get_args
 
 from dodo_flow.base.errors import Finding, Level, UnreadableError
-from dodo_flow.base.yaml_file import YamlFile
-from dodo_flow.documents.markdown import LIST_MARKER, RULE, Outline, outline
+from dodo_flow.documents.front_matter import front_matter
+from dodo_flow.documents.lists import outer_items
+from dodo_flow.documents.markdown import LIST_MARKER, Outline, outline
 
 VerificationStatus = Literal["passed", "gaps_found", "human_needed"]
 
@@ -76,12 +77,11 @@ def check_verification(path: str, text: str, *, strict: bool) -> list[Finding]:
 
 
 def verification_status(text: str) -> VerificationStatus | None:
-    if not (front := re.match(r"(?s)\s*+---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", text)):
-        return None
     try:
-        fields, repeats = YamlFile("", front[1]).convert(dict[str, object])
+        front = front_matter("", text)
     except UnreadableError:
         return None
+    fields, repeats = front.convert(dict[str, object]) if front else (None, [])
     if repeats or not fields:
         return None
     written = next((value for key, value in fields.items() if key.lower() == "status"), "")
@@ -91,20 +91,7 @@ def verification_status(text: str) -> VerificationStatus | None:
 
 def open_questions(text: str) -> list[tuple[int, str]]:
     """The line and text of each unticked item under Open Questions. Nested items belong to their parent."""
-    items: list[tuple[int, list[str]]] = []
-    margin, is_open = 0, False
-    for number, line in _question_lines(outline(text)):
-        indent = len(line) - len(line.lstrip())
-        item = re.match(rf"[\s>]*{LIST_MARKER}\s+(\S.*)", line)
-        if re.fullmatch(RULE, line) or line.startswith("#"):
-            is_open = False
-        elif item and not (is_open and indent > margin + 1):
-            items.append((number, [item[1]]))
-            margin, is_open = indent, True
-        elif is_open and line.strip():
-            is_open = indent > margin or len(items[-1][1]) == number - items[-1][0]
-            items[-1][1].extend([line] if is_open else [])
-    questions = ((number, " ".join(" ".join(lines).split())) for number, lines in items)
+    questions = ((each.line, " ".join(each.text.split())) for each in outer_items(_question_lines(outline(text))))
     return [
         (number, question.removeprefix("[ ] "))
         for number, question in questions

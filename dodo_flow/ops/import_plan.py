@@ -172,7 +172,7 @@ def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:
     beside = (source.file.with_name(name) for name in _COMPANIONS if source.is_inside and source.file.stem == "tasks")
     companions = [each.relative_to(project.root).as_posix() for each in beside if each.exists()]
     texts = {METADATA: yaml_file.dump(metadata), REQUEST: change_files.request(plan, source.origin, companions)}
-    files = {LOCK: lock.render({}), f"{IMPORTED}/{source.file.name}": source.data}
+    files = {f"{IMPORTED}/{source.file.name}": source.data}
     if plan.format == conflux.FORMAT:
         files[task_list.JSON] = source.data
     else:
@@ -183,6 +183,8 @@ def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:
         texts[_CONTRACT] = change_files.contract(plan)
     if all(task.ticked for task in plan.tasks):
         plan.notes.append("Every task is ticked, so there is nothing to build. Those ticks are claimed, not proven.")
+    else:
+        files[LOCK] = lock.render({})  # A change with no lock is unmanaged, and flow asks nothing of it.
     return files | {name: text.encode() for name, text in texts.items()}
 
 

@@ -1,5 +1,6 @@
 # Builds each ready change on a runner of its own, then merges them on one. See docs/scaling.md.
-# Copy to .github/workflows/flow-run.yml. Where it says so, install your agent and what your checks need.
+# Copy to .github/workflows/flow-run.yml, and commit a copy of flow as .dodo-flow: see docs/ci.md.
+# Where it says so, install your agent and what your checks need.
 name: flow run
 
 on:
@@ -26,7 +27,7 @@ jobs:
       matrix: ${{ steps.export.outputs.matrix }}
     steps:
       - uses: actions/checkout@v5
-      - run: pipx install dodo-flow
+      - run: pipx install ./.dodo-flow
       - id: export
         run: |
           matrix=$(flow export matrix --most 8)
@@ -44,7 +45,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
-      - run: pipx install dodo-flow # And your agent, and what your checks need.
+      - run: pipx install ./.dodo-flow # And your agent, and what your checks need.
       - run: flow run --job --calls "$CALLS" --usd "$USD" -- "$CHANGE"
         env:
           CHANGE: ${{ matrix.change }}
@@ -61,7 +62,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
-      - run: pipx install dodo-flow # And your agent, and what your checks need.
+      - run: pipx install ./.dodo-flow # And your agent, and what your checks need.
       - run: flow run --fetch --calls "$CALLS" --usd "$USD"
         env:
           # The export keeps one share back for this job.

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/flow.yml, and replace OWNER with the account that hosts dodo-flow.
+# Copy to .github/workflows/flow.yml, and commit a copy of flow as .dodo-flow: see docs/ci.md.
 name: flow
 
 on:
@@ -14,7 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # `closing` runs the change's checks, so set up here whatever they need.
-      - uses: OWNER/dodo-flow@v0.1.0
+      - uses: ./.dodo-flow
         with:
           # Leave this out to let unfinished changes merge, as long as their documents agree.
           targets: closing

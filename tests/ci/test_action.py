@@ -86,10 +86,10 @@ def test_the_gitlab_job_and_the_makefile_fail_on_a_stale_branch(stale_branch):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_actionlint_accepts_the_action_and_the_example(repository):
-    shutil.copy(SOURCE / "action.yml", repository.root)
-    example = (EXAMPLES / "github.yml").read_text()
-    repository.write(".github/workflows/example.yml", example.replace("OWNER/dodo-flow@v0.1.0", "./"))
+def test_actionlint_accepts_the_action_and_the_examples(repository):
+    repository.write(".dodo-flow/action.yml", (SOURCE / "action.yml").read_bytes())
+    for example in EXAMPLES.glob("github*.yml"):
+        repository.write(f".github/workflows/{example.name}", example.read_bytes())
     # actionlint reads an action's inputs, but lints steps only in a workflow.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}

@@ -19,7 +19,10 @@ def executable(project, path, text):
 def install_framework(project):
     """The published hook, run from this environment and not from one that pre-commit would download."""
     [hook] = yaml.safe_load((SOURCE / ".pre-commit-hooks.yaml").read_text())
-    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}
+    hook["language"] = "system"
+    config = {"repos": [{"repo": "local", "hooks": [hook]}]}
+    documented = yaml.safe_load((SOURCE / "docs/ci.md").read_text().split("```yaml")[1].partition("```")[0])
+    assert documented["repos"][0]["hooks"][0].items() <= hook.items()
     project.write(".pre-commit-config.yaml", yaml.safe_dump(config))
     project.git("add", ".pre-commit-config.yaml")
     project.git("commit", "-qm", "Use pre-commit")

@@ -4,6 +4,7 @@ import json
 import re
 
 from dodo_flow.base.errors import errors_in
+from dodo_flow.base.files import decode
 from dodo_flow.documents import checklist, contract, edits, feedback, merge, merge_block, merge_trial
 from dodo_flow.documents.iflow import plan, plan_rules
 from dodo_flow.documents.normal_form import normal_form, plain_form
@@ -112,7 +113,12 @@ def a_lock_reads_back(text):
 )
 def widening_a_contract_adds_only_the_path(text):
     before = contract.read_contract("c.md", text)
-    if not before.findings and (task := next(iter(before.tasks), None)) and task.writes and "*" not in text:
+    if (
+        not before.findings
+        and (task := next(iter(before.tasks), None))
+        and task.writes
+        and "*" not in "".join(task.writes)
+    ):
         after = contract.read_contract(
             "c.md", contract.with_wider_writes("c.md", text.encode(), task.id, [WORD]).decode()
         )
@@ -155,7 +161,7 @@ def _imported_and_exported(path, text):
     steps = steps_of_plan("a", read)
     page = set(_words(overview(steps)))
     numbered = change_files.with_checklist_ids(read)
-    items = checklist.read_checklist(change_files.checklist(numbered))
+    items = checklist.read_checklist(decode("tasks.md", change_files.checklist(numbered).encode()))
     assert [(item.id, item.done) for item in items] == [(task.id, task.ticked) for task in numbered.tasks]
     for task, item in zip(read.tasks, items, strict=True):
         assert set(_words(task.text)) <= set(_words(item.text)) & page

@@ -5,6 +5,7 @@ import contextlib
 from dodo_flow.agents import replies
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.settings import TEST_TIERS
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.documents import (
     bases,
@@ -125,7 +126,7 @@ def reports(text):
     health.check_health(report, tree, earlier)
     secrets.check_secrets(report, tree)
     citations.check_citations(report, tree)
-    verdicts.check_test(report, tree, {tier: {} for tier in verdicts.TIERS})
+    verdicts.check_test(report, tree, {tier: {} for tier in TEST_TIERS})
     verdicts.check_audit(report, tree, ["a"], [])
     evolution.check_takeaways(report, ["c"], earlier)
     evolution.lasting_part(text)

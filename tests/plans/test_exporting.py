@@ -1,9 +1,13 @@
+import html
 import json
+import re
 
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.documents.escaping import mermaid_label
 from dodo_flow.documents.plans import workflow_json
 from dodo_flow.documents.plans.step_pages import overview
 from dodo_flow.graph.project import Project
@@ -11,6 +15,7 @@ from dodo_flow.graph.workflows import built_in_names, resolve
 from dodo_flow.ops.export_files import export_claude, export_json, export_page, require_checks
 from dodo_flow.ops.export_steps import steps_of
 from dodo_flow.ops.import_plan import import_plan
+from dodo_flow.ops.report import write_report
 from tests.plans.examples import GSD, SPEC_KIT, node, workflow
 
 
@@ -76,3 +81,41 @@ def test_a_workflow_json_is_exported_as_it_was_read(folder):
 def test_a_plan_with_no_commands_is_no_workflow_json(folder):
     with pytest.raises(FlowError, match="needs a command"):
         require_checks(steps(folder, SPEC_KIT, "tasks.md"))
+
+
+@pytest.mark.parametrize("text", ["Set direction TB", "style a:#b;", "classDef a:#b;", "fa:fa-user", "__init__"])
+def test_mermaid_finds_none_of_its_own_words_in_a_label(text):
+    label = mermaid_label(text)
+    assert not any(word in label for word in ("direction ", "style", "classDef", "fa:fa-", '"_', '_"'))
+    assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == f'"{text}"'
+
+
+@pytest.mark.parametrize("goal", ["```\nopen", "<!-- open", "<script>x</script>", "Return a List<Item>", "a\r```"])
+def test_no_step_hides_its_own_text_or_the_next_step(folder, goal):
+    page = overview(steps(folder, workflow(node("a", goal=goal, title="<b>"), node("b"), name="<i>")))
+    shown = MarkdownIt().render(page)
+    assert html.escape(goal.replace("\r", "\n")) in shown
+    assert "<h2>b</h2>" in shown
+    assert not any(tag in shown for tag in ("<b>", "<i>"))
+
+
+def test_a_commands_page_runs_nothing_and_reads_nothing_outside(folder):
+    to_claude(folder, node("a", title="A --- b", goal="!`date` $1 @~/notes @/etc/hosts @a/../../b @src/a.py"))
+    _, front, body = folder.read(".claude/commands/a.md").split("---", 2)
+    assert yaml.safe_load(front)["description"].endswith("(a step of Smoke test)")
+    assert "! `date` \\$1 @ ~/notes @ /etc/hosts @ a/../../b @src/a.py" in body
+
+
+def test_no_link_leads_an_export_out_of_the_project(folder, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (folder.root / ".claude").symlink_to(outside)
+    with pytest.raises(FlowError, match="leads outside the project"):
+        to_claude(folder, node("a"))
+    (link := folder.root / "flow-report.html").symlink_to(outside / "report")
+    with pytest.raises(FlowError, match="is a link"):
+        write_report(link, "A report", force=False)
+    assert list(outside.iterdir()) == []
+
+
+def test_a_plans_prose_is_exported_with_its_steps(folder):
+    assert "Keep the API." in overview(steps(folder, f"{GSD}<context>Keep the API.</context>", "PLAN.md"))

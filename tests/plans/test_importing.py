@@ -46,7 +46,7 @@ def test_a_local_node_runs_no_agent_and_nothing_runs_before_approval(scenario, t
     scenario.flow("build", "-f", "workflow.json", exit=3)
     assert not ran.exists()
     scenario.flow("build", "-f", "workflow.json", "--afk")
-    assert scenario.calls() == ["task:2", "review"]
+    assert scenario.calls() == ["task:make", "review"]
     assert ran.exists()
 
 
@@ -118,3 +118,39 @@ def test_a_dry_run_forecasts_and_imports_nothing(scenario):
     start(scenario, PLAN, GSD)
     assert "task:1" in scenario.flow("build", "-n", "-f", PLAN).output
     assert not scenario.exists("openspec")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["sdd", "batch-inline"])
+def test_a_checkpoint_stops_the_tasks_after_it_and_a_last_one_only_the_end(scenario, mode):
+    checkpoint = '<task type="checkpoint:decision"><name>Look</name></task>\n'
+    start(scenario, PLAN, GSD.replace('<task type="auto">', f'{checkpoint}<task type="auto">') + checkpoint)
+    scenario.configure(execution={"mode": mode})
+    scenario.flow("import", PLAN)
+    scenario.flow("approve", "--yes")
+    assert "flow accept task:2" in scenario.flow("build", exit=3).output
+    assert (scenario.exists("calc/one.sh"), scenario.exists("calc/two.sh")) == (True, False)
+    scenario.flow("accept", "task:2")
+    assert "flow accept task:4" in scenario.flow("build", exit=3).output
+    assert scenario.exists("calc/two.sh")
+    assert scenario.calls()[-1] == "review"
+
+
+def test_a_checkpoint_blocks_only_if_work_follows_it(folder):
+    checkpoint = '<task type="checkpoint:decision"><name>Look</name></task>\n'
+    folder.write(PLAN, (checkpoint + GSD.partition("<tasks>")[2] + checkpoint).encode())
+    targets = Assessment(run_import(folder, PLAN).change).targets
+    assert "task:1" in targets["task:2"].after
+    assert "task:4" not in targets["checks"].predecessors
+
+
+def test_a_plan_that_is_all_ticked_asks_for_nothing(folder):
+    folder.write("tasks.md", SPEC_KIT.replace("[ ]", "[x]").encode())
+    assert not run_import(folder, "tasks.md").change.managed
+
+
+def test_a_link_in_the_project_leads_no_import_out_of_it(folder, tmp_path):
+    (tmp_path / "tasks.md").write_text(SPEC_KIT)
+    (folder.root / "specs").symlink_to(tmp_path)
+    with pytest.raises(FlowError, match="leads outside the project"):
+        run_import(folder, "specs/tasks.md")

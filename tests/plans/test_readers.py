@@ -47,6 +47,10 @@ def test_spec_kit_order_follows_flags_phases_and_remarks():
         ("<automated>\n  cd web\n  npm test\n</automated>", ["set -e\ncd web\nnpm test"]),
         ("<automated>make &> log</automated>", ["bash -c 'make &> log'"]),
         ("<automated>MISSING - wave 0 must create it</automated>", []),
+        ("<automated>cd a\nb && c\n! d\ne && f</automated>", ["set -e\ncd a\nb && c || exit\n! d || exit\ne && f"]),
+        ("<automated>make\xa0a 'b\xa0c'</automated>", ["make a 'b\xa0c'"]),
+        ("<automated>manual-test.sh</automated>", ["manual-test.sh"]),
+        ("cd web\nnpm test", ["set -e\ncd web\nnpm test"]),
         ("pytest -q tests/test_a.py", ["pytest -q tests/test_a.py"]),
         ("- `cargo check` passes\n- The page looks right", ["cargo check"]),
         ("```bash\ngo vet ./...\n```", ["go vet ./..."]),
@@ -78,6 +82,7 @@ def test_a_command_runs_on_the_tasks_code_and_not_in_its_authors_checkout(writte
 def test_paths_are_told_from_their_notes():
     text = "- `app/(auth)/[id]/page.tsx` (new, big)\nsrc/{a,b}.py, Makefile — see docs/x.md\nN/A\nnone"
     assert listed_paths(text) == ["app/(auth)/[id]/page.tsx", "src/a.py", "src/b.py", "Makefile"]
+    assert listed_paths("`docs/My Notes.md`, **a.py**, `b.py`.") == ["docs/My Notes.md", "a.py", "b.py"]
 
 
 def test_paths_that_no_task_may_write_are_dropped_and_named():
@@ -88,6 +93,13 @@ def test_paths_that_no_task_may_write_are_dropped_and_named():
 
 def test_a_task_with_no_files_is_a_check():
     assert one_task("<files>None (verification)</files>\n<verify>make test</verify>").kind == "check"
+
+
+@pytest.mark.parametrize("files", ["TBD", "the settings page", "."])
+def test_files_that_cannot_be_read_are_left_to_the_contract_builder(files):
+    task = one_task(f"<files>{files}</files>\n<verify>make test</verify>")
+    assert (task.kind, task.writes) == ("code", ())
+    assert f"Files: {files}" in task.text
 
 
 def test_tasks_under_headings_are_read():
@@ -118,8 +130,8 @@ def test_a_flow_plan_keeps_commands_and_paths_apart_from_prose():
     old = {"id": "doc", "title": "Doc", "fileTargets": ["b.md"], "verification": ["make"], "blockedBy": ["limit"]}
     plan = change_files.with_checklist_ids(read_plan("plan.json", flow_plan(new, old)))
     assert [(task.id, task.title, task.after, task.writes, commands(task)) for task in plan.tasks] == [
-        ("1", "limit: Limit", (), ("a.ts",), ["bun test"]),
-        ("2", "doc: Doc", ("1",), ("b.md",), ["make"]),
+        ("limit", "Limit", (), ("a.ts",), ["bun test"]),
+        ("doc", "Doc", ("limit",), ("b.md",), ["make"]),
     ]
     assert "the API; typecheck" in plan.notes[0]
 
@@ -134,6 +146,7 @@ def test_a_flow_plan_keeps_commands_and_paths_apart_from_prose():
         ("plan.json", '{"plan":\n[', "plan.json:2: this is not valid JSON"),
         ("plan.json", '{"plan": "\\ud800"}', "not valid JSON"),
         ("plan.json", "[]", "is no plan"),
+        ("plan.json", "```json\n{}\n```", "Remove the Markdown fence"),
         ("plan.json", flow_plan({"id": "a", "title": "A", "dependsOn": ["b"]}), "'b', which is no task"),
         ("plan.json", flow_plan({"id": "a", "title": "A", "dependsOn": ["a"]}), "a -> a"),
     ],
@@ -141,3 +154,60 @@ def test_a_flow_plan_keeps_commands_and_paths_apart_from_prose():
 def test_what_cannot_be_built_is_refused_with_its_cause(name, text, cause):
     with pytest.raises(FlowError, match=cause):
         read_plan(name, text)
+
+
+def test_ids_are_kept_where_a_checklist_can_hold_them():
+    names = ["T001", "AUTH-1", "run_tests", "two words", "batch"]
+    features = ({"id": name, "title": "Do it"} for name in names)
+    plan = change_files.with_checklist_ids(read_plan("plan.json", flow_plan(*features)))
+    assert [(item.id, item.text) for item in read_checklist(change_files.checklist(plan))] == [
+        *((name, "Do it") for name in names[:3]),
+        ("1", "two words: Do it"),
+        ("2", "batch: Do it"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<task><name>A</name></task>\n<task tdd><name>B</name></task>",
+        '<task><name>A</name></task>\n<task name="B" note="say "hi"">\n</task>',
+        '<task name="A" />\n<task name="B" />',
+        "<task><name>A</name></task>\n<!--\n<task><name>Gone</name></task>\n-->\n<task><name>B</name></task>",
+        "### Task 1: A\n## Task 2: B\n#### Task 2.1: Part",
+        "### Task 1: A\n### **Task 2: B**",
+        "### ✅ Task 1 A\n### Task\xa0#2 - B",
+        "## Step 1: Read\n## Task 1: A\n## Task 2: B",
+        "## Tasks\n- [ ] A\n## Done when\n- [ ] It works\n## Tasks for later today\n- [ ] B",
+        "1. [ ] T001 A\n2. [ ]\tT002 B",
+    ],
+)
+def test_no_task_is_dropped_or_added_for_how_it_is_typed(text):
+    assert [task.title for task in read_plan("PLAN.md", text).tasks] == ["A", "B"]
+
+
+@pytest.mark.parametrize("label", ["- **Type**: Checkpoint", "* __type:__ `checkpoint`", "**Type**\xa0：checkpoint"])
+def test_a_checkpoint_is_known_however_it_is_typed(label):
+    assert read_plan("PLAN.md", f"### Task 1: Look\n{label}\n").tasks[0].kind == "manual"
+
+
+def test_a_command_that_becomes_no_check_stays_in_the_text():
+    text = '<task type="checkpoint:human-verify">\n<verify><automated>make look</automated></verify>\n</task>'
+    assert "make look" in read_plan("PLAN.md", text).tasks[0].text
+    assert commands(one_task("<done><automated>make a</automated></done>")) == ["make a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [
+        (f"{GSD}<constraints>Keep the API.</constraints>\n<output>Write SUMMARY</output>", "SUMMARY"),
+        ("# Plan\n## Tasks\n### Task 1: A\nBuild it.\n## Constraints\nKeep the API.", "Tasks\n"),
+        ("# Plan\n## Tasks\nKeep the API.\n\n- [ ] Build it\n  well", "well"),
+        (SPEC_KIT.replace("Story 1\n", "Story 1\n\nKeep the API.\n") + "## Parallel Example\nRun both", "both"),
+    ],
+)
+def test_what_a_plan_says_besides_its_tasks_reaches_the_request(text, left_out):
+    request = change_files.request(read_plan("plan.md", text), "plan.md", [])
+    assert "Keep the API." in request
+    assert "Build" not in request
+    assert left_out not in request

@@ -72,6 +72,7 @@ def test_with_no_test_command_a_person_is_needed_and_proposed_commands_are_not_r
 def test_an_unknown_tier_and_an_unusable_command_are_refused_before_any_call(project):
     project.configure(tests={"securty": ["true"], "functional": [{"run": "true", "stdout_matches": "("}]})
     output = project.flow("build", "test", exit=2).output
+    assert project.flow("status", exit=2).output == output
     assert "Did you mean 'security'?" in output
     assert "not a regular expression" in output
     assert project.calls() == []

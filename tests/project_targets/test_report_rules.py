@@ -120,3 +120,20 @@ def test_citations_are_told_from_what_only_looks_like_one(folder):
     for text in ("Dockerfile:1", "bin/gone:1", "Makefile:0", f"{folder.root}/Makefile:1", "../project/Makefile:1"):
         assert refused(text) == 1, text
     assert refused("http://a.test:80/x localhost:8080 db.example.com:5432 bitnami/redis:7 python:3.11 at 12:30") == 0
+
+
+@pytest.mark.parametrize(
+    ("findings", "cause"),
+    [
+        ("| Severity |\n|---|\n| Minor |\n\n| Critical |", None),
+        ("| Severity |\n|\xa0---\xa0|\n| Minor |\n\n| Severity |\n|---|\n| Critical |", None),
+        ("| Severity |\n| Critical |", "these rows are no table"),
+        ("None.\n\n## Findings\n\n| Severity |\n|---|\n| Critical |", "'Findings' is repeated"),
+        ("-\xa0Critical", "a finding is outside the table"),
+    ],
+)
+def test_no_finding_escapes_the_rules_by_its_layout(findings, cause):
+    written = Report("r.md", f"## Findings\n\n{findings}\n")
+    severities = [row["Severity"] for row in written.findings_table()]
+    assert [each.message for each in written.findings] == ([cause] if cause else [])
+    assert severities == ([] if cause else ["Minor", "Critical"])

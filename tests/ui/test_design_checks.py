@@ -141,3 +141,19 @@ def test_the_documents_words_stay_text_in_the_preview():
     assert {name for name, _ in page.attributes} == {name for name, _ in clean.attributes}
     assert not any("url(" in value or "script" in value for _, value in page.attributes)
     assert page.words.count(markup) == 8
+
+
+def test_keys_and_names_are_read_in_any_of_their_usual_spellings():
+    front = (
+        "Tone: calm\nColours: {onPrimary: a, Primary: b, text_muted: c, Surface: d}\n"
+        "Contrast: [{color: Primary, on: Surface}]\ntypography: {body: {fontFamily: Inter, line_height: 2}}"
+    )
+    design = UiDesign("ui-design.md", f"# Title\n\n---\n{front}\n---\n## Body\n")
+    pairs = [(pair.color, pair.on) for pair in design.pairs()]
+    assert pairs == [("onPrimary", "Primary"), ("text_muted", "Surface"), ("Primary", "Surface")]
+    assert (design.tone, design.typography["body"].family, design.typography["body"].line_height) == (
+        "calm",
+        "Inter",
+        "2",
+    )
+    assert design.body == "# Title" + "\n" * 8 + "## Body\n"

@@ -27,4 +27,5 @@ def command(path: Path, name: str | None) -> None:
     """
     imported = import_plan(Project.open(), path, name)
     show_import(imported)
-    say(next_step(Assessment(imported.change)))
+    if imported.change.managed or not all(item.done for item in imported.change.items):
+        say(next_step(Assessment(imported.change)))

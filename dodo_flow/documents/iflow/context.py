@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.documents.markdown import outline
 from dodo_flow.documents.normal_form import line_key
 from dodo_flow.documents.reports.parts import Report, Section, says_nothing
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9-])[Dd]-(\d{1,6})(?![0-9A-Za-z])")
-_DECISION = re.compile(r"[*_`\[]*[Dd]-(\d{1,6})[*_`\]]*(?:[\s:.–—-]|[*_]{2}(?=\s))+(.*)")
+_DECISION = re.compile(r"[*_`\[]*[Dd]-(\d{1,6})[*_`\]]*(?:[\s:：.–—-]|[*_]{2}(?=\s))+(.*)")
+_LOOKS_DECIDED = re.compile(r"[\W\d_]*+(?:[xX]\]\W*+)?D-(\d{1,6})[*_`\]\s]*+[:：|(–—-]")
 _LEVEL = re.compile(r"(?i)discovery level[*_]*:[\s*_]*([0-3])\b")
 _SOURCE = re.compile(r"(?i)\[(?:(VERIFIED|CITED):\s*[^\]\s][^\]]{0,500}|ASSUMED\\?)\]")
 _CONFIDENCE = re.compile(r"(?<![A-Za-z])(HIGH|MEDIUM|LOW)(?![A-Za-z])")
@@ -36,8 +38,7 @@ def locked_decisions(text: str) -> list[Decision]:
     """Each list item that starts with an id such as `D-01`, except under a heading of deferred or open matters."""
     return [
         Decision(int(found[1]), item.line, found[2].strip())
-        for section in _parts(Report("", text))
-        if not re.search(r"(?i)deferred|discretion|question", section.title)
+        for section in _settled_parts(text)
         for item in section.items()
         if (found := _DECISION.fullmatch(item.text))
     ]
@@ -46,11 +47,19 @@ def locked_decisions(text: str) -> list[Decision]:
 def check_decisions(path: str, text: str) -> list[Finding]:
     decisions = locked_decisions(text)
     first = {each.number: each for each in reversed(decisions)}
-    return [
+    repeated = [
         Finding(path, each.line, f"there are two decisions {each.id}", "Give each its own number.")
         for each in decisions
         if first[each.number] != each
     ]
+    remedy = "Make it a list item of its own, not nested in another: '- D-{}: ...'"
+    unread = [
+        Finding(path, number, f"D-{found[1]} is not read as a decision, so nothing locks it", remedy.format(found[1]))
+        for section in _settled_parts(text)
+        for number, line in ((section.line, section.title), *section.lines())
+        if (found := _LOOKS_DECIDED.match(line)) and int(found[1]) not in first
+    ]
+    return repeated + unread
 
 
 def check_context(path: str, text: str, brief: str) -> list[Finding]:
@@ -87,9 +96,12 @@ def _check_research(report: Report) -> None:
         report.fault(options.line, f"level {level[1]} compares no options", "Give each option a row in a table.")
 
 
-def _parts(report: Report) -> Iterator[Section]:
-    """The text under each heading, as far as the next heading of any level."""
-    document = report.outline
+def _settled_parts(text: str) -> Iterator[Section]:
+    """The text under each heading, as far as the next heading of any level, but for deferred and open matters."""
+    document = outline(text)
+    above = slice(document.start_of(0))
+    yield Section("", 1, text[above], document.visible[above])
     for index, heading in enumerate(document.headings):
-        span = slice(heading.end, document.start_of(index + 1))
-        yield Section(heading.title, heading.line, document.text[span], document.visible[span])
+        if not re.search(r"(?i)deferred|discretion|question", heading.title):
+            span = slice(heading.end, document.start_of(index + 1))
+            yield Section(heading.title, heading.line, text[span], document.visible[span])

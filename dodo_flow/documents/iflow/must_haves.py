@@ -8,7 +8,7 @@ from shlex import quote
 from msgspec import Struct, field
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check, Text
+from dodo_flow.base.commands import Check, Text, regex_fault
 from dodo_flow.base.errors import Finding
 from dodo_flow.base.workflow_language import OneOrMore, as_list
 from dodo_flow.documents.front_matter import front_matter
@@ -50,9 +50,15 @@ def check_must_haves(path: str, text: str, *, will_exist: Callable[[str], bool],
         stray = re.search(r"(?m)^must_haves:", text)
         remedy = "Start the file with '---', then `must_haves:` with `truths`, `artifacts` and `key_links`, then '---'."
         return [Finding(path, 1, "there is no front matter", remedy)] if strict or stray else []
-    if findings := file.convert(_FrontMatter)[1]:
+    found, findings = file.convert(_FrontMatter)
+    # Other keys are allowed here, so one that is nearly right would silently turn every check off.
+    for key in file.data if found else ():
+        if key != "must_haves" and re.fullmatch(r"(?i)must.?haves?|truths|artifacts|key.links", key):
+            remedy = "Write `must_haves:`, with `truths`, `artifacts` and `key_links` indented under it."
+            findings.append(file.finding([key], f"'{key}' is not read here", remedy))
+    if findings or found is None:
         return findings
-    faults = _faults(read_must_haves(path, text), will_exist, strict=strict)
+    faults = _faults(found.must_haves, will_exist, strict=strict)
     return [file.finding(["must_haves", *where], message, remedy) for where, message, remedy in faults]
 
 
@@ -84,8 +90,6 @@ def _faults(wanted: MustHaves, will_exist: Callable[[str], bool], *, strict: boo
         elif strict and not will_exist(path.removeprefix("./")):
             yield where, f"{path} does not exist, and no task writes it", "Add it to a task's Files, or correct it."
     for index, link in enumerate(wanted.key_links):
-        try:
-            re.compile(link.pattern)
-        except re.error as error:
-            message = f"'pattern' is not a regular expression ({error})"
+        if why := regex_fault(link.pattern):
+            message = f"'pattern' is not a regular expression ({why})"
             yield ("key_links", index, "pattern"), message, "Escape its special characters."

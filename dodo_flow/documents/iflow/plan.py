@@ -13,14 +13,15 @@ from dodo_flow.base.commands import Check
 from dodo_flow.base.files import decode
 from dodo_flow.base.workflow_language import TaskKind
 from dodo_flow.documents.iflow.context import Decision, mentioned
-from dodo_flow.documents.labelled import Block, blocks, listed
+from dodo_flow.documents.labelled import Block, blocks, listed, with_names
+from dodo_flow.documents.plans.shell import strict_script, with_plain_spaces
 from dodo_flow.documents.task import Task, is_test
 
 MAX_TASKS = 100
 TASK_ID = re.compile(r"\d{1,6}(?:\.\d{1,6})*")
 COMMAND = re.compile(r"(?is)<automated>((?:(?!</?automated>).)*+)</automated>")
 
-_TITLE = re.compile(rf"(?i)[*_]*task\s+#?({TASK_ID.pattern})[*_\s:.)–—-]*(.*)")
+_TITLE = re.compile(rf"(?i)[\W_]*+task\s+#?({TASK_ID.pattern})[*_\s:：.)–—-]*(.*)")
 # None of these is in a task's text, so renumbering or scoring the plan again builds nothing again.
 _BOOKKEEPING = ("type", "complexity", "score", "wave", "depends on", "files", "verification", "assessment")
 _LABELS = (*_BOOKKEEPING, "actions", "decisions")
@@ -33,7 +34,7 @@ class Entry(Struct, frozen=True):
 
 def read_plan(text: str, decisions: Sequence[Decision] = ()) -> list[Entry]:
     """A task's text ends with the decisions that it names, so a changed decision makes just those tasks stale."""
-    found = list(islice(blocks(text, _TITLE, _LABELS), MAX_TASKS + 1))
+    found = list(islice(blocks(text, _TITLE, _LABELS, _BOOKKEEPING), MAX_TASKS + 1))
     locked = {each.number: f"- {each.id}: {each.text}" for each in decisions}
     waves: dict[int, list[str]] = {}
     for block in found:
@@ -61,9 +62,7 @@ def with_more_files(path: str, data: bytes, task_id: str, paths: Sequence[str]) 
     assert field is not None
     added = [each for each in paths if not patterns.matches(each, entry.task.writes)]
     written = text[field.start : field.end].rstrip()
-    kept = [written] if "`" in written else [f"`{each}`" for each in entry.task.writes]
-    files = ", ".join([*kept, *(f"`{each}`" for each in added)])
-    widened = text[: field.start] + files + text[field.start + len(written) :]
+    widened = text[: field.start] + with_names(written, added) + text[field.start + len(written) :]
     encoded = widened.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
     return encoded.replace(b"\n", b"\r\n") if b"\r\n" in data else encoded
 
@@ -92,6 +91,5 @@ def _task(block: Block, locked: dict[int, str], waves: dict[int, list[str]]) -> 
 
 
 def _check(written: str) -> Check | None:
-    command = textwrap.dedent(written).strip()
-    # Otherwise only the last line could fail.
-    return Check(f"set -e\n{command}" if "\n" in command else command) if command else None
+    command = textwrap.dedent(with_plain_spaces(written)).strip()
+    return Check(strict_script(command) if "\n" in command else command) if command else None

@@ -100,6 +100,8 @@ def _own_faults(entry: Entry) -> Iterator[_Fault]:
         yield "verification", f"task {task.id} has no real command", "Have the task write the test, and run that."
     if not _is_plain_list(block["depends on"]):
         yield "depends on", f"the dependencies of task {task.id} cannot be read", "Write 'Task 1, Task 2' or 'none'."
+    for label in (each.label for each in block.fields if re.fullmatch("depend(?:s|enc(?:y|ies))", each.label)):
+        yield label, f"'{label.capitalize()}' sets no order", "Call it 'Depends On'."
     if _is_too_large(entry):
         remedy = f"Split it into tasks of at most {MAX_FILES} files and a score of {MAX_SCORE}."
         yield "files", f"task {task.id} is too large", remedy

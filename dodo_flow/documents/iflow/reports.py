@@ -7,11 +7,14 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.escaping import code_span
+from dodo_flow.documents.lists import Item
 from dodo_flow.documents.prose import verification_status
-from dodo_flow.documents.reports.parts import Item, Report, Row, says_nothing, word
+from dodo_flow.documents.reports.parts import Report, Row, says_nothing, word
 
 _RESULTS = {"VERIFIED": "PASS", "FAILED": "FAIL", "NEEDS A PERSON": "FOR A PERSON"}
 _SEVERITY = re.compile(r"(?i)[\W_]*(BLOCKER|WARNING)(?![a-z])")
+_BLOCKER = re.compile(r"(?m)^(?:[^\w\n]|[\d_])*+BLOCKER(?![A-Za-z])(.*)")
+"""One counts wherever it stands: nested, in a paragraph or a table, or under another heading."""
 
 
 class Done(Struct):
@@ -40,6 +43,7 @@ def check_verification(path: str, text: str, truths: Sequence[str]) -> list[Find
         if not (severity := _SEVERITY.match(item.text)):
             report.fault(item.line, "this gap has no severity", "Start it with BLOCKER or WARNING.")
         blockers += bool(severity and severity[1].upper() == "BLOCKER")
+    blockers += sum(not says_nothing(said) for said in _BLOCKER.findall(report.outline.visible))
     if not blockers and ("FAILED" in results or status == "gaps_found"):
         report.fault(1, "it fails, and no gap is a BLOCKER", "Under '## Gaps', list what is missing and where.")
     elif blockers and status != "gaps_found":

@@ -16,7 +16,7 @@ from dodo_flow.documents.task import Task
 
 # What would end a list item, start another task or hide the ones that follow.
 _STRUCTURE = re.compile(r"```|~~~|<!--|^[ \t>]*(?:#|(?:[-*+]|\d+[.)])\s*\[)", re.MULTILINE)
-_ENTRY_KEYS = ("id", "kind", "after", "reads", "writes", "tests", "checks")
+_ENTRY_KEYS = ("id", "kind", "blocking", "after", "reads", "writes", "tests", "checks")
 
 
 def with_checklist_ids(plan: Plan) -> Plan:
@@ -104,7 +104,7 @@ def _hints(task: Task, position: dict[str, int]) -> list[str]:
     numbers = [position[other] for other in task.after]
     is_run = len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1))
     lines = {
-        "Kind": "" if task.kind == "code" else task.kind,
+        "Kind": "" if task.kind == "code" else task.kind + (", with `blocking: true`" if task.blocking else ""),
         "After": f"{task.after[0]} to {task.after[-1]}" if is_run else ", ".join(task.after),
         "Files": ", ".join(f"`{path}`" for path in task.writes),
     }

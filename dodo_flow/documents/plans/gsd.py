@@ -19,7 +19,9 @@ from dodo_flow.documents.weak_checks import weakness
 
 FORMAT = "GSD plan"
 
-_NO_FILES = re.compile(r"(?i)[\W_]*+(?:$|(?:none|n/a|no (?:\w+ )?(?:files?|changes?)|(?:verification|read).only)\b)")
+_NO_FILES = re.compile(
+    r"(?i)[-–—\s]*+$|[\W_]*+(?:none|n/a|no (?:\w+ )?(?:files?|changes?)|(?:verification|read).only)\b"
+)
 
 
 def read(path: str, text: str, around: Surroundings) -> Plan:
@@ -35,7 +37,7 @@ def read(path: str, text: str, around: Surroundings) -> Plan:
     tasks = [
         _test_first(task) if _is_test_first(each, front) else task for each, task in zip(drafts, tasks, strict=True)
     ]
-    notes += _unmapped(front, tasks, sections)
+    notes += _unmapped(front, sections)
     if root and any(root in command for command in blocks(body, "verify") + blocks(body, "automated")):
         notes.append(f"Commands named {root}. That is taken for the project's root, so that they test the task's code.")
     title = _title(front, body, sections["Goal"])
@@ -115,6 +117,8 @@ def _in_order(drafts: list[Draft], tasks: list[Task], notes: list[str]) -> list[
     if "" in ids or len(set(ids)) < len(ids):
         ids = [str(number) for number in range(1, len(tasks) + 1)]
     position = {name: index for index, name in enumerate(ids)}
+    # A checkpoint stops the tasks after it. With none, it need not keep the checks and the review waiting.
+    last_work = max((index for index, task in enumerate(tasks) if task.kind != "manual"), default=0)
     ordered = []
     for index, (draft, task) in enumerate(zip(drafts, tasks, strict=True)):
         named = re.findall(r"(?<![\w.-])[\w.-]*\d\w*", draft.fields.get("depends_on", ""))
@@ -123,7 +127,8 @@ def _in_order(drafts: list[Draft], tasks: list[Task], notes: list[str]) -> list[
             f"Task {ids[index]} depends on {name}, which is no earlier task." for name in named if name not in earlier
         ]
         after = sorted({*earlier, *ids[max(index - 1, 0) : index]}, key=position.__getitem__)
-        ordered.append(replace(task, id=ids[index], after=tuple(after)))
+        blocking = task.kind == "manual" and index < last_work
+        ordered.append(replace(task, id=ids[index], after=tuple(after), blocking=blocking))
     return ordered
 
 
@@ -144,7 +149,7 @@ def _test_first(task: Task) -> Task:
     return replace(task, tests=tuple(path for path in task.writes if can_be_red and is_test(path, [])))
 
 
-def _unmapped(front: dict[str, Any], tasks: list[Task], sections: dict[str, str]) -> list[str]:
+def _unmapped(front: dict[str, Any], sections: dict[str, str]) -> list[str]:
     notes = []
     if others := _strings(front.get("depends_on")):
         notes.append(f"It depends on other plans ({', '.join(others)}). Import and build those first.")
@@ -152,13 +157,6 @@ def _unmapped(front: dict[str, Any], tasks: list[Task], sections: dict[str, str]
         notes.append("must_haves are in request.md for the reviewer. They are not checked by a command.")
     if front.get("user_setup"):
         notes.append("user_setup is left to you; see the copy of the plan.")
-    last = max((index for index, task in enumerate(tasks) if task.kind != "manual"), default=0)
-    notes += [
-        f"Checkpoint {task.id} is a manual task, which holds up closing but not the tasks after it. To stop there, "
-        f"build up to it by name: flow build task:{tasks[max(index - 1, 0)].id}"
-        for index, task in enumerate(tasks[:last])
-        if task.kind == "manual"
-    ]
     return notes
 
 

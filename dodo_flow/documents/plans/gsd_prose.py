@@ -5,12 +5,13 @@ from typing import Any
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.yaml_file import YamlFile
+from dodo_flow.documents.front_matter import without_front_matter
 from dodo_flow.documents.markdown import outline
 from dodo_flow.documents.plans.gsd_tasks import blocks, without_blocks
 from dodo_flow.documents.plans.plan import fenced, paragraphs
 from dodo_flow.documents.plans.remainder import tidied, without
 
-_FRONT_MATTER = re.compile(r"\s*(?:# .*\s+)?---[ \t]*\n((?s:.*?)\n)---[ \t]*$", re.MULTILINE)
+_TITLE = re.compile(r"\A\s*+# .*\n?")
 _SECTIONS = {
     "Goal": ("objective", "goal"),
     "Context": ("context",),
@@ -25,8 +26,9 @@ _FOR_GSD_ITSELF = ("execution_context", "output")
 
 
 def front_and_body(path: str, text: str, notes: list[str]) -> tuple[dict[str, Any], str]:
-    if found := _FRONT_MATTER.match(text):
-        written, body = found[1], text[: found.start(1)].rstrip().removesuffix("---") + text[found.end() :]
+    rest = without_front_matter(text)
+    if head := text.removesuffix(rest):
+        written, body = head.rstrip().removesuffix("---"), "".join(_TITLE.findall(head)) + rest
     else:
         fences = (each.body for each in outline(text).fences[:1] if re.search(r"(?m)^(phase|plan|wave):", each.body))
         written, body = next(fences, ""), text
@@ -61,4 +63,4 @@ def sections_in(text: str, front: dict[str, Any]) -> dict[str, str]:
         if index is not None:
             sections[title] = paragraphs(sections[title], document.body(index))
             taken.append((document.start_of(index), document.start_of(document.after(index))))
-    return sections | {"Notes": tidied(re.sub(r"</?tasks>|\A\s*# .*", "", without(text, taken)))}
+    return sections | {"Notes": tidied(re.sub("</?tasks>", "", _TITLE.sub("", without(text, taken))))}

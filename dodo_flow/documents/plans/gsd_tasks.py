@@ -21,7 +21,8 @@ _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([\w
 _CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}\s*>")
 _NUMBERED = re.compile(r"(?i)[\W_]*+(task|step)[\s#-]*+(T?\d++(?:\.\d++)*+[a-z]?)(?![^\W_])[*_\s:.：)—–-]*+")
 _LABELLED = re.compile(
-    rf"(?m)^[^\S\n]*+(?:{LIST_MARKER}[^\S\n]++)?(\*\*|__)([A-Za-z][A-Za-z _\xa0-]{{2,23}}?)[:：]?\1 ?[:：]?[^\S\n]*"
+    rf"(?m)^[^\S\n]*+(?:{LIST_MARKER}[^\S\n]++)?(\*\*|__)([A-Za-z][A-Za-z _\xa0-]{{2,23}}?)"
+    r"[:：]?\1[^\S\n]?[:：]?[^\S\n]*"
 )
 _FIELDS = {
     "file": "files",

@@ -1,13 +1,12 @@
 """The `workflow.json` of agentic-workflows. What is read is written back whole: an absent key stays absent."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from dodo_flow.base.commands import Check, Text, seconds
+from dodo_flow.base.commands import Check, Text, regex_fault, seconds
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal, which_task
@@ -184,10 +183,8 @@ def _expectation_faults(source: JsonFile) -> Iterator[Fault]:
             if expect == {}:
                 yield where, "nothing is expected", f"Give exitCode, {' or '.join(_PATTERN_KEYS)}."
             for key in _PATTERN_KEYS if isinstance(expect, dict) else ():
-                try:
-                    re.compile(str((expect or {}).get(key, "")))
-                except re.error as error:
-                    yield (*where, key), f"it is no regular expression ({error})", "Escape its special characters."
+                if why := regex_fault(str((expect or {}).get(key, ""))):
+                    yield (*where, key), f"it is no regular expression ({why})", "Escape its special characters."
 
 
 def _graph_faults(source: JsonFile) -> Iterator[Fault]:

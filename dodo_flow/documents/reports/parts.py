@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
-from dodo_flow.documents.markdown import LIST_MARKER, outline
+from dodo_flow.documents.lists import Item, outer_items
+from dodo_flow.documents.markdown import outline
 
-_ITEM = re.compile(rf"[ \t]*{LIST_MARKER}[ \t]+(\S.*)")
-_DELIMITER_ROW = re.compile(r"(?=.*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++")
+_DELIMITER_ROW = re.compile(r"(?=.*\|)\|?(?: ?:?-++:? ?(?:\||$))++")
 _NOTHING = ("", "-", "–", "—", "none", "n/a", "tbd")
 
 
@@ -21,11 +22,6 @@ def word(text: str) -> str:
 
 def says_nothing(text: str) -> bool:
     return word(text) in _NOTHING
-
-
-class Item(Struct, frozen=True):
-    line: int
-    text: str
 
 
 class Row(Struct, frozen=True):
@@ -48,30 +44,19 @@ class Section(Struct, frozen=True):
         return enumerate(self.visible.split("\n"), self.line)
 
     def items(self) -> list[Item]:
-        """Outermost list items, each with its wrapped lines and the items nested in it."""
-        items: list[tuple[int, list[str]]] = []
-        margin, is_open, follows_text = 0, False, False
-        for number, line in self.lines():
-            indent = len(line) - len(line.lstrip())
-            if (item := _ITEM.match(line)) and not (is_open and indent > margin + 1):
-                items.append((number, [item[1]]))
-                margin, is_open = indent, True
-            elif is_open and line.strip():
-                is_open = indent > margin or (follows_text and not line.startswith(("#", "|")))
-                items[-1][1].extend([line.strip()] if is_open else [])
-            follows_text = bool(line.strip())
-        return [Item(number, " ".join(lines)) for number, lines in items]
+        return outer_items(self.lines())
 
     def rows(self) -> list[Row]:
-        rows, header, previous = [], list[str](), ""
-        for number, line in self.lines():
+        """Of every table. Rows that a blank line has cut off from their table still belong to it."""
+        rows, header, is_first = [], list[str](), True
+        for (number, line), (_, following) in pairwise([*self.lines(), (0, "")]):
             if "|" not in line:
-                header = []
-            elif header:
+                header, is_first = [] if line.strip() else header, True
+            elif (is_first or not header) and _is_delimiter(following):
+                header, is_first = [word(cell) for cell in _cells(line)], False
+            elif header and not _is_delimiter(line):
                 rows.append(Row(number, dict(zip(header, _cells(line), strict=False))))
-            elif _DELIMITER_ROW.fullmatch(line.strip()):
-                header = [word(cell) for cell in _cells(previous)]
-            previous = line
+                is_first = False
         return [row for row in rows if not all(map(says_nothing, row.cells.values()))]
 
 
@@ -91,8 +76,11 @@ class Report:
         return [self._section(i) for i, heading in enumerate(self.outline.headings) if heading.level == level]
 
     def section(self, title: str) -> Section:
-        """The section with this title. One that is absent or empty is a fault."""
-        section = next((each for each in self.sections(2) if word(each.title) == word(title)), None)
+        """The section with this title. One that is absent, empty or repeated is a fault."""
+        titled = (each for each in self.sections(2) if word(each.title) == word(title))
+        section = next(titled, None)
+        for repeat in titled:
+            self.fault(repeat.line, f"'{title}' is repeated", "Join the two sections.")
         if section is None or not section.text.strip():
             remedy = f"Fill in '## {title}', with 'None.' if there is nothing to say."
             self.fault(section.line if section else 1, f"'{title}' is missing or empty", remedy)
@@ -119,6 +107,9 @@ class Report:
         for item in section.items():
             if not says_nothing(item.text):
                 self.fault(item.line, "a finding is outside the table", "Give each finding one row.")
+        piped = [number for number, line in section.lines() if line.lstrip().startswith("|")]
+        if piped and not any(_is_delimiter(line) for _, line in section.lines()):
+            self.fault(piped[0], "these rows are no table", "Put a row such as |---|---| below the first.")
         return section.rows()
 
     def choice(self, row: Row, column: str, allowed: Sequence[str]) -> str | None:
@@ -137,6 +128,10 @@ class Report:
         heading = self.outline.headings[index]
         span = slice(heading.end, self.outline.start_of(self.outline.after(index)))
         return Section(heading.title, heading.line, self.text[span], self.outline.visible[span])
+
+
+def _is_delimiter(line: str) -> bool:
+    return _DELIMITER_ROW.fullmatch(" ".join(line.split())) is not None
 
 
 def _cells(line: str) -> list[str]:

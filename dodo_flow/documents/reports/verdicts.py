@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from dodo_flow.base.settings import TEST_TIERS
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.prose import verification_status
 from dodo_flow.documents.reports.citations import require_citation
 from dodo_flow.documents.reports.parts import Report, Row, says_nothing
 
-TIERS = ("functional", "performance", "security", "compatibility", "observability")
 SPECS_ROUND, QUALITY_ROUND, UI_ROUND = ROUNDS = ("spec compliance", "code quality", "UI")
 SEVERITIES = ("Critical", "Major", "Minor")
 
@@ -16,12 +16,12 @@ Outcomes = Mapping[str, Mapping[str, str | None]]
 
 
 def check_test(report: Report, tree: Tree, outcomes: Outcomes) -> None:
-    rows = report.rows_for(report.section("Tiers"), "Tier", TIERS)
+    rows = report.rows_for(report.section("Tiers"), "Tier", TEST_TIERS)
     results = {tier: _tier_result(report, tier, row, outcomes[tier]) for tier, row in rows.items()}
-    critical = _critical_findings(report, tree, "Tier", TIERS)
+    critical = _critical_findings(report, tree, "Tier", TEST_TIERS)
     _check_parts(report, rows, results, critical)
     report.section("Proposed Commands")
-    gaps = [f"`{command}` {short}" for tier in TIERS for command, short in outcomes[tier].items() if short]
+    gaps = [f"`{command}` {short}" for tier in TEST_TIERS for command, short in outcomes[tier].items() if short]
     gaps += [f"the {tier} tier failed" for tier, result in results.items() if result == "failed"]
     _check_status(report, gaps or (["a Critical finding stands"] if critical else []))
     if verification_status(report.text) == "passed" and not outcomes["functional"]:

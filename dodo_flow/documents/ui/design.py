@@ -7,12 +7,12 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from dodo_flow.base.errors import Finding, UnreadableError
-from dodo_flow.base.yaml_file import KeyPath, YamlFile
+from dodo_flow.base.yaml_file import KeyPath
+from dodo_flow.documents.front_matter import front_matter, without_front_matter
 
 MAX_TOKENS = 1000
 
-# A title may stand above the front matter.
-_FRONT_MATTER = re.compile(r"(?s)\s*+(?:#[^\n]*\n\s*+)?---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
+_SYNONYMS = {"colours": "colors", "letter-spacing": "tracking"}
 _TEXT_NAMES = ("text", "text-muted", "foreground")
 _GROUND_NAMES = ("background", "surface")
 
@@ -56,13 +56,12 @@ class UiDesign:
     """Nested tokens are named by their keys joined with hyphens: `dark-text`."""
 
     def __init__(self, path: str, text: str) -> None:
-        if not (front := _FRONT_MATTER.match(text)):
+        if (source := front_matter(path, text)) is None:
             remedy = "Start the file with '---', then tone, colors, typography and spacing, then '---'."
             raise UnreadableError(Finding(path, 1, "V3: there is no front matter to declare the tone", remedy))
         self.path = path
-        self.front_matter = front[1]
-        self.first_line = text.count("\n", 0, front.start(1)) + 1
-        self.source = YamlFile(path, self.front_matter, self.first_line)
+        self.source = source
+        source.data = _respelled(source.data)
         fields, self.faults = self.source.convert(_Fields)
         fields = fields or _Fields()
         self.tone = fields.tone.strip()
@@ -76,18 +75,42 @@ class UiDesign:
         if len(self.colors) + len(self.typography) + len(self._declared) > MAX_TOKENS:
             problem = f"there are over {MAX_TOKENS:,} colours, type styles and pairs"
             raise UnreadableError(Finding(path, 1, problem, "Keep those that this change uses."))
+        rest = without_front_matter(text)
+        self.head = text.removesuffix(rest)
         # Blank lines stand in for the front matter, whose comments would pass for headings.
-        self.body = text[: front.start(1)] + "\n" * text.count("\n", front.start(1), front.end()) + text[front.end() :]
+        title = "".join(re.findall(r"\A\s*+# .*", self.head))
+        self.body = title + "\n" * self.head.count("\n", len(title)) + rest
 
     def pairs(self) -> dict[Pair, KeyPath]:
         """Those under `contrast`, and those that the names imply, so that leaving one out does not hide it."""
+        names = {_hyphenated(name): name for name in self.colors}
         implied = {
-            Pair(name, ground): token.where
+            Pair(name, names[ground]): token.where
             for name, token in self.colors.items()
-            for ground in _grounds(name)
-            if ground in self.colors
+            for ground in _grounds(_hyphenated(name))
+            if ground in names
         }
         return implied | {pair: ("contrast", index) for index, pair in enumerate(self._declared)}
+
+
+def _respelled(data: Any) -> Any:
+    """Other keys are allowed, so `Contrast` or CSS's `fontFamily` would otherwise be passed over in silence."""
+
+    def keys(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {
+            _SYNONYMS.get(name := _hyphenated(key).removeprefix("font-"), name): each for key, each in value.items()
+        }
+
+    data = keys(data)
+    if isinstance(data, dict) and isinstance(styles := data.get("typography"), dict):
+        data["typography"] = {name: keys(style) for name, style in styles.items()}
+    return data
+
+
+def _hyphenated(name: str) -> str:
+    return re.sub(r"[_ ]|(?<=[a-z])(?=[A-Z])", "-", name).lower()
 
 
 def _tokens(value: object, where: tuple[str | int, ...]) -> Iterator[tuple[str, Token]]:

@@ -1,13 +1,9 @@
 """The user's test commands, tier by tier, and what came of them."""
 
-from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.settings_file import load_settings
-from dodo_flow.documents.reports.verdicts import TIERS
-from dodo_flow.documents.task import Fault
+from dodo_flow.base.settings import TEST_TIERS
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.store.notes import CheckResult, CheckRun
@@ -17,20 +13,8 @@ TEST_RUN = "test-run"
 
 def tiers(change: Change) -> dict[str, list[Check]]:
     settings = change.project.settings
-    if faults := list(_tier_faults(settings.tests)):
-        loaded = load_settings(change.tree)
-        raise UsageError("The settings cannot be used", "Mend these:", (loaded.finding(*each) for each in faults))
     written = {"functional": settings.checks, **settings.tests}
-    return {tier: as_checks(written.get(tier, [])) for tier in TIERS}
-
-
-def _tier_faults(tests: Mapping[str, list[Check | str]]) -> Iterator[Fault]:
-    for tier, checks in tests.items():
-        if tier not in TIERS:
-            yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, TIERS)
-        for number, check in enumerate(checks):
-            for key, message, remedy in check.faults() if isinstance(check, Check) else ():
-                yield ("tests", tier, number, key), message, remedy
+    return {tier: as_checks(written.get(tier, [])) for tier in TEST_TIERS}
 
 
 def all_commands(change: Change) -> list[Check]:

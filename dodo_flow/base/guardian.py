@@ -37,10 +37,12 @@ def main(lifeline: int, argv: list[str]) -> int:
         print(f"{argv[0]}: {error.strerror}", file=sys.stderr)
         return _NOT_FOUND
 
+    watched = select.poll()
+    for descriptor in (lifeline, wakeups):
+        watched.register(descriptor, select.POLLIN)
     exit_code = None
     while exit_code is None:
-        ready, _, _ = select.select([lifeline, wakeups], [], [])
-        is_told_to_end = lifeline in ready or signal.SIGTERM in os.read(wakeups, 4096)
+        is_told_to_end = lifeline in dict(watched.poll()) or signal.SIGTERM in os.read(wakeups, 4096)
         exit_code = _reap().get(child)
         if is_told_to_end:
             break

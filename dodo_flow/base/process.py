@@ -114,7 +114,7 @@ def supervise(
             overrun = _await_exit(ours.fileno(), (stdout, stderr), started + timeout, silence, cancel, tail)
         except CancelledError:
             # It may have done its work and be about to exit, and then that is worth keeping.
-            select.select([ours], [], [], _LAST_CHANCE_SECONDS)
+            _has_ended(ours.fileno(), _LAST_CHANCE_SECONDS)
             ours.close()
             if guardian.wait():
                 raise
@@ -166,7 +166,7 @@ def _await_exit(
     lifeline: int, streams: Sequence[IO[bytes]], deadline: float, silence: float | None, cancel: Event, tail: _Tail
 ) -> Overrun | None:
     size, last_heard = 0, time.monotonic()
-    while not select.select([lifeline], [], [], _POLL_SECONDS)[0]:
+    while not _has_ended(lifeline, _POLL_SECONDS):
         now = time.monotonic()
         if (grown := sum(os.fstat(stream.fileno()).st_size for stream in streams)) != size:
             size, last_heard = grown, now
@@ -181,6 +181,13 @@ def _await_exit(
         if silence is not None and now - last_heard > silence:
             return "silence"
     return None
+
+
+def _has_ended(lifeline: int, within: float) -> bool:
+    """`select` refuses a descriptor past 1023, which a server with many clients reaches."""
+    watched = select.poll()
+    watched.register(lifeline, select.POLLIN)
+    return bool(watched.poll(within * 1000))
 
 
 def _read(stream: IO[bytes]) -> str:

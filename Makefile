@@ -9,8 +9,9 @@ demo: .venv/runnable
 test: .venv/installed
 	$(BIN)/pytest -q -n auto -m "not slow"
 
-test-long: .venv/installed
-	$(BIN)/pytest -q -n 2 -m slow
+test-long: .venv/installed .tools/prettier
+	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
+	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" $(BIN)/pytest -q -n 2 -m slow
 	$(BIN)/pytest -q tests_long
 
 docs: .venv/installed
@@ -24,6 +25,9 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
+
+.tools/prettier:
+	npm install --prefix $@ --ignore-scripts --no-audit --no-fund --no-package-lock prettier@3.6.2
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,3 @@
-import os
 import random
 import re
 import shutil
@@ -172,11 +171,12 @@ def test_any_changed_word_or_symbol_in_real_documents_counts():
             assert normal_form(text[: spot.start()] + replacement + text[spot.end() :]) != form, spot
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", ["always", "never"])
 def test_prettier_changes_the_form_of_no_real_document(tmp_path, wrap):
-    prettier = os.environ.get("FLOW_TEST_PRETTIER") or shutil.which("prettier")
+    prettier = shutil.which("prettier")
     if not prettier:
-        pytest.skip("Prettier is not installed; name it in FLOW_TEST_PRETTIER")
+        pytest.skip("Prettier is not installed")
     documents = {tmp_path / f"{number}.md": text for number, text in enumerate(sample_documents(60))}
     for file, text in documents.items():
         file.write_text(text)

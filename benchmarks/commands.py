@@ -22,6 +22,12 @@ COMMANDS = {
     "validate --all": (["validate", "--all"], ["validate", "--all"]),
     "list": (["list"], ["list"]),
 }
+Turn = tuple[Callable[[], None], list[str]]
+"""What is done first, and the command that is then timed."""
+
+
+def nothing() -> None:
+    pass
 
 
 def install_peer() -> str:
@@ -71,23 +77,36 @@ def run_once(argv: list[str], tree: Path, home: Path) -> tuple[float, int]:
     return time.perf_counter() - started, usage.ru_maxrss // 1024
 
 
-def compare(
-    ours: list[str], theirs: list[str], tree: Path, home: Path, reset: Callable[[], None] = lambda: None
-) -> str:
-    """The two take turns, so that a busy machine slows both. The first turn only warms the caches."""
-    times: dict[bool, list[float]] = {True: [], False: []}
-    peak = 0
+def medians(turns: list[Turn], tree: Path, home: Path) -> list[float]:
+    """The commands take turns, so that a busy machine slows them all. The first round only warms the caches."""
+    rounds = []
     for _ in range(RUNS + 1):
-        for is_ours, argv in ((True, ours), (False, theirs)):
-            seconds, megabytes = run_once(argv, tree, home)
-            times[is_ours].append(seconds)
-            peak = max(peak, megabytes * is_ours)
-            reset()
-    mine, peers = (statistics.median(times[each][1:]) * 1000 for each in (True, False))
-    return f"**{peers / mine:.1f}x** {mine:.0f}/{peers:.0f} ms, {peak} MB"
+        rounds.append([])
+        for prepare, argv in turns:
+            prepare()
+            rounds[-1].append(run_once(argv, tree, home)[0] * 1000)
+    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
-def compare_archiving(peer: str, tree: Path, home: Path) -> str:
+def cells(theirs: float, *ours: float) -> list[str]:
+    return [f"{theirs:.0f} ms", *(f"**{theirs / mine:.1f}x** {mine:.0f} ms" for mine in ours)]
+
+
+def compare_reading(ours: list[str], theirs: list[str], tree: Path, home: Path) -> list[str]:
+    edited = min(tree.glob("openspec/changes/*/specs/*/spec.md"))
+
+    def forget() -> None:
+        shutil.rmtree(home / ".cache", ignore_errors=True)
+
+    def edit() -> None:
+        edited.write_bytes(edited.read_bytes() + b"\n")
+
+    turns = [(nothing, theirs), (forget, ours), (edit, ours), (nothing, ours)]
+    peer, first, after_edit, again = medians(turns, tree, home)
+    return cells(peer, again, after_edit, first)
+
+
+def compare_archiving(peer: str, tree: Path, home: Path) -> list[str]:
     def archives(name: str) -> bool:
         return subprocess.run([FLOW, "archive", name, "-n"], cwd=tree, capture_output=True).returncode == 0
 
@@ -100,7 +119,9 @@ def compare_archiving(peer: str, tree: Path, home: Path) -> str:
     def reset() -> None:
         subprocess.run("git reset -q --hard && git clean -fdq", shell=True, cwd=tree, check=True)
 
-    return compare([FLOW, "archive", name, "--yes"], [peer, "archive", name, "--yes"], tree, home, reset)
+    turns = [(reset, [program, "archive", name, "--yes"]) for program in (peer, FLOW)]
+    theirs, ours = cells(*medians(turns, tree, home))
+    return [theirs, "", "", ours]
 
 
 def main() -> None:
@@ -109,16 +130,19 @@ def main() -> None:
         return
     install_flow()
     peer = install_peer()
-    print(f"| Tree | Changes | {' | '.join(f'`{name}`' for name in (*COMMANDS, 'archive'))} |")
-    print("|---" * (len(COMMANDS) + 3) + "|")
+    print("| Tree | Command | OpenSpec | Run again | After an edit to a delta | Nothing kept |")
+    print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         for tree in list(trees(home)):
-            cells = [compare([FLOW, *ours], [peer, *theirs], tree, home) for ours, theirs in COMMANDS.values()]
-            changes = len(list(tree.glob("openspec/changes/*/")))
-            print(
-                f"| {tree.name} | {changes} | {' | '.join([*cells, compare_archiving(peer, tree, home)])} |", flush=True
-            )
+            title = f"{tree.name}, {len(list(tree.glob('openspec/changes/*/')))} changes"
+            rows = {
+                command: compare_reading([FLOW, *ours], [peer, *theirs], tree, home)
+                for command, (ours, theirs) in COMMANDS.items()
+            }
+            for command, row in (rows | {"archive": compare_archiving(peer, tree, home)}).items():
+                print(f"| {title} | `{command}` | {' | '.join(row)} |", flush=True)
+                title = ""
 
 
 if __name__ == "__main__":

@@ -58,6 +58,10 @@ def say_forecast(found: Forecast) -> None:
         say(f"{number}. {', '.join(wave)}")
     for name, unmet in found.never.items():
         say(f"{name} would wait for {', '.join(unmet)}")
+    if found.uncommitted:
+        say(f"These would wait until their files and flow.yaml are committed: {', '.join(found.uncommitted)}")
+    if not found.waves and not found.never:
+        say("Nothing to run.")
 
 
 def _with_place(row: ChangeState) -> str:

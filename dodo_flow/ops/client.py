@@ -19,7 +19,7 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.layout import find_root
+from dodo_flow.base.layout import find_project
 from dodo_flow.ops.client_messages import (
     Action,
     Address,
@@ -51,7 +51,7 @@ class Client:
     @classmethod
     def of(cls, folder: Path, *, instance: str | None = None) -> Self:
         """It reads no settings, so a run can be stopped while they are broken."""
-        root = find_root(folder.resolve())
+        root = find_project(folder)
         if (repository := Repository.around(root)) is None:
             raise UsageError(f"{root} is not in a git repository, so it has no owner", "Name the project with -C.")
         return cls(socket_file(repository), instance=instance)

@@ -1,6 +1,7 @@
 """One change as data to draw: its graph and its calls. The web page and the report both show this."""
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
@@ -8,7 +9,7 @@ from dodo_flow.graph.standing import Status
 from dodo_flow.graph.targets import Kind
 from dodo_flow.ops import cost
 from dodo_flow.ops.diagram import direct_edges
-from dodo_flow.ops.status import Ticks, next_step, notes_on
+from dodo_flow.ops.status import ChangeStatus, status_of
 from dodo_flow.store.history import Call, History
 
 
@@ -38,31 +39,16 @@ class Span(Struct):
     usd: float | None
 
 
-class ChangeDetail(Struct):
-    id: str
-    workflow: str
-    state: str
-    managed: bool
-    complete: bool
-    tasks: Ticks
-    next: str
-    notes: list[str]
+class ChangeDetail(ChangeStatus, kw_only=True):
     nodes: list[Node]
     calls: list[Span]
     cost: cost.Total
 
 
 def change_detail(assessment: Assessment) -> ChangeDetail:
-    change, calls = assessment.change, calls_of(assessment.change)
+    calls = calls_of(assessment.change)
     return ChangeDetail(
-        id=change.id,
-        workflow=change.workflow.name,
-        state=assessment.state,
-        managed=change.managed,
-        complete=assessment.complete,
-        tasks=Ticks(*change.ticks()),
-        next=next_step(assessment),
-        notes=notes_on(assessment),
+        **asdict(status_of(assessment)),
         nodes=[_node(assessment, name, after) for name, after in direct_edges(assessment).items()],
         calls=list(map(span, calls)),
         cost=total(calls),

@@ -33,6 +33,14 @@ class Builds:
         if cancel := self._cancels.get(name):
             cancel.set()
 
+    def stop_all(self) -> list[str]:
+        """The changes that were being built."""
+        with self._lock:
+            names = list(self._cancels)
+        for name in names:
+            self.stop(name)
+        return names
+
     def _build(self, change: Change, options: list[str]) -> None:
         has_finished, status, cause = False, int(Exit.FAILED), ""
 
@@ -52,7 +60,8 @@ class Builds:
             cause = str(error)
         finally:
             # First, so that whoever hears of the end can start the next.
-            del self._cancels[change.id]
+            with self._lock:
+                del self._cancels[change.id]
             if cause:
                 self._listener(Event("failed", change.id, "", cause))
             self._listener(Event("finished", change.id, "", exit=status))

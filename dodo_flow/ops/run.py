@@ -12,6 +12,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops import archive_plan
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.queue import catalogue
+from dodo_flow.queue.base_branch import needed_by
 from dodo_flow.queue.handover import handed_over
 from dodo_flow.queue.ledger import budget_of
 from dodo_flow.queue.options import Options
@@ -37,6 +38,8 @@ class Forecast(Struct):
     waves: list[list[str]]
     never: dict[str, list[str]]
     """The changes that could not start, each with what it would wait for."""
+    uncommitted: list[str]
+    """The changes that would wait until their plan, or the settings, were committed."""
 
 
 class MatrixJob(Struct):
@@ -97,7 +100,9 @@ def forecast(project: Project, changes: Sequence[str]) -> Forecast:
     merged = changes_in(repository, repository.head())[1]
     waves = order.waves(merged)
     done = merged.union(*waves)
-    return Forecast(waves, {name: order.unmet(name, done) for name in changes if name not in done})
+    never = {name: order.unmet(name, done) for name in changes if name not in done}
+    loose = list(map(repository.to_project, repository.uncommitted()))
+    return Forecast(waves, never, [name for name in changes if needed_by(name, loose)])
 
 
 def matrix(project: Project, names: Sequence[str], options: Options, *, most: int) -> list[MatrixJob]:

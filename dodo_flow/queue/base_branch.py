@@ -42,9 +42,7 @@ class Base:
 
     def require_committed(self, change: str) -> None:
         """A worktree holds only what is committed, and flow does not commit the user's files for them."""
-        if paths := [
-            path for path in self._uncommitted() if patterns.matches(path, [*_SETTINGS, f"{CHANGES}/{change}"])
-        ]:
+        if paths := needed_by(change, self._uncommitted()):
             clears = f"Commit them, then run: flow run {change}"
             raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
 
@@ -87,6 +85,11 @@ class Base:
     def _uncommitted(self) -> list[str]:
         with self._checkout:
             return list(map(self._repository.to_project, self._repository.uncommitted()))
+
+
+def needed_by(change: str, paths: list[str]) -> list[str]:
+    """Those that must be committed before it can be run."""
+    return [path for path in paths if patterns.matches(path, [*_SETTINGS, f"{CHANGES}/{change}"])]
 
 
 def _listed(paths: list[str]) -> str:

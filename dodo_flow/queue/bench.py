@@ -1,6 +1,8 @@
 """One change in its worktree: building it in an engine process, and making flow's own commits on its branch."""
 
 import math
+import re
+import shlex
 import sys
 import threading
 from collections.abc import Iterator
@@ -26,6 +28,7 @@ from dodo_flow.workspace.hooks import has_hooks, run_hooks
 
 _PHASES: dict[int, Phase] = {Exit.WAITING: "waiting", Exit.LIMIT: "stalled", Exit.INTERRUPTED: "stopped"}
 _SECONDS_TO_WIND_DOWN = 8
+_ONE_COMMAND = re.compile(r"Run: flow ((?:approve|answer)(?: [\w:-]+(?:\.\w+)*)*)")
 
 
 def outcome_of(error: FlowError) -> Whereabouts:
@@ -116,6 +119,9 @@ class Bench:
         return self.worktree.project().require_repository().identity()
 
     def in_the_worktree(self, advice: str) -> str:
+        if command := _ONE_COMMAND.fullmatch(advice):
+            there, again = shlex.quote(str(self.worktree.root)), shlex.quote(self.change)
+            return f"Run: flow -C {there} {command[1]} && flow run {again}"
         return f"Go to {self.worktree.root}. {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
 
     def _run_engine(self, jobs: int) -> FlowError | None:

@@ -11,10 +11,10 @@ import msgspec
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import CancelledError, FlowError, UsageError
 from dodo_flow.base.events import Event, Listener
-from dodo_flow.base.files import cache_folder
 from dodo_flow.base.secrets import redact
+from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.graph.project import Project
-from dodo_flow.queue import whereabouts
+from dodo_flow.queue import extras, whereabouts
 from dodo_flow.queue.bench import passed_on, run_flow
 from dodo_flow.queue.handover import take_up
 from dodo_flow.queue.ledger import Amount, Ledger
@@ -30,10 +30,9 @@ _CONNECT_SECONDS = 10
 
 class Cluster:
     def __init__(self, project: Project, options: Options, ledger: Ledger, listener: Listener) -> None:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise UsageError("--scheduler needs Dask", "Run: pip install 'dodo-flow[dask]'") from None
+        extras.require("dask")
+        from distributed import Client
+
         self._repository = project.require_repository()
         self._host = CodeHost(self._repository)
         url = self._repository.git.line("remote", "get-url", self._host.remote)

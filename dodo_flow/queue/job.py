@@ -1,6 +1,7 @@
 """The unit of work for another machine: in a clone, build one change and push its branch. An owner merges it."""
 
 import contextlib
+import shlex
 import threading
 
 from msgspec.structs import replace
@@ -47,7 +48,13 @@ def build_and_push(
         except FlowError as error:
             outcome = outcome_of(error)
         if blocker := outcome.blocker:
-            clears = blocker.clears.replace(str(worktree.root), f"a checkout of {worktree.branch}")
+            # This machine's paths mean nothing to whoever reads the outcome.
+            there, place = f"Run: flow -C {shlex.quote(str(worktree.root))}", f"a checkout of {worktree.branch}"
+            clears = (
+                blocker.clears.replace(there, f"In {place}, run: flow")
+                .replace(" && ", ". Push, and then run: ")
+                .replace(str(worktree.root), place)
+            )
             outcome = replace(outcome, blocker=Blocker(blocker.owner, clears))
         spent = ledger.spent_here
         outcome = replace(outcome, calls=spent.calls, usd=spent.usd)

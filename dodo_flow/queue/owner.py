@@ -39,6 +39,7 @@ class Owner:
         self._board = Board()
         self.feed = self._board.feed
         """`feed.after(snapshot.sequence)` is all that has happened since that snapshot."""
+        self.tell = self._board.tell
         self._scheduler = Scheduler(project, options, archiver, self._board)
         self._commanding = threading.Lock()
         self._held = ExitStack()

@@ -14,8 +14,9 @@ from pathlib import Path
 
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.files import cache_folder, write_atomically
+from dodo_flow.base.files import write_atomically
 from dodo_flow.base.tree import Checkout
+from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.whereabouts import RECORDS, branch_of, forget, tip_of
 from dodo_flow.workspace.git import MADE_FOR, Git, GitError, Repository

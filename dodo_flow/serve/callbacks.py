@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from dodo_flow.base import process
-from dodo_flow.base.errors import FlowError
-from dodo_flow.ops.client_messages import Callback, Delivery, Notice, RefusedError, Row, Subscription, Update
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.ops.client_messages import Callback, Delivery, Notice, Row, Subscription, Update
 from dodo_flow.ops.client_wait import proof_of_completion
 from dodo_flow.queue.state import COMPLETED, PARKED, Phase
 from dodo_flow.serve.hub import Hub
@@ -61,10 +61,10 @@ class Callbacks:
         program = callback.argv[0]
         for name in callback.changes:
             self._hub.row(name)
-        is_program = os.path.isabs(program) and os.path.isfile(program) and os.access(program, os.X_OK)
-        if not is_program or any("\0" in word for word in callback.argv):
-            message = f"'{program}' cannot be run. Give a program's absolute path, then each argument by itself."
-            raise RefusedError("usage_error", message)
+        if not os.path.isabs(program) or any("\0" in word for word in callback.argv):
+            raise UsageError(f"'{program}' cannot be run", "Give a program's absolute path, then its arguments.")
+        if not (os.path.isfile(program) and os.access(program, os.X_OK)):
+            raise UsageError(f"There is no executable file '{program}'", "Give each argument as a word of its own.")
         with self._lock:
             self._wanted |= dict.fromkeys(callback.changes, callback)
         for name in callback.changes:

@@ -1,16 +1,5 @@
 """The packages that only some users install."""
 
-from importlib.util import find_spec
+from dodo_flow.queue.extras import require
 
-from dodo_flow.base.errors import UsageError
-
-_MODULES = {"serve": ("litestar", "uvicorn"), "mcp": ("mcp",)}
-
-
-def is_installed(extra: str) -> bool:
-    return all(map(find_spec, _MODULES[extra]))
-
-
-def require(extra: str) -> None:
-    if not is_installed(extra):
-        raise UsageError(f"This needs the {extra} extra, which `pip install 'dodo-flow[{extra}]'` adds")
+__all__ = ["require"]

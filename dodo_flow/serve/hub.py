@@ -16,6 +16,7 @@ from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client_messages import RefusedError, Row, State, Update
+from dodo_flow.ops.detail_builds import Builds
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.owner import Owner
 from dodo_flow.queue.state import COMPLETED, ChangeState
@@ -31,6 +32,8 @@ class Hub:
 
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
+        self.builds = Builds(owner.tell)
+        """The web page's. Their events join the owner's, so that every client hears of them."""
         self._lock = threading.RLock()
         self._snapshot = owner.snapshot()
         self._heard = self._snapshot.sequence

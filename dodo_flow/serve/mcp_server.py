@@ -13,13 +13,14 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import find_project
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.selection import one_target
 from dodo_flow.ops.client import Client
 from dodo_flow.ops.client_messages import Action, State, envelope_of
 from dodo_flow.ops.next_work import next_work
-from dodo_flow.ops.status import overview
+from dodo_flow.ops.overview import overview
 from dodo_flow.ops.why import explain
 
 _INSTRUCTIONS = (
@@ -38,13 +39,13 @@ def flow_status(
     project_dir: _Folder = None,
 ) -> object:
     """Where each change stands, and what comes next. `owner` is the state of `flow run`, or null if none is running."""
-    project = Project.open(_folder(project_dir))
-    found = overview(project, change, fold=True)
+    root = find_project(_folder(project_dir))
+    found = overview(root, change, fold=True)
     if len(found.changes) > 1:
         # All targets of all changes would fill an assistant's context.
         for each in found.changes:
             each.targets = [target for target in each.targets if target.status not in ("fresh", "pending")][:1]
-    owner = _owner(project, change)
+    owner = _owner(root, change)
     return {"version": 1, "changes": found.changes, "all_ticked": found.all_ticked, "owner": owner}
 
 
@@ -121,10 +122,10 @@ def _with_result(tool: Callable[..., object]) -> Callable[..., CallToolResult]:
     return call
 
 
-def _owner(project: Project, change: str | None) -> State | None:
+def _owner(root: Path, change: str | None) -> State | None:
     """With only the rows that say more than the files do."""
     try:
-        state = Client.of(project.root).state()
+        state = Client.of(root).state()
     except FlowError:
         return None
     rows = (row for row in state.changes if (row.id == change if change else row.marked or row.phase != "idle"))

@@ -16,10 +16,9 @@ from dodo_flow.ops.client import Client
 from dodo_flow.ops.client_messages import Address, RefusedError
 from dodo_flow.ops.client_socket import listening, socket_file
 from dodo_flow.ops.run import owner_of
+from dodo_flow.queue import extras
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
-from dodo_flow.queue.state import Update
-from dodo_flow.serve import extras
 
 _FIRST_LOOK_SECONDS = 2
 _START_UP_SECONDS = 5
@@ -102,7 +101,7 @@ def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.soc
             if os.environ.get("FLOW_DEBUG"):
                 raise
             note = f"it cannot be served ({type(error).__name__}: {error}), and the run goes on without it"
-            owner.feed.publish(Update(kind="event", event=Event("note", "flow", "API", note)))
+            owner.tell(Event("note", "flow", "API", note))
 
 
 def _serve(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> None:

@@ -82,7 +82,8 @@ def test_what_is_not_approved_or_not_committed_waits_and_costs_nothing(fleet):
     rows = {row["id"]: row for row in fleet.json("run", exit=3)["changes"]}
 
     assert "Not committed: openspec/changes/draft/" in rows["draft"]["reason"]
-    assert "flow approve" in rows["planned"]["blocker"]["clears"]
+    there = rows["planned"]["worktree"]
+    assert rows["planned"]["blocker"]["clears"] == f"Run: flow -C {there} approve && flow run planned"
     assert not fleet.calls()
     fleet.flow("approve", "-c", "planned", "--yes")
     fleet.flow("run", "planned")

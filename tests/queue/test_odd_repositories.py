@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from dodo_flow.graph.project import Project as OpenProject
+from dodo_flow.ops.run_worktree import worktree_ahead
 from tests.support.fleet import eventually, phases
 from tests.support.project import FLOW
 
@@ -145,3 +147,16 @@ def test_a_run_goes_on_when_nobody_reads_its_output(fleet):
     done = subprocess.run(f"'{FLOW}' run --afk | head -1", shell=True, cwd=fleet.root, capture_output=True, text=True)
 
     assert (done.stderr, fleet.merges()) == ("", ["one"])
+
+
+def test_a_worktree_is_ahead_of_the_checkout_once_it_has_more_than_receipts(fleet):
+    def ahead():
+        return worktree_ahead(OpenProject.open(fleet.root).change("one"))
+
+    fleet.plan("one")
+    worktree = Path(fleet.json("run", exit=3)["changes"][0]["worktree"])
+    assert ahead() is None
+
+    fleet.run("--calls", "1", exit=4)
+
+    assert ahead() == worktree

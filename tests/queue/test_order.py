@@ -47,6 +47,8 @@ def test_a_change_that_was_finished_by_hand_is_left_alone(fleet):
     fleet.replace("openspec/changes/by-hand/tasks.md", "[ ]", "[x]")
 
     assert waves(fleet) == []
+    assert fleet.flow("run", "-n").stdout == "Nothing to run.\n"
+    assert fleet.json("run", "-n", "by-hand")["uncommitted"] == ["by-hand"]
 
 
 def test_a_change_that_is_only_on_its_own_branch_is_found(fleet):

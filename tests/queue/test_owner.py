@@ -3,6 +3,7 @@ import threading
 import psutil
 import pytest
 
+from dodo_flow.base.files import temporary_beside
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run import owner_of
 from dodo_flow.queue.options import Options
@@ -94,3 +95,34 @@ def test_one_j_and_one_budget_cover_all_changes(fleet):
 
     assert (fleet.most_at_once(), sum(fleet.calls().values())) == (1, 3)
     assert any("The run has reached its limit of 3 calls" in row["reason"] for row in rows.values())
+
+
+@pytest.mark.slow
+def test_a_change_that_only_waits_for_a_clean_checkout_can_still_be_stopped(fleet):
+    fleet.plan("held")
+    fleet.plan("slow")
+    fleet.script("change == 'slow' and wait_for('go')")
+    stray = fleet.write("stray.txt", "")
+    with opened(fleet) as owner:
+        owner.mark(["held", "slow"])
+        owner.start()
+        eventually(lambda: owner.snapshot().change("held").phase == "merge_wait")
+        assert owner.force_stop_change("held").outcome == "stopped"
+        stray.unlink()
+        (fleet.home / "go").touch()
+        owner.wait_until_idle()
+    assert fleet.merges() == ["slow"]
+
+
+@pytest.mark.slow
+def test_a_stop_that_cannot_be_written_down_ends_the_agents(fleet):
+    fleet.plan("one")
+    fleet.script("wait_for('never')")
+    with opened(fleet) as owner:
+        owner.mark(["one"])
+        owner.start()
+        eventually(fleet.calls)
+        temporary_beside(fleet.root / ".git/flow/run/terms-v1.json").mkdir()
+        assert owner.stop().outcome == "accepted"
+        owner.wait_until_idle()
+        assert (owner.snapshot().change("one").phase, agents(fleet)) == ("stopped", [])

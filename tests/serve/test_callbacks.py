@@ -9,7 +9,7 @@ def test_each_episode_is_told_once_and_a_slow_callback_holds_nothing_up(fleet, o
     ask("accepted", "start")
     parked = ask("change_requires_action", "wait", "one")["change"]
     assert parked["phase"] == "waiting"
-    assert "flow approve" in parked["blocker"]["clears"]
+    assert f"flow -C {parked['worktree']} approve -c one" in parked["blocker"]["clears"]
 
     ask("subscribed", "subscribe", "set", "one", "two", argv=[recorder.program])
     ask("cleared", "subscribe", "clear", "one")

@@ -94,6 +94,6 @@ def test_extras_are_loaded_only_on_need_and_a_missing_one_is_named(fleet):
     """
     lines = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.splitlines()
     assert [line for line in lines if line.isdecimal()] == ["0", "5", "2", "2", "2"]
-    assert [line.split("`")[1] for line in lines if "`" in line] == [
-        f"pip install 'dodo-flow[{extra}]'" for extra in ("mcp", "serve", "serve")
+    assert [line.partition("run: ")[2] for line in lines if " extra. " in line] == [
+        f"pipx install --force '.[{extra}]'" for extra in ("mcp", "serve", "serve")
     ]

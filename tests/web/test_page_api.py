@@ -101,3 +101,14 @@ def test_the_same_drawing_is_the_same_change_and_an_edited_one_the_next(reposito
 
 def test_an_agent_is_not_given_the_page(folder):
     assert "Only a person" in folder.flow("web", env={"FLOW_ROLE": "writer"}, exit=2).output
+
+
+@pytest.mark.slow
+def test_a_force_stop_ends_a_build_that_the_page_started(approved):
+    approved.script("import time; time.sleep(120)")
+    with page_of(approved) as (client, page), client.updates() as updates:
+        events = (update.event for update in updates if update.event)
+        page.post("web/build", params=DEMO)
+        next(event for event in events if event.kind == "working")
+        assert client.control("force-stop").outcome == "accepted"
+        assert next(event for event in events if event.kind == "finished").exit == 130

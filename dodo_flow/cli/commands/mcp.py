@@ -1,6 +1,6 @@
 import click
 
-from dodo_flow.serve import extras
+from dodo_flow.queue import extras
 
 
 @click.command("mcp")

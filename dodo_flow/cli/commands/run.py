@@ -54,11 +54,11 @@ def command(
     """Build, accept, archive and merge many changes, unattended.
 
     Each is built on its own branch, and merged into the one that you are on, or parked with a reason.
-    With no CHANGE, this takes every open one.
+    With no CHANGE, this takes every open one, and pays for whatever planning it still needs.
 
     \b
     Examples:
-      flow run -j 8                      everything that is approved
+      flow run -j 8                      every open change, up to any approval
       flow run due-dates tags --afk      these two, without waiting for my approval
       flow run --end pull-request        open pull requests, and merge nothing
       flow run -n                        in what order?

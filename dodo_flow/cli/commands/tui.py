@@ -1,11 +1,11 @@
 import gc
 import sys
-from importlib.util import find_spec
 
 import click
 
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, model_option
+from dodo_flow.queue import extras
 
 _GC_THRESHOLD = 20_000
 
@@ -27,8 +27,7 @@ def command(jobs: int | None, afk: int, retry: bool, agent: str | None, model: s
       flow tui
       flow tui -j 8 --afk
     """
-    if find_spec("textual") is None:
-        raise UsageError("This needs the tui extra, which `pip install 'dodo-flow[tui]'` adds")
+    extras.require("tui")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The dashboard needs a terminal", "Without one, run: flow client status")
 

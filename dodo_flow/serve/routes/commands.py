@@ -41,7 +41,8 @@ def stop(hub: Given[Hub]) -> Response[Envelope]:
 @_command("/force-stop")
 def force_stop(hub: Given[Hub]) -> Response[Envelope]:
     """End every agent and check now."""
-    return _told(hub, hub.owner.force_stop())
+    reply, built = hub.owner.force_stop(), hub.builds.stop_all()
+    return _told(hub, Reply("accepted") if built else reply)
 
 
 @_command("/force-stop-change")

@@ -3,7 +3,6 @@
 from functools import partial
 
 from litestar import Router, get, post
-from litestar.datastructures import State
 from litestar.di import Provide
 from litestar.params import FromQuery, JSONBody
 from msgspec import Struct
@@ -13,10 +12,8 @@ from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.selection import one_target
 from dodo_flow.ops import detail_decisions as decisions
 from dodo_flow.ops.detail import ChangeDetail, change_detail
-from dodo_flow.ops.detail_builds import Builds
 from dodo_flow.ops.detail_target import TargetDetail, target_detail
 from dodo_flow.ops.trace import Trace, trace
-from dodo_flow.queue.state import Update
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
 from dodo_flow.serve.web_session import person_only
@@ -35,8 +32,8 @@ class Done(Struct):
 
 
 @_read("/change")
-def show_change(chosen: Given[Change], builds: Given[Builds]) -> Shown:
-    building = builds.is_running(chosen.id)
+def show_change(chosen: Given[Change], hub: Given[Hub]) -> Shown:
+    building = hub.builds.is_running(chosen.id)
     return Shown(change_detail(Assessment(chosen)), building)
 
 
@@ -72,26 +69,19 @@ def accept(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisio
 
 
 @_act("/build")
-def build(chosen: Given[Change], builds: Given[Builds], again: FromQuery[str | None] = None) -> Done:
-    builds.start(chosen, again=again)
+def build(chosen: Given[Change], hub: Given[Hub], again: FromQuery[str | None] = None) -> Done:
+    hub.builds.start(chosen, again=again)
     return Done()
 
 
 @_act("/stop-build")
-def stop_build(change: FromQuery[str], builds: Given[Builds]) -> Done:
-    builds.stop(change)
+def stop_build(change: FromQuery[str], hub: Given[Hub]) -> Done:
+    hub.builds.stop(change)
     return Done()
 
 
 def _chosen(hub: Given[Hub], change: FromQuery[str]) -> Change:
     return hub.change(change)
-
-
-async def _builds(hub: Given[Hub], state: State) -> Builds:
-    """Their events join the owner's, so that every client hears of them."""
-    new = Builds(lambda event: hub.owner.feed.publish(Update(kind="event", event=event)))
-    builds: Builds = state.setdefault("web_builds", new)
-    return builds
 
 
 pages = [
@@ -108,7 +98,7 @@ pages = [
             build,
             stop_build,
         ],
-        dependencies={"chosen": Provide(_chosen, sync_to_thread=True), "builds": Provide(_builds)},
+        dependencies={"chosen": Provide(_chosen, sync_to_thread=True)},
         include_in_schema=False,
     )
 ]

@@ -66,7 +66,9 @@ def tally(text: str) -> tuple[int, int]:
     return sum(map(_is_ticked, boxes)), len(boxes)
 
 
+@lru_cache(maxsize=4)
 def read_checklist(text: str) -> list[Item]:
+    """Shared between callers, so not to be changed."""
     items = []
     labels: set[str] = set()
     derived: Counter[str] = Counter()

@@ -1,6 +1,7 @@
 """The targets of one change: its workflow's, with one for each task."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -116,8 +117,14 @@ def follows_tasks(change: Change, target: Target) -> bool:
 
 def specialists_for(change: Change, spec: TargetSpec, paths: Iterable[str]) -> list[Specialist]:
     wanted = list(paths)
-    suited = (each for each in spec.specialists if any(patterns.matches(path, each.paths) for path in wanted))
+    suited = (each for each in spec.specialists if any(_is_among(path, *each.paths) for path in wanted))
     return [each for each in suited if each.when is None or builtins.conditions[each.when](change)]
+
+
+@lru_cache(maxsize=16_384)
+def _is_among(path: str, *globs: str) -> bool:
+    """A build asks again about every task's paths each time that it looks at the plan."""
+    return patterns.matches(path, globs)
 
 
 def _likely_files(change: Change, spec: TargetSpec, task: Task) -> Iterator[str]:

@@ -2,6 +2,9 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.documents.task import Task, cycles
@@ -15,6 +18,14 @@ def holds_up(task: Task) -> bool:
 
 def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
     """Each task with those that it follows. An implied link is left out where other links give that order already."""
+    by_id = {task.id: task for task in tasks}
+    # A build asks several times for each task that it lands, and only the ticks differ.
+    links = _links(tuple(replace(task, ticked=False) for task in tasks))
+    return ((by_id[name], earlier) for name, earlier in links.items())
+
+
+@lru_cache(maxsize=2)
+def _links(tasks: tuple[Task, ...]) -> dict[str, list[str]]:
     by_id = {task.id: task for task in tasks}
     declared = {task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks}
     list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
@@ -39,7 +50,7 @@ def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
         place[task.id] = len(place)
         lineage[task.id] = followed | 1 << place[task.id]
         links[task.id] = list(dict.fromkeys([*named, *reversed(implied)]))
-        yield task, links[task.id]
+    return links
 
 
 def _declared_order(declared: dict[str, list[str]]) -> Iterator[str]:

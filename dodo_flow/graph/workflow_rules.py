@@ -133,6 +133,10 @@ def _type_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
         yield ("out",), "a verdict writes one report", "Name one file."
     if spec.type == "gate" and not (spec.needs or spec.inputs):
         yield (), f"gate '{name}' has nothing to approve", "Give it `needs` or `in`."
+    actions = [each for each in workflow.upstream[name] if workflow.targets[each].type == "action"]
+    if actions and spec.type != "action":
+        message = f"'{name}' needs the action '{actions[0]}', which would then run without being asked for"
+        yield ("needs",), message, "Only another action may need one."
     if spec.type == "action" and not spec.run:
         yield (), f"action '{name}' has no `run`", "Give the command."
     if _referred(run := as_list(spec.run)) and (len(run) > 1 or run[0] not in BUILT_IN_ACTIONS):

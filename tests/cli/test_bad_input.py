@@ -18,6 +18,8 @@ def test_every_fault_in_the_settings_comes_at_once_with_its_line(repository):
               b: {needs: [a, drafft], out: ../b.md, validate: desgin}
               draft: {out: a.md}
               work: {type: tasks, from: a.md}
+              send: {type: action, run: touch sent}
+              tell: {needs: send, out: c.md}
         """,
     )
     said = repository.flow("status", exit=2).stderr
@@ -30,6 +32,7 @@ def test_every_fault_in_the_settings_comes_at_once_with_its_line(repository):
         "Did you mean 'design'?",
         "flow.yaml:8: 'a' also writes 'a.md'",
         "flow.yaml:9: the commands in a.md would run with no approval",
+        "flow.yaml:11: 'tell' needs the action 'send'",
     ):
         assert expected in said
 

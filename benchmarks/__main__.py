@@ -1,11 +1,11 @@
 """Usage: python -m benchmarks [NAME...]"""
 
-import importlib
+import subprocess
 import sys
 
-NAMES = ("commands", "calls", "parallel", "hook", "watch", "queue", "api")
+NAMES = ("commands", "noop", "calls", "prompts", "parallel", "queue", "hook", "watch", "api", "views", "interfaces")
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)
-    sys.argv = [name]
-    importlib.import_module(f"benchmarks.{name}").main()
+    # On Linux a child's peak memory starts at its parent's, so no benchmark may inherit another's.
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

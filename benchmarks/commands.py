@@ -61,6 +61,9 @@ def trees(scratch: Path) -> Iterator[Path]:
             folder = copy(path, tenfold / "openspec" / path.parent.name / f"{path.name}-{number}")
             for capability in list(folder.glob("specs/*/")) if path.parent.name == "changes" else []:
                 capability.rename(f"{capability}-{number}")
+            # flow parses equal texts once, so copies that were the same would flatter it.
+            for document in folder.rglob("*.md"):
+                document.write_bytes(document.read_bytes() + b"\n" * number)
     yield tenfold
 
 

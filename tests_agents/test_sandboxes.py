@@ -11,8 +11,11 @@ import pytest
 from dodo_flow.base.errors import LimitError, UsageError
 from dodo_flow.base.process import supervise
 from dodo_flow.base.settings import Settings
+from dodo_flow.workspace.hooks import HookError, run_hooks
 from dodo_flow.workspace.sandbox import confine
 from tests.agents.desk import Desk, Verdict, children_of_this_test
+from tests.support.project import Project
+from tests.support.workspaces import loaded
 from tests_agents.model_server import Answer, Say, Shell, Write
 from tests_agents.programs import CLAUDE_BY_PATH, SETTINGS
 
@@ -127,3 +130,29 @@ def test_each_program_works_in_bubblewrap(program, model, repository):
 def test_claude_works_in_podman(podman, model, repository):
     desk = Desk(repository, agents={"default": CLAUDE_BY_PATH}, sandbox=podman)
     work_then_resume_then_review(desk, model)
+
+
+@pytest.mark.parametrize("kind", ["husky", "link"])
+def test_a_hook_whose_script_is_outside_the_hooks_folder_runs(sandbox, repository, kind):
+    script = repository.write(".husky/pre-commit", "#!/bin/sh\necho found a secret; exit 1\n")
+    script.chmod(0o755)
+    if kind == "husky":
+        repository.git("config", "core.hooksPath", ".husky/_")
+        repository.write(".husky/_/pre-commit", 's="${0%/_/*}/pre-commit"; [ ! -f "$s" ] || sh "$s"').chmod(0o755)
+    else:
+        (repository.root / ".git/hooks/pre-commit").symlink_to("../../.husky/pre-commit")
+    with loaded(repository, sandbox) as workspace, pytest.raises(HookError, match="refused") as refusal:
+        run_hooks(workspace, "Subject\n")
+    assert "found a secret" in str(refusal.value)
+
+
+def test_hooks_that_are_switched_off_leave_dev_null_as_it_is(sandbox, repository):
+    repository.git("config", "core.hooksPath", "/dev/null")
+    with loaded(repository, sandbox) as workspace:
+        assert workspace.run(["sh", "-c", "echo > /dev/null"], timeout=60).exit_code == 0
+
+
+def test_git_can_read_the_objects_that_the_repository_borrows(repository):
+    repository.git("clone", "-q", "--shared", ".", "../borrower")
+    with loaded(Project(repository.root.with_name("borrower")), "bubblewrap") as workspace:
+        assert workspace.run(["git", "show", "HEAD:README.md"], timeout=60).stdout == "A project.\n"

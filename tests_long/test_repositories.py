@@ -104,3 +104,10 @@ def test_a_read_only_checkout_can_be_read_and_is_refused_a_build_before_any_call
     done = unprivileged(approved, "build", "closing")
     assert (done.returncode, approved.calls()) == (1, [])
     assert "Permission denied" in done.stdout + done.stderr
+
+
+def test_a_folder_that_an_agent_left_read_only_spoils_no_workspace(approved):
+    approved.write(".git/info/exclude", "cache\n")
+    approved.script("write('cache/module/file', ''); os.chmod('cache/module', 0o555)")
+    for command in ("build task:1.1", "gc"):
+        assert (done := unprivileged(approved, *command.split())).returncode == 0, done.stderr

@@ -1,6 +1,8 @@
 """Committing on the user's branch, without touching anything else that they have staged or changed."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -16,7 +18,7 @@ from dodo_flow.graph.targets import Target
 from dodo_flow.store.journal import Commit, Edit, FileKind, Plan, content_of
 from dodo_flow.store.notes import Versions
 from dodo_flow.workspace import index
-from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SYMLINK, Difference, GitError, literal
+from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SYMLINK, Difference, GitError, folders_above, literal
 from dodo_flow.workspace.hooks import has_hooks, run_hooks
 
 _KINDS: dict[str, FileKind] = {REGULAR: "file", EXECUTABLE: "executable", SYMLINK: "symlink"}
@@ -61,10 +63,16 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
         raise DelayedError(f"A git {operation} is under way", "Finish it or abort it.")
     if repository.branch() != session.branch:
         raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
-    uncommitted = map(repository.to_project, repository.uncommitted()) if wanted else []
+    uncommitted = map(repository.to_project, repository.uncommitted(_holding(session, wanted))) if wanted else []
     overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
     if overlap:
         raise _in_the_way(overlap)
+
+
+def _holding(session: Session, wanted: Iterable[str]) -> set[str]:
+    """Files and folders, from the repository's top, that hold every match of these patterns."""
+    places = (patterns.fixed_folder(each) if patterns.is_glob(each) else each for each in wanted)
+    return {posixpath.normpath(session.repository.prefix + place) for place in places}
 
 
 def _is_plan(session: Session, path: str) -> bool:
@@ -157,10 +165,11 @@ def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -
     repository, root = session.repository, session.project.root
     if not whole:
         return {}
-    folders = {patterns.fixed_folder(each) if patterns.is_glob(each) else each for each in whole}
-    pathspecs = literal(repository.prefix + folder or "." for folder in folders)
-    listed = repository.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
-    listed += repository.tree_entries("HEAD", [repository.prefix + folder or "." for folder in folders])
+    places = _holding(session, whole)
+    listed = repository.git.fields(
+        "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *literal(places)
+    )
+    listed += repository.tree_entries("HEAD", places)
     contents = {path: content_of(root / path) for path in map(repository.to_project, listed)}
     contents |= {edit.path: edit.after for edit in edits}
     return {
@@ -186,16 +195,27 @@ def _code_edits(session: Session, code: list[Difference]) -> list[Edit]:
         after = repository.as_checked_out(each.path, each.after)
         edits.append(Edit(path, content_of(session.project.root / path), after, _KINDS.get(each.after[:6])))
     # Asked after reading, so that an edit which git has not seen is one that the journal will.
-    uncommitted = set(repository.uncommitted()) if code else set()
+    uncommitted = set(repository.uncommitted([each.path for each in code])) if code else set()
     # git status is silent about a file that is ignored, or marked assume-unchanged or skip-worktree.
     overlap = [
         edit.path
         for each, edit in zip(code, edits, strict=True)
         if each.path in uncommitted or _differs(session, edit.before, each)
     ]
-    if overlap:
+    if overlap := overlap or _obstacles(session.project.root, edits):
         raise _in_the_way(overlap)
     return edits
+
+
+def _obstacles(root: Path, edits: list[Edit]) -> list[str]:
+    """Files, ignored or not, that are where a folder must go, or in a folder that a file must replace."""
+    found = []
+    for path in (edit.path for edit in edits if edit.after is not None):
+        found += folders_above(path)
+        if not (root / path).is_symlink():
+            found += (each.relative_to(root).as_posix() for each in (root / path).rglob("*"))
+    deleted = {edit.path for edit in edits if edit.after is None}
+    return [path for path in dict.fromkeys(found) if path not in deleted and content_of(root / path) is not None]
 
 
 def _differs(session: Session, data: bytes | None, each: Difference) -> bool:

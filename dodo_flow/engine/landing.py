@@ -11,7 +11,6 @@ from dodo_flow.base import mutex
 from dodo_flow.base.errors import CancelledError, FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.store.journal import Commit, Edit, Journal, Move, Plan, content_of
-from dodo_flow.workspace.git import literal
 from dodo_flow.workspace.index import Index
 
 Rewrite = Callable[[bytes | None], bytes | None]
@@ -113,10 +112,9 @@ def carry_out(project: Project, journal: Journal, plan: Plan) -> None:
 def _update_index(project: Project, commit: Commit) -> bool:
     """False if the branch never moved to the commit, or has since moved away from what it changed."""
     repository = project.require_repository()
-    if repository.head() != commit.id:
-        is_landed = repository.git.maybe("merge-base", "--is-ancestor", commit.id, "HEAD") is not None
-        unchanged = ("diff-tree", "-r", "--quiet", commit.id, "HEAD", "--", *literal(commit.index))
-        if not is_landed or repository.git.maybe(*unchanged) is None:
+    if (head := repository.head()) != commit.id:
+        is_landed = repository.git.maybe("merge-base", "--is-ancestor", commit.id, head) is not None
+        if not is_landed or any(each.path in commit.index for each in repository.differences(commit.id, head)):
             return False
     index = Index(repository.git)
     staged = index.entries(commit.index)

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from dodo_flow.base.layout import CHANGES, LOCK, OPENSPEC
 from dodo_flow.graph.project import Project
 from dodo_flow.store.history import History
 from dodo_flow.store.notes import Candidate, CheckRun, Versions
+from dodo_flow.workspace import inventory
 from dodo_flow.workspace.workspace import pool_folder
 
 _HASH = re.compile(rb"[0-9a-f]{32,64}")
@@ -69,10 +69,6 @@ def _remove(paths: Iterable[Path], dry_run: bool) -> int:
     size = 0
     for path in paths:
         size += sum(file.lstat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
-        if dry_run:
-            continue
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        if not dry_run:
+            inventory.remove(path)
     return size

@@ -61,7 +61,7 @@ def install_hook(root: Path) -> Installed:
 
 def _hook_file(repository: Repository) -> tuple[Path, bool]:
     """The file to write, and whether husky runs it. A file that another tool generates would not last."""
-    folder = Path(repository.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+    folder = repository.hooks
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"Hooks are off, as core.hooksPath is {folder}", "Unset it, or name a folder.")
     hook = folder / "pre-commit"

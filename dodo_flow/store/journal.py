@@ -96,6 +96,9 @@ class Journal:
         current = content_of(path)
         if current != edit.before:
             return
+        if edit.after is not None and not path.is_symlink():
+            for empty_folder, _, _ in os.walk(path, topdown=False):
+                os.rmdir(empty_folder)
         if edit.after is None:
             if current is not None:
                 path.unlink()

@@ -2,9 +2,11 @@
 
 import os
 import posixpath
+import re
 from collections import deque
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,10 +15,29 @@ from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import is_repository
 
-SYMLINK, EXECUTABLE, REGULAR, SUBMODULE = "120000", "100755", "100644", "160000"
+SYMLINK, EXECUTABLE, REGULAR, SUBMODULE, FOLDER = "120000", "100755", "100644", "160000", "040000"
 MADE_FOR = "flow-checkout"
 """In the git folder of a worktree that flow made: the path of the user's own project."""
 
+OLDEST_GIT = (2, 34)
+"""Before it, `apply --3way` cannot work in an index alone, or fails on binary files."""
+
+# Settings for people, which would change what flow reads or stop it from storing its own files.
+_SETTINGS = (
+    "color.ui=false",
+    "core.safecrlf=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+)
+# These change what an argument means. Magit, for one, has hooks run with GIT_LITERAL_PATHSPECS.
+_MISLEADING_VARIABLES = {
+    "GIT_CONFIG",
+    "GIT_DIFF_OPTS",
+    *(f"GIT_{kind}_PATHSPECS" for kind in ("GLOB", "ICASE", "LITERAL", "NOGLOB")),
+}
+_EVERY_PATH = ("--no-renames", "--ignore-submodules=none")
+_MOST_PATHSPECS = 200
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -25,6 +46,7 @@ _OPERATIONS = {
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
 }
+_IN_REFTABLE = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 class GitError(FlowError):
@@ -39,9 +61,12 @@ class Git:
 
     def __init__(self, cwd: Path, env: Mapping[str, str] | None = None, options: Iterable[str] = ()) -> None:
         self.cwd = cwd
+        usual = {
+            name: value for name, value in process.child_environment().items() if name not in _MISLEADING_VARIABLES
+        }
         # Without GIT_OPTIONAL_LOCKS, even `git status` writes the index and can get in the user's way.
-        self.env = process.child_environment() | {"GIT_OPTIONAL_LOCKS": "0"} | dict(env or {})
-        self._options = [word for option in options for word in ("-c", option)]
+        self.env = usual | {"GIT_OPTIONAL_LOCKS": "0"} | dict(env or {})
+        self._options = [word for option in (*_SETTINGS, *options) for word in ("-c", option)]
 
     def __call__(self, *arguments: str, stdin: bytes = b"", terminal: bool = False) -> bytes:
         argv = ["git", *self._options, *arguments]
@@ -63,6 +88,16 @@ class Git:
             return self.line(*arguments)
         except GitError:
             return None
+
+
+@cache
+def version() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", Git(Path("/")).line("version"))[:2]))
+
+
+def require_version(least: tuple[int, int] = OLDEST_GIT) -> None:
+    if version() < least:
+        raise UsageError("git {}.{} is too old".format(*version()), "Install git {}.{} or later.".format(*least))
 
 
 class Difference(Struct, frozen=True):
@@ -88,7 +123,11 @@ class Repository:
         if not any(map(is_repository, (root, *root.parents))):
             return None
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
-        top, git_dir, common_dir, prefix = Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
+        lines = Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
+        if len(lines) != len(places):
+            require_version()  # An option that git does not know, it prints.
+            raise UsageError(f"The path {str(root)!r} has a line break in it", "Rename that folder.")
+        top, git_dir, common_dir, prefix = lines
         return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
 
     @cached_property
@@ -97,6 +136,11 @@ class Repository:
         marker = self.git_dir / MADE_FOR
         root = Path(os.fsdecode(marker.read_bytes())) if marker.exists() else None
         return (root and root.is_dir() and Repository.around(root)) or self
+
+    @cached_property
+    def hooks(self) -> Path:
+        """The folder, which `core.hooksPath` may name, and which need not exist."""
+        return Path(self.checkout.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 
     def to_project(self, path: str) -> str:
         """`path` relative to the project's root, which may be below the top."""
@@ -120,15 +164,24 @@ class Repository:
 
     def operation(self) -> str | None:
         """The merge, rebase or the like that is under way."""
-        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+        has_reftable = (self.git_dir / "reftable").is_dir()
+        for marker, name in _OPERATIONS.items():
+            is_ref = has_reftable and marker in _IN_REFTABLE
+            if (
+                self.git.maybe("rev-parse", "--quiet", "--verify", marker)
+                if is_ref
+                else (self.git_dir / marker).exists()
+            ):
+                return name
+        return None
 
-    def uncommitted(self) -> list[str]:
-        """Paths with staged, unstaged or untracked work."""
-        entries = self.git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return [entry[3:] for entry in entries]
+    def uncommitted(self, near: Collection[str] = ()) -> list[str]:
+        """Paths with staged, unstaged or untracked work. Given `near`, git need look only at and below those."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return [entry[3:] for entry in self.git.fields("status", *options, "--", *at_least(near))]
 
     def differences(self, old: str, new: str) -> list[Difference]:
-        fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        fields = self.git.fields("diff-tree", "-r", "-z", *_EVERY_PATH, old, new)
         found = []
         for summary, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, status = summary[1:].split()
@@ -138,13 +191,18 @@ class Repository:
 
     def patch(self, old: str, new: str) -> bytes:
         """Between two trees, given by their ids."""
-        patch = self.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", old, new)
+        for known_old, patch, known_new in list(self.recent_patches):
+            if (known_old, known_new) == (old, new):
+                return patch
+        patch = self.git("diff-tree", "-r", "--patch", "--binary", "--full-index", *_EVERY_PATH, old, new)
         self.recent_patches.append((old, patch, new))
         return patch
 
     def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
-        rows = self.git.fields("ls-tree", "-r", "-z", tree, "--", *literal(paths))
-        pairs = (row.split("\t", 1) for row in rows)
+        return self.listed("-r", tree, "--", *literal(paths))
+
+    def listed(self, *arguments: str) -> dict[str, str]:
+        pairs = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-z", *arguments))
         return {path: " ".join(entry.split()[::2]) for entry, path in pairs}
 
     def blob(self, entry: str) -> bytes | None:
@@ -182,3 +240,12 @@ class Repository:
 
 def literal(paths: Iterable[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
+
+
+def at_least(paths: Collection[str]) -> list[str]:
+    """Pathspecs for these, or for everything: git tries each pathspec on each file, and a command line has a limit."""
+    return literal(paths) if len(paths) <= _MOST_PATHSPECS else []
+
+
+def folders_above(path: str) -> list[str]:
+    return list(accumulate(path.split("/")[:-1], posixpath.join))

@@ -2,31 +2,39 @@
 
 import errno
 import os
+import posixpath
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from xxhash import xxh3_128_hexdigest
 
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import OPENSPEC
-from dodo_flow.workspace.git import Git, GitError, Repository, literal
+from dodo_flow.workspace.git import FOLDER, SUBMODULE, Git, GitError, Repository, at_least, folders_above
 
 # A private index shares the user's objects, attributes and ignore rules, but none of what speeds up or
 # narrows their own checkout, and none of their hooks.
 _PRIVATE = (
-    "core.fsmonitor=false",
+    "checkout.workers=0",
+    "core.checkStat=default",
+    "core.fsmonitor=",  # Before git 2.36, `false` would be a program to run.
     "core.hooksPath=/dev/null",
     "core.ignoreStat=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
+    "core.trustctime=true",
     "core.untrackedCache=false",
     "submodule.recurse=false",
 )
 _LOCK_PATIENCE_SECONDS = 5
+_OBJECT_TYPES = {FOLDER: "tree", SUBMODULE: "commit"}
 
 
 class Index:
@@ -38,8 +46,9 @@ class Index:
         places = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": work_tree, "GIT_INDEX_FILE": file}
         return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, _PRIVATE))
 
-    def entries(self, paths: Iterable[str]) -> dict[str, str]:
-        rows = (row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *literal(paths)))
+    def entries(self, near: Collection[str]) -> dict[str, str]:
+        """Those at and below `near`, and more where that is a long list."""
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *at_least(near)))
         return {path: entry[:-2] for entry, path in rows}
 
     def set(self, entries: Mapping[str, str]) -> None:
@@ -47,15 +56,28 @@ class Index:
         self._update(["--force-remove", "--stdin"], [path for path, entry in entries.items() if not entry])
         self._update(["--replace", "--index-info"], [f"{entry}\t{path}" for path, entry in entries.items() if entry])
 
-    def add_everything(self, *, unless: Iterable[str] = (), also: Iterable[str] = (), store: bool = True) -> None:
-        """Like `git add -A`, but a nested repository is passed over, and `store=False` writes no objects."""
+    def add_everything(
+        self, *, unless: Collection[str] = (), also: Iterable[str] = (), store: bool = True
+    ) -> list[str]:
+        """Like `git add -A`, but a nested repository is passed over, and `store=False` writes no objects.
+
+        Returns the files that were read.
+        """
         changes = self.git.fields("diff-files", "--name-status", "-z", "--ignore-submodules=dirty")
-        statuses = dict(zip(changes[1::2], changes[::2], strict=True))
+        # A link may have been put where a submodule belongs.
+        pairs = zip(changes[1::2], changes[::2], strict=True)
+        statuses = {path: status for path, status in pairs if status != "T" or path not in unless}
         others = self.git.fields("ls-files", "--others", "--exclude-standard", "-z", *excluding(unless))
         present = [*(path for path, status in statuses.items() if status != "D"), *others, *also]
+        files = [path for path in dict.fromkeys(present) if not path.endswith("/")]
         self.set({path: "" for path, status in statuses.items() if status == "D"})
         options = ["--add", "--remove", "--replace", *([] if store else ["--info-only"]), "--stdin"]
-        self._update(options, [path for path in present if not path.endswith("/")])
+        self._update(options, files)
+        return files
+
+    def check_out(self, paths: Collection[str]) -> None:
+        if paths:
+            self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=_terminated(paths))
 
     def tree(self) -> str:
         return self.git.line("write-tree")
@@ -64,12 +86,16 @@ class Index:
         deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
         while rows:
             try:
-                self.git("update-index", "-z", *options, stdin=os.fsencode("\0".join(rows) + "\0"))
+                self.git("update-index", "-z", *options, stdin=_terminated(rows))
                 return
             except GitError as error:
                 if "index.lock" not in error.stderr or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
+
+
+def _terminated(rows: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{row}\0" for row in rows))
 
 
 def excluding(paths: Iterable[str]) -> list[str]:
@@ -79,12 +105,44 @@ def excluding(paths: Iterable[str]) -> list[str]:
 
 
 def tree_with(repository: Repository, tree: str, entries: Mapping[str, str]) -> str:
+    """`tree` with these entries set, or removed where "". An index would cost as much as the whole tree is large."""
     if not entries:
         return repository.git.line("rev-parse", f"{tree}^{{tree}}")
-    with _scratch(repository) as (index, _):
-        index.git("read-tree", tree)
-        index.set(entries)
-        return index.tree()
+    if unusable := next((path for path in entries if patterns.leaves_project(path)), None):
+        raise FlowError(f"git cannot hold a file named {unusable}", "Choose a path inside the project.")
+    entries = {posixpath.normpath(path): entry for path, entry in entries.items()}
+    folders: dict[str, dict[str, str]] = {"": {}} | {above: {} for path in entries for above in folders_above(path)}
+    pathspecs = at_least([f"{folder or '.'}/" for folder in folders])
+    for path, entry in repository.listed("-t", *([] if pathspecs else ["-r"]), tree, "--", *pathspecs).items():
+        folder, name = posixpath.split(path)
+        folders.get(folder, {})[name] = entry
+    for path, entry in entries.items():
+        folder, name = posixpath.split(path)
+        if entry or not folders[folder].get(name, "").startswith(FOLDER):
+            folders[folder][name] = entry
+    for _, group in groupby(sorted(filter(None, folders), key=_depth, reverse=True), key=_depth):
+        level = list(group)
+        for path, made in zip(level, _make_trees(repository, [folders[each] for each in level]), strict=True):
+            folder, name = posixpath.split(path)
+            if any(folders[path].values()):
+                folders[folder][name] = f"{FOLDER} {made}"
+            elif folders[folder].get(name, "").startswith(FOLDER):
+                del folders[folder][name]
+    return _make_trees(repository, [folders[""]])[0]
+
+
+def _depth(folder: str) -> int:
+    return folder.count("/")
+
+
+def _make_trees(repository: Repository, listings: list[dict[str, str]]) -> list[str]:
+    def row(name: str, entry: str) -> str:
+        mode, object_id = entry.split()
+        return f"{mode} {_OBJECT_TYPES.get(mode, 'blob')} {object_id}\t{name}\0"
+
+    text = "".join("".join(row(*each) for each in listing.items() if each[1]) + "\0" for listing in listings)
+    # A partial clone lacks the files that were never checked out.
+    return repository.git.line("mktree", "-z", "--batch", "--missing", stdin=os.fsencode(text)).split()
 
 
 def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = False) -> str | None:
@@ -96,9 +154,9 @@ def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = 
             return new
     with _scratch(repository) as (index, _):
         index.git("read-tree", tree)
-        options = ["--cached", "--3way", "--whitespace=nowarn", *(["--reverse"] if reverse else [])]
+        options = ["--cached", "--3way", "--whitespace=nowarn", "--no-ignore-whitespace"]
         try:
-            index.git("apply", *options, stdin=patch)
+            index.git("apply", *options, *(["--reverse"] if reverse else []), stdin=patch)
         except GitError as error:
             # git exits 1 for a patch that does not apply, and 128 when it cannot do its work.
             if error.status != 1 or os.strerror(errno.ENOSPC) in error.stderr:

@@ -1,6 +1,13 @@
-"""What a workspace gets besides the tracked files: `workspace.copy`, `link` and `setup`."""
+"""What a workspace gets besides the tracked files: `workspace.copy`, `link` and `setup`.
 
-import shutil
+None of it is part of a diff, so whatever an agent or a check did to it is undone before the workspace is used again.
+Copies come from the user's checkout once more. What set-up made comes from a spare, as set-up may take minutes.
+"""
+
+import os
+import posixpath
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,16 +15,22 @@ import msgspec
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.errors import FlowError
+from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import write_atomically
 from dodo_flow.base.layout import LOCK
 from dodo_flow.base.settings import Provisions
 from dodo_flow.base.workflow_language import as_list
+from dodo_flow.workspace import inventory
+from dodo_flow.workspace.git import SUBMODULE, folders_above
 from dodo_flow.workspace.index import Index
+from dodo_flow.workspace.inventory import Inventory
 
 if TYPE_CHECKING:
     from dodo_flow.workspace.workspace import Workspace
 
+_NOT_COPIED_YET = -1
+_UNFINISHED = "unfinished"
+"""A key that is always outdated, for a crash to leave behind."""
 _SETUP_SECONDS = 30 * 60
 _DEPENDENCY_FILES = (
     "*.lock",
@@ -40,52 +53,114 @@ class SetupError(FlowError):
 
 class _Record(Struct):
     key: str = ""
-    paths: list[str] = []
+    paths: set[str] = set()
+    provided: Inventory = {}
+    originals: Inventory = {}
+    """What the copies were made from, in the user's checkout."""
+    made: set[bytes] = set()
+    """The links, and what set-up added, changed or removed."""
 
 
 class Provisioner:
-    """Provisions one workspace, again only when the settings or the project's dependency files change."""
+    """Provisions one workspace. Its paths are relative to the workspace's top."""
 
-    def __init__(self, workspace: "Workspace", index: Index, record_file: Path, wanted: Provisions) -> None:
+    def __init__(self, workspace: "Workspace", index: Index, slot: Path, wanted: Provisions) -> None:
         self._workspace = workspace
+        self._top = workspace.top
+        self._checkout = workspace.repository.checkout.top
         self._index = index
-        self._wanted = wanted
-        self._record_file = record_file
-        self._checkout = workspace.repository.checkout.top / workspace.repository.prefix
-        self._record = (
-            msgspec.json.decode(record_file.read_bytes(), type=_Record) if record_file.exists() else _Record()
-        )
+        self._setup = as_list(wanted.setup)
+        self.links = self._present(wanted.link)
+        self._copies = [path for path in self._present(wanted.copy) if not _is_within(path, self.links)]
+        self._spare = slot / "spare"
+        self._record_file = slot / "provisions.msgpack"
+        try:
+            self._record = msgspec.msgpack.decode(self._record_file.read_bytes(), type=_Record)
+        except (FileNotFoundError, msgspec.DecodeError):
+            self._record = _Record()
 
     @property
-    def paths(self) -> list[str]:
-        """Relative to the workspace's top. They survive a reset, and are no part of any diff."""
+    def paths(self) -> set[str]:
+        """They survive a reset, and are no part of any diff."""
         return self._record.paths
 
-    def refresh(self) -> bool:
-        """Provision the freshly reset workspace if it needs it, and say whether it did."""
-        key = self._key()
-        if key == self._record.key and self._is_intact():
-            return False
-        self._save(_Record())
-        self._index.git("clean", "-ffdxq")
-        for path in self._present(self._wanted.link):
-            self._vacate(path).symlink_to(self._checkout / path)
-        for path in self._present(self._wanted.copy):
-            if (self._checkout / path).is_dir():
-                shutil.copytree(self._checkout / path, self._vacate(path), symlinks=True)
-            else:
-                shutil.copy2(self._checkout / path, self._vacate(path))
-        # A sandbox must see the links' targets during set-up.
-        self._record = _Record(paths=self._untracked())
-        for command in as_list(self._wanted.setup):
-            self._set_up(command)
-        self._save(_Record(key, self._untracked()))
-        return True
+    def is_outdated(self) -> bool:
+        """Whether the settings have changed, or what set-up goes by."""
+        return self._key() != self._record.key
 
-    def _is_intact(self) -> bool:
-        root, links = self._workspace.root, self._present(self._wanted.link)
-        are_true = all((root / path).resolve() == (self._checkout / path).resolve() for path in links)
-        return are_true and all((self._workspace.top / path).exists() for path in self.paths)
+    def forget(self) -> None:
+        self._save(_Record())
+        inventory.remove(self._spare)
+        vars(self).pop("_originals", None)
+
+    def provide(self) -> None:
+        """From nothing, in a workspace that has just been reset. Set-up may change tracked files too."""
+        key = self._key()
+        self.forget()
+        self._index.git("clean", "-ffdxq")
+        self._record = record = _Record(_UNFINISHED, _outermost([*self._copies, *self.links]))
+        self.restore()
+        for path in self.links:
+            self._link(path)
+        for command in self._setup:
+            self._set_up(command)
+        record.paths = _outermost([*record.paths, *self._untracked()])
+        held, _ = self._survey()
+        record.made = inventory.differing(record.provided, held)
+        record.key, record.provided = key, held
+        inventory.copy(record.made & held.keys(), self._top, self._spare)
+        self._save(record)
+
+    def restore(self) -> None:
+        """Make the provided paths hold just what was provided, and any other submodule nothing."""
+        record = self._record
+        held, tracked = self._survey()
+        outdated = inventory.differing(record.originals, self._originals) - record.made
+        wanted = record.provided | dict.fromkeys(outdated, _NOT_COPIED_YET)
+        # A file named .git leads to a submodule's repository, which a workspace does not have.
+        unwanted = [*tracked, *(outdated - self._originals.keys()), *(n for n in wanted if n.endswith(b"/.git"))]
+        for name in unwanted:
+            wanted.pop(name, None)
+        wrong = inventory.differing(wanted, held)
+        for name in sorted(wrong & held.keys(), reverse=True):
+            inventory.remove(self._top / os.fsdecode(name))
+        missing = wrong & wanted.keys()
+        inventory.copy(missing & record.made, self._spare, self._top)
+        inventory.copy(missing - record.made, self._checkout, self._top, through=self._copies)
+        if missing or outdated:
+            record.provided, record.originals = self._survey()[0], self._originals
+            self._save(record)
+
+    @cached_property
+    def _originals(self) -> Inventory:
+        return inventory.take(self._checkout, self._copies, through_links=True)
+
+    def _survey(self) -> tuple[Inventory, set[bytes]]:
+        """What is in the provided paths and the submodules, and apart from that, the names there that are git's."""
+        has_submodules = (self._top / ".gitmodules").exists()
+        if not self.paths and not has_submodules:
+            return {}, set()
+        entries = self._index.entries([] if has_submodules else self.paths)
+        submodules = {path for path, entry in entries.items() if entry.startswith(SUBMODULE)}
+        places = _outermost([*self.paths, *submodules])
+        for path in places:
+            if not (self._top / path).parent.resolve().is_relative_to(self._top.resolve()):
+                raise SetupError(f"{path} is behind a link that leaves the workspace", "See workspace in flow.yaml.")
+        files = [path for path in entries if path not in submodules and _is_within(path, places)]
+        folders = {*(submodules - {*self.links}), *(above for path in files for above in folders_above(path))}
+        tracked = set(map(os.fsencode, [*files, *(f"{folder}/" for folder in folders)]))
+        held = inventory.take(self._top, places)
+        for name in tracked:
+            held.pop(name, None)
+        return held, tracked
+
+    def _link(self, path: str) -> None:
+        if any(not entry.startswith(SUBMODULE) for entry in self._index.entries([path]).values()):
+            raise UsageError(f"{path} cannot be linked, as git tracks files there", "Move it to workspace.copy.")
+        place = self._top / path
+        place.parent.mkdir(parents=True, exist_ok=True)
+        inventory.remove(place)
+        place.symlink_to(self._checkout / path)
 
     def _set_up(self, command: str) -> None:
         done = self._workspace.run(["sh", "-c", command], timeout=_SETUP_SECONDS, network=True)
@@ -96,31 +171,32 @@ class Provisioner:
             )
 
     def _untracked(self) -> list[str]:
-        """A folder that the user named is listed by that name, so that new files beside it still count."""
-        prefix = self._workspace.repository.prefix
-        named = [prefix + path for path in self._present(self._wanted.link + self._wanted.copy)]
+        """Less the folders above what the user named, so that new files beside that still count."""
+        above = {folder for path in self.paths for folder in folders_above(path)}
         found = (path.rstrip("/") for path in self._index.git.fields("ls-files", "--others", "--directory", "-z"))
-        return sorted({*named, *(path for path in found if not any(each.startswith(f"{path}/") for each in named))})
+        return [path for path in found if path not in above]
 
     def _key(self) -> str:
-        if self._wanted == Provisions():
-            return ""
-        dependencies = self._index.git("ls-files", "--stage", "--", *_DEPENDENCY_FILES)
-        copied = [(self._checkout / path).stat().st_mtime_ns for path in self._present(self._wanted.copy)]
-        linked = self._present(self._wanted.link)
-        return xxh3_128_hexdigest(msgspec.json.encode([self._wanted, copied, linked]) + dependencies)
+        named = [self._copies, self.links, self._setup]
+        if not self._setup:
+            return xxh3_128_hexdigest(msgspec.json.encode(named)) if any(named) else ""
+        dependencies = self._index.git("ls-files", "--stage", "-z", "--", *_DEPENDENCY_FILES)
+        copied = [(self._checkout / path).stat().st_mtime_ns for path in self._copies]
+        return xxh3_128_hexdigest(msgspec.json.encode([named, copied]) + dependencies)
 
     def _present(self, paths: list[str]) -> list[str]:
-        return [path.strip("/") for path in paths if (self._checkout / path.strip("/")).exists()]
-
-    def _vacate(self, path: str) -> Path:
-        place = self._workspace.root / path
-        place.parent.mkdir(parents=True, exist_ok=True)
-        if place.is_dir() and not place.is_symlink():
-            shutil.rmtree(place)
-        place.unlink(missing_ok=True)
-        return place
+        from_top = (posixpath.normpath(self._workspace.repository.prefix + path.strip("/")) for path in paths)
+        return [path for path in from_top if (self._checkout / path).exists()]
 
     def _save(self, record: _Record) -> None:
         self._record = record
-        write_atomically(self._record_file, msgspec.json.encode(record))
+        write_atomically(self._record_file, msgspec.msgpack.encode(record))
+
+
+def _is_within(path: str, places: Collection[str]) -> bool:
+    return any(each in places for each in (path, *folders_above(path)))
+
+
+def _outermost(paths: Collection[str]) -> set[str]:
+    every = set(paths)
+    return {path for path in every if every.isdisjoint(folders_above(path))}

@@ -19,9 +19,13 @@ def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: Vi
     home = Path.home()
     command = [*engine, "run", "--rm", "--interactive", f"--name={name}", "--pull=never", "--read-only"]
     command += ["--cap-drop=ALL", "--security-opt=no-new-privileges", "--tmpfs=/tmp:exec,mode=1777"]
+    # By default the engine would keep a copy of all output, and podman would take ten seconds over a removal.
+    command += ["--log-driver=none", "--stop-timeout=0"]
     if sandbox.use == "podman":
         # podman would copy proxy variables in, and SELinux would bar the mounts unless they were relabelled.
         command += ["--http-proxy=false", "--security-opt=label=disable"]
+        # The container's root is the user who runs podman. An image's own user could not write in the workspace.
+        command += [] if any(option.startswith("--userns") for option in sandbox.options) else ["--user=0:0"]
     else:
         command.append(f"--user={os.getuid()}:{os.getgid()}")
     command.append(_mount(Mount(view.home, home, True)) if view.home else f"--tmpfs={home}:exec,mode=1777")
@@ -32,7 +36,7 @@ def wrap(sandbox: Sandbox, argv: Sequence[str], env: Mapping[str, str], view: Vi
     command += _options(sandbox.options, view.network)
     command += [f"--entrypoint={argv[0]}", str(sandbox.image), *argv[1:]]
     # A container belongs to its engine, and may outlive the client that started it.
-    remove = [*engine, "rm", "--force", *(["--time=0"] if sandbox.use == "podman" else []), name]
+    remove = [*engine, "rm", "--force", name]
     # The engine finds its helpers on PATH.
     return command, {**env, "PATH": os.environ.get("PATH", os.defpath), CLEAN_UP_VARIABLE: shlex.join(remove)}
 

@@ -14,11 +14,14 @@ from functools import cached_property
 from pathlib import Path
 from threading import Event
 
+from msgspec import Struct
+
 from dodo_flow.base import mutex, process
 from dodo_flow.base.files import cache_folder
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
-from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace import inventory
+from dodo_flow.workspace.git import GitError, Repository, require_version
 from dodo_flow.workspace.index import Index, excluding
 from dodo_flow.workspace.provisions import Provisioner
 from dodo_flow.workspace.sandbox import confine
@@ -32,38 +35,55 @@ _WITHHELD_SETTINGS = re.compile(
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
 
 
+class _Capture(Struct):
+    tree: str
+    changed: list[str]
+
+
 class Workspace:
     def __init__(self, repository: Repository, slot: Path, settings: Settings, cancel: Event) -> None:
+        require_version()
         self.repository = repository
         self.top = slot / "work" / repository.top.name
         self.root = self.top / repository.prefix
         self.top.mkdir(parents=True, exist_ok=True)
         self._settings = settings
         self._cancel = cancel
-        self._index_file = slot / "index"
-        # The slot is ours alone, so a lock on its index was left by a process that died.
-        (slot / "index.lock").unlink(missing_ok=True)
+        # The slot is ours alone, so a lock on an index was left by a process that died.
+        for lock in slot.glob("*index.lock"):
+            lock.unlink()
+        self._index_file, self._captured_file = slot / "index", slot / "captured-index"
         self._index = Index.private(repository, self._index_file, self.top)
-        self._provisioner = Provisioner(self, self._index, slot / "provisions.json", settings.workspace)
+        self._provisioner = Provisioner(self, self._index, slot, settings.workspace)
+        self._captured: _Capture | None = None
 
     def load(self, tree: str, *, head: str, provision: bool = True) -> None:
         """Hold exactly `tree`, staged on top of the commit `head`, and what was provisioned."""
-        self._index.git("read-tree", "--reset", "-u", tree)
-        self._make_clone(head)
-        self._index.git("clean", "-ffdxq", *excluding(self._provisioner.paths))
-        if provision and self._provisioner.refresh():
-            self.load(tree, head=head, provision=False)
+        try:
+            self._reset(tree, head, provision)
+        except (GitError, FileNotFoundError, PermissionError):
+            # Whatever was left here, or is gone from the cache, must not spoil this workspace for good.
+            self._provisioner.forget()
+            self._index_file.unlink(missing_ok=True)
+            inventory.remove(self.top)
+            self.top.mkdir()
+            self._reset(tree, head, provision=True)
 
     def capture(self, *, also: Iterable[str] = ()) -> str:
         """The files as they are now, as a tree. `also` names project files to take even if git ignores them."""
+        # In a copy of the index, so that the next load still finds these files changed and checks them out afresh.
+        # A mode or a line ending that git did not record must not help a check to pass.
+        shutil.copy2(self._index_file, self._captured_file)
+        index = Index.private(self.repository, self._captured_file, self.top)
         forced = [self.repository.prefix + path for path in also]
-        self._index.add_everything(unless=self._provisioner.paths, also=forced)
-        return self._index.tree()
+        changed = index.add_everything(unless=self._provisioner.paths, also=forced)
+        self._captured = _Capture(index.tree(), changed)
+        return self._captured.tree
 
     def run(
         self, argv: Sequence[str], *, timeout: float, cwd: Path | None = None, network: bool = False
     ) -> process.Finished:
-        cwd = cwd or self.root
+        cwd, self._captured = cwd or self.root, None
         argv, env = confine(
             argv,
             self.environment,
@@ -84,17 +104,12 @@ class Workspace:
     @property
     def linked(self) -> list[Path]:
         """Where the links lead, by the settings: an agent can turn the links themselves."""
-        checkout = self.repository.top / self.repository.prefix
-        return [(checkout / path.strip("/")).resolve() for path in self._settings.workspace.link]
+        return [(self.repository.checkout.top / path).resolve() for path in self._provisioner.links]
 
     @property
     def readable(self) -> list[Path]:
         """What is used from outside the workspace, for a sandbox to let through."""
-        return [path for path in (self.repository.common_dir / "objects", self.hooks, *self.linked) if path.exists()]
-
-    @cached_property
-    def hooks(self) -> Path:
-        return Path(self.repository.checkout.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+        return [path for path in (*self._object_folders(), *self._hook_files(), *self.linked) if path.exists()]
 
     @property
     def environment(self) -> dict[str, str]:
@@ -109,6 +124,44 @@ class Workspace:
             environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
         return environment
 
+    def _reset(self, tree: str, head: str, provision: bool) -> None:
+        self._check_out(tree)
+        self._make_clone(head)
+        if provision and self._provisioner.is_outdated():
+            self._provisioner.provide()
+            self._reset(tree, head, provision=False)
+        else:
+            self._index.git("clean", "-ffdxq", *excluding(self._provisioner.paths))
+            self._provisioner.restore()
+
+    def _check_out(self, tree: str) -> None:
+        captured, self._captured = self._captured, None
+        if captured is None or captured.tree != tree:
+            self._index.git("read-tree", "--reset", "-u", tree)
+            return
+        # Every file was looked at a moment ago, and nothing has run since.
+        for path in captured.changed:
+            inventory.remove(self.top / path)
+        self._captured_file.replace(self._index_file)
+        self._index.check_out(captured.changed)
+
+    def _object_folders(self) -> list[Path]:
+        """A repository that was cloned with `--reference` borrows objects itself."""
+        folders = [self.repository.common_dir / "objects"]
+        for folder in folders:
+            if (alternates := folder / "info/alternates").exists():
+                named = ((folder / line).resolve() for line in os.fsdecode(alternates.read_bytes()).splitlines())
+                folders += [each for each in named if each not in folders]
+        return folders
+
+    def _hook_files(self) -> list[Path]:
+        """husky's hooks, in `.husky/_`, pass in silence if they cannot see the user's scripts in the folder above."""
+        folder = self.repository.hooks
+        if not folder.is_dir():
+            return []
+        targets = (hook.resolve() for hook in folder.iterdir() if hook.is_symlink() and hook.is_file())
+        return [folder.parent if folder.name == "_" else folder, *targets]
+
     def _own(self, entry: str, *, only_if_present: bool) -> str:
         if not os.path.isabs(entry) or not Path(entry).resolve().is_relative_to(self.repository.checkout.top):
             return entry
@@ -118,9 +171,7 @@ class Workspace:
     def _make_clone(self, head: str) -> None:
         """What `git clone --shared` would make, with no remote and no branch. See gitrepository-layout(5)."""
         git_dir = self.top / ".git"
-        if git_dir.is_dir() and not git_dir.is_symlink():
-            shutil.rmtree(git_dir)
-        git_dir.unlink(missing_ok=True)
+        inventory.remove(git_dir)
         (git_dir / "objects/info").mkdir(parents=True)
         (git_dir / "refs").mkdir()
         (git_dir / "objects/info/alternates").write_bytes(os.fsencode(self.repository.common_dir / "objects") + b"\n")

@@ -18,7 +18,7 @@ from pathlib import Path
 from dodo_flow.__main__ import main
 
 # The others only read, or add objects that nothing refers to yet.
-GIT_WRITERS = {"clean", "read-tree", "switch", "update-index", "update-ref"}
+GIT_WRITERS = {"checkout-index", "clean", "read-tree", "switch", "update-index", "update-ref"}
 
 
 def step_for(event, arguments):

@@ -178,3 +178,15 @@ def test_wide_writes_do_not_wait_for_uncommitted_settings_or_the_imported_plan(p
     planned.approve().configure(review="broad")
     planned.flow("build", "task:1.1")
     assert planned.git("status", "--porcelain").splitlines() == [" M flow.yaml", "?? plan.json"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("obstacle", ["calc", "calc/one.sh/deep/notes"])
+def test_an_ignored_file_that_is_in_the_way_of_a_new_one_stops_the_commit(approved, obstacle):
+    approved.write(".git/info/exclude", "/calc\n!/calc/\nnotes\n")
+    mine, head = approved.write(obstacle, "mine\n"), approved.git("rev-parse", "HEAD")
+    assert f"writes: {obstacle}." in approved.flow("build", "task:1.1", exit=3).stdout
+    assert (mine.read_text(), approved.git("rev-parse", "HEAD")) == ("mine\n", head)
+    mine.unlink()
+    approved.flow("build", "task:1.1")
+    assert (approved.read("calc/one.sh"), approved.calls()) == ("echo 1\n", ["task:1.1", "task:1.1/review"])

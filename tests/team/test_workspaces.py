@@ -79,3 +79,13 @@ def test_a_link_that_an_agent_turned_is_put_back_before_the_checks(planned, tmp_
     (tmp_path / "answer").write_text("right\n")
     planned.approve().script(f"os.remove('vendor'); os.symlink({str(tmp_path)!r}, 'vendor')")
     assert "`grep right vendor/answer` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr
+
+
+def test_an_agent_cannot_pass_a_check_by_changing_a_provided_file(planned):
+    planned.write(".gitignore", "vendor\n")
+    planned.write("vendor/answer", "wrong\n")
+    planned.configure(workspace={"copy": ["vendor"], "setup": "echo wrong > made"}, limits={"attempts": 1})
+    planned.replace(CONTRACT, "run: sh tests/one.sh", "run: grep right vendor/answer made")
+    planned.commit("Provisions")
+    planned.approve().script("write('vendor/answer', 'right'); write('made', 'right')")
+    assert "`grep right vendor/answer made` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr

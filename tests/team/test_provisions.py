@@ -1,0 +1,101 @@
+"""What a workspace is given is no part of any diff, so nothing that is done to it may last."""
+
+import os
+import shutil
+
+import pytest
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.workspace.workspace import pool_folder
+from tests.support.project import Project
+from tests.support.workspaces import loaded, shell
+
+MAKE = "mkdir -p deps/a deps/empty; echo one > deps/a/lib; ln -s a/lib deps/bin"
+SHOW = "find deps | sort | xargs ls -ld | cut -c1-10; cat deps/bin"
+ALTERATIONS = (
+    "echo two > deps/a/lib",
+    "cp -p deps/a/lib old; echo two > deps/a/lib; touch -r old deps/a/lib",
+    "chmod +x deps/a/lib",
+    "mkdir deps/new; touch deps/new/file deps/a/new",
+    "rm -r deps/a deps/empty",
+    "rm deps/a/lib; mkdir deps/a/lib; rmdir deps/empty; touch deps/empty",
+    "ln -sf empty deps/bin",
+    "mv deps other; ln -s other deps",
+)
+
+
+@pytest.mark.parametrize("way", ["copy", "setup"])
+def test_whatever_is_done_to_provided_files_is_undone_with_no_new_set_up(repository, tmp_path, way):
+    shell(repository, MAKE)
+    provisions = {"copy": ["./deps/"]} if way == "copy" else {"setup": f"{MAKE}; echo x >> {tmp_path}/setups"}
+    for alteration in (*ALTERATIONS, "true"):
+        with loaded(repository, **provisions) as workspace:
+            assert shell(workspace, SHOW) == shell(repository, SHOW)
+            shell(workspace, alteration)
+    assert way == "copy" or (tmp_path / "setups").read_text() == "x\n"
+
+
+def test_files_that_were_left_alone_are_not_written_again(repository):
+    shell(repository, MAKE)
+    with loaded(repository, copy=["deps"]) as workspace:
+        before = (workspace.root / "deps/a/lib").stat().st_ctime_ns
+        shell(workspace, "touch deps/a/cache; rm deps/bin")
+    with loaded(repository, copy=["deps"]) as workspace:
+        assert (workspace.root / "deps/a/lib").stat().st_ctime_ns == before
+
+
+def test_a_copy_follows_the_checkout_but_keeps_what_set_up_did_to_it(repository):
+    shell(repository, "mkdir -p deps/a; cd deps/a; echo old | tee edited patched gone pruned")
+    provisions = {"copy": ["deps"], "setup": "echo patched > deps/a/patched; rm deps/a/pruned"}
+    with loaded(repository, **provisions) as workspace:
+        shell(workspace, "cd deps/a; echo spoilt | tee patched pruned")
+    shell(repository, "cd deps/a; echo newer | tee edited added; rm gone")
+    with loaded(repository, **provisions) as workspace:
+        assert shell(workspace, "cd deps/a; grep . *").split() == ["added:newer", "edited:newer", "patched:patched"]
+
+
+def test_tracked_files_in_a_copied_folder_are_the_trees_and_in_a_linked_one_are_refused(repository):
+    repository.write("config/shared", "committed\n")
+    repository.commit("Settings")
+    shell(repository, "echo mine | tee config/shared config/local")
+    with loaded(repository, copy=["config"]) as workspace:
+        assert shell(workspace, "cat config/*; echo agent | tee config/*").split() == ["mine", "committed", "agent"]
+        workspace.load(workspace.capture(), head=workspace.repository.head())
+        assert shell(workspace, "cat config/*").split() == ["mine", "agent"]
+    with pytest.raises(FlowError, match="config cannot be linked"), loaded(repository, link=["config"]):
+        pass
+
+
+@pytest.mark.parametrize("way", ["none", "copy", "link", "setup"])
+def test_a_submodule_holds_only_what_was_provided(repository, way):
+    repository.git("clone", "-q", ".", "../lib")
+    add = ["-c", "protocol.file.allow=always", "submodule", "add", "-q", str(repository.root.with_name("lib"))]
+    repository.git(*add)
+    repository.commit("A submodule")
+    update = "git -c protocol.file.allow=always submodule -q update --init"
+    provisions = {"none": {}, "setup": {"setup": update}}.get(way, {way: ["lib"]})
+    with loaded(repository, **provisions) as workspace:
+        shell(workspace, "true" if way == "link" else "git status -s; touch lib/stub")
+        assert workspace.capture() == repository.git("rev-parse", "HEAD^{tree}")
+    with loaded(repository, **provisions) as workspace:
+        assert shell(workspace, "ls lib/").split() == ([] if way == "none" else ["README.md"])
+
+
+def test_a_mode_or_a_line_ending_that_git_does_not_record_is_gone_before_the_checks(repository):
+    repository.git("config", "core.fileMode", "false")
+    repository.write(".git/info/attributes", "* text eol=lf\n")
+    with loaded(repository) as workspace:
+        shell(workspace, r"printf 'true\r\n' > run; chmod +x run")
+        workspace.load(workspace.capture(), head=workspace.repository.head())
+        assert Project(workspace.root).contents()["run"] == b"true\n"
+        assert not os.access(workspace.root / "run", os.X_OK)
+
+
+@pytest.mark.parametrize("part", ["index", "spare", "provisions.msgpack"])
+def test_a_workspace_that_was_damaged_in_the_cache_is_made_again(repository, part):
+    with loaded(repository, setup=MAKE) as workspace:
+        shell(workspace, "echo two | tee deps/a/lib README.md")
+    place = pool_folder(workspace.repository) / "0" / part
+    shutil.rmtree(place) if place.is_dir() else place.write_text("damaged")
+    with loaded(repository, setup=MAKE) as workspace:
+        assert shell(workspace, "cat deps/bin README.md") == "one\nA project.\n"

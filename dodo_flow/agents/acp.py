@@ -56,7 +56,8 @@ class Acp(Adapter):
             case "usage_update" if event["cost"]["currency"] == "USD":
                 turn.usd = max(event["cost"]["amount"] - self.job.earlier_usd, 0)
             case "failed":
-                status = _STATUSES.get(event["code"], event["code"])
+                code: int = event["code"]
+                status = _STATUSES.get(code, code)
                 self.fail(event["message"], status if 400 <= status < 600 else None)
             case "ended":
                 reason = event["stopReason"]

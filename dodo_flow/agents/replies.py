@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_origin, get_type_hints
 
 import msgspec
 
@@ -28,7 +28,7 @@ def schema_of(shape: type) -> dict[str, Any]:
 
 def parse(text: str, shape: type[T]) -> T:
     """The last JSON object in `text`, fenced or bare. An earlier one may be a draft, or a quotation."""
-    fields = {field.encode_name: field.type for field in msgspec.structs.fields(shape)}
+    fields = get_type_hints(shape)
     if (found := _last_object(text, set(fields))) is None:
         raise UnusableReplyError("the reply does not end with a JSON object")
     # Models write null for what they have nothing to say of, and "PASS" for "pass".

@@ -1,22 +1,21 @@
 """`flow watch`: one loop that sleeps until a file changes, a person speaks, a build ends or a build is due."""
 
-import os
 import queue
 import time
 from collections.abc import Callable
 from enum import Enum, auto
-from pathlib import Path
 
 from dodo_flow.agents.choice import named
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
 from dodo_flow.base.layout import CHANGES, LOCK
-from dodo_flow.base.settings_file import user_settings_file
+from dodo_flow.base.user_folders import outside_settings_files
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.check import refuse_unknown
 from dodo_flow.ops.watch_build import BackgroundBuild
 from dodo_flow.ops.watch_change import Notice, Request, WatchedChange
-from dodo_flow.ops.watch_files import Lookout, Reads, RecordedCheckout, places
+from dodo_flow.ops.watch_files import Lookout
+from dodo_flow.ops.watch_reads import Reads, RecordedCheckout, places
 
 # A save is several steps, between which the file is empty or absent.
 _SAVE_SECONDS = 0.03
@@ -42,8 +41,8 @@ class Watcher:
         self._active_at_start = project.change_ids()
         self._changes: dict[str, WatchedChange] = {}
         self._reads = Reads()
-        outside = (Path(each) for each in (user_settings_file(), os.environ.get("FLOW_CONFIG")) if each)
-        self._outside_settings = Reads(places(file.absolute() for file in outside if file.parent.is_dir()))
+        outside = (file.absolute() for file in outside_settings_files() if file.parent.is_dir())
+        self._outside_settings = Reads(places(outside))
         self._pause = ""
         self._is_announced = False
         self._build: BackgroundBuild | None = None
@@ -89,8 +88,7 @@ class Watcher:
             self._survey()
             everything = everything or was_paused or any(map(self._outside_settings.include, paths))
         for name, change in {} if self._pause else self._changes.items():
-            reads = change.sight.reads
-            if everything or name == ended or reads == Reads() or any(map(reads.include, paths)):
+            if everything or name == ended or change.may_differ_after(paths):
                 change.look(self._build if self._build and self._build.change == name else None)
         if lookout.cover([self._reads, *(each.sight.reads for each in self._changes.values())], paths):
             self._inbox.put(_Signal.LOOK_AGAIN)

@@ -17,7 +17,7 @@ from dodo_flow.engine.landing import BusyError, writing
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import with_predecessors
 from dodo_flow.ops.watch_build import BackgroundBuild
-from dodo_flow.ops.watch_files import Reads
+from dodo_flow.ops.watch_reads import Reads
 from dodo_flow.ops.watch_sight import Sight, Work, goals, is_unrecorded, look, selected, work_in
 
 _LONGEST_WAIT_SECONDS = 600.0
@@ -65,6 +65,10 @@ class WatchedChange:
         if assessment and any(is_unrecorded(assessment, name) for name in assessment.targets):
             with contextlib.suppress(FlowError), writing(assessment.change.project, self.name, patience=0):
                 settle(Assessment(assessment.change.reread()))
+
+    def may_differ_after(self, changed: Sequence[str]) -> bool:
+        """Whether a look could show something new, once these paths have changed."""
+        return not self._looks or any(map(self.sight.reads.include, changed))
 
     def look(self, building: BackgroundBuild | None) -> None:
         """A file has changed, so the quiet starts again."""

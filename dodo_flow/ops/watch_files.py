@@ -1,25 +1,30 @@
-"""Which files a verdict rests on, and hearing when they change.
-
-Nothing here knows what a workflow declares. Whatever was read to judge a change is what gets watched, so the two
-cannot disagree.
-"""
+"""Hearing when files change: from the system's events where it sends them, and else by polling."""
 
 import contextlib
 import errno
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
+import psutil
 from watchdog import events
 from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
-from dodo_flow.base.errors import UsageError
-from dodo_flow.base.tree import Checkout
+from dodo_flow.base.layout import OPENSPEC
+from dodo_flow.ops.watch_reads import Reads as Reads
+from dodo_flow.ops.watch_reads import RecordedCheckout as RecordedCheckout
+from dodo_flow.ops.watch_reads import is_within
+from dodo_flow.ops.watch_reads import places as places
 
 _POLL_SECONDS = 1.0
+# On these a watch starts, but hears nothing that the other side does. Under WSL, a Windows drive is 9p or drvfs.
+_SILENT_FILE_SYSTEMS = ("9p", "drvfs", "nfs", "nfs4", "cifs", "smb3", "smbfs", "vboxsf", "fuse.sshfs")
+# On macOS every watch is deep, and watchdog makes a shallow one by dropping events. It also drops those for the
+# folders directly inside, such as `.git/rebase-merge`.
+_IS_FSEVENTS = getattr(Observer, "__name__", "") == "FSEventsObserver"
 
 # Opening and closing are left out, or flow's own reading would wake it. So is a folder's "modified", which only
 # repeats what happened inside. A save by rename arrives as a move, or as a deletion and a creation.
@@ -36,83 +41,55 @@ _HEARD: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class Reads(Struct, frozen=True):
-    """Absolute paths, present or not: files, folders read to any depth, and folders of which only the top was."""
+class _Ear(events.FileSystemEventHandler):
+    def __init__(self, folder: str, is_deep: bool, heard: Callable[[str], None]) -> None:
+        self._folder = folder
+        self._is_deep = is_deep
+        self._heard = heard
 
-    files: frozenset[str] = frozenset()
-    trees: frozenset[str] = frozenset()
-    listings: frozenset[str] = frozenset()
-
-    def include(self, path: str) -> bool:
-        if path in self.files or os.path.dirname(path) in self.listings:
-            return True
-        # Wildcards pass over hidden files, which is where editors and flow keep their temporary ones.
-        if any(_is_within(path, tree) and "/." not in path[len(tree) :] for tree in self.trees):
-            return True
-        return any(_is_within(each, path) for each in (*self.files, *self.trees, *self.listings))
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+            if self._is_deep or self._folder in (path, os.path.dirname(path)):
+                self._heard(path)
 
 
-class RecordedCheckout(Checkout):
-    """Notes what is asked of it, be the answer a file, an absence or an error."""
+class Lookout:
+    """Calls `heard`, from another thread, with each path that changes in the folders that it covers.
 
-    def __init__(self, root: Path) -> None:
-        super().__init__(root)
-        self._root = root
-        self._asked: tuple[set[str], set[str], set[str]] = (set(), set(), set())
-
-    def read(self, path: str) -> bytes | None:
-        self._asked[0].add(path)
-        return super().read(path)
-
-    def files(self, folder: str) -> list[str]:
-        self._asked[1].add(folder)
-        return super().files(folder)
-
-    def folders(self, folder: str) -> list[str]:
-        self._asked[2].add(folder)
-        return super().folders(folder)
-
-    def reads(self) -> Reads:
-        return Reads(*(places(self._root / path for path in paths) for paths in self._asked))
-
-
-def places(paths: Iterable[Path]) -> frozenset[str]:
-    """Each path, and where it leads if it passes through a link."""
-    return frozenset(place for path in paths for place in (str(path), os.path.realpath(path)))
-
-
-class Lookout(events.FileSystemEventHandler):
-    """Calls `heard`, from another thread, with each path that changes in the folders that it covers."""
+    After events were lost, that path is the folder itself.
+    """
 
     def __init__(self, root: Path, heard: Callable[[str], None], *, poll: bool) -> None:
-        self._openspec = os.path.realpath(root / "openspec")
+        self._root = os.path.realpath(root)
+        self._openspec = os.path.realpath(root / OPENSPEC)
         self._heard = heard
-        self._observer = PollingObserver(timeout=_POLL_SECONDS) if poll else Observer()
-        self._watches: dict[tuple[str, bool], ObservedWatch] = {}
+        self._always_polls = poll
+        self._native = Observer()
+        self._poller = PollingObserver(timeout=_POLL_SECONDS)
+        self._running = contextlib.ExitStack()
+        self._file_systems = {disk.mountpoint.rstrip("/"): disk.fstype for disk in psutil.disk_partitions(all=True)}
+        self._endings: dict[tuple[str, bool], Callable[[], None]] = {}
+        """What ends the watch on each folder, deep or not."""
 
     def __enter__(self) -> "Lookout":
-        self._observer.start()
+        self._running.enter_context(self._native)
+        self._running.enter_context(self._poller)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._observer.stop()
-        self._observer.join()
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        for path in filter(None, (event.src_path, event.dest_path)):
-            self._heard(os.fsdecode(path))
+        self._running.close()
 
     def cover(self, all_reads: Iterable[Reads], changed: Iterable[str]) -> bool:
         """Watch these and no more. True if a watch is new: what happened there since the reading went unheard."""
         wanted = self._folders_for(all_reads)
         # A watch ends with its folder, even if another of that name comes at once, as when git switches branch.
-        replaced = {key for path in changed for key in self._watches if _is_within(key[0], path)}
-        for key in (self._watches.keys() - wanted) | replaced:
-            self._observer.unschedule(self._watches.pop(key))
-        new = wanted - self._watches.keys()
-        for folder, recursive in new:
+        replaced = {key for path in changed for key in self._endings if is_within(key[0], path)}
+        for key in (self._endings.keys() - wanted) | replaced:
+            self._endings.pop(key)()
+        new = wanted - self._endings.keys()
+        for folder, is_deep in new:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                self._watches[folder, recursive] = self._schedule(folder, recursive)
+                self._endings[folder, is_deep] = self._begin(folder, is_deep)
         return bool(new)
 
     def _folders_for(self, all_reads: Iterable[Reads]) -> set[tuple[str, bool]]:
@@ -122,22 +99,35 @@ class Lookout(events.FileSystemEventHandler):
             wanted |= {(folder, False) for folder in (*map(os.path.dirname, reads.files), *reads.listings)}
             wanted |= {(folder, True) for folder in reads.trees}
         found = set()
-        for folder, recursive in wanted:
-            if _is_within(folder, self._openspec):
-                folder, recursive = self._openspec, True
-            while not os.path.isdir(folder):
-                folder, recursive = os.path.dirname(folder), False
-            found.add((os.path.realpath(folder), recursive))
-        return found
+        for folder, is_deep in wanted:
+            if is_within(folder, self._openspec):
+                folder, is_deep = self._openspec, True
+            while not (os.path.isdir(folder) and os.access(folder, os.R_OK | os.X_OK)):
+                folder, is_deep = os.path.dirname(folder), False
+            found.add((os.path.realpath(folder), is_deep))
+        # A watch moves with its folder and says nothing of it. Only the folder above hears of a renaming.
+        found |= {(above, False) for folder, _ in found for above in self._above(folder)}
+        return {(folder, is_deep) for folder, is_deep in found if is_deep or (folder, True) not in found}
 
-    def _schedule(self, folder: str, recursive: bool) -> ObservedWatch:
-        try:
-            return self._observer.schedule(self, folder, recursive=recursive, event_filter=_HEARD)
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EMFILE):
-                raise
-            raise UsageError(f"{folder} cannot be watched ({error.strerror})", "Add --poll.") from None
+    def _above(self, folder: str) -> Iterator[str]:
+        while folder != self._root and is_within(folder, self._root):
+            yield (folder := os.path.dirname(folder))
 
+    def _begin(self, folder: str, is_deep: bool) -> Callable[[], None]:
+        def schedule(observer: BaseObserver, *, recursive: bool) -> Callable[[], None]:
+            ear = _Ear(folder, is_deep, self._heard)
+            watch = observer.schedule(ear, folder, recursive=recursive, event_filter=_HEARD)
+            return partial(observer.unschedule, watch)
 
-def _is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(f"{folder}/")
+        if not self._always_polls and self._sends_events(folder):
+            try:
+                return schedule(self._native, recursive=is_deep or _IS_FSEVENTS)
+            except OSError as error:
+                # These are inotify's limits, which an editor with a large project open often uses up.
+                if error.errno not in (errno.ENOSPC, errno.EMFILE):
+                    raise
+        return schedule(self._poller, recursive=is_deep)
+
+    def _sends_events(self, folder: str) -> bool:
+        mount = max((place for place in self._file_systems if is_within(folder, place)), key=len, default="")
+        return self._file_systems.get(mount) not in _SILENT_FILE_SYSTEMS

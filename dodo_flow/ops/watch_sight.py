@@ -10,7 +10,7 @@ from dodo_flow.graph import selection
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target, follows_tasks, with_predecessors
-from dodo_flow.ops.watch_files import Reads, RecordedCheckout
+from dodo_flow.ops.watch_reads import Reads, RecordedCheckout
 
 Work = dict[str, str]
 """Targets that could be built now, each with its `work_key`."""

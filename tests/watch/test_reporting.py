@@ -2,14 +2,17 @@
 
 import os
 import shutil
+import signal
+import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.sflow import CHANGE, DESIGN, LOCK, SPEC
 
-NOTES = {"notes": {"targets": {"draft": {"in": ["/docs/deep/*.md", "request.md"], "out": "draft.md"}}}}
+NOTES = {"notes": {"targets": {"draft": {"in": ["/docs/very/deep/*.md", "request.md"], "out": "draft.md"}}}}
 
 
 def in_place(file, text):
@@ -58,11 +61,24 @@ def test_broken_files_are_named_and_outlived(planned, watch):
 def test_an_input_folder_is_followed_as_it_comes_and_goes(scenario, watch):
     scenario.start(workflow="notes", workflows=NOTES).flow("build")
     watching = watch(scenario, "--status")
-    for name in ("a", "b"):
-        scenario.write(f"docs/deep/{name}.md", "News.\n")
-        watching.expect(f"stale draft: /docs/deep/{name}.md is new")
-        shutil.rmtree(scenario.root / "docs")
+    for name, remove in [("a", shutil.rmtree), ("b", lambda folder: folder.rename(f"{folder}-old"))]:
+        scenario.write(f"docs/very/deep/{name}.md", "News.\n")
+        watching.expect(f"stale draft: /docs/very/deep/{name}.md is new")
+        time.sleep(0.2)
+        remove(scenario.root / "docs/very")
         watching.expect("fresh draft")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="The queue is inotify's.")
+def test_an_edit_is_found_even_if_the_kernel_dropped_its_event(planned, watch):
+    watching = watch(planned, "--status")
+    watching.process.send_signal(signal.SIGSTOP)
+    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
+        (planned.root / f"openspec/.noise-{number % 2}").touch()
+    planned.replace(SPEC, "return 1", "return 11")
+    watching.process.send_signal(signal.SIGCONT)
+    watching.expect("stale design")
 
 
 def test_a_folder_that_is_replaced_at_once_stays_watched(planned, watch):

@@ -1,0 +1,65 @@
+"""Hearing of changes where the system's own events fall short."""
+
+import errno
+import queue
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from dodo_flow.ops import watch_files
+from dodo_flow.ops.watch_files import Lookout
+from dodo_flow.ops.watch_reads import Reads, RecordedCheckout
+
+
+def first_heard(root, act):
+    heard = queue.SimpleQueue()
+    with Lookout(root, heard.put, poll=False) as lookout:
+        lookout.cover([Reads(listings=frozenset([str(root)]))], [])
+        act()
+        return heard.get(timeout=20)
+
+
+@pytest.fixture
+def no_watches_left(monkeypatch):
+    """The machine's limit is not a test's to lower. Gives the folders that were asked for."""
+    asked = []
+
+    def refuse(observer, handler, folder, **_):
+        asked.append(folder)
+        raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+    monkeypatch.setattr(watch_files.Observer, "schedule", refuse)
+    monkeypatch.setattr(watch_files, "_POLL_SECONDS", 0.02)
+    return asked
+
+
+def test_a_folder_past_the_systems_limit_is_polled(tmp_path, no_watches_left):
+    assert first_heard(tmp_path, (tmp_path / "a.md").touch) == str(tmp_path / "a.md")
+    assert no_watches_left == [str(tmp_path)]
+
+
+def test_a_windows_drive_under_wsl_is_polled_unasked(tmp_path, no_watches_left, monkeypatch):
+    mounts = {str(tmp_path): "9p", "/": "ext4"}
+    disks = [SimpleNamespace(mountpoint=place, fstype=kind) for place, kind in mounts.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: disks)
+    assert first_heard(tmp_path, (tmp_path / "a.md").touch) == str(tmp_path / "a.md")
+    assert no_watches_left == []
+
+
+def test_a_watch_that_must_be_deep_passes_on_only_its_top(tmp_path, monkeypatch):
+    monkeypatch.setattr(watch_files, "_IS_FSEVENTS", True)
+    (tmp_path / "objects").mkdir()
+
+    def start_a_rebase():
+        (tmp_path / "objects/ab").touch()
+        (tmp_path / "rebase-merge").mkdir()
+
+    assert first_heard(tmp_path, start_a_rebase) == str(tmp_path / "rebase-merge")
+
+
+def test_every_way_of_reading_a_folder_is_watched(tmp_path):
+    for method in ("files", "folders", "listing"):
+        tree = RecordedCheckout(tmp_path)
+        getattr(tree, method)("designs")
+        assert tree.reads().include(str(tmp_path / "designs/new")), method

@@ -79,14 +79,14 @@ def blocks(text: str, title: re.Pattern[str], labels: Collection[str], short: Co
 
 def listed(value: str) -> list[str]:
     """The names in a value, parted by commas, spaces or a list. Remarks in brackets, and `none`, are left out."""
-    return list(dict.fromkeys(each[1] or each[2].replace("\\", "") for each in _names(value)))
+    return list(dict.fromkeys(each[1] or _unescaped(each[2]) for each in _names(value)))
 
 
 def with_names(value: str, more: Iterable[str]) -> str:
     """`value` with more names at its end. Those are in backticks, so the others must be, or they would be remarks."""
     for each in reversed(_names(value)):
         if bare := each[2]:
-            value = value[: each.start()] + "`" + bare.replace("\\", "") + "`" + value[each.end() :]
+            value = f"{value[: each.start()]}`{_unescaped(bare)}`{value[each.end() :]}"
     return ", ".join([value, *(f"`{name}`" for name in more)])
 
 
@@ -98,6 +98,11 @@ def _names(value: str) -> list[re.Match[str]]:
         alone = {each.start(1) for each in _LONE_PATH.finditer(bare)}
         entries = [each for each in entries if each[1] or each.start() in alone]
     return [each for each in entries if (each[1] or each[2]).casefold().rstrip(".") not in _NOTHING]
+
+
+def _unescaped(name: str) -> str:
+    """A formatter puts a backslash before a symbol, and Windows puts one between folders."""
+    return re.sub(r"\\(?=[\W_])", "", name).replace("\\", "/")
 
 
 def _end_of_short(document: Outline, start: int, end: int) -> int:

@@ -55,9 +55,17 @@ def test_a_note_below_a_field_reaches_the_builder(line, note):
     assert (noted.kind, noted.writes, noted.checks) == (plain.kind, plain.writes, plain.checks)
 
 
-def test_another_name_for_the_dependencies_is_refused():
-    text = PLAN.replace("Depends On", "Dependencies")
-    assert [each.remedy for each in check_tasks("PLAN.md", text, read_plan(text))] == ["Call it 'Depends On'."]
+def test_a_backslash_is_an_escape_or_parts_folders():
+    assert task("`a.py`, `b.py`", r"src\a.py, src/\_\_init\_\_.py").writes == ("src/a.py", "src/__init__.py")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"), [("Depends On", "Dependencies", "sets no order"), ("`b.py`", "`b.py", "a stray backtick")]
+)
+def test_a_field_that_would_be_misread_is_refused(old, new, cause):
+    text = PLAN.replace("Task 2", "none").replace(old, new)
+    (finding,) = check_tasks("PLAN.md", text, read_plan(text))
+    assert cause in finding.message
 
 
 @pytest.mark.parametrize(("line", "status"), [("false && true", 1), ("! true", 1), ("true && true", 0), ("! false", 0)])

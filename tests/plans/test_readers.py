@@ -9,7 +9,7 @@ from dodo_flow.documents.plans import change_files
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.documents.plans.paths import listed_paths
 from dodo_flow.documents.plans.plan import Surroundings
-from tests.plans.examples import GSD, SPEC_KIT
+from tests.plans.examples import GSD, SPEC_KIT, conflux, node, workflow
 
 
 def one_task(inside, *, around=None):
@@ -113,7 +113,9 @@ def test_tasks_under_headings_are_read():
     assert (second.kind, second.after) == ("manual", ("1",))
 
 
-@pytest.mark.parametrize("body", ["```\nnever closed", "<!-- never closed", "- [ ] a box", "## A heading", "> - [x] b"])
+@pytest.mark.parametrize(
+    "body", ["```\nnever closed", "<!-- never closed", "- [ ] a box", "## A heading", "> - [x] b", "a\n\n\xa0\n\nb"]
+)
 def test_no_text_of_a_task_adds_or_hides_another(body):
     text = f'<task id="1" title="A">\n{body}\n</task>\n<task id="2" title="B -->">\nText.\n</task>\n'
     items = read_checklist(change_files.checklist(read_plan("PLAN.md", text)))
@@ -211,3 +213,14 @@ def test_what_a_plan_says_besides_its_tasks_reaches_the_request(text, left_out):
     assert "Keep the API." in request
     assert "Build" not in request
     assert left_out not in request
+
+
+def test_two_equal_findings_are_two_tasks():
+    text = conflux(acceptance_follow_up={"findings": [{"text": "Mend it"}] * 2})
+    assert len({task.id for task in read_plan("tasks.json", text).tasks}) == 2
+
+
+def test_a_pattern_that_overflows_is_refused():
+    check = {"command": "make", "expect": {"stdoutMatches": "a{9999999999}"}}
+    with pytest.raises(FlowError, match="no regular expression"):
+        read_plan("workflow.json", workflow(node("a", acceptance=[check])))

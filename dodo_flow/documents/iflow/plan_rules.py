@@ -100,6 +100,8 @@ def _own_faults(entry: Entry) -> Iterator[_Fault]:
         yield "verification", f"task {task.id} has no real command", "Have the task write the test, and run that."
     if not _is_plain_list(block["depends on"]):
         yield "depends on", f"the dependencies of task {task.id} cannot be read", "Write 'Task 1, Task 2' or 'none'."
+    if "``" in block["files"] or any(line.count("`") % 2 for line in block["files"].split("\n")):
+        yield "files", f"the files of task {task.id} have a stray backtick", "Put each name between two."
     for label in (each.label for each in block.fields if re.fullmatch("depend(?:s|enc(?:y|ies))", each.label)):
         yield label, f"'{label.capitalize()}' sets no order", "Call it 'Depends On'."
     if _is_too_large(entry):

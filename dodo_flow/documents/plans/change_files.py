@@ -1,7 +1,6 @@
 """A plan as the documents of an ordinary change."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from itertools import count
 
@@ -65,7 +64,8 @@ def checklist(plan: Plan) -> str:
         details = paragraphs(_inert(body.strip("\n")), *(_hints(task, position) if needs_hints else ()))
         line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {_uncommented(title)}"
         parts += [f"## {_uncommented(plan.groups[task.id])}"] if task.id in plan.groups else []
-        parts.append(paragraphs(line, textwrap.indent(details, "  ")))
+        # Not textwrap, which would leave a line of no-break spaces unindented, and so end the task there.
+        parts.append(paragraphs(line, re.sub("(?m)^(?=.)", "  ", details)))
     return paragraphs(*parts) + "\n"
 
 

@@ -113,7 +113,8 @@ def _test(change: Change, report: Report) -> None:
 
 
 def _audit(change: Change, report: Report) -> None:
-    interface = [path for path in code_files(change.project) if path.casefold().endswith(_INTERFACE_SUFFIXES)]
+    own = (path for path in code_files(change.project) if not path.startswith("."))  # Such as CI's copy of flow.
+    interface = [path for path in own if path.casefold().endswith(_INTERFACE_SUFFIXES)]
     check_audit(report, change.tree, list(spec_files(change.tree, SPECS)), interface)
 
 

@@ -41,7 +41,7 @@ def not_installed(agent: Agent) -> UsageError:
         fix = f"Make it executable and commit it, or correct agents.{agent.name}.run."
         return UsageError(f"The agent program '{program}' does not exist or cannot be run", fix)
     install = f"Run `npm install -g {package}`" if package and not agent.run else "Put it on PATH"
-    return UsageError(f"The agent program '{program}' is not installed", f"{install}, or pick another with --agent.")
+    return UsageError(f"The agent program '{program}' is not installed", f"{install}, or choose another agent.")
 
 
 def not_in_sandbox(agent: Agent, detail: str) -> UsageError:

@@ -16,6 +16,7 @@ from dodo_flow.base.commands import Check, as_checks, seconds
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.doctor_agents import agents_in_use, cautions, version_of
+from dodo_flow.ops.doctor_settings import idle_settings
 from dodo_flow.workspace import index, sandbox
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace, pool_folder
@@ -34,6 +35,7 @@ class Result(Struct):
 def examine(project: Project) -> Iterator[Result]:
     """Each result as soon as it is known, since set-up and checks can take minutes."""
     yield _tried("settings", partial(_prompts, project))
+    yield from (Result("settings", "warning", warning) for warning in idle_settings(project))
     yield (git := _tried("git", partial(_git, project)))
     yield (confinement := _tried("sandbox", partial(_sandbox, project)))
     if confinement.state != "ok":
@@ -108,6 +110,7 @@ def _check(workspace: Workspace, check: Check) -> str:
     shortfall = "did not finish" if done.overrun else check.shortfall(done.exit_code, done.stdout, done.stderr)
     if shortfall:
         fix = "If it passes in your checkout, name what it lacks under workspace.copy, link or setup."
+        fix += " Otherwise mend it first, since no change can close until it passes."
         output = (done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
         raise FlowError(f"`{check.run}` {shortfall}", f"{fix}\n{output}")
     return f"`{check.run}` passes"

@@ -10,10 +10,10 @@ from msgspec import Struct
 from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.base.layout import find_root
+from dodo_flow.base.layout import find_project
 from dodo_flow.base.settings import SETTINGS_FILE, SETTINGS_VERSION
-from dodo_flow.base.settings_file import user_settings_file
 from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.user_folders import user_settings_file
 
 
 class Tests(Struct):
@@ -25,7 +25,7 @@ class Tests(Struct):
 
 # The first whose file matches is offered. A Makefile comes first, since it wraps whatever else is there.
 _SIGNS = (
-    ("Makefile", r"^test *:", Tests("make test")),
+    ("Makefile", r"^test *:(?!=)", Tests("make test")),
     ("justfile", r"^test\b.*:", Tests("just test")),
     ("Cargo.toml", "", Tests("cargo test")),
     ("go.mod", "", Tests("go test ./...")),
@@ -41,6 +41,7 @@ _SIGNS = (
     ("mix.exs", "", Tests("mix test", "mix deps.get")),
     (".rspec", "", Tests("bundle exec rspec", "bundle install")),
 )
+_NO_AGENT = re.compile(rb"(?m)^# agents:(\r?\n)#   default: \{use: \w+\}")
 _NODE_TEST_SCRIPT = r'"test"\s*:\s*"(?!echo )'
 _NODE_LOCKS = {
     "pnpm-lock.yaml": Tests("pnpm test", "pnpm install --frozen-lockfile"),
@@ -51,7 +52,7 @@ _NODE_LOCKS = {
 
 
 def settings_path(*, user: bool) -> Path:
-    return user_settings_file() if user else find_root(Path.cwd().resolve()) / SETTINGS_FILE
+    return user_settings_file() if user else find_project() / SETTINGS_FILE
 
 
 def agents_on_path() -> list[str]:
@@ -72,7 +73,7 @@ def tests_of(root: Path) -> Tests | None:
 def write_settings(path: Path, *, agent: str | None, tests: Tests | None, user: bool) -> None:
     """With no `agent`, the file names none, so that it does not override the user's own choice."""
     if path.exists() or path.is_symlink():
-        raise UsageError(f"{path} exists already", "Edit it, and see the result with: flow config")
+        raise _exists(path)
     chosen = "" if agent else "# "
     lines = [
         "# `flow config` shows every setting, and `flow config --schema` prints a schema for editors.",
@@ -87,6 +88,18 @@ def write_settings(path: Path, *, agent: str | None, tests: Tests | None, user: 
         "# limits: {calls: 200, usd: 25}",
     ]
     write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+
+
+def name_agent(path: Path, agent: str) -> None:
+    """In a file that `write_settings` left with none. Any other is the user's to edit."""
+    text = path.read_bytes()
+    if not _NO_AGENT.search(text) or re.search(rb"(?m)^agents\b", text):
+        raise _exists(path, f"Put `agents: {{default: {{use: {agent}}}}}` in it")
+    write_atomically(path.resolve(), _NO_AGENT.sub(rb"agents:\1  default: {use: %b}" % agent.encode(), text, count=1))
+
+
+def _exists(path: Path, edit: str = "Edit it") -> UsageError:
+    return UsageError(f"{path} exists already", f"{edit}, and see the result with: flow config")
 
 
 def _node_tests(tree: Tree) -> Tests:

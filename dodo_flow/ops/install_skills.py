@@ -9,9 +9,11 @@ from typing import Literal
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
+from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
+from dodo_flow.base.layout import HANDOFFS
 from dodo_flow.base.workflow_language import WorkflowSpec
-from dodo_flow.graph.project import HANDOFFS, Project
+from dodo_flow.graph.project import Project
 from dodo_flow.graph.workflows import resolve, workflow_names
 from dodo_flow.ops.install_skills_files import ASSISTANTS, files_for, own_folder
 from dodo_flow.ops.install_skills_settings import with_item
@@ -44,10 +46,11 @@ class Installed(Struct):
 
 
 def install_skills(project: Project | None, assistants: Sequence[str]) -> Installed:
-    """With no project, for the user. With no assistants named, for those in use here, or for all if none is."""
+    """With no project, for the user. With no assistants named, for those in use here."""
     root = project.root if project else None
     in_use = [name for name in ASSISTANTS if shutil.which(name) or own_folder(name, root).is_dir()]
-    chosen = list(dict.fromkeys(assistants or in_use or ASSISTANTS))
+    if not (chosen := list(dict.fromkeys(assistants or in_use))):
+        raise UsageError(f"None of {', '.join(ASSISTANTS)} is here", "Name yours: flow install skills claude")
     workflows = _workflows(project.settings.workflows if project else {})
     files = {path: text for name in chosen for path, text in files_for(name, root, workflows).items()}
     placed = [_place(path, text, root) for path, text in files.items()]

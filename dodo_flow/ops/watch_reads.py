@@ -6,6 +6,7 @@ cannot disagree.
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -40,14 +41,23 @@ class RecordedCheckout(RecordedTree):
 
     def reads(self) -> Reads:
         def asked_by(*methods: str) -> frozenset[str]:
-            return places(self._root / path for method, path in self._asked if method in methods)
+            return places(f"{self._root}/{path}".rstrip("/") for method, path in self._asked if method in methods)
 
         return Reads(files=asked_by("read"), trees=asked_by("files"), listings=asked_by("folders", "listing"))
 
 
-def places(paths: Iterable[Path]) -> frozenset[str]:
+def places(paths: Iterable[str | Path]) -> frozenset[str]:
     """Each path, and where it leads if it passes through a link."""
-    return frozenset(place for path in paths for place in (str(path), os.path.realpath(path)))
+
+    @cache
+    def resolved(path: str) -> str:
+        """As `realpath`, but each folder is looked at only once."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(resolved(folder), name)
+
+    return frozenset(place for path in map(os.fspath, paths) for place in (path, resolved(path)))
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from dodo_flow.base.settings_file import load_settings, user_settings_file
+from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout
+from dodo_flow.base.user_folders import user_settings_file
+from dodo_flow.graph.project import Project
 from dodo_flow.ops import init
+from dodo_flow.ops.doctor_settings import idle_settings
 from tests.support.project import FLOW
 
 
@@ -63,6 +66,37 @@ def test_init_never_overwrites(folder):
     assert folder.read("flow.yaml") == "# Mine.\n"
 
 
+def test_an_agent_can_be_named_later_and_the_rest_is_kept(folder):
+    assert "is on PATH" in folder.flow("init", "--check", "make test").stdout
+    before = folder.read("flow.yaml")
+    folder.flow("init", "--agent", "codex")
+    assert folder.read("flow.yaml") == before.replace(
+        "# agents:\n#   default: {use: claude}", "agents:\n  default: {use: codex}"
+    )
+    assert settings_of(folder).agents["default"].use == "codex"
+
+
+def test_skills_are_not_installed_for_assistants_that_nobody_has(folder):
+    assert "Name yours" in folder.flow("install", "skills", exit=2).stderr
+    assert folder.contents() == {}
+
+
+def test_doctor_names_the_settings_that_have_no_effect(folder):
+    folder.write(
+        "flow.yaml",
+        """
+        agents: {main: {use: claude}}
+        roles: {reviewer: {model: a}, ui-director: {model: a}, poet: {model: a}}
+        targets: {desing: {model: a}, "task:1.*": {model: a}, "spec*": {model: a}}
+        workspace: {link: [node_modules]}
+        workflows: {verse: {targets: {poem: {role: poet, out: poem.md}}}}
+        """,
+    )
+    warnings = list(idle_settings(Project.open(folder.root)))
+    hints = ["'code-reviewer'?", "'design'?", "Rename 'main'", "'node_modules'"]
+    assert [hint in warning for hint, warning in zip(hints, warnings, strict=True)] == [True] * 4
+
+
 def test_the_users_own_agent_outlasts_a_projects_init(folder):
     folder.flow("init", "--user", "--agent", "codex")
     folder.flow("init")
@@ -74,7 +108,7 @@ def test_the_users_own_agent_outlasts_a_projects_init(folder):
     ("file", "content", "command"),
     [
         ("Makefile", "all:\ntest: all\n", "make test"),
-        ("Makefile", "latest:\n", None),
+        ("Makefile", "latest:\ntest := 1\n", None),
         ("package.json", '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}', None),
         ("pyproject.toml", "[tool.pytest.ini_options]", "python3 -m pytest -q"),
         ("go.mod", "module a", "go test ./..."),

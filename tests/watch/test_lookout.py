@@ -9,7 +9,7 @@ import pytest
 
 from dodo_flow.ops import watch_files
 from dodo_flow.ops.watch_files import Lookout
-from dodo_flow.ops.watch_reads import Reads, RecordedCheckout
+from dodo_flow.ops.watch_reads import Reads, RecordedCheckout, places
 
 
 def first_heard(root, act):
@@ -56,6 +56,13 @@ def test_a_watch_that_must_be_deep_passes_on_only_its_top(tmp_path, monkeypatch)
         (tmp_path / "rebase-merge").mkdir()
 
     assert first_heard(tmp_path, start_a_rebase) == str(tmp_path / "rebase-merge")
+
+
+def test_a_path_is_also_watched_where_its_links_lead(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    paths = [tmp_path / "link/absent/a.md", tmp_path / "link/../b.md"]
+    assert places(paths) == {*map(str, paths), str(tmp_path / "real/absent/a.md"), str(tmp_path / "b.md")}
 
 
 def test_every_way_of_reading_a_folder_is_watched(tmp_path):

@@ -5,7 +5,7 @@ import click
 from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
 from dodo_flow.base.errors import UsageError
 from dodo_flow.cli.output import say
-from dodo_flow.ops.init import Tests, agents_on_path, settings_path, tests_of, write_settings
+from dodo_flow.ops.init import Tests, agents_on_path, name_agent, settings_path, tests_of, write_settings
 
 _AGENTS = click.Choice(["manual", *KNOWN_PROGRAMS])
 
@@ -32,6 +32,10 @@ def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None
     if path.exists() and agent is None and check is None:
         say(f"{path} exists already, and is left as it is. Run: flow config")
         return
+    if path.exists() and agent and check is None:
+        name_agent(path, agent)
+        say(f"{path} now names {agent}. Run: flow doctor")
+        return
     found = agents_on_path()
     tests = None if user else tests_of(path.parent)
     if sys.stdin.isatty() and not yes and not path.exists():
@@ -45,12 +49,12 @@ def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None
         say(f"Check: {tests.command}" + (f", after {tests.setup}" if tests.setup else ""))
     if agent is None:
         offer = (
-            f"Found {', '.join(found)}: choose one in that file, or with `flow build --agent {found[0]}`."
+            f"Found {', '.join(found)}: choose one with `flow init --agent {found[0]}`."
             if found
-            else ""
+            else f"None of {', '.join(KNOWN_PROGRAMS)} is on PATH."
         )
-        say(f"It names no agent. With none, flow prints each prompt and spends nothing. {offer}".rstrip())
-    say('Next: flow doctor, then flow new ID "what you want"')
+        say(f"It names no agent. With none, flow prints each prompt and spends nothing. {offer}")
+    say(f'Next: {"" if user else "commit it, "}run flow doctor, then flow new ID "what you want"')
 
 
 def _ask_for_agent(found: list[str]) -> str | None:

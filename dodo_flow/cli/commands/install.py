@@ -44,7 +44,11 @@ def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
         if each.result == "left alone":
             say(f"Left {each.path} alone: {each.why}.")
     written = sum(each.result == "written" for each in done.files)
-    say(f"Wrote {count(written, 'file')} for {', '.join(done.assistants)}. Restart it, and ask it to use flow.")
+    names = ", ".join(done.assistants)
+    if written:
+        say(f"Wrote {count(written, 'file')} for {names}. Restart your assistant, and ask it to use flow.")
+    else:
+        say(f"flow's files for {names} are up to date.")
     return Exit.OK
 
 

@@ -103,7 +103,7 @@ class Claude(Adapter):
             self.fail(said or reason, event.get("api_error_status"))
         else:
             turn.outcome = "done"
-            turn.text = json.dumps(event["structured_output"]) if "structured_output" in event else said
+            turn.text = json.dumps(event["structured_output"]) if event.get("structured_output") else said
 
 
 def _usage(usage: Json) -> Usage:

@@ -18,7 +18,7 @@ from dodo_flow.engine.budget import price_for
 from dodo_flow.graph.project import Project
 from dodo_flow.workspace.sandbox import confine
 
-_VERSION = re.compile(r"\b(\d+)\.\d+\.\d+")
+_VERSION = re.compile(r"\b\d+\.\d+\.\d+")
 _PATIENCE_SECONDS = 60
 
 
@@ -57,9 +57,14 @@ def cautions(settings: Settings, agent: Agent, version: str) -> Iterator[str]:
     if agent.use not in KNOWN_PROGRAMS:
         return
     adapter = programs.ADAPTERS[agent.use]
-    found, tested = _VERSION.search(version), _VERSION.search(adapter.tested_version or "")
-    if found and tested and found[1] != tested[1]:
-        fix = f"If calls fail, run: npm install -g {adapter.package}@{tested[0]}"
-        yield f"flow was tested with {tested[0]}, and options change between major versions. {fix}"
+    found, tested = _numbers(version), _numbers(adapter.tested_version or "")
+    # An older one may lack an option that flow passes, or pass over a safeguard that it sets.
+    if found < tested or found[0] != tested[0]:
+        fix = f"Run: npm install -g {adapter.package}@{adapter.tested_version}"
+        yield f"flow was tested with {adapter.tested_version}, and this version may take other options. {fix}"
     if not adapter.reports_cost and price_for(settings.prices, agent.model, agent.name) is None:
         yield f"limits.usd cannot count its calls. Add '{agent.model or agent.name}' under `prices` in flow.yaml."
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for version in _VERSION.findall(text)[:1] for number in version.split(".")]

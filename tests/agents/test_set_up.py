@@ -8,11 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from dodo_flow.agents.choice import named
+from dodo_flow.base.settings import Settings
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import user_settings_file
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import init
+from dodo_flow.ops.doctor_agents import cautions
 from dodo_flow.ops.doctor_settings import idle_settings
 from tests.support.project import FLOW
 
@@ -132,6 +135,11 @@ def test_doctor_reports_every_problem_and_asks_agents_only_their_version(reposit
         *[("workspace", "ok"), ("check", "ok"), ("check", "failed")],
     ]
     assert (Path.home() / "ran").read_text() == "--version\n"
+
+
+@pytest.mark.parametrize(("version", "warnings"), [("2.1.9", 1), ("2.1.358", 0), ("2.10.0", 0), ("3.0.0", 1)])
+def test_doctor_warns_of_an_older_program_or_another_major_version(version, warnings):
+    assert len(list(cautions(Settings(), named(Settings(), "claude"), f"claude {version}"))) == warnings
 
 
 def test_doctor_passes_once_the_workspace_gets_what_the_check_needs(repository):

@@ -1,6 +1,7 @@
 """`flow team`, through the command line wherever the command line adds something."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.new import new_change
 from dodo_flow.ops.team import decisions, frontier, gates, inbox, ledger, notes, standing, units
+from dodo_flow.ops.team.labels import Labels, label
 from dodo_flow.store import lock
 from tests.support.sflow import CHANGE, LOCK
 
@@ -36,7 +38,7 @@ def test_labels_go_beside_what_a_person_wrote_and_units_can_be_filtered(started)
 
 
 def test_flows_checks_verify_their_own_code_and_no_other(closed):
-    units.label(opened(closed), "demo", units.Labels(pull_request=7))
+    label(opened(closed).change("demo"), Labels(pull_request=7))
     notes.write(opened(closed), "idea", b"A note is not code.", "note", replace=False)
     closed.commit("Label")
     entry = closed.json("team", "ledger", "check", "7")["entry"]
@@ -101,7 +103,7 @@ def test_the_frontier_follows_the_branches_and_not_the_numbers(repository):
     for name, number in (("base", 9), ("middle", 8), ("top", 7)):
         repository.git("switch", "-qc", name)
         new_change(opened(repository), name, "Something", None)
-        units.label(opened(repository), name, units.Labels(branch=name, pull_request=number))
+        label(opened(repository).change(name), Labels(branch=name, pull_request=number))
         repository.commit(name)
     repository.git("branch", "-f", "main", "base")
     found = repository.json("team", "frontier")
@@ -111,7 +113,7 @@ def test_the_frontier_follows_the_branches_and_not_the_numbers(repository):
         (7, "open"),
     ]
     assert found["first_open"] == 8
-    units.label(opened(repository), "middle", units.Labels(pull_request_state="closed"))
+    label(opened(repository).change("middle"), Labels(pull_request_state="closed"))
     assert frontier.frontier(opened(repository)).first_open == 7
 
 
@@ -149,7 +151,7 @@ def test_writes_refuse_links_and_damaged_files_and_lose_nothing(started):
     before, project = started.contents(), opened(started)
     for cause, write in {
         "decisions.jsonl:1": lambda: decisions.add(project.change(), "x", why="", evidence=[], result="", about=""),
-        ".openspec.yaml:1": lambda: units.label(project, "demo", units.Labels(track="a")),
+        ".openspec.yaml:1": lambda: label(project.change(), Labels(track="a")),
         "is a link": lambda: notes.write(project, "link", b"x", "note", replace=True),
         "--replace": lambda: notes.write(project, "plan", b"Second.", "plan", replace=False),
         "cannot name a note": lambda: notes.write(project, "../x", b"x", "note", replace=False),
@@ -157,3 +159,96 @@ def test_writes_refuse_links_and_damaged_files_and_lose_nothing(started):
         with pytest.raises(FlowError, match=cause):
             write()
     assert started.contents() == before
+
+
+def test_a_label_keeps_the_comment_beside_it_and_a_state_goes_with_its_pull_request(started):
+    started.write(f"{CHANGE}/.openspec.yaml", "schema: spec-driven\ntrack: the old one  # Ask Sales\n")
+    label(opened(started).change(), Labels(track="new", pull_request=7, pull_request_state="closed"))
+    assert "\ntrack: new  # Ask Sales\n" in started.read(f"{CHANGE}/.openspec.yaml")
+    label(opened(started).change(), Labels(pull_request=9))
+    assert frontier.frontier(opened(started)).first_open == 9
+    started.write(f"{CHANGE}/.openspec.yaml", "{schema: spec-driven}\n")
+    with pytest.raises(FlowError, match="by hand"):
+        label(opened(started).change(), Labels(track="new"))
+    with pytest.raises(FlowError, match="no unit"):
+        label(opened(started).change("project"), Labels(track="new"))
+
+
+def test_a_pull_request_is_only_as_verified_as_its_weakest_change(closed):
+    new_change(opened(closed), "later", "More", None)
+    for name in ("demo", "later"):
+        label(opened(closed).change(name), Labels(pull_request=7))
+    closed.commit("Label")
+    assert [entry.verified for entry in ledger.ledger(opened(closed), 7)] == [True, False]
+    assert "flow check checks -c later" in closed.flow("team", "ledger", "check", "7", exit=1).stdout
+
+
+def test_evidence_does_not_follow_an_amended_commit_and_may_outlive_its_own(closed):
+    label(opened(closed).change(), Labels(pull_request=7))
+    closed.commit("Label")
+    closed.git("config", "notes.rewriteRef", "refs/notes/*")
+    seen = ledger.record(opened(closed), 7, "HEAD", "live-ui-verified", "Clicked through", "").commit
+    closed.write("calc/one.sh", "echo 5\n")
+    closed.git("commit", "-qa", "--amend", "--no-edit")
+    assert not ledger.look_up(opened(closed), 7).verified
+    closed.git("reflog", "expire", "--expire=now", "--all")
+    closed.git("prune")
+    assert [entry.commit for entry in ledger.ledger(opened(closed)) if entry.verified] == [seen]
+
+
+def test_nothing_told_to_the_team_is_hidden_by_an_archived_or_unreadable_change(started):
+    for name in ("broken", "gone"):
+        new_change(opened(started), name, "More", None)
+    for name in ("gone", "project"):
+        inbox.push(opened(started), name, "blocked", "Staging is down")
+    gates.park(opened(started).change("project"), "launch", "When?", [], "")
+    assert [gate.name for gate in gates.gates(opened(started))] == ["launch"]
+    shutil.rmtree(started.root / "openspec/changes/gone")
+    started.write("openspec/changes/broken/flow.lock", "<<<<<<< ours\n")
+    assert [(item.change, item.status) for item in inbox.drain(opened(started))] == [
+        ("@project", "blocked"),
+        ("broken", "failed"),
+        ("gone", "blocked"),
+    ]
+    assert inbox.peek(opened(started)) == []
+    assert [unit.state for unit in units.units(opened(started))] == ["unreadable", "exploring"]
+
+
+def test_a_note_that_a_person_typed_has_its_kind_and_all_its_text(folder):
+    typed = "---\ntitle: Rollout\nKind: 'Plan'\n---\nFriday.\n"
+    folder.write("openspec/notes/typed.md", b"\xef\xbb\xbf" + typed.replace("\n", "\r\n").encode())
+    folder.write("openspec/notes/prose.md", "kind: report\n")
+    folder.write("openspec/notes/own.md", "---\nkind: report\n---\nDone.\n")
+    found = [notes.read(opened(folder), name) for name in ("typed", "prose", "own")]
+    assert [(each.kind, each.text) for each in found] == [
+        ("plan", typed),
+        ("note", "kind: report\n"),
+        ("report", "Done.\n"),
+    ]
+
+
+def test_no_secret_of_the_environment_is_written_down(started, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", secret := "s3cr3t-s3cr3t")
+    decisions.add(opened(started).change(), secret, why=secret, evidence=[secret], result="", about=secret)
+    gates.park(opened(started).change(), "key", secret, [secret], secret)
+    gates.resolve(opened(started).change(), "key", secret)
+    standing.add(opened(started), secret)
+    notes.write(opened(started), "log", secret.encode(), "note", replace=False)
+    written = b"".join(started.contents().values())
+    assert b"[redacted API_TOKEN]" in written
+    assert secret.encode() not in written
+
+
+@pytest.mark.slow
+def test_a_change_that_a_run_parked_is_seen_as_it_stands_in_its_worktree(scenario):
+    scenario.start().commit("Ask")
+    scenario.flow("run", exit=3)
+    (item,) = scenario.json("team", "inbox", "drain")["items"]
+    assert (item["status"], "approve" in item["next"] + item["report"]) == ("blocked", True)
+    assert inbox.peek(opened(scenario)) == []
+    assert [(unit.state, unit.branch) for unit in units.units(opened(scenario))] == [("bridging", "flow/demo")]
+    gates.park(opened(scenario).change(), "launch", "When?", [], "")
+    assert [gate.name for gate in gates.gates(opened(scenario))] == ["approval", "launch"]
+    assert gates.resolve(opened(scenario).change(), "launch", "Soon").answer == "Soon"
+    assert "its work is in" in scenario.flow("team", "pickup").stdout
+    assert scenario.git("status", "--porcelain") == ""

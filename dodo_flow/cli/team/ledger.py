@@ -37,7 +37,7 @@ def list_entries(pr: int | None, as_json: bool) -> None:
 def check(pr: int, commit: str | None, as_json: bool) -> Exit:
     """Exit 0 only if this commit, or the branch's tip, is verified."""
     entry = look_up(Project.open(), pr, commit)
-    show(as_json, {"entry": entry}, _lines(entry))
+    show(as_json, {"entry": entry}, [*_lines(entry), *([] if entry.evidence else _how_to_verify(entry))])
     return Exit.OK if entry.verified else Exit.FAILED
 
 
@@ -55,6 +55,13 @@ def record_evidence(pr: int, commit: str, verdict: Verdict, evidence: str, verif
     """
     entry = record(Project.open(), pr, commit, verdict, evidence, verifier)
     show(as_json, {"entry": entry}, _lines(entry))
+
+
+def _how_to_verify(entry: Entry) -> Iterator[str]:
+    if entry.change:
+        yield "  Its checks have not run here on exactly this code. A file that is not committed counts as code too."
+        yield f"  Check the commit out, with nothing uncommitted, and run: flow check checks -c {entry.change}"
+    yield f"  For evidence from outside: flow team ledger record {entry.pull_request} {entry.commit[:12]} VERDICT TEXT"
 
 
 def _lines(entry: Entry) -> Iterator[str]:

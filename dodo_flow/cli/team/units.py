@@ -3,9 +3,11 @@ from typing import get_args
 import click
 
 from dodo_flow.cli.options import json_option
+from dodo_flow.cli.output import say
 from dodo_flow.cli.team._shared import Listing, only_change_option, pull_request_number, show_table
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.team.units import Labels, PullRequestState, Unit, label, units
+from dodo_flow.ops.team.labels import Labels, PullRequestState, label
+from dodo_flow.ops.team.units import Unit, units
 
 
 @click.group("units", cls=Listing)
@@ -40,7 +42,9 @@ def set_unit(
     change: str, track: str, branch: str, pr: int | None, pr_state: PullRequestState | None, as_json: bool
 ) -> None:
     """Record what cannot be derived, in the change's .openspec.yaml."""
-    _show([label(Project.open(), change, Labels(track, branch, pr or 0, pr_state))], as_json)
+    project = Project.open()
+    label(project.change(change), Labels(track, branch, pr or 0, pr_state))
+    _show(units(project.reread(), change), as_json)
 
 
 def _show(found: list[Unit], as_json: bool) -> None:
@@ -51,3 +55,5 @@ def _show(found: list[Unit], as_json: bool) -> None:
     show_table(
         as_json, {"units": found}, ["change", "track", "state", "tasks", "branch", "PR"], rows, "No change fits."
     )
+    for error in (each.error for each in found if each.error):
+        say(error, err=True)

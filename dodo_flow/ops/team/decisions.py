@@ -6,13 +6,13 @@ from msgspec import Struct
 
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import DECISIONS
-from dodo_flow.base.secrets import redact
 from dodo_flow.documents.decisions import Decision, read_decisions, with_decision
 from dodo_flow.engine import receipts
-from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import person
 from dodo_flow.ops.team.records import as_text, write
+from dodo_flow.ops.team.scope import names_in
 
 
 class Decided(Struct):
@@ -22,7 +22,7 @@ class Decided(Struct):
 
 def trail(project: Project, change: str | None = None) -> list[Decided]:
     """Oldest first."""
-    changes = map(project.change, [change] if change else [WHOLE_PROJECT, *project.change_ids()])
+    changes = (Change(project, name) for name in names_in(project, change))
     found = (Decided(each.id, decision) for each in changes for decision in each.decisions)
     return sorted(found, key=lambda each: each.decision.at)
 
@@ -36,7 +36,7 @@ def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result:
         kind="decided",
         target=about and as_text(about, "subject"),
         answer=as_text(text, "decision"),
-        evidence=[redact(as_text(each, "evidence")) for each in grounds],
+        evidence=[as_text(each, "evidence") for each in grounds],
     )
     append(change, decision)
     return Decided(change.id, decision)

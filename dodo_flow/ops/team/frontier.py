@@ -2,14 +2,18 @@
 
 from msgspec import Struct
 
-from dodo_flow.documents.dependencies import read_dependencies
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.team.ledger import NOT_VERIFIED, entries_for
-from dodo_flow.ops.team.units import PullRequestState, Unit, labels_of, units
+from dodo_flow.ops.team.labels import PullRequestState, labels_of
+from dodo_flow.ops.team.ledger import entries_for
+from dodo_flow.ops.team.places import Branches, Place, branch_name, places
 from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.git import Repository
 
-_TRUNKS = ("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/heads/main", "refs/heads/master")
+_TRUNKS = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master")),
+)
 
 
 class Layer(Struct):
@@ -28,63 +32,52 @@ class Frontier(Struct):
 
 def frontier(project: Project, *, track: str = "", ask_host: bool = False) -> Frontier:
     """git cannot see that a pull request was squashed or closed. `ask_host` has `gh` or `glab` say."""
-    repository = project.require_repository()
-    listed = sorted((each for each in units(project, track=track) if each.pull_request), key=_number)
-    host, merged = CodeHost(repository) if ask_host and listed else None, _merged_branches(repository)
+    repository, branches = project.require_repository(), Branches(project)
+    listed = sorted((each for each in places(project) if each.pull_request and track in ("", each.track)), key=_number)
+    trunk = _trunk(repository)
+    merged = {(name, commit) for name, commit in branches.within(trunk) if name != branch_name(trunk)}
+    host = CodeHost(repository) if ask_host and listed else None
     states: dict[str, PullRequestState] = {}
-    for unit in listed:
-        known = host.pull_request(unit.branch) if host else None
-        if known and known.number == unit.pull_request:
-            unit.commit, states[unit.id] = known.commit, known.state
+    for place in listed:
+        known = host.pull_request(place.branch) if host else None
+        if known and known.number == place.pull_request:
+            place.commit, states[place.id] = known.commit, known.state
+        elif (labelled := labels_of(Change(project, place.id)).pull_request_state) in ("merged", "closed"):
+            states[place.id] = labelled
         else:
-            labelled = labels_of(project.change(unit.id)).pull_request_state
-            states[unit.id] = labelled or ("merged" if (unit.branch, unit.commit) in merged else "open")
-    ordered = _bottom_first(project, listed)
-    here = [each for each in ordered if repository.git.maybe("cat-file", "-e", f"{each.commit}^{{commit}}") is not None]
-    verdicts = {entry.change: entry.verdict for entry in entries_for(project, here)}
+            states[place.id] = "merged" if (place.branch, place.commit) in merged else "open"
+    ordered = _bottom_first(project, listed, branches)
     stack = [
-        Layer(_number(each), each.id, each.branch, each.commit, states[each.id], verdicts.get(each.id, NOT_VERIFIED))
-        for each in ordered
+        Layer(_number(each), each.id, each.branch, each.commit, states[each.id], entry.verdict)
+        for each, entry in zip(ordered, entries_for(project, ordered), strict=True)
     ]
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
 
 
-def _bottom_first(project: Project, listed: list[Unit]) -> list[Unit]:
+def _bottom_first(project: Project, listed: list[Place], branches: Branches) -> list[Place]:
     """Each comes after the changes that it depends on, and after the branches that its own was built on."""
-    ordered: list[Unit] = []
+    ordered: list[Place] = []
     seen: set[str] = set()
 
-    def place(unit: Unit) -> None:
-        seen.add(unit.id)
-        needed = read_dependencies(project.tree, project.change(unit.id).dir)
-        below = {commit for _, commit in _branches_within(project.require_repository(), unit.commit)} - {unit.commit}
+    def add(place: Place) -> None:
+        seen.add(place.id)
+        needed = Change(project, place.id).dependencies
+        below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
         for other in listed:
             if other.id not in seen and (other.id in needed or other.commit in below):
-                place(other)
-        ordered.append(unit)
+                add(other)
+        ordered.append(place)
 
-    for unit in listed:
-        if unit.id not in seen:
-            place(unit)
+    for place in listed:
+        if place.id not in seen:
+            add(place)
     return ordered
 
 
-def _merged_branches(repository: Repository) -> set[tuple[str, str]]:
+def _trunk(repository: Repository) -> str:
     found = (repository.git.maybe("rev-parse", "--quiet", "--verify", "--symbolic-full-name", ref) for ref in _TRUNKS)
-    trunk = next(filter(None, found), "")
-    return {(name, commit) for name, commit in _branches_within(repository, trunk) if name != _short(trunk)}
+    return next(filter(None, found), "")
 
 
-def _branches_within(repository: Repository, commit: str) -> list[tuple[str, str]]:
-    """The name and tip of each branch that `commit` contains."""
-    options = (f"--merged={commit}", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
-    rows = map(str.split, (repository.git.maybe("for-each-ref", *options) or "").splitlines() if commit else [])
-    return [(_short(ref), tip) for ref, tip in rows]
-
-
-def _short(ref: str) -> str:
-    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
-
-
-def _number(unit: Unit) -> int:
-    return unit.pull_request or 0
+def _number(place: Place) -> int:
+    return place.pull_request or 0

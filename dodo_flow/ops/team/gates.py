@@ -16,7 +16,8 @@ from dodo_flow.graph.targets import TASK_PREFIX
 from dodo_flow.ops import person
 from dodo_flow.ops.answer import answer, open_questions
 from dodo_flow.ops.team.decisions import append
-from dodo_flow.ops.team.records import as_name, as_text, assessments
+from dodo_flow.ops.team.records import as_name, as_text
+from dodo_flow.ops.team.scope import furthest, names_in
 
 _FREE_STANDING = "gate:"
 _MAX_OPTIONS = 20
@@ -33,7 +34,8 @@ class Gate(Struct):
 
 
 def gates(project: Project, change: str | None = None) -> list[Gate]:
-    return [gate for each in assessments(project, change) for gate in open_gates(each)]
+    changes = (furthest(Change(project, name)) for name in names_in(project, change))
+    return [gate for each in changes for gate in open_gates(Assessment(each))]
 
 
 def open_gates(assessment: Assessment) -> list[Gate]:
@@ -57,6 +59,7 @@ def open_gates(assessment: Assessment) -> list[Gate]:
 
 
 def park(change: Change, name: str, question: str, options: Sequence[str], recommendation: str) -> Gate:
+    change = furthest(change)
     assessment = Assessment(change)
     name = TASK_PREFIX + name if TASK_PREFIX + name in assessment.targets else name
     if any(each.name == name for each in open_gates(assessment)):
@@ -89,10 +92,12 @@ def park(change: Change, name: str, question: str, options: Sequence[str], recom
 
 def resolve(change: Change, name: str, text: str) -> Gate:
     person.refuse_agents("answer")
+    change = furthest(change)
     assessment = Assessment(change)
     found = {each.name: each for each in open_gates(assessment)}
     if not (gate := found.get(name) or found.get(TASK_PREFIX + name)):
-        raise UsageError(f"'{name}' has no open question", suggest(name, found))
+        fix = suggest(name, found) if found else "See those of all changes with: flow team gates"
+        raise UsageError(f"'{name}' has no open question", fix)
     text = as_text(text, "answer")
     if not gate.holds_work:
         numbered = {str(number): each for number, each in enumerate(gate.options, 1)}

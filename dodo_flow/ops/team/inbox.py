@@ -8,12 +8,17 @@ from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.base import mutex
+from dodo_flow.base.errors import FlowError
 from dodo_flow.engine import receipts
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
-from dodo_flow.ops.team.records import as_name, as_text, assessments
+from dodo_flow.ops.team.records import as_name, as_text
+from dodo_flow.ops.team.scope import furthest
+from dodo_flow.queue.state import PARKED
+from dodo_flow.queue.whereabouts import Whereabouts, all_recorded
 from dodo_flow.store.notes import Drained, Pushed
 
 _INBOX = "@inbox"
@@ -30,7 +35,17 @@ class Item(Struct):
 
 
 def peek(project: Project, change: str | None = None) -> list[Item]:
-    return [item for each in assessments(project, change) for item in unread(each)]
+    """What was pushed stays until it is drained, even once its change is archived."""
+    named = project.change(change).id if change else None
+    active = [name for name in project.change_ids() if named in (None, name)]
+    runs = all_recorded(project, active, "HEAD") if project.repository else {}
+    items = [item for name in active for item in _derived(project, name, runs.get(name))]
+    noted = [named] if named else [folder.name for folder in project.local.notes_folder.glob("*/")]
+    for name in noted:
+        pushed = sorted(project.local.notes(name, _INBOX).all(Pushed), key=lambda each: each.order)
+        items += (_as_item(name, each) for each in pushed)
+    unread = (each for each in items if project.local.notes(each.change, _INBOX).get(Drained, each.id) is None)
+    return sorted(unread, key=lambda each: each.change)
 
 
 def drain(project: Project, change: str | None = None) -> list[Item]:
@@ -53,14 +68,7 @@ def push(project: Project, change: str, status: str, report: str) -> Item:
     return item
 
 
-def unread(assessment: Assessment) -> list[Item]:
-    change = assessment.change
-    notes = change.notes(_INBOX)
-    pushed = (_as_item(change.id, each) for each in sorted(notes.all(Pushed), key=lambda each: each.order))
-    return [item for item in (*_derived(assessment), *pushed) if notes.get(Drained, item.id) is None]
-
-
-def stuck(assessment: Assessment) -> list[Target]:
+def _stuck(assessment: Assessment) -> list[Target]:
     """The targets whose turn has come, and which `flow build` alone may not get past."""
     return [
         target
@@ -71,16 +79,25 @@ def stuck(assessment: Assessment) -> list[Target]:
     ]
 
 
-def _derived(assessment: Assessment) -> Iterator[Item]:
+def _derived(project: Project, name: str, run: Whereabouts | None) -> list[Item]:
     """An item is named by the content that it is about, so the same news about other content is news again."""
+    if run and run.phase in PARKED:
+        status = "failed" if run.phase in ("failed", "rejected") else "blocked"
+        return [Item(_id(run), name, status, run.reason, next=run.blocker.clears if run.blocker else "")]
+    try:
+        change = furthest(Change(project, name))
+        return list(_news_of(Assessment(change))) if change.managed and not change.abandoned else []
+    except FlowError as error:
+        return [Item(_id(str(error)), name, "failed", error.message, next=error.fix)]
+
+
+def _news_of(assessment: Assessment) -> Iterator[Item]:
     change = assessment.change
-    if not change.managed or change.abandoned:
-        return
     if assessment.complete:
         last = change.receipts.get(change.workflow.last or "", change.receipts)
         done, total = change.ticks()
         yield Item(_id(last), change.id, "finished", f"complete, with {done} of {total} tasks ticked")
-    for target in stuck(assessment):
+    for target in _stuck(assessment):
         standing = assessment[target.id]
         status, report = "blocked" if standing.status == "waiting" else "failed", "; ".join(standing.reasons)
         yield Item(

@@ -4,23 +4,25 @@ flow's own is read from its check results. What is supplied from outside is a gi
 that recorded it would make a new commit, which that evidence does not cover.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.secrets import redact
 from dodo_flow.engine import receipts
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import follows_tasks
 from dodo_flow.ops import person
+from dodo_flow.ops.team.places import Place, places
 from dodo_flow.ops.team.records import as_text
-from dodo_flow.ops.team.units import Unit, units
 from dodo_flow.store.notes import CheckResult, CheckRun
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import Repository
@@ -31,6 +33,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 """Strongest first. Only the first two show that the code behaves."""
 NOT_VERIFIED = "NOT-VERIFIED"
 
+_BY_WEAKNESS = (*VERDICTS[:-1], NOT_VERIFIED, VERDICTS[-1])
 _NOTES = "--ref=flow-ledger"
 _RUNS_NO_CODE = re.compile(
     r"^\s*(true|test|\[|grep|rg|ls|cat|echo|cd)(\s|$)"
@@ -49,6 +52,8 @@ class Evidence(Struct, kw_only=True):
     verifier: str
     recorded_by: str = ""
     at: str = ""
+    commit: str = ""
+    """What it was recorded for. Where `notes.rewriteRef` is set, git copies a note to an amended commit."""
 
 
 class Entry(Struct):
@@ -61,34 +66,29 @@ class Entry(Struct):
 
 
 def ledger(project: Project, pull_request: int | None = None) -> list[Entry]:
-    """Each unit's present commit, then every other commit that has evidence from outside."""
-    every = units(project)
-    supplied = _supplied(project.require_repository())
-    wanted: dict[tuple[int | None, str, str | None], Unit | None] = {
-        (each.pull_request, each.commit, each.id): each for each in every if each.commit
-    }
-    for commit, pieces in supplied.items():
-        for number in (piece.pull_request for piece in pieces):
-            unit = _unit_for(every, number)
-            wanted.setdefault((number, commit, unit.id if unit else None), unit)
+    """Each change's present commit, then every other commit that has evidence from outside."""
+    every, supplied = places(project), _supplied(project.require_repository())
+    present = [each for each in every if each.commit]
+    noted = dict.fromkeys((piece.pull_request, commit) for commit, pieces in supplied.items() for piece in pieces)
+    others = (place for number, commit in noted for place in _at(every, number, commit) if place not in present)
     return [
-        _entry(project, number, commit, unit, supplied)
-        for (number, commit, _), unit in wanted.items()
-        if pull_request in (None, number)
+        _entry(project, each, supplied) for each in (*present, *others) if pull_request in (None, each.pull_request)
     ]
 
 
 def look_up(project: Project, pull_request: int, revision: str | None = None) -> Entry:
-    """With no revision, the commit that the pull request's branch is at now."""
-    unit, repository = _unit_for(units(project), pull_request), project.require_repository()
-    if not (revision := revision or (unit.commit if unit else None)):
+    """With no revision, the tip of its branch. One that holds several changes is only as good as the weakest."""
+    every, repository = places(project), project.require_repository()
+    if revision:
+        wanted = _at(every, pull_request, _commit(repository, revision))
+    elif not (wanted := [each for each in every if each.pull_request == pull_request and each.commit]):
         raise UsageError(f"No change here has the branch of pull request {pull_request}", "Name the commit as well.")
-    return _entry(project, pull_request, _commit(repository, revision), unit, _supplied(repository))
+    return max(entries_for(project, wanted), key=lambda each: _BY_WEAKNESS.index(each.verdict))
 
 
-def entries_for(project: Project, wanted: list[Unit]) -> list[Entry]:
+def entries_for(project: Project, wanted: list[Place]) -> list[Entry]:
     supplied = _supplied(project.require_repository())
-    return [_entry(project, each.pull_request, each.commit, each, supplied) for each in wanted]
+    return [_entry(project, each, supplied) for each in wanted]
 
 
 def record(project: Project, pull_request: int, revision: str, verdict: Verdict, evidence: str, verifier: str) -> Entry:
@@ -98,38 +98,46 @@ def record(project: Project, pull_request: int, revision: str, verdict: Verdict,
         source="outside",
         pull_request=pull_request,
         verdict=verdict,
-        evidence=redact(as_text(evidence, "evidence")),
+        evidence=as_text(evidence, "evidence"),
         verifier=as_text(verifier or name, "verifier"),
         recorded_by=name,
         at=receipts.now(),
+        commit=commit,
     )
     project.local.create()
     # git reads the old note and then moves the ref, so two at once could lose one.
     with mutex.held(project.local.path / "ledger.lock"):
-        _supplied(repository)
+        _supplied(repository)  # A damaged ledger is refused, and not added to.
         repository.git("notes", _NOTES, "append", "--file=-", commit, stdin=msgspec.json.encode(supplied))
     return look_up(project, pull_request, commit)
 
 
-def _entry(
-    project: Project, number: int | None, commit: str, unit: Unit | None, supplied: dict[str, list[Evidence]]
-) -> Entry:
+def _at(every: list[Place], pull_request: int | None, commit: str) -> list[Place]:
+    """The pull request's changes, at that commit. If none is active, one place with no name."""
+    own = [replace(each, commit=commit) for each in every if pull_request and each.pull_request == pull_request]
+    return own or [Place("", commit=commit, pull_request=pull_request)]
+
+
+def _entry(project: Project, place: Place, supplied: dict[str, list[Evidence]]) -> Entry:
     """The latest word from outside replaces earlier ones, but nothing outweighs a failure."""
-    outside = [each for each in supplied.get(commit, []) if each.pull_request == number][-1:]
-    evidence = [*(_own(project, unit, commit) if unit and commit else ()), *outside]
+    outside = [each for each in supplied.get(place.commit, []) if each.pull_request == place.pull_request][-1:]
+    evidence = [*(_own(project, place) if place.id and place.commit else ()), *outside]
     verdicts = sorted((each.verdict for each in evidence), key=VERDICTS.index)
     verdict = "verifier-failed" if "verifier-failed" in verdicts else verdicts[0] if verdicts else NOT_VERIFIED
-    return Entry(number, unit.id if unit else None, commit, verdict, verdict in VERDICTS[:2], evidence)
+    return Entry(place.pull_request, place.id or None, place.commit, verdict, verdict in VERDICTS[:2], evidence)
 
 
-def _own(project: Project, unit: Unit, commit: str) -> Iterator[Evidence]:
+def _own(project: Project, place: Place) -> Iterator[Evidence]:
     """The results of the checks that the commit's plan names, on exactly the commit's code."""
-    repository, now = project.require_repository(), project.change(unit.id)
+    repository, now, commit = project.require_repository(), Change(project, place.id), place.commit
     checks = (name for name, spec in now.workflow.targets.items() if spec.type == "check")
     if not any(now.notes(name).has(CheckRun) for name in checks):
         return
+    # A fetched note, or the code host, may name a commit that was never fetched.
+    if repository.git.maybe("cat-file", "-e", commit) is None:
+        return
     then = project.seen_through(GitTree.of_commit(repository, commit))
-    assessment = Assessment(then.change(unit.id) if unit.id in then.change_ids() else now)
+    assessment = Assessment(then.change(place.id) if place.id in then.change_ids() else now)
     code = index.code_key_of(repository, commit)
     for target in assessment.targets.values():
         if target.kind == "check" and follows_tasks(assessment.change, target):
@@ -138,7 +146,7 @@ def _own(project: Project, unit: Unit, commit: str) -> Iterator[Evidence]:
                 said = "; ".join(f"`{each.command}` {each.shortfall or 'passed'}" for each in run.results)
                 yield Evidence(
                     source="flow",
-                    pull_request=unit.pull_request,
+                    pull_request=place.pull_request,
                     verdict=_grade(run.results),
                     evidence=said,
                     verifier=target.id,
@@ -155,19 +163,24 @@ def _grade(results: list[CheckResult]) -> Verdict:
 def _supplied(repository: Repository) -> dict[str, list[Evidence]]:
     """By commit, oldest first. Whatever a note claims, it is from outside."""
     found = {}
-    for row in repository.git.line("notes", _NOTES, "list").splitlines():
-        blob, commit = row.split()
+    for commit, note in _notes(repository):
         try:
-            pieces = msgspec.json.Decoder(Evidence).decode_lines(repository.git("cat-file", "blob", blob))
+            pieces = msgspec.json.Decoder(Evidence).decode_lines(note)
         except msgspec.DecodeError as error:
             fix = f"Mend it with: git notes {_NOTES} edit {commit}"
             raise FlowError(f"The ledger's note on {commit[:12]} is damaged ({error})", fix) from None
-        found[commit] = sorted((msgspec.structs.replace(each, source="outside") for each in pieces), key=lambda e: e.at)
+        own = (replace(each, source="outside") for each in pieces if each.commit in ("", commit))
+        found[commit] = sorted(own, key=lambda each: each.at)
     return found
 
 
-def _unit_for(every: list[Unit], pull_request: int | None) -> Unit | None:
-    return next((each for each in every if pull_request and each.pull_request == pull_request), None)
+def _notes(repository: Repository) -> Iterator[tuple[str, bytes]]:
+    """Each commit with its note, from two processes however many there are."""
+    listed = repository.git("notes", _NOTES, "list")
+    stream = io.BytesIO(repository.git("cat-file", "--batch=%(rest) %(objectsize)", stdin=listed))
+    for heading in stream:
+        commit, size = heading.split()
+        yield commit.decode(), stream.read(int(size) + 1)
 
 
 def _commit(repository: Repository, revision: str) -> str:

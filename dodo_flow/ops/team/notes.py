@@ -8,6 +8,8 @@ from msgspec import Struct
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import OPENSPEC
+from dodo_flow.base.secrets import redact
+from dodo_flow.documents.front_matter import without_front_matter
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team import records
 
@@ -16,7 +18,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 MAX_BYTES = 64 * 1024
 
 _FOLDER = f"{OPENSPEC}/notes"
-_KIND = re.compile(rf"---\nkind: ({'|'.join(KINDS)})\n---\n")
+_KIND = re.compile(rf"(?im)^kind[ \t]*:[ \t'\"]*({'|'.join(KINDS)})\b")
+_HEADER = "---\nkind: {}\n---\n"
 
 
 class Note(Struct):
@@ -35,8 +38,10 @@ def read(project: Project, name: str) -> Note:
         raise UsageError(f"There is no note '{name}'", suggest(name, names(project)))
     path = f"{_FOLDER}/{name}.md"
     text = project.tree.text(path) or ""
-    kind = _KIND.match(text)
-    return Note(name, kind[1] if kind else "note", path, text[kind.end() :] if kind else text)
+    found = _KIND.search(text.removesuffix(without_front_matter(text)))
+    kind = found[1].lower() if found else "note"
+    # Front matter that a person added to is part of their text.
+    return Note(name, kind, path, text.removeprefix(_HEADER.format(kind)))
 
 
 def write(project: Project, name: str, content: bytes, kind: Kind, *, replace: bool) -> Note:
@@ -45,7 +50,8 @@ def write(project: Project, name: str, content: bytes, kind: Kind, *, replace: b
         raise UsageError(f"The note is over {MAX_BYTES >> 10} KiB", "Split it.")
     if not (text := decode(path, content)).strip():
         raise UsageError("The note is empty", "Give its text as an argument, or on stdin.")
-    data = f"---\nkind: {kind}\n---\n{text.rstrip()}\n".encode()
+    note = Note(name, kind, path, f"{redact(text).rstrip()}\n")
+    data = (_HEADER.format(kind) + note.text).encode()
 
     def rewrite(before: bytes | None) -> bytes:
         if before not in (None, data) and not replace:
@@ -53,4 +59,4 @@ def write(project: Project, name: str, content: bytes, kind: Kind, *, replace: b
         return data
 
     records.write(project, path, rewrite)
-    return read(project.reread(), name)
+    return note

@@ -1,20 +1,27 @@
 """A short handoff for whoever continues. Nothing of it is saved, so it cannot be out of date."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.engine.handoff_slots import Slots
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.status import next_step, notes_on
-from dodo_flow.ops.team import notes, standing
+from dodo_flow.ops.status import status_of
+from dodo_flow.ops.team import inbox, notes, standing
 from dodo_flow.ops.team.gates import Gate, open_gates
-from dodo_flow.ops.team.inbox import unread
 from dodo_flow.ops.team.ledger import entries_for
-from dodo_flow.ops.team.units import Branches, Unit, unit_of
+from dodo_flow.ops.team.places import Branches, place_of
+from dodo_flow.ops.team.scope import furthest
+from dodo_flow.ops.team.units import Unit, unit_of
 
+_SETTLED = ("decided", "answered")
 _MOST_DECISIONS = 3
+_MOST_FILES = 5
 
 
 class HandedOut(Struct):
@@ -60,43 +67,47 @@ def pickup(project: Project, change: str | None = None) -> Pickup:
         standing_orders=standing.orders(project),
         notes=notes.names(project),
     )
+    unread = Counter(item.change for item in inbox.peek(project, change))
     managed = (name for name in project.change_ids() if LOCK in project.tree.listing(f"{CHANGES}/{name}"))
     for name in [project.change(change).id] if change else managed:
         try:
-            found.changes.append(_handoff(Assessment(project.change(name)), branches, found))
+            found.changes.append(_handoff(Change(project, name), branches, found, unread[name]))
         except FlowError as error:
             found.unreadable.append(f"{name}: {error}")
     return found
 
 
-def _handoff(assessment: Assessment, branches: Branches, now: Pickup) -> UnitHandoff:
-    change, unit = assessment.change, unit_of(assessment, branches)
+def _handoff(change: Change, branches: Branches, now: Pickup, unread: int) -> UnitHandoff:
+    assessment = Assessment(ahead := furthest(change))
+    status = status_of(assessment)
+    unit = unit_of(place_of(change, branches), status)
+    warnings = _against_git(assessment, unit, now) if ahead is change else [f"its work is in {ahead.project.root}"]
     out = (each.work for each in Slots(change.project.root).taken() if each.change == change.id)
-    decided = [each.answer for each in change.decisions if each.kind in ("decided", "answered")]
+    decided = [
+        f"{each.question} {each.answer}".lstrip() for each in assessment.change.decisions if each.kind in _SETTLED
+    ]
     return UnitHandoff(
         unit=unit,
-        next=next_step(assessment),
+        next=status.next,
         verdict=entries_for(change.project, [unit])[0].verdict if unit.pull_request else None,
-        warnings=[*_against_git(assessment, unit, now), *notes_on(assessment)],
+        warnings=[*warnings, *status.notes],
         handed_out=[HandedOut(each.target, each.workspace, each.prompt_file, each.submit) for each in out],
         gates=open_gates(assessment),
         decisions=decided[-_MOST_DECISIONS:],
-        unread=len(unread(assessment)),
+        unread=unread,
     )
 
 
-def _against_git(assessment: Assessment, unit: Unit, now: Pickup) -> list[str]:
+def _against_git(assessment: Assessment, unit: Unit, now: Pickup) -> Iterator[str]:
     """Where what the files say, and what git holds, differ."""
+    if not unit.commit:
+        yield f"its branch {unit.branch} is not in this repository"
+    elif unit.commit != now.commit:
+        yield f"its branch is {unit.branch}, which is not the commit that is checked out"
     landed = {path for receipt in assessment.receipts.values() for path in receipt.files}
-    edited = sorted(landed.intersection(now.uncommitted))
-    has_plan_edits = any(path.startswith(f"{assessment.change.dir}/") for path in now.uncommitted)
-    is_unchecked = assessment.task_keys and any(assessment[name].unrun for name in assessment.targets)
-    possible = {
-        f"its branch {unit.branch} is not in this repository": not unit.commit,
-        f"its branch is {unit.branch}, which is not the commit that is checked out": unit.commit
-        not in ("", now.commit),
-        f"files that it landed have uncommitted edits: {', '.join(edited[:5])}": edited,
-        "its folder has uncommitted work, which a clone would lack": has_plan_edits,
-        "its checks have not run on the code as it is now": is_unchecked,
-    }
-    return [warning for warning, holds in possible.items() if holds]
+    if edited := sorted(landed.intersection(now.uncommitted)):
+        yield f"files that it landed have uncommitted edits: {', '.join(edited[:_MOST_FILES])}"
+    if any(path.startswith(f"{assessment.change.dir}/") for path in now.uncommitted):
+        yield "its folder has uncommitted work, which a clone would lack"
+    if assessment.task_keys and any(assessment[name].unrun for name in assessment.targets):
+        yield "its checks have not run on the code as it is now"

@@ -1,20 +1,14 @@
-"""What the team commands have in common: the changes that they look at, and how they take and write text."""
+"""How the team commands take text, and write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.engine.landing import Rewrite, rewrite_files
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.base.secrets import redact
 from dodo_flow.graph.project import Project
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 _MAX_CHARACTERS = 8192
-
-
-def assessments(project: Project, change: str | None = None) -> Iterator[Assessment]:
-    """The named change, or else every active one."""
-    return (Assessment(project.change(name)) for name in ([change] if change else project.change_ids()))
 
 
 def as_name(name: str, what: str) -> str:
@@ -26,15 +20,18 @@ def as_name(name: str, what: str) -> str:
 
 
 def as_text(text: str, what: str) -> str:
-    text = text.strip().encode(errors="replace").decode()
+    """Most of it is committed or pushed, so it keeps no secret of the environment."""
+    text = redact(text.strip().encode(errors="replace").decode())
     if not 0 < len(text) <= _MAX_CHARACTERS:
         fix = "Put the detail in a note, with `flow team notes write`." if text else "Say it in a few words."
         raise UsageError(f"The {what} is {f'over {_MAX_CHARACTERS} characters' if text else 'empty'}", fix)
     return text
 
 
-def write(project: Project, path: str, rewrite: Rewrite) -> None:
+def write(project: Project, path: str, rewrite: Callable[[bytes | None], bytes | None]) -> None:
     """One locked, atomic write. A link could lead it to a file that is not the team's, so none is followed."""
+    from dodo_flow.engine.landing import rewrite_files
+
     file = project.root / path
     for step in (file, *file.parents[: path.count("/")]):
         if step.is_symlink():

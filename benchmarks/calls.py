@@ -1,99 +1,42 @@
-"""Agent calls over a day of edits to a 20-task change: flow beside make and plain doit, with one scripted agent."""
+"""Agent calls over a day of edits to a 20-task change: flow beside make, plain doit, DVC and Spec Kit."""
 
-import os
 import re
-import shlex
 import shutil
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
-from unittest import mock
 
-from tests.support.project import isolated_environment
-from tests.support.sflow import AGENT, CHANGE, CONTRACT, DESIGN, SPEC, TASKS, Scenario
+from benchmarks.builders import PROPOSAL, REQUEST, Builder, Doit, Dvc, Flow, Make, SpecKit, SpecKitChecked, new_project
+from benchmarks.tools import DVC, SPECIFY, install
+from tests.support.sflow import DESIGN, SPEC, Scenario
 
-FUNCTIONS = [f"f{number}" for number in range(1, 21)]
-REQUEST, BRIEF, PROPOSAL, REPORT = (f"{CHANGE}/{name}.md" for name in ("request", "brief", "proposal", "VERIFICATION"))
-
-
-class Rule(NamedTuple):
-    output: str
-    inputs: list[str]
-    command: str
-
-
-def rules(project: Scenario) -> list[Rule]:
-    """sflow's graph by files. Tasks leave stamps, so that an edit to code costs a peer nothing either."""
-
-    def call(target: str, role: str = "spec-writer", outputs: str = "") -> str:
-        variables = f"FLOW_CHANGE_DIR={CHANGE} FLOW_TARGET={target} FLOW_ROLE={role} FLOW_OUTPUTS={outputs}"
-        agent = shlex.join([sys.executable, "-S", str(AGENT)])
-        return f"FLOW_MODE=revise FLOW_ATTEMPT=1 {variables} {agent} </dev/null >/dev/null"
-
-    functions = re.findall(r"Build (\w+)", project.read(TASKS)) if project.exists(TASKS) else []
-    plan = [PROPOSAL, SPEC, DESIGN, TASKS, CONTRACT]
-    tasks = [
-        Rule(
-            f"{name}.done",
-            [SPEC, TASKS, CONTRACT],
-            f"{call(f'task:{name}', 'build-executor', f'calc/{name}.sh')} && sh tests/{name}.sh"
-            f" && {call(f'task:{name}', 'code-reviewer')} && cat calc/{name}.sh >{name}.done",
-        )
-        for name in functions
-    ]
-    built = [*plan, *(task.output for task in tasks)]
-    return [
-        Rule(REPORT, [*built, "review.done"], call("verification", "release-archivist")),
-        Rule("review.done", built, call("review", "code-reviewer")),
-        *tasks,
-        Rule(CONTRACT, plan[:-1], call("contract")),
-        Rule(TASKS, [SPEC, DESIGN], call("tasks")),
-        Rule(DESIGN, [PROPOSAL, SPEC], call("design")),
-        Rule(SPEC, [PROPOSAL], call("specs")),
-        Rule(PROPOSAL, [BRIEF], call("proposal")),
-        Rule(BRIEF, [REQUEST], call("brief")),
-    ]
-
-
-def with_make(project: Scenario) -> None:
-    """The plan is built first, since it says which tasks there are."""
-    for goal in (CONTRACT, REPORT):
-        text = "".join(
-            f"{out}: {' '.join(inputs)}\n\t{command} && touch $@\n" for out, inputs, command in rules(project)
-        )
-        project.write("Makefile", text.encode())
-        subprocess.run(["make", goal], cwd=project.root, check=True, capture_output=True)
-
-
-def with_doit(project: Scenario) -> None:
-    for goal in (CONTRACT, REPORT):
-        tasks = [
-            {"name": out, "targets": [out], "file_dep": inputs, "actions": [f"{command} && touch {out}"]}
-            for out, inputs, command in rules(project)
-        ]
-        project.write("dodo.py", f"def task_build():\n    yield from {tasks!r}\n")
-        subprocess.run([sys.executable, "-B", "-m", "doit", goal], cwd=project.root, check=True, capture_output=True)
-
-
-def with_flow(project: Scenario) -> None:
-    """The person approves what is put to them, and keeps their own version where an agent would undo it."""
-    while project.flow("build", exit=None).returncode:
-        waiting = next(name for name, status in project.statuses().items() if status == "waiting")
-        project.flow(*(["approve", "--yes"] if waiting == "approval" else ["accept", waiting]))
+BUILDERS = {
+    "flow": Flow,
+    "make": Make,
+    "doit": Doit,
+    "DVC": Dvc,
+    "Spec Kit": SpecKit,
+    "Spec Kit, checked": SpecKitChecked,
+}
+_JUDGES = ("code-reviewer", "release-archivist")
 
 
 class Edit(NamedTuple):
     title: str
     make: Callable[[Scenario], object]
-    leaves: tuple[str, str] | None = None
-    """A file, and the words in it that must last."""
+    path: str = ""
+    """The file whose bytes it changes."""
+    rewords: bool = True
+    leaves: str = ""
+    """Words that must still be in that file at the end of the day."""
 
 
-def _appending(path: str, text: str) -> Callable[[Scenario], object]:
-    return lambda project: project.write(path, project.read(path) + text)
+def _appending(title: str, path: str, text: str, leaves: str) -> Edit:
+    return Edit(title, lambda project: project.write(path, project.read(path) + text), path, leaves=leaves)
+
+
+def _in_the_spec(title: str, old: str, new: str, *, rewords: bool = True, leaves: str = "") -> Edit:
+    return Edit(title, lambda project: project.replace(SPEC, old, new), SPEC, rewords, leaves)
 
 
 def _switch_branch_and_back(project: Scenario) -> None:
@@ -110,47 +53,59 @@ def _clone_afresh(project: Scenario) -> None:
 _EXTRA = "### Requirement: extra\n\n`extra()` SHALL return 99.\n\n#### Scenario: Called\n\n- **WHEN** a\n- **THEN** b\n"
 EDITS = [
     Edit("Save the spec unchanged", lambda project: (project.root / SPEC).touch()),
-    Edit("Edit a requirement", lambda project: project.replace(SPEC, "return 7.", "return 70.")),
-    Edit("Take that back", lambda project: project.replace(SPEC, "return 70.", "return 7.")),
-    Edit("Add a note to the design", _appending(DESIGN, "\nWe stay on POSIX sh.\n"), (DESIGN, "POSIX")),
-    Edit("Run a formatter", lambda project: project.replace(SPEC, "- **", "* **")),
-    Edit("Edit another requirement", lambda project: project.replace(SPEC, "return 9.", "return 90."), (SPEC, "90.")),
-    Edit("Add a sentence to the request", _appending(REQUEST, "\nIt is for the shop.\n"), (REQUEST, "shop")),
-    Edit("Add a sentence to the proposal", _appending(PROPOSAL, "\nSales asked for it.\n"), (PROPOSAL, "Sales")),
-    Edit("Add a requirement", _appending(SPEC, _EXTRA), (SPEC, "extra()")),
-    Edit("Comment the code", _appending("calc/f3.sh", "# Three, by law.\n"), ("calc/f3.sh", "by law")),
+    _in_the_spec("Edit a requirement", "return 7.", "return 70."),
+    _in_the_spec("Take that back", "return 70.", "return 7."),
+    _appending("Add a note to the design", DESIGN, "\nWe stay on POSIX sh.\n", leaves="POSIX"),
+    _in_the_spec("Run a formatter", "- **", "* **", rewords=False),
+    _in_the_spec("Edit another requirement", "return 9.", "return 90.", leaves="90."),
+    _appending("Add a sentence to the request", REQUEST, "\nIt is for the shop.\n", leaves="shop"),
+    _appending("Add a sentence to the proposal", PROPOSAL, "\nSales asked for it.\n", leaves="Sales"),
+    _appending("Add a requirement", SPEC, _EXTRA, leaves="extra()"),
+    _appending("Comment the code", "calc/f3.sh", "# Three, by law.\n", leaves="by law"),
     Edit("Switch branch and back", _switch_branch_and_back),
     Edit("Clone afresh", _clone_afresh),
 ]
 
 
-def day_with(build: Callable[[Scenario], None]) -> list[int]:
-    """The calls for each edit, their sum, and how many edits were lost."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with mock.patch.dict(os.environ, isolated_environment(folder) | {"FLOW_TEST_AGENT": name}, clear=True):
-            project = Scenario(folder / "project")
-            project.write(".gitignore", ".doit.db*\n")
-            project.start(FUNCTIONS, limits={"calls": 1000})
-            calls = []
-            for edit in [Edit("The first build", lambda _: None), *EDITS]:
-                edit.make(project)
-                build(project)
-                calls.append(len(project.calls()))
-                project.git("add", "-A")
-                project.git("commit", "-q", "--allow-empty", "-m", edit.title)
-            kept = (edit.leaves for edit in EDITS if edit.leaves)
-            return [*calls[1:], sum(calls[1:]), sum(words not in project.read(path) for path, words in kept)]
+def _calls_to_build(builder: Builder, title: str) -> int:
+    """A tool that left the code behind the spec would have saved calls by not doing the job."""
+    project = builder.project
+    builder.build()
+    for name, value in re.findall(r"`(\w+)\(\)` SHALL return (\d+)", project.read(SPEC)):
+        if not project.read(f"calc/{name}.sh").startswith(f"echo {value}\n"):
+            raise RuntimeError(f"After '{title}', {type(builder).__name__} left {name} out of date")
+    project.git("add", "-A")
+    project.git("commit", "-q", "--allow-empty", "-m", title)
+    return len(project.calls())
+
+
+def day_with(kind: type[Builder]) -> dict[str, int]:
+    """One column of the table."""
+    with new_project() as project:
+        builder, calls = kind(project), {}
+        first = _calls_to_build(builder, "The first build")
+        for edit in EDITS:
+            edit.make(project)
+            builder.hear_of(edit.path, reworded=edit.rewords)
+            calls[edit.title] = _calls_to_build(builder, edit.title)
+        return calls | {
+            "**All twelve**": sum(calls.values()),
+            "Of those, to review or verify": sum(call["role"] in _JUDGES for call in project.all_calls()[first:]),
+            "**Hand edits lost**": sum(edit.leaves not in project.read(edit.path) for edit in EDITS if edit.leaves),
+        }
 
 
 def main() -> None:
-    columns = [day_with(build) for build in (with_flow, with_make, with_doit)]
-    print("| Calls after | flow | make | doit |\n|---|--:|--:|--:|")
-    titles = [*(edit.title for edit in EDITS), "**All twelve**", "**Hand edits lost**"]
-    for title, *figures in zip(titles, *columns, strict=True):
-        print(f"| {title} | {' | '.join(map(str, figures))} |")
-    ours, *peers = (column[-2] for column in columns)
-    print(f"\nThe best peer makes {min(peers) / ours:.1f} times as many calls.")
+    install(DVC)
+    install(SPECIFY)
+    # Nothing here is timed, so the days may run side by side.
+    with ProcessPoolExecutor() as pool:
+        columns = dict(zip(BUILDERS, pool.map(day_with, BUILDERS.values()), strict=True))
+    print(f"| Calls after | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for title in columns["flow"]:
+        print(f"| {title} | {' | '.join(str(column[title]) for column in columns.values())} |")
+    totals = [column["**All twelve**"] for column in columns.values()]
+    print(f"| Calls, over flow's | {' | '.join(f'{total / totals[0]:.1f}x' for total in totals)} |")
 
 
 if __name__ == "__main__":

@@ -75,6 +75,7 @@ def test_each_inbox_item_is_drained_once_whoever_asks(closed):
     assert closed.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_parked_question_holds_its_target_until_a_person_answers(started):
     started.flow("team", "gates", "park", "brief", "For whom?", "-o", "staff", "-o", "all", "--default", "all")
     standing.add(opened(started), "Add no\n dependency")

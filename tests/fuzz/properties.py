@@ -188,7 +188,8 @@ _TASK = "<task><name>a</name><files>a.py</files><verify>make</verify>\n<action>b
 )
 def an_import_keeps_a_plans_text(text):
     _, written = _imported_and_exported("PLAN.md", text)
-    assert WORD not in text or WORD in written
+    if not re.search(f"(?m)^#.*{WORD}", text):  # A heading with nothing under it is left out.
+        assert WORD not in text or WORD in written
 
 
 @reader("@@")

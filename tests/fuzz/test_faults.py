@@ -14,6 +14,7 @@ from tests.fuzz.registry import READERS
             "widening_a_contract_adds_only_the_path",
             "```yaml\ntasks:\n- id: a\n  writes: >-\n    a\n  checks: [b]\n```\n",
         ),
+        ("an_import_keeps_a_plans_text", "## Phase 1\n- [ ] T001 a\n\n\x0c quokka\n"),
         ("an_import_keeps_any_value", "a\r\x0b\0b"),
     ],
 )

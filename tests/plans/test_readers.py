@@ -224,3 +224,8 @@ def test_a_pattern_that_overflows_is_refused():
     check = {"command": "make", "expect": {"stdoutMatches": "a{9999999999}"}}
     with pytest.raises(FlowError, match="no regular expression"):
         read_plan("workflow.json", workflow(node("a", acceptance=[check])))
+
+
+def test_a_heading_within_a_phase_is_kept():
+    text = SPEC_KIT.replace("- [ ] T003A", "### Write these last\n- [ ] T003A")
+    assert "## Phase 2: User Story 1 / Write these last\n" in change_files.checklist(read_plan("tasks.md", text))

@@ -9,7 +9,7 @@ from dodo_flow.documents.markdown import RULE, outline
 
 Span = tuple[int, int]
 
-_UNINDENTED = re.compile(r"\n(?=\S)")
+_UNINDENTED = re.compile(r"\n(?=[^ \t\n])")
 
 
 def item_spans(text: str, items: Sequence[Item]) -> Iterator[Span]:

@@ -46,13 +46,19 @@ def read(path: str, text: str) -> Plan:
         Task(each.id, text=each.text, ticked=each.item.done, after=after, writes=_files(each.text))
         for each, after in zip(entries, _order(entries, notes), strict=True)
     ]
-    firsts = {each.phase.line: (each.id, each.phase.title) for each in reversed(entries) if each.phase}
-    if len(firsts) > 1:
+    firsts = {each.heading: each for each in reversed(entries) if each.phase}
+    groups = {each.id: _group(each) for each in firsts.values()}
+    if len({each.phase for each in firsts.values()}) > 1:
         notes.append("Phases run in turn. To build stories side by side, loosen `after` in the contract.")
     top = next((each.title for each in document.headings if each.level == 1), "")
     title, folder = re.sub(r"(?i)^(?:\w+ )?tasks\s*[:：—–-]\s*", "", top), PurePosixPath(path).parent.name
     name = folder if re.match(r"\d+-", folder) else ""
-    return Plan(FORMAT, title, tasks, name, {"Notes": _remarks(text, entries)}, dict(firsts.values()), notes)
+    return Plan(FORMAT, title, tasks, name, {"Notes": _remarks(text, entries)}, groups, notes)
+
+
+def _group(entry: _Entry) -> str:
+    """A heading within a phase may say something of its tasks, as that they are tests which must fail first."""
+    return " / ".join(heading.title for heading in dict.fromkeys((entry.phase, entry.heading)) if heading)
 
 
 def _remarks(text: str, entries: list[_Entry]) -> str:

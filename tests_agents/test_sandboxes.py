@@ -156,3 +156,10 @@ def test_git_can_read_the_objects_that_the_repository_borrows(repository):
     repository.git("clone", "-q", "--shared", ".", "../borrower")
     with loaded(Project(repository.root.with_name("borrower")), "bubblewrap") as workspace:
         assert workspace.run(["git", "show", "HEAD:README.md"], timeout=60).stdout == "A project.\n"
+
+
+def test_an_image_that_names_another_user_can_write_in_the_workspace(podman, repository):
+    storage = Path(podman["run"][-1].removeprefix("--root=")).parent
+    command = [*podman["run"], "import", "--quiet", "--change=USER 1234", storage / "image.tar", "localhost/flow-user"]
+    subprocess.run(command, check=True)
+    assert check(repository, podman | {"image": "localhost/flow-user"}, "echo > new").exit_code == 0

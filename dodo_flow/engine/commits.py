@@ -1,8 +1,6 @@
 """Committing on the user's branch, without touching anything else that they have staged or changed."""
 
-import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -11,17 +9,16 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
-from dodo_flow.engine.landing import Rewrite, edits_for, finish, landing
+from dodo_flow.engine.commit_plan import in_the_way, places_holding, plan_commit
+from dodo_flow.engine.landing import Rewrite, finish, landing
 from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target
-from dodo_flow.store.journal import Commit, Edit, FileKind, Plan, content_of
-from dodo_flow.store.notes import Versions
+from dodo_flow.store.journal import Plan, content_of
 from dodo_flow.workspace import index
-from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SYMLINK, Difference, GitError, folders_above, literal
+from dodo_flow.workspace.git import GitError
 from dodo_flow.workspace.hooks import has_hooks, run_hooks
 
-_KINDS: dict[str, FileKind] = {REGULAR: "file", EXECUTABLE: "executable", SYMLINK: "symlink"}
 _SUMMARY_LENGTH = 72
 
 
@@ -63,16 +60,10 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
         raise DelayedError(f"A git {operation} is under way", "Finish it or abort it.")
     if repository.branch() != session.branch:
         raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
-    uncommitted = map(repository.to_project, repository.uncommitted(_holding(session, wanted))) if wanted else []
+    uncommitted = map(repository.to_project, repository.uncommitted(places_holding(session, wanted))) if wanted else []
     overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
     if overlap:
-        raise _in_the_way(overlap)
-
-
-def _holding(session: Session, wanted: Iterable[str]) -> set[str]:
-    """Files and folders, from the repository's top, that hold every match of these patterns."""
-    places = (patterns.fixed_folder(each) if patterns.is_glob(each) else each for each in wanted)
-    return {posixpath.normpath(session.repository.prefix + place) for place in places}
+        raise in_the_way(overlap)
 
 
 def _is_plan(session: Session, path: str) -> bool:
@@ -109,7 +100,7 @@ def commit(
                 code.prove_again(tree, head)
                 code.proven_on = head
                 continue
-            plan, entries = _plan(session, head, repository.differences(head, tree), rewrites, whole)
+            plan, entries = plan_commit(session, head, repository.differences(head, tree), rewrites, whole)
             tree = index.tree_with(repository, tree, entries)
             if changed := {each.path for each in repository.differences(head, tree)}:
                 hooks_saw_it = code and not any(patterns.matches(repository.to_project(p), whole) for p in changed)
@@ -122,109 +113,6 @@ def commit(
                 finish(session.project, journal, plan)
                 return
             journal.discard()
-
-
-def _plan(
-    session: Session, head: str, code: list[Difference], rewrites: Mapping[str, Rewrite], whole: Sequence[str]
-) -> tuple[Plan, dict[str, str]]:
-    """What must happen to the checkout and the index, and the commit's entries besides the code."""
-    repository, project = session.repository, session.project
-    edits = edits_for(project, rewrites)
-    taken = _files_matching(session, whole, edits)
-    paths = [repository.prefix + path for path in {*rewrites, *taken}]
-    committed, staged = repository.tree_entries(head, paths), index.Index(repository.git).entries(paths)
-
-    def rewritten(path: str, entry: str) -> str:
-        data = rewrites[repository.to_project(path)](repository.blob(entry))
-        return repository.store(data, mode=entry.partition(" ")[0] or REGULAR)
-
-    entries, in_index = {}, {each.path: (each.before, each.after) for each in code}
-    for path in paths:
-        if (own := repository.to_project(path)) in taken:
-            entries[path] = next_staged = taken[own]
-            if staged.get(path, "") not in ("", committed.get(path), next_staged) and own not in rewrites:
-                _keep_staged_version(session, own, staged[path])
-        else:
-            entries[path] = next_staged = rewritten(path, committed.get(path, ""))
-            if staged.get(path) != committed.get(path):
-                next_staged = rewritten(path, staged.get(path, ""))
-        in_index[path] = (staged.get(path, ""), next_staged)
-    return Plan([*_code_edits(session, code), *edits], commit=Commit(head, in_index)), entries
-
-
-def _keep_staged_version(session: Session, path: str, entry: str) -> None:
-    """Committing a file as it is replaces what was staged, as `git commit FILE` does. That may be the only copy."""
-    local = session.project.local
-    key, notes = local.content.put(session.repository.blob(entry) or b""), local.notes(session.change, "staged")
-    notes.put(Versions([*(notes.get(Versions) or Versions()).earlier, {f"/{path}": key}]))
-    session.emit("note", path, f"the earlier version that you had staged is kept in {local.content.folder / key}")
-
-
-def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -> dict[str, str]:
-    """An entry for each matching file as it will be in the checkout, and "" for each that was deleted."""
-    repository, root = session.repository, session.project.root
-    if not whole:
-        return {}
-    places = _holding(session, whole)
-    listed = repository.git.fields(
-        "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *literal(places)
-    )
-    listed += repository.tree_entries("HEAD", places)
-    contents = {path: content_of(root / path) for path in map(repository.to_project, listed)}
-    contents |= {edit.path: edit.after for edit in edits}
-    return {
-        path: repository.store(data, mode=_mode_on_disk(session, path), path=repository.prefix + path)
-        for path, data in contents.items()
-        if patterns.matches(path, whole)
-    }
-
-
-def _mode_on_disk(session: Session, path: str) -> str:
-    file = session.project.root / path
-    if file.is_symlink():
-        return SYMLINK
-    is_executable = file.is_file() and file.stat().st_mode & 0o100
-    trusted = is_executable and session.repository.git.maybe("config", "--type=bool", "core.fileMode") != "false"
-    return EXECUTABLE if trusted else REGULAR
-
-
-def _code_edits(session: Session, code: list[Difference]) -> list[Edit]:
-    repository, edits = session.repository, []
-    for each in code:
-        path = repository.to_project(each.path)
-        after = repository.as_checked_out(each.path, each.after)
-        edits.append(Edit(path, content_of(session.project.root / path), after, _KINDS.get(each.after[:6])))
-    # Asked after reading, so that an edit which git has not seen is one that the journal will.
-    uncommitted = set(repository.uncommitted([each.path for each in code])) if code else set()
-    # git status is silent about a file that is ignored, or marked assume-unchanged or skip-worktree.
-    overlap = [
-        edit.path
-        for each, edit in zip(code, edits, strict=True)
-        if each.path in uncommitted or _differs(session, edit.before, each)
-    ]
-    if overlap := overlap or _obstacles(session.project.root, edits):
-        raise _in_the_way(overlap)
-    return edits
-
-
-def _obstacles(root: Path, edits: list[Edit]) -> list[str]:
-    """Files, ignored or not, that are where a folder must go, or in a folder that a file must replace."""
-    found = []
-    for path in (edit.path for edit in edits if edit.after is not None):
-        found += folders_above(path)
-        if not (root / path).is_symlink():
-            found += (each.relative_to(root).as_posix() for each in (root / path).rglob("*"))
-    deleted = {edit.path for edit in edits if edit.after is None}
-    return [path for path in dict.fromkeys(found) if path not in deleted and content_of(root / path) is not None]
-
-
-def _differs(session: Session, data: bytes | None, each: Difference) -> bool:
-    if data is None or not each.before:
-        return data is not None
-    repository = session.repository
-    return data != repository.blob(each.before) and (
-        repository.store(data, mode=each.before[:6], path=each.path) != each.before
-    )
 
 
 def _code_moved(session: Session, old: str, new: str) -> bool:
@@ -253,11 +141,6 @@ def _move_branch(session: Session, head: str, plan: Plan, message: str) -> bool:
             raise
         return False
     return True
-
-
-def _in_the_way(paths: list[str]) -> DelayedError:
-    listed = ", ".join(paths[:5]) + (", ..." if len(paths) > 5 else "")
-    return DelayedError(f"You have uncommitted work where this writes: {listed}", "Commit it or stash it.")
 
 
 def _short(ref: str) -> str:

@@ -1,6 +1,7 @@
 """Bounding the local folder. What goes can be made again, though perhaps for a call; a person's text never goes."""
 
 import contextlib
+import os
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -10,9 +11,10 @@ from msgspec import Struct
 
 from dodo_flow.base import mutex
 from dodo_flow.base.layout import CHANGES, LOCK, OPENSPEC
+from dodo_flow.graph.change import WHOLE_PROJECT
 from dodo_flow.graph.project import Project
 from dodo_flow.store.history import History
-from dodo_flow.store.notes import Candidate, CheckRun, Versions
+from dodo_flow.store.notes import Candidate, CheckRun, Drained, Pushed, Versions
 from dodo_flow.workspace import inventory
 from dodo_flow.workspace.workspace import pool_folder
 
@@ -20,6 +22,8 @@ _HASH = re.compile(rb"[0-9a-f]{32,64}")
 _DAY = 24 * 60 * 60
 # A running build stores content a moment before it stores what refers to it.
 _GRACE_SECONDS = 60 * 60
+# A replaced version or a report may be the only copy of what a person wrote. The others build on those.
+_ALWAYS_KEPT = {kind.__name__ for kind in (Versions, Candidate, Pushed, Drained)}
 
 
 class Freed(Struct):
@@ -33,28 +37,31 @@ class Freed(Struct):
 
 def collect(project: Project, *, days: float, transcript_bytes: int, dry_run: bool) -> Freed:
     local, before = project.local, time.time() - days * _DAY
-    active = project.change_ids()
-    notes = list(local.notes_folder.glob("*/*/*.json"))
-    spent = {file for file in notes if file.stat().st_mtime < before and _is_dispensable(file, active)}
+    transcripts = History(local.path).prune(before=before, keep_bytes=transcript_bytes, dry_run=dry_run)
+    notes, content = _collect_notes_and_content(project, before, dry_run) if local.path.exists() else (0, 0)
+    return Freed(transcripts, notes, content, _remove(_idle_workspaces(project), dry_run))
+
+
+def _collect_notes_and_content(project: Project, before: float, dry_run: bool) -> tuple[int, int]:
+    local, active = project.local, project.change_ids()
     locks = (project.tree.read(f"{folder}/{LOCK}") for folder in (OPENSPEC, *(f"{CHANGES}/{name}" for name in active)))
-    referring = [*filter(None, locks), *(file.read_bytes() for file in notes if file not in spent)]
+    referring, spent = list(filter(None, locks)), []
+    for note in local.notes_folder.glob("*/*/*.json"):
+        with contextlib.suppress(FileNotFoundError):  # A build forgets notes as it goes.
+            if note.stat().st_mtime < before and _is_dispensable(note, [WHOLE_PROJECT, *active]):
+                spent.append(note)
+            else:
+                referring.append(note.read_bytes())
     referred = {key.decode() for data in referring for key in _HASH.findall(data)}
     settled = min(before, time.time() - _GRACE_SECONDS)
-    loose = [
-        file for file in local.content.folder.glob("*") if file.name not in referred and file.stat().st_mtime < settled
-    ]
-    return Freed(
-        History(local.path).prune(before=before, keep_bytes=transcript_bytes, dry_run=dry_run),
-        _remove(spent, dry_run),
-        _remove(loose, dry_run),
-        sum(_remove([slot], dry_run) for slot in _idle_workspaces(project)),
-    )
+    with local.content.locked():
+        loose = (file for file in local.content.folder.glob("*") if file.name not in referred)
+        return _remove(spent, dry_run), _remove((file for file in loose if file.stat().st_mtime < settled), dry_run)
 
 
 def _is_dispensable(note: Path, active: list[str]) -> bool:
-    """The versions that flow replaced may be the only copy of what a person wrote, and a candidate builds on it."""
     kind, change = note.name.partition("-")[0], note.parent.parent.name
-    return kind == CheckRun.__name__ or (change not in active and kind not in (Versions.__name__, Candidate.__name__))
+    return kind == CheckRun.__name__ or (change not in active and kind not in _ALWAYS_KEPT)
 
 
 def _idle_workspaces(project: Project) -> Iterator[Path]:
@@ -68,7 +75,12 @@ def _idle_workspaces(project: Project) -> Iterator[Path]:
 def _remove(paths: Iterable[Path], dry_run: bool) -> int:
     size = 0
     for path in paths:
-        size += sum(file.lstat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
+        size += _size(path)
         if not dry_run:
             inventory.remove(path)
     return size
+
+
+def _size(path: Path) -> int:
+    below = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return sum(os.lstat(file).st_size for file in (below if path.is_dir() else [str(path)]))

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from dodo_flow.base.errors import UnreadableError
-from dodo_flow.base.layout import CHANGES, DECISIONS, LOCK
+from dodo_flow.base.errors import FlowError, UnreadableError
+from dodo_flow.base.layout import CHANGES, DECISIONS, LOCK, OPENSPEC, SPECS
 from dodo_flow.documents.decisions import without_merge_markers
-from dodo_flow.engine.landing import rewrite_files, writing
-from dodo_flow.graph.change import Change
+from dodo_flow.engine.landing import replacing, rewrite_files, writing
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.fingerprints import Source, differing
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs, outputs_of
@@ -16,6 +16,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
 from dodo_flow.store.lock import NewerLockError, Receipt, Receipts
+from dodo_flow.workspace.git import literal
 
 _LOST = Receipt(lost=True)
 
@@ -28,16 +29,27 @@ class Repair(Struct):
 
 
 def managed_changes(project: Project) -> list[str]:
-    return [name for name in project.change_ids() if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None]
+    folders = {WHOLE_PROJECT: OPENSPEC} | {name: f"{CHANGES}/{name}" for name in project.change_ids()}
+    return [name for name, folder in folders.items() if project.tree.read(f"{folder}/{LOCK}") is not None]
+
+
+def join_decisions(change: Change) -> bool:
+    """Keep both sides of a merge conflict in the decisions, and say whether there was one."""
+    path = change.path(DECISIONS)
+    if without_merge_markers(data := change.tree.read(path)) == data:
+        return False
+    with writing(change.project, change.id):
+        rewrite_files(change.project, {path: without_merge_markers})
+    return True
 
 
 def repair(change: Change) -> Repair | None:
     """None if the lock is sound. Either way, a landing that a crash cut short is finished."""
     with writing(change.project, change.id):
-        rewrite_files(change.project, {change.path(DECISIONS): without_merge_markers})
         change = change.reread()
         if not _is_damaged(change):
             return None
+        _refuse_while_documents_conflict(change)
         damaged = change.tree.read(change.lock_path) or b""
         readable: dict[str, list[Receipt]] = defaultdict(list)
         for key, receipt in lock.salvage(Source(damaged).text):
@@ -45,7 +57,7 @@ def repair(change: Change) -> Repair | None:
         mended = _choose(change, readable)
         content = change.project.local.content
         copy = content.folder / content.put(damaged)
-        rewrite_files(change.project, {change.lock_path: lambda _: lock.render(mended)})
+        rewrite_files(change.project, {change.lock_path: replacing(change.lock_path, damaged, lock.render(mended))})
     lost = [key for key, receipt in mended.items() if receipt.lost]
     return Repair([key for key in mended if key not in lost], lost, str(copy))
 
@@ -58,6 +70,19 @@ def _is_damaged(change: Change) -> bool:
     except UnreadableError:
         return True
     return False
+
+
+def _refuse_while_documents_conflict(change: Change) -> None:
+    """Neither side's receipts match a file that holds both, and those that are dropped would be paid for again."""
+    if (repository := change.project.repository) is None:
+        return
+    places = literal(repository.prefix + folder for folder in (change.dir, SPECS))
+    unmerged = repository.git.fields("diff-files", "--name-only", "-z", "--diff-filter=U", "--", *places)
+    documents = (
+        path for path in map(repository.to_project, unmerged) if path.rpartition("/")[2] not in (LOCK, DECISIONS)
+    )
+    if left := [path for path in documents if b"\n>>>>>>> " in (change.tree.read(path) or b"")]:
+        raise FlowError(f"There are still merge markers in {', '.join(left)}", "Resolve those, then run: flow repair")
 
 
 def _choose(change: Change, readable: dict[str, list[Receipt]]) -> Receipts:

@@ -1,13 +1,12 @@
 """Local copies of content, found by hash: earlier versions of documents, inputs and patches."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
-from threading import Lock
 
 from xxhash import xxh3_128_hexdigest
 
+from dodo_flow.base import mutex
 from dodo_flow.base.files import write_atomically
-
-_writing = Lock()
 
 
 class ContentStore:
@@ -17,10 +16,16 @@ class ContentStore:
     def put(self, data: bytes, key: str | None = None) -> str:
         """Keep `data` under its xxh3-128 hash, or under another hash of it, and return that key."""
         key = key or xxh3_128_hexdigest(data)
-        with _writing:
-            if self.get(key) != data:
+        with self.locked():
+            if self.get(key) == data:
+                (self.folder / key).touch()  # `flow gc` spares what is young, as nothing may refer to it yet.
+            else:
                 write_atomically(self.folder / key, data)
         return key
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Builds of several changes store the same content at once, each in its own process."""
+        return mutex.held(self.folder.with_suffix(".lock"))
 
     def get(self, key: str) -> bytes | None:
         # Keys also come from lock files, which anyone can edit.

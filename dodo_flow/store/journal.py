@@ -52,7 +52,11 @@ class Journal:
         self._root = root
 
     def pending(self) -> Plan | None:
-        return msgspec.json.decode(self._file.read_bytes(), type=Plan) if self._file.exists() else None
+        try:
+            return msgspec.json.decode(self._file.read_bytes(), type=Plan) if self._file.exists() else None
+        except msgspec.DecodeError as error:
+            fix = "Delete it, and see with `git status` what an interrupted write has left."
+            raise FlowError(f"The journal {self._file} is damaged ({error})", fix) from None
 
     def begin(self, plan: Plan) -> None:
         for edit in plan.edits:

@@ -73,7 +73,14 @@ def parse(path: str, data: bytes) -> Receipts:
 
 def render(receipts: Receipts) -> bytes:
     """Sorting puts `version` last, so a file that was cut short is never taken for a whole one."""
-    return (_HEADER + yaml_file.dump({"targets": receipts, "version": VERSION}, sort_keys=True)).encode()
+    blocks = (_block(name, msgspec.json.encode(receipts[name])) for name in sorted(receipts))
+    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{''.join(blocks)}version: {VERSION}\n".encode()
+
+
+@lru_cache(maxsize=4096)
+def _block(name: str, receipt: bytes) -> str:
+    """A build writes the lock for each task that it lands, and all other blocks are as they were."""
+    return yaml_file.dump({"targets": {name: msgspec.json.decode(receipt)}}, sort_keys=True).removeprefix("targets:\n")
 
 
 def refuse_newer(path: str, text: str) -> None:

@@ -51,7 +51,9 @@ _IN_REFTABLE = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 class GitError(FlowError):
     def __init__(self, command: str, stderr: str, status: int) -> None:
-        super().__init__(f"git {command} failed: {stderr.strip().rstrip('.')}", "Mend that, then try again.")
+        # Later lines may end in a command to copy, which must get no full stop.
+        first, *rest = stderr.strip().split("\n")
+        super().__init__(f"git {command} failed: {first}", "\n".join(["Mend that, then try again.", *rest]))
         self.stderr = stderr
         self.status = status
 

@@ -1,4 +1,4 @@
-"""git indexes: the user's own, and private ones in which trees are put together without touching it."""
+"""The user's index, and ways to put trees together without touching it."""
 
 import errno
 import os
@@ -22,14 +22,11 @@ from dodo_flow.workspace.git import FOLDER, SUBMODULE, Git, GitError, Repository
 # A private index shares the user's objects, attributes and ignore rules, but none of what speeds up or
 # narrows their own checkout, and none of their hooks.
 _PRIVATE = (
-    "checkout.workers=0",
-    "core.checkStat=default",
     "core.fsmonitor=",  # Before git 2.36, `false` would be a program to run.
     "core.hooksPath=/dev/null",
     "core.ignoreStat=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
-    "core.trustctime=true",
     "core.untrackedCache=false",
     "submodule.recurse=false",
 )
@@ -42,9 +39,9 @@ class Index:
         self.git = git
 
     @classmethod
-    def private(cls, repository: Repository, file: Path, work_tree: Path) -> "Index":
+    def private(cls, repository: Repository, file: Path, work_tree: Path, options: Iterable[str] = ()) -> "Index":
         places = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": work_tree, "GIT_INDEX_FILE": file}
-        return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, _PRIVATE))
+        return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, (*_PRIVATE, *options)))
 
     def entries(self, near: Collection[str]) -> dict[str, str]:
         """Those at and below `near`, and more where that is a long list."""

@@ -59,6 +59,11 @@ def _editable_installs(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
 
 
 def _behind_shims(workspace: Workspace) -> list[Path]:
-    """pyenv, asdf and mise put a script on PATH, and only the interpreter knows where it lives."""
+    """pyenv, asdf and mise put a script on PATH, and only the interpreter knows where it lives. Starting it is slow."""
+    if (found := shutil.which("python3", path=workspace.environment.get("PATH", ""))) is None:
+        return []
+    program = Path(found).resolve()
+    if any(program.parent.parent.glob("lib/python3*/os.py")) and program.name.startswith("python3."):
+        return [program.parent.parent]
     done = workspace.run(["python3", "-S", "-c", "import sys; print(sys.prefix)"], timeout=30)
     return [Path(done.stdout.strip())] if done.exit_code == 0 else []

@@ -17,9 +17,9 @@ from threading import Event
 from msgspec import Struct
 
 from dodo_flow.base import mutex, process
-from dodo_flow.base.files import cache_folder
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
+from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.workspace import inventory
 from dodo_flow.workspace.git import GitError, Repository, require_version
 from dodo_flow.workspace.index import Index, excluding
@@ -32,6 +32,8 @@ _WITHHELD_SETTINGS = re.compile(
     r"(remote|branch|submodule|url|credential|https?|include|includeif|index|lfs|sendemail|github)\."
     r"|core\.(bare|worktree|hookspath|sparse|fsmonitor|splitindex|sshcommand)|extensions\.(?!objectformat)"
 )
+# Checking out uses every core, and no setting of the user's lets an edit go unseen.
+_INDEX_OPTIONS = ("checkout.workers=0", "core.checkStat=default", "core.trustctime=true")
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
 
 
@@ -53,7 +55,7 @@ class Workspace:
         for lock in slot.glob("*index.lock"):
             lock.unlink()
         self._index_file, self._captured_file = slot / "index", slot / "captured-index"
-        self._index = Index.private(repository, self._index_file, self.top)
+        self._index = Index.private(repository, self._index_file, self.top, _INDEX_OPTIONS)
         self._provisioner = Provisioner(self, self._index, slot, settings.workspace)
         self._captured: _Capture | None = None
 
@@ -74,7 +76,7 @@ class Workspace:
         # In a copy of the index, so that the next load still finds these files changed and checks them out afresh.
         # A mode or a line ending that git did not record must not help a check to pass.
         shutil.copy2(self._index_file, self._captured_file)
-        index = Index.private(self.repository, self._captured_file, self.top)
+        index = Index.private(self.repository, self._captured_file, self.top, _INDEX_OPTIONS)
         forced = [self.repository.prefix + path for path in also]
         changed = index.add_everything(unless=self._provisioner.paths, also=forced)
         self._captured = _Capture(index.tree(), changed)

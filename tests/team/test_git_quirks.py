@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -127,3 +128,10 @@ def test_hooks_that_are_named_in_the_settings_run(repository):
         repository.git("config", "hook.off.enabled", "true")
         with pytest.raises(HookError, match="pre-commit"):
             run_hooks(workspace, "Subject\n")
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(repository):
+    shell(repository, "git config core.trustctime false; git config core.checkStat minimal")
+    with loaded(repository):
+        time.sleep(1.1)  # git reads a file again anyway while it is as young as the index.
+    assert b"+B project." in edited(repository, "cp -p README.md ../a; echo B project. > README.md; touch -r ../a *")

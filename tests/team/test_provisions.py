@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import pool_folder
 from tests.support.project import Project
 from tests.support.workspaces import loaded, shell
@@ -99,3 +100,18 @@ def test_a_workspace_that_was_damaged_in_the_cache_is_made_again(repository, par
     shutil.rmtree(place) if place.is_dir() else place.write_text("damaged")
     with loaded(repository, setup=MAKE) as workspace:
         assert shell(workspace, "cat deps/bin README.md") == "one\nA project.\n"
+
+
+@pytest.mark.parametrize("kind", ["shim", "link"])
+def test_an_editable_install_is_found_behind_the_python_on_path(repository, tmp_path, monkeypatch, kind):
+    home = Project(tmp_path / "python")
+    home.write("lib/python3.11/os.py", "")
+    home.write("lib/python3.11/site-packages/calc.pth", f"{repository.root}\n")
+    home.write("bin/python3.11", f"#!/bin/sh\necho {home.root}\n").chmod(0o755)
+    (tmp_path / "shims").mkdir()
+    (os.symlink if kind == "link" else shutil.copy)(home.root / "bin/python3.11", tmp_path / "shims/python3")
+    for program in ("git", "sh"):
+        (tmp_path / "shims" / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", str(tmp_path / "shims"))
+    with loaded(repository) as workspace, pytest.raises(FlowError, match="editable install"):
+        refuse_leaks(workspace)

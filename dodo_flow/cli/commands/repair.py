@@ -1,10 +1,11 @@
 import click
 
 from dodo_flow.base.errors import Exit, FlowError
+from dodo_flow.base.layout import DECISIONS
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import count, say
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.repair import managed_changes, repair
+from dodo_flow.ops.repair import join_decisions, managed_changes, repair
 
 
 @click.command("repair")
@@ -25,6 +26,9 @@ def command(change: str | None) -> Exit:
     for name in [change] if change else managed_changes(project):
         try:
             chosen = project.change(name)
+            if join_decisions(chosen):
+                say(f"{chosen.path(DECISIONS)}: kept the decisions of both sides.")
+                is_all_sound = False
             done = repair(chosen)
         except FlowError as error:
             say(f"flow: {error}", err=True)
@@ -36,5 +40,6 @@ def command(change: str | None) -> Exit:
             say(
                 f"{chosen.lock_path}: kept {count(len(done.kept), 'receipt')}{lost}. The damaged file is in {done.copy}"
             )
-    say("No lock is damaged." if is_all_sound else "Next: flow status")
+    if exit_status == Exit.OK:
+        say("No lock is damaged." if is_all_sound else "Next: `git add` what was mended, then: flow status")
     return exit_status

@@ -15,10 +15,11 @@ from dodo_flow.base.files import decode
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.markdown import LIST_MARKER, RULE, hide, outline
 
-# A box that is followed by `(` or `[` is a link, unless it is blank. Longer marks are sifted by `_is_task`.
+# A box that is followed by `(` or `[` is a link, unless it is blank or the `[x]` of `[x][P]`.
+# Longer marks are sifted by `_is_task`.
 _BOX = (
     rf"(?P<margin>[ \t>]*+){LIST_MARKER}[ \t\xa0\u3000]*+"
-    r"\[(?P<mark>[^\S\n]+(?=\])|[^\[\]\n]{0,24}(?=\](?![(\[])))\]"
+    r"\[(?P<mark>[^\S\n]+(?=\])|[xX](?=\]\[)|[^\[\]\n]{0,24}(?=\](?![(\[])))\]"
 )
 _TASK = lazy_pattern(rf"\n{_BOX}")
 _TASK_IN_LINE = lazy_pattern(rf"\ufeff?{_BOX}")
@@ -92,8 +93,9 @@ def with_ticks(data: bytes, ticks: Mapping[str, bool]) -> bytes:
             line = lines[item.line - 1].decode()
             box = _TASK_IN_LINE.match(line)
             assert box is not None
-            mark = " " if item.done else "x"
-            lines[item.line - 1] = f"{line[: box.start('mark')]}{mark}{line[box.end('mark') :]}".encode()
+            mark, rest = " " if item.done else "x", line[box.end() :]
+            gap = " " if rest.startswith("(") else ""  # `[x](` would be a link, and the task would be gone.
+            lines[item.line - 1] = f"{line[: box.start('mark')]}{mark}]{gap}{rest}".encode()
     return b"".join(lines)
 
 

@@ -82,3 +82,10 @@ def test_ticking_changes_only_the_boxes_that_differ():
 def test_generated_lists_are_held_to_more_than_peoples(text, lenient, strict):
     for is_strict, expected in ((False, lenient), (True, strict)):
         assert [(each.level, each.line) for each in check_checklist("tasks.md", text, strict=is_strict)] == expected
+
+
+@pytest.mark.parametrize("line", ["- [ ][P] Sow", "- [ ](optional) Sow"])
+def test_a_task_is_still_one_once_it_is_ticked(line):
+    [before] = read_checklist(line)
+    [after] = read_checklist(with_ticks(line.encode(), {before.id: True}).decode())
+    assert (after.id, after.text, after.done) == (before.id, before.text, True)

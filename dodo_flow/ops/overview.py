@@ -26,8 +26,13 @@ class Overview(Struct):
 
 
 def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
-    if name is not None:
-        return _of_one(root, name)
+    found = _of_all(root, fold) if name is None else _of_one(root, name)
+    if len(found.changes) == 1 and not found.changes[0].error and _may_have_worktrees(root):
+        _point_to_worktree(root, found.changes[0])
+    return found
+
+
+def _of_all(root: Path, fold: bool) -> Overview:
     with Judging(root, "status" if fold else "status-unfolded") as judging:
         judge = partial(_status, fold=fold and len(judging.change_ids()) > 1)
         clashes = judging.get("clashes", Clashes, partial(_clashes, judging.tree))
@@ -41,6 +46,22 @@ def _of_one(root: Path, name: str) -> Overview:
     if name not in project.change_ids():
         name = project.change(name).id
     return _gathered({name: _status(project, name, fold=False)}, _clashes(project.tree, [name]))
+
+
+def _may_have_worktrees(root: Path) -> bool:
+    """Asking git, and loading what reads its answer, would take as long as all the rest."""
+    return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
+
+
+def _point_to_worktree(root: Path, status: ChangeStatus) -> None:
+    import shlex
+
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.run_worktree import worktree_ahead
+
+    if there := worktree_ahead(Project(root, Checkout(root)).change(status.id)):
+        command = shlex.join(["flow", "-C", str(there), "status", "-c", status.id])
+        status.next = f"`flow run` has gone further: {command}"
 
 
 def _gathered(statuses: dict[str, ChangeStatus | None], clashes: Clashes) -> Overview:

@@ -1,7 +1,9 @@
-"""The manual stays true: its references are current, its links lead somewhere, and its commands exist and run."""
+"""The manual stays true: its references are current, its links lead somewhere, and the commands in its prose exist.
+
+tests/manual/ runs the commands that it shows in blocks.
+"""
 
 import re
-import shlex
 
 import click
 import pytest
@@ -10,12 +12,22 @@ from docs.generate import pages
 from dodo_flow.cli.main import flow
 from tests.support.project import SOURCE
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md")), *sorted(SOURCE.glob("examples/*/README.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(SOURCE)))
 
 
-def shown_commands(page):
-    lines = re.findall(r"^\$ (flow .*)", page.read_text(), re.MULTILINE)
-    return [shlex.split(re.split(r" [|<>] | && ", line)[0], comments=True)[1:] for line in lines]
+def prose(page):
+    return re.sub(r"(?ms)^(`{3,}).*?^\1$", "", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def options_of(command):
+    parameters = command.get_params(click.Context(command))
+    return {name for parameter in parameters for name in (*parameter.opts, *parameter.secondary_opts)}
 
 
 def test_the_references_are_as_make_docs_writes_them():
@@ -23,28 +35,24 @@ def test_the_references_are_as_make_docs_writes_them():
         assert (SOURCE / "docs" / name).read_text() == text, "Run: make docs"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_commands_have_the_options_shown(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text())
-    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-        assert (page.parent / link).exists(), link
-    for words in shown_commands(page):
-        command = flow
-        while isinstance(command, click.Group) and words and not words[0].startswith("-"):
-            command = command.get_command(click.Context(command), words.pop(0))
-        options = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)}
-        assert {word.partition("=")[0] for word in words if re.match(r"--?[a-z]", word, re.I)} <= options, words
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_tutorial_runs_from_top_to_bottom(scenario):
-    scenario.git("init", "-q", "-b", "main")
-    scenario.configure()
-    scenario.commit("Start")
-    scenario.script("if done := target == 'brief': write(CHANGE / 'brief.md', 'one() SHALL return 1.')")
-    exits = []
-    for words in shown_commands(SOURCE / "docs/tutorial.md")[1:]:
-        exits.append(
-            scenario.flow(*words, *(["--yes"] if words[0] in ("approve", "archive") else []), exit=None).returncode
-        )
-    assert exits == [0, 0, 0, 3, 0, 3, 0, 0, 0, 0, 0, 0, 0]
-    assert "### Requirement: one" in scenario.read("openspec/specs/calc/spec.md")
+@each_page
+def test_commands_in_prose_exist_and_have_the_options_shown(page):
+    for span in re.findall(r"`([^`]*)`", prose(page)):
+        if not span.startswith("flow "):
+            continue
+        command, options = flow, options_of(flow)
+        for word in re.sub(r"(-C|--config) \S+", "", span).split()[1:]:
+            if option := re.match(r"\[?(--?[a-zA-Z][\w-]*)", word):
+                assert option[1] in options, span
+            elif isinstance(command, click.Group) and re.fullmatch(r"[a-z][a-z-]*", word):
+                command = command.get_command(click.Context(command), word)
+                assert command, span
+                options = options_of(command)

@@ -103,15 +103,15 @@ def cpu_seconds(read, text, limit=TOO_LONG_SECONDS):
 
 
 def complaint(read, example, piece):
-    def at(size):
+    def at(size, limit=TOO_LONG_SECONDS):
         times = size // len(piece)
         text = "".join(piece.replace("%d", str(n)) for n in range(times * 10)) if "%d" in piece else piece * times
-        return cpu_seconds(read, example.replace("@@", text))
+        return cpu_seconds(read, example.replace("@@", text), limit)
 
     size, (before, place) = SIZE, at(SIZE)
     while not place and before > NOTICEABLE_SECONDS * (size // SIZE) ** 1.5:
         size *= 4
-        after, place = at(size)
+        after, place = at(size, max(TOO_LONG_SECONDS, 8 * before))  # A reader may be slow, and yet linear.
         if not place and after < 7 * before:
             return None
         before = after

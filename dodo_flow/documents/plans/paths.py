@@ -37,7 +37,7 @@ def mentioned_paths(sentence: str) -> list[str]:
             for word in words
             if len(word) < _MAX_LINE
             if re.match(r"\.?\w", word) and ":" not in word and not re.fullmatch(r"[A-Z][a-z]+\.js", word)
-            if _EXTENSION.search(word) or re.search(r"/$|/.*\.[A-Za-z]\w*$", word)
+            if _EXTENSION.search(word) or ("/" in word and re.search(r"(?:/|\.[A-Za-z]\w*+)$", word))
         ]
     )
 

@@ -68,6 +68,10 @@ class Report:
         self.text = text
         self.findings: list[Finding] = []
         self.outline = outline(text)
+        self._indexes: dict[str, list[int]] = {}
+        for index, heading in enumerate(self.outline.headings):
+            if heading.level == 2:
+                self._indexes.setdefault(word(heading.title), []).append(index)
 
     def fault(self, line: int, message: str, remedy: str) -> None:
         self.findings.append(Finding(self.path, line, message, remedy))
@@ -77,7 +81,7 @@ class Report:
 
     def section(self, title: str) -> Section:
         """The section with this title. One that is absent, empty or repeated is a fault."""
-        titled = (each for each in self.sections(2) if word(each.title) == word(title))
+        titled = map(self._section, self._indexes.get(word(title), []))
         section = next(titled, None)
         for repeat in titled:
             self.fault(repeat.line, f"'{title}' is repeated", "Join the two sections.")

@@ -77,7 +77,7 @@ def _edit_to_event(scratch: Scratch, client: Client) -> list[float]:
 
 
 def _measure(scratch: Scratch, client: Client) -> dict[str, list[float]]:
-    times = {"The first request, which loads the server": [_timed(client.state)]}
+    times = {"The first request, while the server is still loading": [_timed(client.state)]}
     while not all(row.state for row in client.state().changes):
         time.sleep(PAUSE_SECONDS)
     times[f"{CLIENTS} clients, each asking ten times a second"] = _crowd(client, PAUSE_SECONDS)

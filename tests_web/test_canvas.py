@@ -81,3 +81,21 @@ def test_opening_editing_and_saving_loses_nothing(repository, visit):
     with page.expect_download() as download:
         press(page, "Download JSON")
     assert json.loads(Path(download.value.path()).read_text()) == json.loads(before)
+
+
+def test_a_large_graph_is_plain_blocks_from_afar_and_has_its_words_again_close_up(repository, visit):
+    nodes = [{"id": f"n{number}", "goal": "Do it."} for number in range(30)]
+    edges = [{"from": f"n{number}", "to": f"n{number + 1}"} for number in range(29)]
+    repository.write("workflow.json", json.dumps({"version": "1", "name": "W", "nodes": nodes, "edges": edges}))
+    page = visit(repository, "view=canvas")
+    press(page, "Open")
+    page.get_by_label("Node", exact=True).select_option("5")
+    name = page.locator(".selected .box b")
+    expect(name).to_be_visible()
+
+    press(page, "Fit View")
+    expect(name).to_be_hidden()
+    expect(page.locator(".react-flow__edge")).to_have_count(2)
+
+    page.get_by_label("Node", exact=True).select_option("6")
+    expect(name).to_be_visible()

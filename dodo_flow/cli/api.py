@@ -15,7 +15,8 @@ def serving_api(owner: Owner, port: int | None, *, is_needed: bool) -> Iterator[
     is_needed = is_needed or port is not None
     with ExitStack() as stack:
         try:
-            client = stack.enter_context(serving(owner)) if is_needed or extras.is_installed("serve") else None
+            is_served = is_needed or extras.is_installed("serve")
+            client = stack.enter_context(serving(owner, at_once=is_needed)) if is_served else None
         except OSError as error:  # Some file systems hold no sockets.
             if is_needed:
                 raise

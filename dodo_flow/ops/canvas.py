@@ -20,7 +20,6 @@ from dodo_flow.documents.plans.step_pages import overview
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import canvas_shape
 from dodo_flow.ops.export_files import Exported, export_claude
-from dodo_flow.ops.import_plan import default_name, find_plan, import_plan
 
 _NAME = "workflow.json"
 
@@ -74,6 +73,9 @@ def as_claude_files(project: Project, drawing: Drawing) -> Exported:
 
 def as_change(project: Project, drawing: Drawing) -> str:
     """The change's id. The same drawing is the same change, and an edited one is the next: `name-2`, `name-3`."""
+    # Every owner loads this module, and few need the readers of all other tools' plans.
+    from dodo_flow.ops.import_plan import default_name, find_plan, import_plan
+
     _sound(drawing)
     with tempfile.TemporaryDirectory(prefix="flow-") as folder:
         file = Path(folder, "canvas", _NAME)

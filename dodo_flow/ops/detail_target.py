@@ -5,7 +5,6 @@ import hashlib
 from functools import lru_cache
 
 import msgspec
-from markdown_it import MarkdownIt
 from msgspec import Struct
 
 from dodo_flow.base.errors import UnreadableError
@@ -21,9 +20,6 @@ from dodo_flow.ops.answer import open_questions
 from dodo_flow.ops.cost import Total
 from dodo_flow.ops.detail import Span, calls_of, span, total
 from dodo_flow.ops.why import Explanation, explain
-
-# Markup stays text, and nothing is fetched or hidden: an image or a link's definition shows as it was written.
-_MARKDOWN = MarkdownIt("js-default").disable(["image", "reference"])
 
 
 class Document(Struct):
@@ -100,9 +96,13 @@ def rendered(sources: Sources) -> list[Document]:
 
 @lru_cache(maxsize=64)
 def _html(markdown: str) -> str:
+    from markdown_it import MarkdownIt
+
+    # Markup stays text, and nothing is fetched or hidden: an image or a link's definition shows as it was written.
+    renderer = MarkdownIt("js-default").disable(["image", "reference"])
     body = without_front_matter(markdown)
     front = markdown.removesuffix(body).strip()
-    return str(_MARKDOWN.render(f"{fenced(front)}\n\n{body}" if front else markdown))
+    return str(renderer.render(f"{fenced(front)}\n\n{body}" if front else markdown))
 
 
 def _own_texts(assessment: Assessment, target: Target) -> Sources:

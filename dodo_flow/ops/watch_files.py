@@ -14,10 +14,7 @@ from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
 from dodo_flow.base.layout import OPENSPEC
-from dodo_flow.ops.watch_reads import Reads as Reads
-from dodo_flow.ops.watch_reads import RecordedCheckout as RecordedCheckout
-from dodo_flow.ops.watch_reads import is_within
-from dodo_flow.ops.watch_reads import places as places
+from dodo_flow.ops.watch_reads import Reads, is_within
 
 _POLL_SECONDS = 1.0
 # On these a watch starts, but hears nothing that the other side does. Under WSL, a Windows drive is 9p or drvfs.

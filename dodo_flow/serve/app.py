@@ -26,6 +26,13 @@ _LARGEST_BODY = 4 * 1024 * 1024
 _Instance = Annotated[str | None, HeaderParameter(name="Flow-Instance", description="Any other owner refuses.")]
 
 
+class _App(Litestar):
+    @staticmethod
+    def _get_default_plugins(plugins: list[Any]) -> list[Any]:
+        """Those are for pydantic and attrs. No route uses either, and importing them is a seventh of the start."""
+        return plugins
+
+
 def create_app(hub: Hub | None, callbacks: Callbacks | None, loopback: Loopback | None) -> Litestar:
     """With None for each, the app can only describe itself."""
 
@@ -47,7 +54,7 @@ def create_app(hub: Hub | None, callbacks: Callbacks | None, loopback: Loopback 
         "callbacks": lambda: callbacks,
         "loopback": lambda: loopback,
     }
-    return Litestar(
+    return _App(
         [api, *(page for module in modules for page in getattr(module, "pages", ()))],
         dependencies={name: Provide(each, sync_to_thread=False) for name, each in given.items()},
         before_request=_options,

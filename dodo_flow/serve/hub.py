@@ -34,6 +34,8 @@ class Hub:
         self.owner = owner
         self.builds = Builds(owner.tell)
         """The web page's. Their events join the owner's, so that every client hears of them."""
+        self.has_looked = threading.Event()
+        """Set once every change's files have been read. Until then, a row's `state` may be empty."""
         self._lock = threading.RLock()
         self._snapshot = owner.snapshot()
         self._heard = self._snapshot.sequence

@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from dodo_flow.base.errors import UsageError
@@ -20,18 +20,17 @@ from dodo_flow.queue import extras
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
 
-_FIRST_LOOK_SECONDS = 2
 _START_UP_SECONDS = 5
 
 
 @contextmanager
-def serving(owner: Owner) -> Iterator[Client]:
-    """The socket listens at once. All else waits for the first caller, so a run that nobody watches pays nothing."""
+def serving(owner: Owner, *, at_once: bool = False) -> Iterator[Client]:
+    """Unless `at_once`, all but the socket waits for the first caller, so a run that nobody watches pays nothing."""
     extras.require("serve")
     file = socket_file(owner.project.require_repository())
     ours, theirs = socket.socketpair()
     with ours, theirs, listening(file) as listener:
-        thread = threading.Thread(target=_serve_on_demand, args=[owner, listener, theirs], daemon=True)
+        thread = threading.Thread(target=_serve_on_demand, args=[owner, listener, theirs, at_once], daemon=True)
         thread.start()
         try:
             yield Client(file)
@@ -83,7 +82,8 @@ def token_in_a_file(client: Client, address: Address) -> Iterator[Path]:
 
 def _answers(client: Client) -> bool:
     try:
-        client.state()
+        with client.updates():  # Unlike the state, its headers do not wait for the changes to be read.
+            pass
     except RefusedError as error:
         if error.envelope.outcome != "owner_not_running":
             raise
@@ -91,9 +91,9 @@ def _answers(client: Client) -> bool:
     return True
 
 
-def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> None:
+def _serve_on_demand(owner: Owner, listener: socket.socket, lifeline: socket.socket, at_once: bool) -> None:
     with listener:
-        if lifeline in select.select([listener, lifeline], [], [])[0]:
+        if not at_once and lifeline in select.select([listener, lifeline], [], [])[0]:
             return
         try:
             _serve(owner, listener, lifeline)
@@ -113,10 +113,8 @@ def _serve(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> No
     from dodo_flow.serve.survey import Survey
 
     hub, loopback = Hub(owner), Loopback()
-    survey, callbacks = Survey(hub), Callbacks(hub)
-    with hub.following(), survey.running(), callbacks.delivering():
-        app = create_app(hub, callbacks, loopback)
-        survey.has_looked.wait(_FIRST_LOOK_SECONDS)
-        with served(app, listener):
-            lifeline.recv(1)
-        loopback.close()
+    callbacks = Callbacks(hub)
+    # The app is made first, so that a view can draw its rows while their files are still being read.
+    app = create_app(hub, callbacks, loopback)
+    with hub.following(), Survey(hub).running(), callbacks.delivering(), closing(loopback), served(app, listener):
+        lifeline.recv(1)

@@ -11,14 +11,15 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client_messages import Row, Update
 from dodo_flow.ops.status import next_step
-from dodo_flow.ops.watch_files import Lookout, Reads, RecordedCheckout, places
+from dodo_flow.ops.watch_files import Lookout
+from dodo_flow.ops.watch_reads import Reads, RecordedCheckout, places
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.ledger import Amount
 from dodo_flow.queue.state import ADMITTED, COMPLETED
@@ -27,18 +28,29 @@ from dodo_flow.store.history import Call, History
 
 # A save is several steps, and a build's news comes in bursts.
 _GATHER_SECONDS = 0.05
+# Holding more paths than this against what each change read takes longer than reading every change again.
+_MOST_PATHS_COMPARED = 100
+
+
+class _ProjectOfRows(Project):
+    """Its changes are the rows. If each listed their folder itself, a new one would have all of them read again."""
+
+    ids: list[str]
+
+    def change_ids(self) -> list[str]:
+        return self.ids
 
 
 class Survey:
     def __init__(self, hub: Hub) -> None:
-        self.has_looked = threading.Event()
         self._hub = hub
         self._root = hub.owner.project.root
         self._local = hub.owner.project.local
         self._git_dir = hub.owner.project.require_repository().git_dir
         self._inbox: queue.SimpleQueue[str | Update | None] = queue.SimpleQueue()
         self._ended = threading.Event()
-        self._project: Project | FlowError = hub.owner.project
+        self._project: _ProjectOfRows | FlowError
+        self._ids: list[str] = []
         self._settings = Reads()
         self._reads: dict[str, Reads] = {}
         self._elsewhere: dict[str, Reads] = {}
@@ -65,28 +77,26 @@ class Survey:
             self._inbox.put(update)
 
     def _run(self) -> None:
-        try:
-            self._watch(poll=False)
-        except UsageError:  # The system has no watches left.
-            self._watch(poll=True)
-
-    def _watch(self, *, poll: bool) -> None:
         self._local.notes_folder.mkdir(exist_ok=True)
         always = Reads(
             trees=places([self._root / OPENSPEC, self._local.notes_folder]),
             listings=places([self._root, self._local.path, self._git_dir]),
         )
-        with Lookout(self._root, self._inbox.put, poll=poll) as lookout:
+        with Lookout(self._root, self._inbox.put, poll=False) as lookout:
             lookout.cover([always], [])
             self._read_settings()
             self._count_costs()
             due = {row.id for row in self._hub.state().changes}
             paths: list[str] = []
             while not self._ended.is_set():
-                for row in self._hub.state().changes:
-                    if row.id in due and not self._ended.is_set():
+                rows, was_alone = self._hub.state().changes, len(self._ids) < 2
+                self._ids = [row.id for row in rows if row.phase != "merged"]
+                # Advice names its change only where there are several.
+                is_all_due = was_alone != (len(self._ids) < 2)
+                for row in rows:
+                    if (is_all_due or row.id in due) and not self._ended.is_set():
                         self._look_at(row)
-                self.has_looked.set()
+                self._hub.has_looked.set()
                 # What changed in a folder before its watch began went unheard, so those changes are read again.
                 if lookout.cover([always, self._settings, *self._elsewhere.values()], paths):
                     paths = []
@@ -116,7 +126,7 @@ class Survey:
         if f"{git_dir}/index" in paths:
             due |= {row.id for row in self._hub.state().changes if row.managed and row.tasks_done and not row.worktree}
         paths = [path for path in paths if not path.startswith((f"{git_dir}/", f"{local}/"))]
-        if any(map(self._settings.include, paths)):
+        if len(paths) > _MOST_PATHS_COMPARED or any(map(self._settings.include, paths)):
             self._read_settings()
             return set(self._seen)
         return due | {name for name, reads in self._reads.items() if any(map(reads.include, paths))}
@@ -126,7 +136,7 @@ class Survey:
         tree = RecordedCheckout(self._root)
         tree.files(f"{OPENSPEC}/schemas")
         try:
-            self._project = Project(self._root, tree)
+            self._project = _ProjectOfRows(self._root, tree)
             self._project.local.create()
             _ = self._project.config
         except FlowError as error:
@@ -165,6 +175,7 @@ class Survey:
         elif isinstance(self._project, FlowError):
             raise self._project.with_traceback(None)
         else:
+            self._project.ids = self._ids
             project = self._project.seen_through(tree)
         return Change(project, name) if tree.files(f"{CHANGES}/{name}") else catalogue.read_change(project, name)
 

@@ -1,7 +1,10 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.client_messages import RefusedError
 from dodo_flow.serve.serving import attached
 from tests.support.fleet import eventually
 
@@ -13,6 +16,7 @@ def next_row(updates, name, **wanted):
 
 def test_the_state_follows_edits_on_disk(fleet, owning):
     client = owning()
+    assert client.state().change("one").state == "approval"
     with client.updates() as stream:
         updates = iter(stream)
         row = next(updates).state.change("one")
@@ -77,3 +81,19 @@ def test_a_second_process_attaches_and_leaves_the_owner_running(fleet, owning):
         assert owner is None
         client.control("mark", ["one"])
     assert first.state().change("one").marked
+
+
+def test_a_new_change_has_no_other_read_again_and_advice_names_a_change_only_among_several(fleet, owning):
+    client = owning()
+    before = client.state().change("one")
+    assert before.next == "Run: flow approve -c one"
+    fleet.plan("three", commit=False)
+    client.control("mark", ["three"])
+    eventually(lambda: client.state().change("three").state, 30)
+    assert client.state().change("one") == before
+
+    for name in ("two", "three"):
+        shutil.rmtree(fleet.root / "openspec/changes" / name)
+    with pytest.raises(RefusedError):
+        client.control("mark", ["unknown"])  # This makes the owner look at once.
+    eventually(lambda: client.state().change("one").next == "Run: flow approve", 30)

@@ -83,6 +83,8 @@ def command(
         return _job(project, changes, options, as_json)
     cancel = cancelled_by_signals()
     with run.owner_of(project, options) as owner, serving_api(owner, port, is_needed=stay):
+        if stay and port is None and not as_json:
+            say(f"Taking commands, on {owner.snapshot().base}, until Ctrl-C. Try: flow client status", err=True)
         with nullcontext() if as_json else owner.feed.listening(run_output.Lines()):
             run.see_through(owner, wanted, cancel, stay=stay)
         snapshot = owner.snapshot()

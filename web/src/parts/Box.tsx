@@ -9,7 +9,7 @@ export type BoxNode = Node<BoxData, "box">;
 export const Box = memo(
   function Box({ data, isConnectable }: NodeProps<BoxNode>) {
     return (
-      <div className={`box ${data.tone}`} title={visible(data.text)}>
+      <div className={`box ${data.tone}`} title={visible(data.text)} data-mark={MARKS[data.tone]}>
         <Handle type="target" position={Position.Top} isConnectable={isConnectable} />
         <b>{visible(data.name)}</b>
         <span className="state">

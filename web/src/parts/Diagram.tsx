@@ -14,6 +14,8 @@ import { arranged, BOX, LARGE } from "./layout";
 
 const NODE_TYPES = { box: Box };
 const EDGE_TYPES = { default: Arrow };
+/** Below this zoom no word can be read, so boxes are drawn as plain blocks. */
+const FAR = 0.35;
 const ARROW = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 }, selectable: false };
 
 interface Props {
@@ -38,9 +40,11 @@ export function Diagram(props: Props) {
 function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props) {
   const { fitView } = useReactFlow();
   const isLarge = boxes.size >= LARGE;
+  const [isZoomedOut, setZoomedOut] = useState(false);
+  const isFar = isLarge && isZoomedOut;
   const shape = JSON.stringify([[...boxes.keys()], arrows.map((arrow) => [arrow.source, arrow.target])]);
   const places = useMemo(() => arranged([...boxes.keys()], arrows, isLarge || Boolean(onConnect)), [shape]);
-  const edges = useMemo(() => withNearOnesLast(arrows, selected), [JSON.stringify(arrows), selected]);
+  const edges = useMemo(() => drawn(arrows, selected, isFar), [JSON.stringify(arrows), selected, isFar]);
   const [nodes, setNodes] = useState<BoxNode[]>([]);
   const frame = useRef<HTMLDivElement>(null);
   const placedAs = useRef(places);
@@ -75,7 +79,10 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
   }
 
   return (
-    <div ref={frame} className={`diagram ${onConnect ? "editable" : ""} ${isLarge ? "large" : ""}`}>
+    <div
+      ref={frame}
+      className={["diagram", onConnect && "editable", isLarge && "large", isFar && "far"].filter(Boolean).join(" ")}
+    >
       <ReactFlow
         nodes={nodes}
         edges={edges}
@@ -83,6 +90,7 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
         edgeTypes={EDGE_TYPES}
         defaultEdgeOptions={ARROW}
         onNodesChange={change}
+        onViewportChange={({ zoom }) => setZoomedOut(zoom < FAR)}
         onConnect={({ source, target }) => onConnect?.(source, target)}
         nodesConnectable={Boolean(onConnect)}
         edgesFocusable={false}
@@ -106,11 +114,11 @@ function reusing(before: BoxNode | undefined, wanted: Pick<BoxNode, "id" | "data
   return { ...before, ...wanted, ...BOX, type: "box", ariaLabel: `${wanted.data.name}, ${wanted.data.label}` };
 }
 
-/** The chosen box's own arrows stand out, and are drawn over the others. */
-function withNearOnesLast(arrows: Edge[], selected?: string): Edge[] {
+/** The chosen box's own arrows stand out, and are drawn over the others. From afar, those are too faint to see. */
+function drawn(arrows: Edge[], selected: string | undefined, isFar: boolean): Edge[] {
   const isNear = (arrow: Edge) => arrow.source === selected || arrow.target === selected;
   return [
-    ...arrows.filter((arrow) => !isNear(arrow)),
+    ...(isFar ? [] : arrows.filter((arrow) => !isNear(arrow))),
     ...arrows.filter(isNear).map((arrow) => ({ className: "near", ...arrow })),
   ];
 }

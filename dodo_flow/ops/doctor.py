@@ -1,6 +1,5 @@
 """Finding what would stop a build, before anything is paid for."""
 
-import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -11,18 +10,15 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.agents.roles import role_prompt
-from dodo_flow.base import process
 from dodo_flow.base.commands import Check, as_checks, seconds
-from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.errors import FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.doctor_agents import agents_in_use, cautions, version_of
 from dodo_flow.ops.doctor_settings import idle_settings
-from dodo_flow.workspace import index, sandbox
+from dodo_flow.workspace import git, index, sandbox
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace, pool_folder
 
-# For `rev-parse --path-format`.
-_OLDEST_GIT = (2, 31)
 _OUTPUT_SHOWN = 2000
 
 
@@ -36,7 +32,7 @@ def examine(project: Project) -> Iterator[Result]:
     """Each result as soon as it is known, since set-up and checks can take minutes."""
     yield _tried("settings", partial(_prompts, project))
     yield from (Result("settings", "warning", warning) for warning in idle_settings(project))
-    yield (git := _tried("git", partial(_git, project)))
+    yield (repository := _tried("git", partial(_git, project)))
     yield (confinement := _tried("sandbox", partial(_sandbox, project)))
     if confinement.state != "ok":
         yield Result("agents and checks", "skipped", "they run only in the sandbox")
@@ -46,7 +42,7 @@ def examine(project: Project) -> Iterator[Result]:
         if result.state == "ok":
             warnings = cautions(project.settings, agent, result.message)
             yield from (Result(result.subject, "warning", warning) for warning in warnings)
-    if git.state == "ok":
+    if repository.state == "ok":
         yield from _in_a_fresh_workspace(project)
     else:
         yield Result("checks", "skipped", "they run once git is mended")
@@ -67,13 +63,10 @@ def _prompts(project: Project) -> str:
 
 
 def _git(project: Project) -> str:
-    said = process.capture(["git", "--version"], cwd=project.root, env=process.child_environment()).stdout
-    version = said.decode(errors="replace").strip()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        raise UsageError(f"'{version}' is too old", "Install git {}.{} or later.".format(*_OLDEST_GIT))
+    git.require_version()
     repository = project.require_repository()
     repository.head()
-    return f"{version}; commits will be by {repository.identity()}"
+    return f"{'.'.join(map(str, git.version()))}; commits will be by {repository.identity()}"
 
 
 def _sandbox(project: Project) -> str:

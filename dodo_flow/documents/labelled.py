@@ -12,9 +12,10 @@ _LABEL = re.compile(
     rf"(?m)^([^\S\n]*+)(?:{LIST_MARKER}[^\S\n]++)?[*_]{{0,2}}([A-Za-z](?:[ _\xa0-]?[A-Za-z]){{0,30}}+)[*_]{{0,2}}"
     r"[^\S\n]?[:：](?:\*\*|__)?[^\S\n]*"
 )
+# A line that starts with a backtick or a tag is a name or a command, and so still part of the value.
 _PARAGRAPH = re.compile(rf"\n(?:[^\S\n]*+\n(?![\s`<]|{LIST_MARKER}\s|\Z)|(?=#))")
 _PARAGRAPH_OR_ITEM = re.compile(rf"{_PARAGRAPH.pattern}|\n(?={LIST_MARKER}\s++[^`<])")
-_LONE_PATH = re.compile(r"(?m)(?:^|[,;])[^\S\n]*+([\w-]*+[./][^\s,;`]++)(?=[^\S\n]*+(?:[,;(]|$))")
+_PATH = re.compile(r"[\w-]*+[./]\S*[^.]")
 _ENTRY = re.compile(r"`([^`\n]+)`|(?<!\S)\([^()\n]*\)(?![^\s,;])|([^\s,;`]+)")
 _NOTHING = ("none", "(none)", "n/a", "-", "–", "—")
 
@@ -91,12 +92,11 @@ def with_names(value: str, more: Iterable[str]) -> str:
 
 
 def _names(value: str) -> list[re.Match[str]]:
-    """Where some are in backticks, the words around them are remarks, but for a path that stands by itself."""
+    """Where some are in backticks, the words around them are remarks, unless those are all paths too."""
     bare = re.sub(rf"(?m)^[^\S\n]*+{LIST_MARKER}(?=\s)", lambda marker: " " * len(marker[0]), value)
     entries = [each for each in _ENTRY.finditer(bare) if each[1] or each[2]]
-    if any(each[1] for each in entries):
-        alone = {each.start(1) for each in _LONE_PATH.finditer(bare)}
-        entries = [each for each in entries if each[1] or each.start() in alone]
+    if not all(each[1] or _PATH.fullmatch(each[2]) for each in entries):
+        entries = [each for each in entries if each[1]] or entries
     return [each for each in entries if (each[1] or each[2]).casefold().rstrip(".") not in _NOTHING]
 
 

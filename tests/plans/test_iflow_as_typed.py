@@ -38,7 +38,7 @@ def task(old, new):
         ("**:", "**："),
         ("Depends On", "depends_on"),
         ("`b.py`", "b.py (new)"),
-        ("`b.py`", "`b.py`, as in docs/c.md"),
+        ("`b.py`", "`b.py`, as in docs/c.md, d.py"),
         (" `a.py`, `b.py`", "\n- a.py\n- b.py"),
         ("### Task", "### ✅ Task"),
     ],

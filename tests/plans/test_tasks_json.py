@@ -14,6 +14,7 @@ TASKS = f"{CHANGE}/tasks.json"
 FOLLOW_UP = {"findings": [{"identity": "a|b", "text": "Test it"}], "external_blockers": [{"text": "A key"}]}
 
 
+@pytest.mark.slow
 def test_statuses_follow_receipts_in_place_and_cost_no_call(scenario):
     scenario.start()
     original = conflux("Build one", "Build two", narrative={"notes": ["é"]})

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from dodo_flow.documents.checklist import Item, read_checklist
+from dodo_flow.documents.front_matter import without_front_matter
 from dodo_flow.documents.markdown import LIST_MARKER, Heading, outline
 from dodo_flow.documents.plans.paths import mentioned_paths
 from dodo_flow.documents.plans.plan import Plan
@@ -70,7 +71,7 @@ def _remarks(text: str, entries: list[_Entry]) -> str:
         if heading.level == 2 and _STOCK_ADVICE.match(heading.title)
     ]
     tasks = item_spans(text, [each.item for each in entries])
-    return tidied(re.sub(r"\A\s*# .*", "", without(text, [*advice, *tasks])))
+    return tidied(re.sub(r"\A\s*# .*", "", without_front_matter(without(text, [*advice, *tasks]))))
 
 
 def _entries(text: str, headings: list[Heading], notes: list[str]) -> list[_Entry]:

@@ -1,4 +1,4 @@
-"""Reading and writing single files, and the folders that belong to flow."""
+"""Reading and writing single files, and finding those that come with flow."""
 
 import os
 import stat
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.memo import remembered
-from dodo_flow.base.user_folders import cache_folder as cache_folder
 
 
 @remembered
@@ -49,7 +48,8 @@ def write_atomically(path: Path, data: bytes, *, executable: bool | None = None)
 
 
 def temporary_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.flow-tmp")
+    """A name may have 255 bytes, so a long one is cut to leave room."""
+    return path.with_name(f".{os.fsdecode(os.fsencode(path.name)[:240])}.flow-tmp")
 
 
 def bundled(name: str) -> Path:

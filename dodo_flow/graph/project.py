@@ -1,5 +1,6 @@
 """A project at one moment: its files, its settings and its changes."""
 
+import contextlib
 import copy
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.errors import FlowError, UsageError, suggest
 from dodo_flow.base.layout import ARCHIVE, change_ids, find_project, undated
 from dodo_flow.base.layout import HANDOFFS as HANDOFFS
 from dodo_flow.base.settings_file import load_settings
@@ -103,6 +104,17 @@ class Project:
 
     @cached_property
     def repository(self) -> "Repository | None":
+        """None too where git is absent or distrusts the folder, as in many containers. Reading needs no git."""
+        with contextlib.suppress(FlowError):
+            return self._ask_git()
+        return None
+
+    def refuse_if_git_fails(self) -> None:
+        """For whatever writes, which would otherwise miss the repository's locks and history."""
+        if self.repository is None:
+            self._ask_git()
+
+    def _ask_git(self) -> "Repository | None":
         from dodo_flow.workspace.git import Repository
 
         return Repository.around(self.root)
@@ -113,6 +125,7 @@ class Project:
         return "repository" in vars(self)
 
     def require_repository(self) -> "Repository":
+        self.refuse_if_git_fails()
         if self.repository is None:
             fix = "Run: git init && git add -A && git commit -m Start"
             raise UsageError(f"{self.root} is not in a git repository, and flow builds with git", fix)

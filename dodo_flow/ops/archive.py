@@ -36,6 +36,7 @@ def archive(
     listener: Listener,
 ) -> Plan:
     """`show` gets the plan before anything is written, and `agree` raises unless a person consents to it."""
+    project.refuse_if_git_fails()
     if not request.dry_run and (interrupted := _interrupted(project, name)):
         with writing(project, interrupted.change_id):
             return interrupted

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dodo_flow.base.files import write_atomically
 from tests.support.sflow import CHANGE, CONTRACT
 
 
@@ -163,3 +164,15 @@ def test_a_change_may_be_named_without_the_option_unless_a_target_has_that_name(
     assert "name one with -c" in folder.flow("why", "design", exit=2).stderr
     assert "archived as openspec/changes/archive/2026-01-01-old" in folder.flow("status", "-c", "old", exit=2).stderr
     assert "Its phases are exploring, specifying" in folder.flow("check", "dates", "xyz", exit=2).stderr
+
+
+def test_a_repository_can_be_read_but_not_archived_where_git_is_absent(closed):
+    without_git = {"PATH": "/nonexistent"}
+    assert "stale    checks" in closed.flow("status", env=without_git).stdout
+    assert "fresh    checks" in closed.flow("status").stdout
+    assert "'git' is not installed" in closed.flow("archive", "demo", "--yes", env=without_git, exit=2).stderr
+
+
+def test_a_file_with_the_longest_name_can_be_replaced(tmp_path):
+    write_atomically(tmp_path / ("é" * 127), b"whole")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"whole"]

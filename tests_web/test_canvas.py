@@ -44,7 +44,7 @@ def test_three_nodes_are_drawn_and_then_run_in_order(scenario, visit):
     press(page, "Approve and build")
     expect(page.get_by_role("log")).to_contain_text("finished: done")
     built = [call["target"] for call in scenario.all_calls() if call["role"] == "build-executor"]
-    assert built == ["task:3", "task:2", "task:1"]  # Tasks are numbered as their nodes were added.
+    assert built == ["task:first", "task:middle", "task:last"]
     assert scenario.status()["complete"]
 
 

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from dodo_flow.agents.choice import named
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
+from dodo_flow.base.files import is_utf8
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import archive_plan
 from dodo_flow.ops.person import refuse_agents
@@ -19,7 +21,7 @@ from dodo_flow.queue.options import Options
 from dodo_flow.queue.order import Order, footprint_of
 from dodo_flow.queue.owner import Owner
 from dodo_flow.queue.state import Phase, Snapshot
-from dodo_flow.queue.whereabouts import changes_in
+from dodo_flow.queue.whereabouts import changes_in, uncommitted_in
 from dodo_flow.store.journal import Edit, Move
 
 _EXITS: dict[Phase, Exit] = {
@@ -71,6 +73,8 @@ def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> li
         raise UsageError(f"There is no change '{unknown[0]}'", suggest(unknown[0], known))
     if names:
         return [name for name in dict.fromkeys(names) if name in known]
+    if unusable := [name for name in project.change_ids() if not is_utf8(name)]:
+        raise UsageError(f"The name of the change {unusable[0]!a} is not UTF-8", "Rename it, or name those to run.")
     return sorted(handed_over(repository).intersection(known)) if fetch else [n for n in known if _is_open(project, n)]
 
 
@@ -101,8 +105,9 @@ def forecast(project: Project, changes: Sequence[str]) -> Forecast:
     waves = order.waves(merged)
     done = merged.union(*waves)
     never = {name: order.unmet(name, done) for name in changes if name not in done}
-    loose = list(map(repository.to_project, repository.uncommitted()))
-    return Forecast(waves, never, [name for name in changes if needed_by(name, loose)])
+    loose = uncommitted_in(repository)
+    held = [name for name in changes if any(patterns.matches(path, needed_by(name)) for path in loose)]
+    return Forecast(waves, never, held)
 
 
 def matrix(project: Project, names: Sequence[str], options: Options, *, most: int) -> list[MatrixJob]:

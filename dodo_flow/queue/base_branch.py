@@ -1,17 +1,15 @@
 """The branch that changes are merged into: the one that the user had checked out when the owner began."""
 
-import re
 import threading
+from collections.abc import Sequence
 
-from dodo_flow.base import patterns
-from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.base.settings import SETTINGS_FILE
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.state import Blocker
-from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of
+from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of, uncommitted_in
 from dodo_flow.queue.worktree import FAST_FORWARD
-from dodo_flow.workspace.git import GitError
+from dodo_flow.workspace.git import GitError, require_version
 
 GIT_REFUSED = "git would not update your checkout"
 
@@ -22,8 +20,7 @@ _SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
 class Base:
     def __init__(self, project: Project) -> None:
         self._repository = repository = project.require_repository()
-        if tuple(map(int, re.findall(r"\d+", repository.git.line("version"))[:2])) < _LEAST_GIT:
-            raise UsageError(f"`flow run` needs git {'.'.join(map(str, _LEAST_GIT))} or later", "Upgrade git.")
+        require_version(_LEAST_GIT)
         repository.head()
         self.person = repository.identity()
         self.ref = repository.branch()
@@ -42,7 +39,7 @@ class Base:
 
     def require_committed(self, change: str) -> None:
         """A worktree holds only what is committed, and flow does not commit the user's files for them."""
-        if paths := needed_by(change, self._uncommitted()):
+        if paths := self._uncommitted(needed_by(change)):
             clears = f"Commit them, then run: flow run {change}"
             raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
 
@@ -82,14 +79,14 @@ class Base:
         clears = f"Leave your checkout clean and on {self.name}, then run: flow run {change}"
         return ParkedError("merge_wait", reason, Blocker(self.person, clears))
 
-    def _uncommitted(self) -> list[str]:
+    def _uncommitted(self, within: Sequence[str] = ()) -> list[str]:
         with self._checkout:
-            return list(map(self._repository.to_project, self._repository.uncommitted()))
+            return uncommitted_in(self._repository, within)
 
 
-def needed_by(change: str, paths: list[str]) -> list[str]:
-    """Those that must be committed before it can be run."""
-    return [path for path in paths if patterns.matches(path, [*_SETTINGS, f"{CHANGES}/{change}"])]
+def needed_by(change: str) -> list[str]:
+    """What must be committed before it can be run."""
+    return [*_SETTINGS, f"{CHANGES}/{change}"]
 
 
 def _listed(paths: list[str]) -> str:

@@ -1,5 +1,6 @@
 """The changes that a run could take: those in the checkout, and those that `git.branch` has put on their own branch."""
 
+from dodo_flow.base.files import is_utf8
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.documents.dependencies import change_folders
 from dodo_flow.graph.change import Change
@@ -9,8 +10,9 @@ from dodo_flow.workspace.git_tree import GitTree
 
 
 def change_names(project: Project) -> list[str]:
+    """Without any that JSON cannot hold, since one such row would keep every client from the state."""
     project = project.reread()
-    return sorted([*project.change_ids(), *_only_on_a_branch(project)])
+    return sorted(filter(is_utf8, [*project.change_ids(), *_only_on_a_branch(project)]))
 
 
 def read_change(project: Project, name: str) -> Change:

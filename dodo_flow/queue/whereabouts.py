@@ -5,14 +5,14 @@ branch, stays out of the base's history, and stops applying as soon as the branc
 """
 
 import os
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import msgspec
 from msgspec import Struct
 
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.layout import ABANDONED, CHANGES
+from dodo_flow.base.layout import ABANDONED, CHANGES, undated
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.workspace.git import Repository, literal
@@ -76,15 +76,18 @@ def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]
     active = {path[0] for path in paths if len(path) > 1} - {"archive"}
     archived = [path[1:] for path in paths if path[0] == "archive" and len(path) > 2]
     finished = {name for name, _ in archived} - {name for name, file in archived if file == ABANDONED}
-    return active, (finished | {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in finished}) - active
+    return active, (finished | set(map(undated, finished))) - active
 
 
 def is_merged(repository: Repository, change: str, base: str) -> bool:
     """A name may be used again. What is in the archive then says nothing of a plan that is not committed yet."""
-    if change not in changes_in(repository, base)[1]:
-        return False
-    folder = literal([f"{repository.prefix}{CHANGES}/{change}"])
-    return not repository.git("status", "--porcelain", "--untracked-files=all", "--", *folder)
+    return change in changes_in(repository, base)[1] and not uncommitted_in(repository, [f"{CHANGES}/{change}"])
+
+
+def uncommitted_in(repository: Repository, within: Sequence[str] = ()) -> list[str]:
+    """Paths from the project's root: all, or those at or below `within`."""
+    found = map(repository.to_project, repository.uncommitted([repository.prefix + path for path in within]))
+    return [path for path in found if not within or patterns.matches(path, within)]
 
 
 def branch_of(project: Project, change: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 
 from dodo_flow.graph.project import Project as OpenProject
 from dodo_flow.ops.run_worktree import worktree_ahead
+from dodo_flow.serve.serving import attached
 from tests.support.fleet import eventually, phases
 from tests.support.project import FLOW
 
@@ -135,6 +136,15 @@ def test_a_stray_file_whose_name_is_not_utf8_is_named_as_the_obstacle(fleet):
     assert (row["phase"], row["reason"]) == ("merge_wait", r"Your checkout has uncommitted work: caf\xe9.txt")
 
 
+def test_a_change_whose_name_is_not_utf8_is_refused_and_hides_no_other_from_clients(fleet):
+    fleet.plan("one")
+    fleet.write(os.fsdecode(b"openspec/changes/caf\xe9/request.md"), "A request.\n")
+
+    assert "is not UTF-8. Rename it" in fleet.flow("run", exit=2).stderr
+    with attached(OpenProject.open(fleet.root)) as (client, _):
+        assert [row.id for row in client.state().changes] == ["one"]
+
+
 def test_a_budget_that_is_no_number_is_refused(fleet):
     fleet.plan("one")
 
@@ -160,3 +170,4 @@ def test_a_worktree_is_ahead_of_the_checkout_once_it_has_more_than_receipts(flee
     fleet.run("--calls", "1", exit=4)
 
     assert ahead() == worktree
+    assert f"flow -C {worktree} status -c one" in fleet.json("status", "-c", "one")["changes"][0]["next"]

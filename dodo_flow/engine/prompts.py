@@ -1,4 +1,7 @@
-"""Putting a prompt together. The wording is in `templates/`; files and diffs go in fenced, so they stay text."""
+"""Putting a prompt together. The wording is in `templates/`.
+
+What people and agents wrote goes in fenced, or on one line, so that it cannot open or end a section.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,13 +44,22 @@ def protocol(name: str) -> str:
     return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")
 
 
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
 class Prompt:
     def __init__(self, role_prompt: str, assessment: Assessment, target: Target) -> None:
         self._assessment = assessment
         self._change = assessment.change
         self._target = target
         whose = "the whole project" if self._change.is_whole_project else f"the change in {self._change.dir}"
-        self._parts = [role_prompt, f"# {target.id}, for {whose}"]
+        self._parts = [role_prompt, _one_line(f"# {target.id}, for {whose}")]
 
     def text(self) -> str:
         if sum(map(len, self._parts)) > MAX_CHARACTERS:
@@ -56,23 +68,24 @@ class Prompt:
         return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
 
     def add(self, title: str, *lines: str) -> None:
+        """For flow's own words."""
         if any(line.strip() for line in lines):
-            self._parts += [f"## {title}", "\n".join(lines)]
+            self._parts += [_one_line(f"## {title}"), "\n".join(lines)]
 
     def quote(self, title: str, text: str, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
         if len(text) > most:
             text = f"{text[:most]}\n[Cut here. Read the rest in the workspace.]"
-        fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
-        self.add(title, *([fence, text.rstrip(), fence] if text.strip() else []))
+        self.add(title, _fenced(text) if text.strip() else "")
 
-    def add_list(self, title: str, items: Iterable[str]) -> None:
-        self.add(title, *(f"- {item}" for item in items))
+    def add_list(self, title: str, items: Iterable[str], *, lead: str = "") -> None:
+        listed = [f"- {item}" if item.splitlines() == [item] else _fenced(item) for item in items]
+        self.add(title, *filter(None, [lead, *listed]))
 
     def add_instructions(self) -> None:
         inputs = self._assessment.inputs(self._target)
-        self.add("About the project", self._change.project.config.context)
+        self.quote("About the project", self._change.project.config.context)
         for name, title in _INSTRUCTIONS.items():
-            self.add(title, inputs[name].text if name in inputs else "")
+            self.quote(title, inputs[name].text if name in inputs else "")
 
     def add_template(self, *, with_skeleton: bool) -> None:
         for template in templates.named_in(self._target.spec, self._change.tree):
@@ -82,7 +95,7 @@ class Prompt:
     def add_what_the_project_knows(self, writes: Sequence[str]) -> None:
         """None of this is an input. It only informs calls that happen anyway."""
         tree = self._change.tree
-        self.add("Standing orders", tree.text(STANDING_ORDERS) or "")
+        self.quote("Standing orders", tree.text(STANDING_ORDERS) or "")
         if lessons := tree.text(LESSONS):
             subject = " ".join(
                 source.text[:_MAX_BACKGROUND] for source in self._assessment.inputs(self._target).values()

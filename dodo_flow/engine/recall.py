@@ -74,4 +74,4 @@ def _reminder(last: Call) -> str:
 
 
 def _indented(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.strip()[-_QUOTED_CHARACTERS:].split("\n"))
+    return "\n".join(f"> {line}" for line in text.strip()[-_QUOTED_CHARACTERS:].splitlines())

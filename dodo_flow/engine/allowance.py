@@ -53,12 +53,12 @@ class Allowance:
                     raise CancelledError
             yield
 
-    def admit(self, call: Call, history: History, *, priced: bool) -> bool:
+    def admit(self, call: Call, history: History, metering: budget.Metering) -> bool:
         """As `budget.admit`, for a call that its own change has admitted. It gets the smaller of the two shares."""
         terms, as_one_of_all = self.terms, msgspec.structs.replace(call)
         limits = Limits(calls=terms.calls - terms.lent_calls, usd=terms.usd - terms.lent_usd)
         try:
-            fits = budget.admit(as_one_of_all, history.calls_since(terms.since), limits, priced=priced)
+            fits = budget.admit(as_one_of_all, history.calls_since(terms.since), limits, metering)
         except LimitError:
             message = f"The run has reached its limit of {terms.calls} calls or ${terms.usd:g}"
             raise LimitError(message, "To go on, run again. --calls and --usd set the limit.") from None

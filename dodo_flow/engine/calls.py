@@ -9,7 +9,7 @@ from msgspec import structs
 
 from dodo_flow.agents import programs, replies, roles
 from dodo_flow.agents.call import Request
-from dodo_flow.agents.choice import Agent, Choice, choose, named
+from dodo_flow.agents.choice import Agent, Choice, choose
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.tree import Tree
@@ -42,9 +42,6 @@ class Calls:
         watching: bool = False,
         allowance: Path | None = None,
     ) -> None:
-        if choice.agent is not None:
-            # A mistyped --agent is refused even by a build that has no call to make.
-            named(settings, choice.agent)
         self._settings = settings
         self._change = change
         self._choice = choice

@@ -125,6 +125,10 @@ class Conversation:
             case "overflow" | "crash" if resumed and (turn.outcome == "overflow" or not turn.worked):
                 self._note(f"{label} cannot resume its conversation, and starts a new one")
                 self._recall.forget_conversation()
+            case "crash" if adapter.converses and not turn.worked:
+                raise UsageError(
+                    f"{label} could not start work ({detail})", "Check its `model` and `options` in flow.yaml."
+                )
             case "unfinished" | "unusable" | "silence" if adapter.converses and self._reminders < MAX_REMINDERS:
                 self._reminders += 1
                 self._note(f"reminding {label}: {detail}")

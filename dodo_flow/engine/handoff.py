@@ -4,7 +4,9 @@ Where the recipe path would start an agent, it asks the `Assistant`. That hands 
 a later build, given the assistant's reply, comes to the same place and takes the work in as an attempt.
 """
 
+import os
 import shlex
+import time
 from collections.abc import Sequence
 from threading import Event
 
@@ -15,6 +17,7 @@ from dodo_flow.agents import replies
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.secrets import redact
 from dodo_flow.engine import recipe
+from dodo_flow.engine.budget import EDITOR
 from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.handoff_slots import Handoff, Helper, Slots, Work
 from dodo_flow.engine.prompts import protocol
@@ -24,6 +27,7 @@ from dodo_flow.engine.verdicts import VerdictJob
 from dodo_flow.graph.change import WHOLE_PROJECT
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.store.history import Call, History, Transcript
 from dodo_flow.store.notes import Attempt
 from dodo_flow.workspace import index
 from dodo_flow.workspace.workspace import Workspace
@@ -56,6 +60,7 @@ class Assistant:
             handoff = self._hand_out(job, earlier, handoff)
         elif submission and submission.handoff == handoff and not submission.attempt:
             submission.attempt = self._take_in(job, handoff, submission.reply)
+            self._record(handoff, submission.attempt)
             return submission.attempt
         job.before_call(self._workspace(handoff.slot, job.session.cancel))
         self.work = handoff.work
@@ -93,6 +98,9 @@ class Assistant:
         # After a rejection, or a change of inputs, what the assistant wrote is still the best place to start from.
         draft = self._attempt(job, before, "") if before and before.work.role == job.role else None
         is_stored = bool(self._submission and self._submission.attempt and self._submission.handoff == before)
+        if before and draft and before.key != job.key:
+            cause = "its inputs, or its own files in the project, changed after it was handed out"
+            job.session.emit("note", job.target.id, f"{cause}; the work so far is in the workspace")
         if before and not draft and not is_stored:
             self._set_aside(before)
         start, prompt = recipe.prepare(job, workspace, earlier, draft)
@@ -139,6 +147,28 @@ class Assistant:
         if is_empty and not reply.strip() and job.mode != "revise":
             raise UsageError(f"Nothing was changed in {work.workspace}", "Do the work there, and not in the project.")
         return attempt
+
+    def _record(self, handoff: Handoff, attempt: Attempt) -> None:
+        """For `flow log` and `flow cost`. No limit counts it, since flow neither starts nor pays for it."""
+        work, history, now = handoff.work, History(self._project.local.path), time.time()
+        call = Call(
+            change=handoff.change,
+            target=work.target,
+            role=work.role,
+            attempt=work.attempt,
+            agent=work.agent,
+            program=EDITOR,
+            model=None,
+            folder=work.workspace,
+            request=handoff.key,
+            started=now,
+            deadline=now,
+            pid=os.getpid(),
+            outcome="done",
+            counted=False,
+        )
+        history.start(call, work.prompt, lambda _: True)
+        history.update(call, Transcript(work.prompt, attempt.reply))
 
     def _attempt(self, job: Job[Result], handoff: Handoff, reply: str) -> Attempt:
         repository, content = job.session.repository, self._project.local.content

@@ -61,7 +61,7 @@ def launch(
             adapter.outside_sandbox(argv),
             cwd=request.cwd,
             env=env,
-            stdin=prompt,
+            stdin=adapter.phrase(prompt),
             cancel=cancel,
             timeout=timeout,
             silence=seconds(settings.limits.silence) if adapter.converses else None,

@@ -105,7 +105,8 @@ class Turns:
 
     def _admit(self, message: Message, prompt: str, kind: type[Adapter]) -> Call:
         request, agent = message.request, message.agent
-        priced = kind.reports_cost or (kind.converses and bool(self._settings.prices))
+        is_priced = kind.converses and self._settings.prices
+        metering: budget.Metering = "as it works" if kind.reports_cost else "at its end" if is_priced else "never"
         while not self._cancel.is_set():
             call = Call(
                 change=request.change,
@@ -122,16 +123,16 @@ class Turns:
                 deadline=message.deadline,
                 pid=os.getpid(),
             )
-            if self._history.start(call, prompt, partial(self._fits, call, priced)):
+            if self._history.start(call, prompt, partial(self._fits, call, metering)):
                 return call
             self._cancel.wait(_BUDGET_POLL_SECONDS)
             # The wait for other calls to settle their cost is not this agent's time.
             message.deadline += time.time() - call.started
         raise CancelledError
 
-    def _fits(self, call: Call, priced: bool, others: list[Call]) -> bool:
-        fits = budget.admit(call, others, self._settings.limits, priced=priced)
-        return fits and (self._allowance is None or self._allowance.admit(call, self._history, priced=priced))
+    def _fits(self, call: Call, metering: budget.Metering, others: list[Call]) -> bool:
+        fits = budget.admit(call, others, self._settings.limits, metering)
+        return fits and (self._allowance is None or self._allowance.admit(call, self._history, metering))
 
     def _job(self, message: Message, call: Call, scratch: Path) -> Job:
         before = self._history.calls_for(call.change, call.target, call.role) if message.session else []
@@ -174,8 +175,8 @@ class Turns:
         call.usd = self._cost(adapter)
         if usage := turn.usage:
             call.input_tokens, call.output_tokens, call.cached_tokens = (usage.input, usage.output, usage.cached)
-        could_not_resume = call.outcome == "crash" and adapter.job.session is not None
-        if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_resume or _never_started(adapter, finished)):
+        could_not_begin = call.outcome == "crash" and adapter.converses
+        if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_begin or _never_started(adapter, finished)):
             call.counted, call.usd = False, 0.0
         elif not turn.worked and call.outcome == "overflow":
             call.usd = 0.0

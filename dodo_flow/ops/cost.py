@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from dodo_flow.engine.budget import EDITOR
 from dodo_flow.store.history import Call, Saved
 
 Grouping = Literal["change", "target", "role", "model"]
@@ -30,7 +31,7 @@ class Report(Struct):
 
 
 def report(calls: list[Call], saved: list[Saved]) -> Report:
-    calls = [call for call in calls if call.counted]
+    calls = [call for call in calls if call.counted or call.program == EDITOR]
     return Report(_total("total", calls, len(saved)), {by: _totals(by, calls, saved) for by in get_args(Grouping)})
 
 

@@ -34,6 +34,8 @@ def test_a_document_is_written_inside_the_project_and_lands_with_a_receipt(repos
     assert "Next: proposal of demo" in shown
     assert repository.read(f"{CHANGE}/brief.md") == "Due dates.\n"
     assert "hand:" not in repository.read(LOCK)
+    (spent,) = repository.json("cost")["by"]["model"]
+    assert (spent["name"], spent["calls"], spent["usd"]) == ("editor", 1, None)
 
 
 def test_an_assistant_takes_approved_tasks_to_the_end_with_no_agent_call(approved):
@@ -107,6 +109,7 @@ def test_work_for_inputs_that_have_changed_is_carried_over_and_not_landed(planne
     assert (done["result"], planned.statuses()["design"]) == ("kept", "stale")
     assert "return 10" in done["next"]["work"]["prompt"]
     assert "constant 20" in desk(done["next"]).read(DESIGN)
+    assert "changed after it was handed out" in done["next"]["events"][-1]["message"]
 
 
 def test_a_blocked_answer_goes_to_a_person(approved):

@@ -5,6 +5,7 @@ import click
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.tables import dollars, duration, say_table, tokens
+from dodo_flow.engine.budget import EDITOR
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.cost import Grouping, Total, report
 from dodo_flow.ops.log import Filter, select
@@ -38,8 +39,11 @@ def command(change: str | None, by: Grouping | None, as_json: bool) -> None:
     by = by or ("target" if change else "change")
     say_table((by.upper(), *_FIGURES), [_row(each) for each in (*found.by[by], total)], right=_FIGURES)
     say(f"\nEach change may spend {count(limits.calls, 'call')} and {dollars(limits.usd)}.")
-    if total.unpriced_calls:
-        say(f"The cost of {count(total.unpriced_calls, 'call')} is unknown. Where an agent reports tokens,")
+    in_editor = sum(each.calls for each in found.by["model"] if each.name == EDITOR)
+    if in_editor:
+        say(f"Your own assistant did {count(in_editor, 'call')}, whose cost flow cannot see and no limit counts.")
+    if unpriced := total.unpriced_calls - in_editor:
+        say(f"The cost of {count(unpriced, 'call')} is unknown. Where an agent reports tokens,")
         say("an entry under `prices` in flow.yaml gives later calls a cost that limits.usd can count.")
 
 

@@ -1,35 +1,45 @@
 """Showing a person what they are asked to approve."""
 
+from collections.abc import Iterator
+
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.documents.weak_checks import weakness
 from dodo_flow.ops.approve import Request
+
+Line = tuple[str, str | None]
+"""Its text and its colour."""
 
 
 def show_request(request: Request) -> None:
     say("Documents:")
     for path in request.documents:
         say(f"  {path}")
-    if request.tasks:
-        say("Tasks, with what each may write and the commands that flow will run:")
-    for task in request.tasks:
-        remarks = [task.kind] if task.kind != "code" else [] if task.red and task.tests else ["no red run"]
-        say(f"  {task.id} {task.title}{''.join(f' [{remark}]' for remark in remarks)}")
-        if task.writes:
-            say(f"      writes {', '.join(task.writes)}")
-        for check in task.checks:
-            place = "" if check.cwd == "." else f"  (in {check.cwd})"
-            say("      $ " + check.run.strip().replace("\n", "\n        ") + place)
-            _warn_if_weak(check, "        ")
-    for check in as_checks(request.assessment.change.project.settings.checks) if request.tasks else []:
-        say(f"  The project's own check: $ {check.run}")
-        _warn_if_weak(check, "    ")
+    for text, colour in task_lines(request):
+        say(label=text, colour=colour)
     for change in request.changes:
         say(f"Changed since the last approval, in {change.title}:")
         say_diff(change.text, "  ")
     say(f"Commits go to: {request.branch}")
 
 
-def _warn_if_weak(check: Check, indent: str) -> None:
+def task_lines(request: Request) -> Iterator[Line]:
+    if not request.tasks:
+        return
+    yield "Tasks, with what each may write and the commands that flow will run:", None
+    for task in request.tasks:
+        remark = f" [{task.kind}]" if task.kind != "code" else "" if task.red and task.tests else " [no red run]"
+        yield f"  {task.id} {task.title}{remark}", None
+        if task.writes:
+            yield f"      writes {', '.join(task.writes)}", None
+        for check in task.checks:
+            yield from _check_lines(check, "      ", "")
+    for check in as_checks(request.assessment.change.project.settings.checks):
+        yield from _check_lines(check, "  ", "The project's own check: ")
+
+
+def _check_lines(check: Check, indent: str, label: str) -> Iterator[Line]:
+    command = check.run.strip().replace("\n", f"\n{indent}  ")
+    yield f"{indent}{label}$ {command}" + ("" if check.cwd == "." else f"  (in {check.cwd})"), None
     if why := weakness(check):
-        say(f"this check {why}.", label=f"{indent}Warning: ", colour="yellow")
+        yield f"{indent}  Warning: this check {why}.", "yellow"

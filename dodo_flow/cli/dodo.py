@@ -34,20 +34,18 @@ def tasks(root: str) -> Iterator[dict[str, Any]]:
 
 
 def _tasks_of(change: Change) -> Iterator[dict[str, Any]]:
-    """An action is run only when asked for by name, so it is left out, with whatever needs it."""
-    root, names = change.project.root, {}
-    for target in targets_of(change).values():
-        if target.kind != "action" and all(each in names for each in target.predecessors):
-            names[target.id] = doit_name(f"{change.id}:{target.id}")
-            yield {
-                "basename": _BASENAME,
-                "name": names[target.id],
-                "doc": target.task.title if target.task else f"{target.kind}, in phase {target.phase}",
-                "actions": [partial(_build, root, change.id, target.id)],
-                "task_dep": [f"{_BASENAME}:{names[each]}" for each in target.predecessors],
-                "uptodate": [partial(_is_fresh, root, change.id, target.id)],
-                "io": {"capture": False},
-            }
+    """An action is run only when asked for by name, so it is left out."""
+    root = change.project.root
+    for target in (each for each in targets_of(change).values() if each.kind != "action"):
+        yield {
+            "basename": _BASENAME,
+            "name": doit_name(f"{change.id}:{target.id}"),
+            "doc": target.task.title if target.task else f"{target.kind}, in phase {target.phase}",
+            "actions": [partial(_build, root, change.id, target.id)],
+            "task_dep": [doit_name(f"{_BASENAME}:{change.id}:{name}") for name in target.predecessors],
+            "uptodate": [partial(_is_fresh, root, change.id, target.id)],
+            "io": {"capture": False},
+        }
 
 
 def _is_fresh(root: Path, change: str, target: str) -> bool:

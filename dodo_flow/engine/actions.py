@@ -17,6 +17,8 @@ from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
 
+_OUTPUT_SHOWN = 4000
+
 
 def act(session: Session, assessment: Assessment, target: Target, selected: Collection[str]) -> None:
     steps = as_list(target.spec.run)
@@ -38,8 +40,12 @@ def _run_commands(session: Session, assessment: Assessment, target: Target) -> s
         done = process.supervise(
             ["sh", "-c", command], cwd=session.project.root, env=env, timeout=timeout, cancel=session.cancel
         )
-        if done.exit_code:
-            raise FlowError(f"`{command}` exited {done.exit_code}", redact(done.stdout + done.stderr).strip()[-4000:])
+        if done.exit_code or done.overrun:
+            trouble = "ran over limits.timeout" if done.overrun == "timeout" else f"exited {done.exit_code}"
+            output = redact(done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
+            raise FlowError(
+                f"`{command}` {trouble}", f"Mend that, then run: {assessment.command('build', target.id)}\n{output}"
+            )
     rewrite_files(session.project, _as_done(assessment, target))
     return "done"
 

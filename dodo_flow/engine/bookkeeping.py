@@ -54,7 +54,7 @@ def _record(assessment: Assessment, journal: Journal) -> list[str]:
 
 def _adoptable(assessment: Assessment, target: Target) -> bool:
     """Adopting before anything upstream is revised lets that revision make this document stale."""
-    if target.kind != "document" or assessment.receipt(target):
+    if target.kind != "document" or assessment.receipt(target) or assessment.shared_output(target):
         return False
     standing = assessment[target.id]
     upstream_exists = all(assessment[name].status != "missing" for name in target.needs)

@@ -1,5 +1,6 @@
 """Where a builder says that it left the plan. Rules 1 to 3 are logged in its receipt, and rule 4 is a question."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -21,8 +22,9 @@ class _Deviation(Struct):
 
     @property
     def number(self) -> int:
-        """One that fits no rule is treated as the most serious."""
-        return next((number for number in _RULES if str(number) in str(self.rule)), _STRUCTURAL)
+        """The most serious that it names. One that fits no rule is structural."""
+        named = re.findall(r"\d+", str(self.rule))
+        return max((int(each) if each in map(str, _RULES) else _STRUCTURAL for each in named), default=_STRUCTURAL)
 
     def __str__(self) -> str:
         parts = {"Problem": self.problem, "Action": self.action, "Result": self.result}

@@ -116,6 +116,9 @@ class DocumentJob(Job[None]):
         """With whatever flow adds to the agent's text."""
         return version
 
+    def faults_in_persons_work(self) -> list[Finding]:
+        return self._errors_in(self.outputs.contents, strict=False)
+
     def receipt_for(self, version: Contents) -> Receipt:
         return self.outputs.receipt_for(version)
 
@@ -172,7 +175,7 @@ class DocumentJob(Job[None]):
         asked = self.notes.get(Asked, self.assessment.key(self.target))
         if not asked or self.mode == "create" or not differing(asked.outputs, self.outputs.sources):
             return False
-        if errors := self._errors_in(self.outputs.contents, strict=False):
+        if errors := self.faults_in_persons_work():
             raise WaitingError("What was written is not valid yet", "Mend these:", errors)
         version = self.completed(self.outputs.contents)
         self.land(version, self.receipt_for(version))

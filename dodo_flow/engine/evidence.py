@@ -37,7 +37,7 @@ def evidence(assessment: Assessment, target: Target) -> str:
 def with_evidence(report: bytes, table: str) -> bytes:
     """`report` with `table` in place of any earlier one. Text below that one moves above the new one."""
     before, _, rest = Source(report).text.partition(_BEGIN)
-    text = "\n\n".join(part.strip("\n") for part in (before, rest.partition(_END)[2]) if part.strip())
+    text = "\n\n".join(part.strip("\n") for part in (before, rest.split(_END, 1)[-1]) if part.strip())
     return f"{text}\n\n{_BEGIN}\n\n## Evidence\n\n{table}\n\n{_END}\n".encode() if table else report
 
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 from dodo_flow.agents.call import Mode
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.graph.project import HANDOFFS
+from dodo_flow.base.layout import HANDOFFS
 
 Helper = Literal["flow-writer", "flow-builder", "flow-reviewer", "flow-verifier"]
 

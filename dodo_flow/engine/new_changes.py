@@ -1,9 +1,12 @@
 """The files with which a change starts, and the changes that a plan asks for."""
 
+import re
+from collections.abc import Mapping
 from datetime import date
 
 from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.files import decode
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.dependencies import change_folders
@@ -18,8 +21,10 @@ from dodo_flow.graph.workflows import workflow_names
 from dodo_flow.store import lock
 
 
-def starting_files(project: Project, request: str, workflow: str | None, **more: object) -> dict[str, bytes]:
-    """By their names in the change's folder. `more` goes in its metadata."""
+def starting_files(
+    project: Project, request: str, workflow: str | None, earlier: bytes = b"", **more: object
+) -> dict[str, bytes]:
+    """By their names in the change's folder. `more` goes in its metadata, after what else `earlier` has."""
     schema = project.config.schema or BUILT_IN_SCHEMA
     if workflow in project.tree.folders(SCHEMAS) and workflow not in workflow_names(project.settings.workflows):
         schema, workflow = workflow or schema, None
@@ -32,10 +37,17 @@ def starting_files(project: Project, request: str, workflow: str | None, **more:
         "skip_specs": not has_specs,
     }
     return {
-        METADATA: yaml_file.dump({key: value for key, value in (metadata | more).items() if value}).encode(),
+        METADATA: with_keys(earlier, metadata | more),
         REQUEST: f"{request.strip()}\n".lstrip().encode(errors="replace"),
         LOCK: lock.render({}),
     }
+
+
+def with_keys(metadata: bytes, values: Mapping[str, object]) -> bytes:
+    """With these one-line keys set, or removed where the value is empty. Other keys and comments stay."""
+    keys = "|".join(values)
+    rest = re.sub(rf"""(?m)^["']?({keys})["']? *:.*\n?""", "", decode(METADATA, metadata)).rstrip("\n")
+    return f"{rest}\n{yaml_file.dump({key: value for key, value in values.items() if value})}".lstrip("\n").encode()
 
 
 def planned_changes(assessment: Assessment, target: Target) -> tuple[list[str], dict[str, Rewrite]]:
@@ -49,8 +61,10 @@ def planned_changes(assessment: Assessment, target: Target) -> tuple[list[str], 
     new = [each for path in paths for each in read_changes(change.tree.text(path) or "") if each.id not in existing]
     rewrites = {}
     for each in new:
-        more = {"parent": change.id, "dependencies": each.dependencies}
-        for name, data in starting_files(change.project, each.request, each.workflow, **more).items():
+        files = starting_files(
+            change.project, each.request, each.workflow, parent=change.id, dependencies=each.dependencies
+        )
+        for name, data in files.items():
             path = f"{CHANGES}/{each.id}/{name}"
             rewrites[path] = replacing(path, None, data)
     return [each.id for each in new], rewrites

@@ -18,6 +18,7 @@ from dodo_flow.agents.call import AgentFailedError, Mode, Request
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.files import is_utf8
+from dodo_flow.base.secrets import redact
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
@@ -33,6 +34,7 @@ from dodo_flow.workspace.workspace import Workspace
 Result = TypeVar("Result")
 
 _FULL_BELOW_BYTES = 1024 * 1024
+_LAST_WORDS_KEPT = 600
 
 
 class RejectedError(Exception):
@@ -112,6 +114,9 @@ class Job(ABC, Generic[Result]):
         """Act on the agent's answer before its diff is judged."""
         if self.boundary and (asked := answer_in(attempt, _Asking)) and asked.question.strip():
             self.hold_for_answer(asked.question, asked.options, asked.recommendation)
+        did_nothing = self.boundary and self.mode == "create" and not _patch(self, attempt)
+        if did_nothing and (last_words := _last_words(attempt)).endswith("?"):
+            self.hold_for_answer(last_words, [])
 
     def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
         details = {"question": question, "options": options, "recommendation": recommendation}
@@ -147,7 +152,7 @@ class Job(ABC, Generic[Result]):
 
     def left_to_a_person(self, then: str) -> WaitingError:
         """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
-        self.session.emit("prompt", self.target.id, self.whole_prompt().text())
+        self.session.emit("prompt", self.target.id, redact(self.whole_prompt().text()))
         return WaitingError("The agent is `manual`, so this is for you or your assistant; its prompt is above", then)
 
 
@@ -156,9 +161,11 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.head_start())
+    is_news = not attempts.used_up
     while True:
         if not attempts.made or attempts.made[-1].problems:
-            _stop_if_used_up(job, attempts)
+            _stop_if_used_up(job, attempts, is_news=is_news)
+            is_news = True
             made = attempts.made
             made.append(assistant.take_turn(job, made) if assistant else _call(job, workspace, made))
             job.notes.put(attempts, job.key)
@@ -199,7 +206,7 @@ def _stop_if_disk_is_full(workspace: Workspace) -> None:
             raise FlowError(f"No space left on device: {folder}", "Make room, then build again.")
 
 
-def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
+def _stop_if_used_up(job: Job[Result], attempts: Attempts, *, is_news: bool) -> None:
     made = attempts.made
     is_stuck = len(made) > 1 and (made[-1].patch, _headlines(made[-1])) == (made[-2].patch, _headlines(made[-2]))
     attempts.used_up = is_stuck or len(made) >= job.session.settings.limits.attempts
@@ -207,7 +214,9 @@ def _stop_if_used_up(job: Job[Result], attempts: Attempts) -> None:
         job.notes.put(attempts, job.key)
         why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
         retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.answers_for.id)}"
-        raise UsedUpError(f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems]))
+        ending = "and nothing was landed" if is_news else "in an earlier build, so it was not called again"
+        said = [f"It said: {words}"] if not _patch(job, made[-1]) and (words := _last_words(made[-1])) else []
+        raise UsedUpError(f"The {job.role} {why}, {ending}", "\n".join([retry, *made[-1].problems, *said]))
 
 
 def prepare(
@@ -216,7 +225,7 @@ def prepare(
     """Load the workspace, with the work that there is to build on: `draft`, or else the last attempt's."""
     start, prompt = job.start(workspace), job.whole_prompt()
     if earlier:
-        prompt.add("The last attempt", protocol("retry"), *(f"- {problem}" for problem in earlier[-1].problems))
+        prompt.add_list("The last attempt", earlier[-1].problems, lead=protocol("retry"))
         draft = (draft or earlier[-1]) if job.builds_on(earlier[-1]) else None
     workspace.load(_carried_over(job, start, draft, prompt) if draft else start.tree, head=start.head)
     return start, prompt
@@ -297,6 +306,10 @@ def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Att
 
 def _patch(job: Job[Result], attempt: Attempt) -> bytes | None:
     return job.session.project.local.content.get(attempt.patch)
+
+
+def _last_words(attempt: Attempt) -> str:
+    return attempt.reply.strip().rpartition("\n\n")[2][-_LAST_WORDS_KEPT:]
 
 
 def _headlines(attempt: Attempt) -> list[str]:

@@ -25,11 +25,15 @@ class Review(Struct):
     @property
     def passes(self) -> bool:
         """A serious finding fails the review, whatever the verdict says."""
-        return self.verdict == "pass" and not any(_SERIOUS.match(line) for line in self.lines)
+        return self.verdict == "pass" and not any(_SERIOUS.match(part) for each in self._parts for part in each)
 
     @property
     def lines(self) -> list[str]:
-        return [": ".join(map(str, each.values())) if isinstance(each, dict) else str(each) for each in self.findings]
+        return [": ".join(each) for each in self._parts]
+
+    @property
+    def _parts(self) -> list[list[str]]:
+        return [list(map(str, each.values() if isinstance(each, dict) else [each])) for each in self.findings]
 
 
 def ask_for_review(session: Session, request: Request, workspace: Workspace) -> str:

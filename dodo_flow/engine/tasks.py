@@ -55,8 +55,14 @@ class TaskJob(CodeJob):
         if not (failed := failures(run)):
             receipt = self._receipt("checks, done by hand", [], [])
             rewrite_files(self.session.project, receipts.as_done(self.change, self.target, receipt))
-            self.session.emit("built", self.target.id, "done by hand, and its checks pass")
+            self.session.emit("built", self.target.id, f"done by hand, and its checks pass{self.left_to_commit()}")
         return failed
+
+    def left_to_commit(self) -> str:
+        """The end of a sentence on a person's own code, which flow never commits though it does the receipt."""
+        repository = self.session.repository
+        paths = sorted(filter(self.may_write, map(repository.to_project, repository.uncommitted())))
+        return f". Commit {', '.join(paths[:10])}{' and the rest' * (len(paths) > 10)} yourself" if paths else ""
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()

@@ -1,7 +1,5 @@
 """Moving a change to a fuller workflow when it outgrows a preset. Its documents, commits and receipts are kept."""
 
-import re
-
 from dodo_flow.base import patterns
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.workflow_language import Upgrade, as_list
@@ -9,6 +7,7 @@ from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA, Metadata
 from dodo_flow.documents.task import is_test
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
+from dodo_flow.engine.new_changes import with_keys
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.workflows import Workflow
 from dodo_flow.store.lock import Receipt
@@ -25,7 +24,11 @@ def upgrade_if_outgrown(change: Change) -> str | None:
     said = f"{change.workflow.name} is upgraded to {limits.to}: {excess}"
     rewrites = receipts.in_lock(change, _receipts_for(change, workflow))
     rewrites |= receipts.in_trail(change, "flow", "upgraded", None, answer=said)
-    rewrite_files(change.project, rewrites | {change.path(METADATA): lambda data: _with_workflow(data, limits.to)})
+
+    def rewrite(data: bytes | None) -> bytes:
+        return with_keys(data or f"schema: {BUILT_IN_SCHEMA}".encode(), {"workflow": limits.to, "skip_specs": False})
+
+    rewrite_files(change.project, rewrites | {change.path(METADATA): rewrite})
     return said
 
 
@@ -65,8 +68,3 @@ def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | Non
                 outputs={each: outputs[each] for each in own}, hand={each: hand[each] for each in own if each in hand}
             )
     return entries
-
-
-def _with_workflow(data: bytes | None, name: str) -> bytes:
-    rest = re.sub(rb"(?m)^(workflow|skip_specs):.*\n?", b"", data or f"schema: {BUILT_IN_SCHEMA}\n".encode())
-    return rest.rstrip(b"\r\n") + f"\nworkflow: {name}\n".encode()

@@ -30,9 +30,8 @@ def before(project: Project, event: Event, cancel: threading.Event) -> str:
     said = []
     for hook, done in _run(project, "before", event, cancel):
         if trouble := _trouble(hook, done):
-            raise FlowError(
-                f"A `before` hook vetoed it: {trouble}", redact(done.stdout + done.stderr).strip()[-_LONGEST_VALUE:]
-            )
+            output = redact(done.stdout + done.stderr).strip()[-_LONGEST_VALUE:]
+            raise FlowError(f"A `before` hook vetoed it: {trouble}", f"Build again once it passes.\n{output}")
         said.append(redact(done.stdout))
     return "\n".join(said)
 

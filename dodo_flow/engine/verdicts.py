@@ -6,9 +6,9 @@ With no `out`, the agent answers in JSON. With one, it writes a report, and flow
 from msgspec.structs import replace
 
 from dodo_flow.agents.call import Request
-from dodo_flow.base.errors import FlowError
+from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.layout import FEEDBACK
-from dodo_flow.documents.prose import verification_status
+from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine import commits, receipts
 from dodo_flow.engine.documents import DocumentJob
 from dodo_flow.engine.evidence import evidence, with_evidence
@@ -69,6 +69,12 @@ class VerdictJob(DocumentJob):
         table = evidence(self.assessment, self.target)
         return {path: with_evidence(data, table) for path, data in version.items()}
 
+    def faults_in_persons_work(self) -> list[Finding]:
+        """A report with no status is no verdict, and must not be recorded as one that failed."""
+        reports = self.outputs.contents.items()
+        unclear = (each for path, data in reports for each in check_verification(path, Source(data).text, strict=True))
+        return [*super().faults_in_persons_work(), *unclear]
+
     def receipt_for(self, version: Contents) -> Receipt:
         receipt = replace(super().receipt_for(version), code=landed_code_hash(self.change))
         if self._review:
@@ -111,5 +117,7 @@ class VerdictJob(DocumentJob):
         landed = [self.change.receipts[key] for key in keys]
         prompt.add_list("Files that the change touched", sorted({path for receipt in landed for path in receipt.files}))
         if not self.target.outputs and self.session.settings.review == "detailed":
-            patches = (self.session.project.local.content.get(key) for receipt in landed for key in receipt.patches)
+            # The tasks of a batch share one patch.
+            distinct = dict.fromkeys(key for receipt in landed for key in receipt.patches)
+            patches = map(self.session.project.local.content.get, distinct)
             prompt.quote("Its patches, task by task", b"".join(filter(None, patches)).decode(errors="replace"))

@@ -12,6 +12,8 @@ def abandon(change: Change, reason: str) -> None:
     person.refuse_agents("abandon a change")
     if not reason.strip():
         raise UsageError("The reason is empty", f'Say why: flow abandon -c {change.id} "..."')
+    if reason.strip() in change.project.change_ids():
+        raise UsageError(f"'{reason}' names a change, and is no reason", f'Say why: flow abandon -c {reason} "..."')
     with writing(change.project, change.id):
         change, by = change.reread(), person.name(change.project)
         change.refuse_if_abandoned()

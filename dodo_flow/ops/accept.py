@@ -109,6 +109,7 @@ def _accept_task(assessment: Assessment, target: Target) -> str:
     if target.task and target.task.kind == "manual":
         record_without_code(session, assessment, target, "attested")
         return f"{target.id} is recorded as done, on your word."
-    if failed := TaskJob(session, assessment, target).prove_persons_work():
+    job = TaskJob(session, assessment, target)
+    if failed := job.prove_persons_work():
         raise FlowError(f"The checks of {target.id} fail", "\n".join(["Mend these first:", *failed]))
-    return f"{target.id} is done: its checks pass on your checkout."
+    return f"{target.id} is done: its checks pass on your checkout{job.left_to_commit()}."

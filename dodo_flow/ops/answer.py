@@ -1,5 +1,7 @@
 """Finding the questions that wait for a person, and recording an answer."""
 
+import shlex
+
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.decisions import decide
@@ -23,7 +25,11 @@ def open_questions(assessment: Assessment) -> dict[str, Question]:
 
 
 def asked_by(assessment: Assessment, name: str) -> tuple[Target, Question]:
-    target, questions = one_target(assessment, name), open_questions(assessment)
+    questions = open_questions(assessment)
+    if len(questions) == 1 and " " in name.strip():
+        command = assessment.command("answer", *questions)
+        raise UsageError("The target comes before the answer", f"Run: {command} {shlex.quote(name)}")
+    target = one_target(assessment, name)
     if target.id not in questions:
         others = f"These have one: {', '.join(questions)}" if questions else f"Run: {assessment.command('status')}"
         raise UsageError(f"{target.id} has no open question", others)

@@ -3,14 +3,17 @@
 from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice, choose
+from dodo_flow.engine.budget import spent_usd
 from dodo_flow.engine.build import Options, forced_targets
 from dodo_flow.engine.receipts import results_for
 from dodo_flow.graph import selection
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs
 from dodo_flow.graph.modes import execution_mode
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import Target
+from dodo_flow.store.history import History
 from dodo_flow.store.notes import Attempts, Built
 
 
@@ -27,6 +30,8 @@ class Forecast(Struct):
     steps: list[Step]
     least: int
     most: int
+    limit: str = ""
+    """The limit that leaves too little for the least, if one does."""
 
 
 def forecast(assessment: Assessment, options: Options) -> Forecast:
@@ -39,11 +44,12 @@ def forecast(assessment: Assessment, options: Options) -> Forecast:
     stops: dict[str, str] = {}
     for name in selection.select(assessment, names):
         target, standing = assessment.targets[name], assessment[name]
-        earlier = with_predecessors(assessment.targets, target.predecessors)
+        if stop := next((stops[each] for each in target.predecessors if each in stops), None):
+            stops[name] = stop
         follows_work = any(each in steps and not assessment[each].unrun for each in target.needs)
         if standing.status == "fresh" and name not in forced and not (follows_work and not standing.skipped):
             continue
-        if stop := next((stops[each] for each in earlier if each in stops), None):
+        if stop:
             steps[name] = Step(name, standing.status, f"held up by {stop}")
             continue
         step = steps[name] = _step(assessment, target, options, forced=name in forced)
@@ -53,8 +59,17 @@ def forecast(assessment: Assessment, options: Options) -> Forecast:
         if step.plan.startswith(("waits", "stops")):
             stops[name] = name
     listed = list(steps.values())
-    most = min(sum(step.most for step in listed), assessment.change.project.settings.limits.calls)
-    return Forecast(assessment.change.id, listed, min(most, sum(step.least for step in listed)), most)
+    least, most = sum(step.least for step in listed), sum(step.most for step in listed)
+    left, limit = _calls_left(assessment.change)
+    return Forecast(assessment.change.id, listed, min(least, left), min(most, left), limit if left < least else "")
+
+
+def _calls_left(change: Change) -> tuple[int, str]:
+    limits = change.project.settings.limits
+    made = [call for call in History(change.project.local.path).calls(change.id) if not call.retired]
+    if spent_usd(made) >= limits.usd:
+        return 0, "limits.usd"
+    return max(limits.calls - sum(call.counted for call in made), 0), "limits.calls"
 
 
 def _step(assessment: Assessment, target: Target, options: Options, *, forced: bool) -> Step:

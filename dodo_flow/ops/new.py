@@ -14,12 +14,15 @@ from dodo_flow.store.journal import Edit
 
 _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _MAX_ID_LENGTH = 200
+_RESERVED = {"archive": "the folder of archived changes", "project": "the project-wide targets"}
 
 
 def new_change(project: Project, name: str, request: str, workflow: str | None) -> Change:
-    if not _ID.fullmatch(name) or len(name) > _MAX_ID_LENGTH or name == "archive":
+    if name in _RESERVED:
+        raise UsageError(f"'{name}' cannot name a change, as it names {_RESERVED[name]}", "Choose another.")
+    if not _ID.fullmatch(name) or len(name) > _MAX_ID_LENGTH:
         usable = "-".join(re.findall(r"[a-z0-9]+", name.lower())[:5])[:60].strip("-")
-        example = usable if usable and usable != "archive" else "add-due-dates"
+        example = usable if usable and usable not in _RESERVED else "add-due-dates"
         raise UsageError(f"'{name}' cannot name a change", f"Use lower-case words joined by hyphens: {example}")
     folder = f"{CHANGES}/{name}"
     existing = {file: project.tree.read(f"{folder}/{file}") for file in (METADATA, REQUEST, LOCK)}
@@ -33,7 +36,8 @@ def new_change(project: Project, name: str, request: str, workflow: str | None) 
     if project.tree.files(folder) and not is_restart:
         raise UsageError(f"The change '{name}' exists already", f"See it with: flow status -c {name}")
 
-    files = starting_files(project, request, workflow) | ({REQUEST: existing[REQUEST] or b""} if is_restart else {})
+    files = starting_files(project, request, workflow, existing[METADATA] or b"")
+    files |= {REQUEST: existing[REQUEST] or b""} if is_restart else {}
     write_files(project, [Edit(f"{folder}/{file}", existing[file], data) for file, data in files.items()])
     return project.reread().change(name)
 

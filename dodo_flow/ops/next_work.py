@@ -17,6 +17,7 @@ from dodo_flow.engine.handoff_slots import Work
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.standing import Question
 from dodo_flow.graph.targets import BATCH
+from dodo_flow.ops.run_worktree import refuse_if_behind
 from dodo_flow.ops.status import next_step
 
 _WORTH_TELLING = ("built", "restored", "adopted", "note")
@@ -59,6 +60,7 @@ def next_work(
     """
     with handing_off(project):
         chosen = project.reread().change(change, targets)
+        refuse_if_behind(chosen, "next")
         if retry:
             for name in (BATCH, *chosen.workflow.targets, *(f"task:{task.id}" for task in chosen.tasks)):
                 chosen.notes(name).forget_used_up_attempts()

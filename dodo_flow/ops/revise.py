@@ -17,7 +17,8 @@ def revise(change: Change, name: str, note: str) -> str:
     target = one_target(Assessment(change), name)
     if not note.strip():
         raise UsageError("The feedback is empty", f'Say what should change: flow revise {name} "..."')
-    if target.kind not in ("document", "verdict") and not (target.task and target.task.kind == "code"):
+    is_code = target.task is not None and target.task.kind == "code"
+    if target.spec.by or not (target.kind in ("document", "verdict") or is_code):
         raise UsageError(
             f"No agent writes '{target.id}', so it takes no feedback", "Revise the document that it comes from."
         )

@@ -26,7 +26,7 @@ def test_a_person_can_take_a_change_all_the_way(approved):
     approved.flow("accept", "task:1.1", exit=1)
     for number, name in enumerate(("one", "two"), 1):
         approved.write(f"tests/{name}.sh", "true\n")
-        approved.flow("accept", f"task:1.{number}")
+        assert f"Commit tests/{name}.sh yourself" in approved.flow("accept", f"task:1.{number}").stdout
     assert "flow accept review" in approved.flow("build", exit=3).stdout
     approved.flow("accept", "review")
     approved.flow("build", exit=3)

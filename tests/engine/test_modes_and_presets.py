@@ -34,6 +34,7 @@ def test_a_batch_is_one_call_and_one_commit_with_a_receipt_for_each_task(scenari
     assert scenario.calls() == ["task:batch", "review", "verification"]
     assert scenario.subjects()[2] == "demo: 1.1 Build one; 1.2 Build two; 1.3 Build three"
     assert scenario.read(f"{CHANGE}/VERIFICATION.md").count("red, then green") == 3
+    assert scenario.last_prompt("review").count("diff --git a/calc/one.sh") == 1
 
     scenario.replace(SPEC, "return 2", "return 20")
     scenario.flow("build", "--afk")

@@ -60,10 +60,9 @@ def test_a_failure_does_not_have_the_plan_read_again_for_each_task_that_is_left(
     assert assessed.call_count < 10
 
 
-def test_a_users_dodo_leaves_out_what_follows_an_action_and_names_a_broken_file(repository):
+def test_a_users_dodo_leaves_out_actions_and_names_a_broken_file(repository):
     targets = {
         "send": {"type": "action", "run": "true"},
-        "tell": {"needs": "send", "out": "a.md"},
         "own": {"out": "b.md"},
     }
     repository.write("flow.yaml", json.dumps({"workflow": "w", "workflows": {"w": {"targets": targets}}}))

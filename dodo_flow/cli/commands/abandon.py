@@ -1,5 +1,6 @@
 import click
 
+from dodo_flow.base.layout import ABANDONED
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
 from dodo_flow.graph.project import Project
@@ -21,3 +22,4 @@ def command(reason: str, change: str | None) -> None:
     chosen = Project.open().change(change)
     abandon(chosen, reason)
     say(f"{chosen.id} is abandoned. To file it away, with no spec changed: flow archive {chosen.id}")
+    say(f"To take it up again, delete {chosen.path(ABANDONED)}.")

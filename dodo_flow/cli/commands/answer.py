@@ -11,6 +11,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.standing import Question
 from dodo_flow.ops.answer import answer, asked_by, open_questions
 from dodo_flow.ops.approve import pending_approval
+from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
 @click.command("answer")
@@ -31,6 +32,7 @@ def command(target: str | None, text: str | None, change: str | None, recommende
       flow answer checks rethink
     """
     assessment = Assessment(Project.open().change(change, [target] if target else []))
+    refuse_if_behind(assessment.change, "answer")
     if target is None and not open_questions(assessment):
         say("No question is open.")
         return Exit.OK

@@ -9,6 +9,7 @@ from dodo_flow.cli.output import say
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.approve import approve, pending_approval
+from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
 @click.command("approve")
@@ -25,9 +26,14 @@ def command(change: str | None, yes: bool) -> Exit:
       flow approve -c due-dates --yes
     """
     chosen = Project.open().change(change)
+    refuse_if_behind(chosen, "approve")
     build = Assessment(chosen).command("build")
     if (request := pending_approval(chosen)) is None:
-        say(f"{chosen.id} is approved already. Run: {build}")
+        say(
+            "Nothing waits for approval."
+            if chosen.is_whole_project
+            else f"{chosen.id} is approved already. Run: {build}"
+        )
         return Exit.OK
     show_request(request)
     if not yes and not sys.stdin.isatty():

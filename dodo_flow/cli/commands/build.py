@@ -19,6 +19,7 @@ from dodo_flow.engine.build import Options, Outcome, build
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.modes import MODES
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.run_worktree import refuse_if_behind
 from dodo_flow.ops.status import next_step, notes_on
 
 
@@ -72,6 +73,7 @@ def command(
         show_import(imported := import_plan(project, file, change, dry_run=dry_run), err=as_json)
         project, change = imported.change.project, imported.change.id
     chosen = project.change(change, targets)
+    refuse_if_behind(chosen, "build")
     options = Options(
         targets=targets,
         jobs=jobs,
@@ -91,7 +93,7 @@ def command(
     with progress(as_json=as_json) as listener:
         outcome = build(project, chosen.id, options, listener, cancelled_by_signals())
     if not as_json:
-        _summarise(outcome)
+        _summarise(outcome, targets)
     return outcome.exit
 
 
@@ -107,10 +109,12 @@ def _show_forecast(assessment: Assessment, options: Options, as_json: bool) -> E
         calls = f" ({step.least} to {step.most} calls)" if step.most else ""
         say(f"{step.target:<{width}}  {step.status:<7}  {step.plan}{calls}")
     say(f"Calls: at least {found.least}, at most {found.most}." if found.steps else "Nothing to do: 0 calls.")
+    if found.limit:
+        say(f"It would stop at {found.limit}. Raise that in flow.yaml to go further.")
     return Exit.OK
 
 
-def _summarise(outcome: Outcome) -> None:
+def _summarise(outcome: Outcome, named: tuple[str, ...]) -> None:
     assessment = outcome.assessment
     kinds = ("built", "restored", "adopted")
     done = {kind: {event.target for event in outcome.events if event.kind == kind} for kind in kinds}
@@ -121,7 +125,8 @@ def _summarise(outcome: Outcome) -> None:
     if outcome.exit == Exit.INTERRUPTED:
         say("Interrupted; what was finished is kept.")
     say(f"{made.capitalize()}, skipped {fresh} as fresh. Spent {count(outcome.calls, 'call')}{cost}.")
-    for note in notes_on(assessment):
+    skipped = (name for name in named if name in assessment.targets and assessment[name].skipped)
+    for note in (*(f"{name} is {assessment[name].reasons[0]}" for name in skipped), *notes_on(assessment)):
         say(f"Note: {note}.")
     if not assessment.change.is_whole_project:
         state = "complete" if assessment.complete else assessment.state
@@ -130,6 +135,10 @@ def _summarise(outcome: Outcome) -> None:
 
 def _fix_for(outcome: Outcome) -> str:
     """The first line of the fix for what stopped the build, unless that line only introduces others."""
-    errors = (error for error in outcome.stopped.values() if error.exit == outcome.exit != Exit.INTERRUPTED)
-    line = next((error.fix.partition("\n")[0] for error in errors), "")
-    return "" if line.endswith(":") else line
+    for name, error in outcome.stopped.items():
+        if error.exit == outcome.exit != Exit.INTERRUPTED:
+            cause, fix = (text.partition("\n")[0] for text in (error.message, error.fix))
+            if not fix or fix.endswith(":"):
+                break
+            return fix if error.exit == Exit.WAITING else f"{name}: {cause.rstrip('.')}. {fix}"
+    return ""

@@ -2,6 +2,7 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import say
+from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.undo import undo
 
@@ -18,6 +19,7 @@ def command(target: str, change: str | None, redo: bool) -> None:
       flow undo design
       flow undo design --redo
     """
-    files = undo(Project.open().change(change, [target]), target, redo=redo)
-    back = f"flow undo {target}{'' if redo else ' --redo'}"
+    chosen = Project.open().change(change, [target])
+    files = undo(chosen, target, redo=redo)
+    back = Assessment(chosen).command("undo", target) + ("" if redo else " --redo")
     say(f"Brought back {', '.join(files) or 'the same text'}. To reverse this: {back}")

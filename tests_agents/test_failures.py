@@ -61,6 +61,14 @@ def test_a_refused_login_stops_at_once_and_spends_nothing(program, model, reposi
     assert (desk.outcomes, desk.calls.made) == (["login"], 0)
 
 
+def test_an_unknown_model_stops_at_once_and_spends_nothing(program, model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS[program]})
+    model.script.append(Refuse(404, "model: nope not found", "not_found_error"))
+    with pytest.raises(UsageError, match="could not start work"):
+        desk.ask()
+    assert (desk.outcomes, desk.calls.made) == (["crash"], 0)
+
+
 def test_a_rate_limit_is_waited_out(program, model, repository):
     desk = Desk(repository, agents={"default": SETTINGS[program]})
     model.script += [Refuse(429, "slow down", "rate_limit_error", HURRY, lambda: not desk.notes), Say("Written.")]

@@ -10,8 +10,9 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.agents.roles import role_prompt
-from dodo_flow.base.commands import Check, as_checks, seconds
+from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import FlowError
+from dodo_flow.engine.checks import run_in
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.doctor_agents import agents_in_use, cautions, version_of
 from dodo_flow.ops.doctor_settings import idle_settings
@@ -96,14 +97,9 @@ def _prepare(workspace: Workspace) -> str:
 
 
 def _check(workspace: Workspace, check: Check) -> str:
-    folder = workspace.root / check.cwd
-    if not folder.is_dir():
-        raise FlowError(f"`{check.run}` has no folder '{check.cwd}' to run in", "Correct its `cwd`.")
-    done = workspace.run(["sh", "-c", check.run], cwd=folder, timeout=seconds(check.timeout))
-    shortfall = "did not finish" if done.overrun else check.shortfall(done.exit_code, done.stdout, done.stderr)
-    if shortfall:
+    (result,) = run_in(workspace, [check], threading.Event()).results
+    if result.shortfall:
         fix = "If it passes in your checkout, name what it lacks under workspace.copy, link or setup."
         fix += " Otherwise mend it first, since no change can close until it passes."
-        output = (done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
-        raise FlowError(f"`{check.run}` {shortfall}", f"{fix}\n{output}")
+        raise FlowError(f"`{check.run}` {result.shortfall}", f"{fix}\n{result.output[-_OUTPUT_SHOWN:]}")
     return f"`{check.run}` passes"

@@ -57,7 +57,7 @@ def places(paths: Iterable[str | Path]) -> frozenset[str]:
             return os.path.realpath(path)
         return os.path.join(resolved(folder), name)
 
-    return frozenset(place for path in map(os.fspath, paths) for place in (path, resolved(path)))
+    return frozenset(place for path in map(str, paths) for place in (path, resolved(path)))
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -83,6 +83,7 @@ def test_a_second_process_attaches_and_leaves_the_owner_running(fleet, owning):
     assert first.state().change("one").marked
 
 
+@pytest.mark.slow
 def test_a_new_change_has_no_other_read_again_and_advice_names_a_change_only_among_several(fleet, owning):
     client = owning()
     before = client.state().change("one")

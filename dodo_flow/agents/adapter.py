@@ -21,6 +21,9 @@ PROVIDER_KEYS = tuple(
     f"{provider}_API_KEY" for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "GOOGLE_GENERATIVE_AI", "OPENROUTER")
 )
 
+# Claude Code would send the provider any file that a spec or a patch names as `@~/path`, whatever the permissions.
+# Every program is given this, since an ACP agent or a command may be Claude Code underneath.
+_NO_FILE_MENTIONS = "CLAUDE_CODE_DISABLE_FILE_MENTIONS"
 _SUBJECTS = ("command", "pattern", "file_path", "filePath", "path", "dir_path")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LAST_CHARACTERS = 1500
@@ -95,7 +98,8 @@ class Adapter(ABC):
 
     def environment(self) -> dict[str, str]:
         """A hook of flow's, installed for the person's own assistant, keeps quiet where FLOW_ROLE is set."""
-        return {"FLOW_ROLE": self.job.request.role}
+        request = self.job.request
+        return {"FLOW_ROLE": request.role, _NO_FILE_MENTIONS: request.env.get(_NO_FILE_MENTIONS, "1")}
 
     def phrase(self, prompt: str) -> str:
         """The prompt as this program is to be given it."""

@@ -10,8 +10,6 @@ from dodo_flow.agents.call import Outcome, Usage
 _DEFAULTS = {
     # It would retry for three minutes, even after a refused login, while a fallback could be working.
     "CLAUDE_CODE_MAX_RETRIES": "2",
-    # Any `@~/path` in a spec or a patch would send that file to the provider, whatever the permissions.
-    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     # Its memory goes by folder, so a builder's notes would reach every later reviewer in that workspace.
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",

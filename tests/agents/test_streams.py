@@ -20,10 +20,14 @@ from tests.agents.replay import claude_says, claude_starts, codex_says
 from tests.support.project import shared
 
 
-def read(use, lines, exit_code=0):
+def adapter_for(use):
     fields = dict.fromkeys(("change", "change_dir", "target", "role", "prompt"), "")
     request = Request(**fields, mode="create", attempt=1, cwd=Path(), env={}, inputs=[], outputs=[])
-    adapter = ADAPTERS[use](Job(request=request, agent=Agent(name=use), scratch=Path()))
+    return ADAPTERS[use](Job(request=request, agent=Agent(name=use), scratch=Path()))
+
+
+def read(use, lines, exit_code=0):
+    adapter = adapter_for(use)
     for line in lines:
         adapter.hear(line if isinstance(line, str) else json.dumps(line))
     adapter.conclude(Finished(exit_code, "", "", 0))
@@ -227,3 +231,8 @@ def test_half_a_surrogate_pair_in_a_reply_can_be_stored():
 )
 def test_an_acp_agent_is_granted_only_what_its_role_needs(call, allowed):
     assert permits(Errand([], None, None, ["notes.md"], ["pytest -q"]), call) == allowed
+
+
+@pytest.mark.parametrize("use", ["claude", "acp", "command"])
+def test_whatever_may_be_claude_is_told_not_to_attach_the_files_that_a_prompt_names(use):
+    assert adapter_for(use).environment()["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] == "1"

@@ -43,18 +43,6 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
             if why := regex_fault(getattr(self, key) or ""):
                 yield key, f"'{key}' is not a regular expression ({why})", "Escape its special characters."
 
-    def shortfall(self, exit_code: int, stdout: str, stderr: str) -> str | None:
-        """How a result differs from what is expected, or None if it passes."""
-        if exit_code != self.exit_code:
-            return f"exited {exit_code}" + (f", not {self.exit_code}" if self.exit_code else "")
-        if self.stdout_matches and not re.search(self.stdout_matches, stdout, re.MULTILINE):
-            return f"printed nothing that matches /{self.stdout_matches}/"
-        if self.stdout_not_matches and re.search(self.stdout_not_matches, stdout, re.MULTILINE):
-            return f"printed something that matches /{self.stdout_not_matches}/"
-        if self.stderr_matches and not re.search(self.stderr_matches, stderr, re.MULTILINE):
-            return f"printed nothing on stderr that matches /{self.stderr_matches}/"
-        return None
-
 
 def as_checks(written: list[Check | str]) -> list[Check]:
     """A bare command is short for `run: <command>`. Repeats are dropped, and so are blank commands."""

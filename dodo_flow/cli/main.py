@@ -106,6 +106,8 @@ def run() -> int:
     try:
         return int(flow.main(standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
+        if error.message.startswith("Got unexpected extra argument"):
+            error.message += ". Put text that has spaces in quotes."
         error.show()
         return error.exit_code
     except click.Abort:

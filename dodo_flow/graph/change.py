@@ -83,7 +83,8 @@ class Change:
 
     def refuse_if_abandoned(self) -> None:
         if self.abandoned:
-            raise FlowError(f"{self.id} was abandoned; see {self.path(ABANDONED)}", "Start afresh with: flow new")
+            fix = "Delete that file to take it up again, or start afresh with: flow new"
+            raise FlowError(f"{self.id} was abandoned; see {self.path(ABANDONED)}", fix)
 
     @cached_property
     def dependencies(self) -> list[str]:

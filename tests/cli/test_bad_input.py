@@ -176,3 +176,7 @@ def test_a_repository_can_be_read_but_not_archived_where_git_is_absent(closed):
 def test_a_file_with_the_longest_name_can_be_replaced(tmp_path):
     write_atomically(tmp_path / ("é" * 127), b"whole")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"whole"]
+
+
+def test_a_request_with_no_quotes_is_told_so(folder):
+    assert "in quotes" in folder.flow("new", "dates", "Add", "due", "dates", exit=2).stderr

@@ -55,7 +55,7 @@ class CodeHost:
         remotes = git.line("remote").split()
         self.remote = git.maybe("config", "remote.pushDefault") or (remotes[0] if len(remotes) == 1 else "origin")
         if self.remote not in remotes:
-            raise UsageError(f"There is no remote '{self.remote}' to push to", f"Run: git remote add {self.remote} URL")
+            raise UsageError(f"There is no remote '{self.remote}'", f"Run: git remote add {self.remote} URL")
         is_gitlab = re.match(
             r"(?i)(?:\w+://)?(?:[^/@]*@)?[^/:@]*gitlab[^/:@]*[/:]", git.line("remote", "get-url", self.remote)
         )

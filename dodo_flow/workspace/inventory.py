@@ -6,7 +6,7 @@ Names are bytes, as they are on disk, and a folder's ends in `/`.
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,11 +46,12 @@ def differing(first: Inventory, second: Inventory) -> set[bytes]:
     return set() if first == second else {name for name, _ in first.items() ^ second.items()}
 
 
-def copy(names: Iterable[bytes], source: Path, destination: Path, *, through: Iterable[str] = ()) -> None:
+def copy(names: Collection[bytes], source: Path, destination: Path, *, through: Iterable[str] = ()) -> None:
     """Each name alone, so a folder comes empty. Links are copied as links, except those in `through`."""
     old, new, followed = os.fsencode(source) + b"/", os.fsencode(destination) + b"/", set(map(os.fsencode, through))
+    for folder in sorted(set(map(os.path.dirname, names))):
+        os.makedirs(new + folder, exist_ok=True)
     for name in sorted(names):
-        os.makedirs(os.path.dirname(new + name), exist_ok=True)
         if name.endswith(b"/"):
             os.chmod(new + name, stat.S_IMODE(os.stat(old + name).st_mode) | stat.S_IRWXU)
         else:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.errors import FlowError, UsageError
@@ -28,7 +29,8 @@ from dodo_flow.workspace.inventory import Inventory
 if TYPE_CHECKING:
     from dodo_flow.workspace.workspace import Workspace
 
-_NOT_COPIED_YET = -1
+_NOT_IN_PLACE = -1
+"""A stamp that no file has."""
 _UNFINISHED = "unfinished"
 """A key that is always outdated, for a crash to leave behind."""
 _SETUP_SECONDS = 30 * 60
@@ -70,7 +72,7 @@ class Provisioner:
         self._checkout = workspace.repository.checkout.top
         self._index = index
         self._setup = as_list(wanted.setup)
-        self.links = self._present(wanted.link)
+        self.links = sorted(_outermost(self._present(wanted.link)))
         self._copies = [path for path in self._present(wanted.copy) if not _is_within(path, self.links)]
         self._spare = slot / "spare"
         self._record_file = slot / "provisions.msgpack"
@@ -98,42 +100,41 @@ class Provisioner:
         key = self._key()
         self.forget()
         self._index.git("clean", "-ffdxq")
-        self._record = record = _Record(_UNFINISHED, _outermost([*self._copies, *self.links]))
-        self.restore()
         for path in self.links:
-            self._link(path)
-        for command in self._setup:
-            self._set_up(command)
-        record.paths = _outermost([*record.paths, *self._untracked()])
-        held, _ = self._survey()
-        record.made = inventory.differing(record.provided, held)
-        record.key, record.provided = key, held
-        inventory.copy(record.made & held.keys(), self._top, self._spare)
-        self._save(record)
+            self._make_spare_link(path)
+        links = set(map(os.fsencode, self.links))
+        paths = _outermost([*self._copies, *self.links])
+        self._record = _Record(_UNFINISHED, paths, dict.fromkeys(links, _NOT_IN_PLACE), made=links)
+        self.restore()
+        if self._setup:
+            self._set_up()
+        self._save(replace(self._record, key=key))
 
     def restore(self) -> None:
         """Make the provided paths hold just what was provided, and any other submodule nothing."""
         record = self._record
         held, tracked = self._survey()
         outdated = inventory.differing(record.originals, self._originals) - record.made
-        wanted = record.provided | dict.fromkeys(outdated, _NOT_COPIED_YET)
+        wanted = record.provided | dict.fromkeys(outdated, _NOT_IN_PLACE)
         # A file named .git leads to a submodule's repository, which a workspace does not have.
-        unwanted = [*tracked, *(outdated - self._originals.keys()), *(n for n in wanted if n.endswith(b"/.git"))]
-        for name in unwanted:
+        for name in [*(outdated - self._originals.keys()), *(each for each in wanted if each.endswith(b"/.git"))]:
             wanted.pop(name, None)
-        wrong = inventory.differing(wanted, held)
+        displaced = _displaced(wanted, tracked)
+        wrong = inventory.differing(wanted, held) - displaced
         for name in sorted(wrong & held.keys(), reverse=True):
             inventory.remove(self._top / os.fsdecode(name))
         missing = wrong & wanted.keys()
         inventory.copy(missing & record.made, self._spare, self._top)
         inventory.copy(missing - record.made, self._checkout, self._top, through=self._copies)
         if missing or outdated:
-            record.provided, record.originals = self._survey()[0], self._originals
-            self._save(record)
+            provided = self._survey()[0] | dict.fromkeys(displaced, _NOT_IN_PLACE)
+            self._save(replace(record, provided=provided, originals=self._originals))
 
     @cached_property
     def _originals(self) -> Inventory:
-        return inventory.take(self._checkout, self._copies, through_links=True)
+        found = inventory.take(self._checkout, self._copies, through_links=True)
+        linked = tuple(os.fsencode(f"{path}/") for path in self.links)
+        return {name: stamp for name, stamp in found.items() if not name.startswith(linked)} if linked else found
 
     def _survey(self) -> tuple[Inventory, set[bytes]]:
         """What is in the provided paths and the submodules, and apart from that, the names there that are git's."""
@@ -154,21 +155,28 @@ class Provisioner:
             held.pop(name, None)
         return held, tracked
 
-    def _link(self, path: str) -> None:
-        if any(not entry.startswith(SUBMODULE) for entry in self._index.entries([path]).values()):
+    def _make_spare_link(self, path: str) -> None:
+        if any(each != path for each in Index(self._workspace.repository.git).entries([path])):
             raise UsageError(f"{path} cannot be linked, as git tracks files there", "Move it to workspace.copy.")
-        place = self._top / path
-        place.parent.mkdir(parents=True, exist_ok=True)
-        inventory.remove(place)
-        place.symlink_to(self._checkout / path)
+        (self._spare / path).parent.mkdir(parents=True, exist_ok=True)
+        (self._spare / path).symlink_to(self._checkout / path)
 
-    def _set_up(self, command: str) -> None:
-        done = self._workspace.run(["sh", "-c", command], timeout=_SETUP_SECONDS, network=True)
-        if done.exit_code:
-            output = (done.stdout + done.stderr).strip()[-2000:]
-            raise SetupError(
-                f"The workspace's set-up failed: {command}", f"See workspace.setup in flow.yaml.\n{output}"
-            )
+    def _set_up(self) -> None:
+        record, (before, _) = self._record, self._survey()
+        for command in self._setup:
+            done = self._workspace.run(["sh", "-c", command], timeout=_SETUP_SECONDS, network=True)
+            if done.exit_code:
+                output = (done.stdout + done.stderr).strip()[-2000:]
+                fix = f"See workspace.setup in flow.yaml.\n{output}"
+                raise SetupError(f"The workspace's set-up failed: {command}", fix)
+        record.paths = _outermost([*record.paths, *self._untracked()])
+        after, _ = self._survey()
+        changed = inventory.differing(before, after)
+        for link in changed & record.made:
+            inventory.remove(self._spare / os.fsdecode(link))
+        inventory.copy(changed & after.keys(), self._top, self._spare)
+        record.made |= changed
+        record.provided = {name: stamp for name, stamp in record.provided.items() if name not in changed} | after
 
     def _untracked(self) -> list[str]:
         """Less the folders above what the user named, so that new files beside that still count."""
@@ -191,6 +199,13 @@ class Provisioner:
     def _save(self, record: _Record) -> None:
         self._record = record
         write_atomically(self._record_file, msgspec.msgpack.encode(record))
+
+
+def _displaced(wanted: Inventory, tracked: set[bytes]) -> set[bytes]:
+    """What must wait for another tree. A document's has the user's untracked files too, unless git ignores them."""
+    now_files = tuple(name + b"/" for name in tracked if name + b"/" in wanted)
+    below = {name for name in wanted if name.startswith(now_files)} if now_files else set()
+    return below | (wanted.keys() & {*tracked, *(name.rstrip(b"/") for name in tracked)})
 
 
 def _is_within(path: str, places: Collection[str]) -> bool:

@@ -12,12 +12,12 @@ from dodo_flow.workspace.workspace import borrowed
 
 
 @contextmanager
-def loaded(project, sandbox="none", **provisions):
-    """The pool's first workspace, holding HEAD, as the next call would get it."""
+def loaded(project, sandbox="none", tree=None, **provisions):
+    """The pool's first workspace, holding `tree` or HEAD, as the next call would get it."""
     repository = Repository.around(project.root)
     settings = msgspec.convert({"workspace": provisions, "sandbox": sandbox}, Settings)
     with borrowed(repository, settings, threading.Event()) as workspace:
-        workspace.load(repository.head(), head=repository.head())
+        workspace.load(tree or repository.head(), head=repository.head())
         yield workspace
 
 

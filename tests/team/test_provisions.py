@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.index import snapshot
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import pool_folder
 from tests.support.project import Project
@@ -115,3 +117,22 @@ def test_an_editable_install_is_found_behind_the_python_on_path(repository, tmp_
     monkeypatch.setenv("PATH", str(tmp_path / "shims"))
     with loaded(repository) as workspace, pytest.raises(FlowError, match="editable install"):
         refuse_leaks(workspace)
+
+
+@pytest.mark.parametrize("way", ["copy", "link"])
+def test_what_git_does_not_ignore_is_provided_for_a_task_after_a_document_has_had_it(repository, way):
+    shell(repository, "mkdir data ../far; echo 1 > .env; echo 2 > data/file; echo 3 > ../far/file; ln -s $PWD/../far .")
+    named = {way: [".env", "data", "far"]}
+    found = Repository.around(repository.root)
+    for tree in (snapshot(found)[0], None) * 2:
+        with loaded(repository, tree=tree, **named) as workspace:
+            assert shell(workspace, "cat .env data/file far/file").split() == ["1", "2", "3"]
+            assert workspace.capture() == (tree or repository.git("rev-parse", "HEAD^{tree}"))
+
+
+def test_a_set_up_that_replaces_a_link_leaves_the_users_folder_alone(repository):
+    repository.write("deps/lib", "mine\n")
+    for _ in range(2):
+        with loaded(repository, link=["deps"], setup="rm deps; mkdir deps; echo made > deps/lib") as workspace:
+            assert shell(workspace, "cat deps/lib; rm -r deps") == "made\n"
+    assert repository.read("deps/lib") == "mine\n"

@@ -9,6 +9,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled, write_atomically
 from dodo_flow.documents.escaping import markdown_text
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.detail import ChangeDetail, change_detail
@@ -33,11 +34,20 @@ def format_of(file: str) -> Format:
 
 
 def report(project: Project, name: str | None, form: Format) -> str:
-    """Of one change, or else of every active one. A change that cannot be read is reported as such."""
-    sections, unreadable = [], {}
-    for each in [project.change(name).id] if name else project.change_ids():
+    """Of one change, or else of every active one. A change that cannot be read is reported as such.
+
+    Among several, one that is all ticked and that flow never built has no evidence to show, and is only named.
+    """
+    sections, unreadable, claimed = [], {}, []
+    names = [project.change(name).id] if name else project.change_ids()
+    for each in names:
         try:
-            assessment = Assessment(project.change(each))
+            change = Change(project, each)
+            done, total = change.ticks()
+            if len(names) > 1 and not change.managed and done == total > 0:
+                claimed.append(each)
+                continue
+            assessment = Assessment(change)
             sections.append(Section(change_detail(assessment), trace(assessment), as_mermaid(assessment)))
         except FlowError as error:
             if name:
@@ -53,7 +63,9 @@ def report(project: Project, name: str | None, form: Format) -> str:
     )
     templates.filters |= {"text": markdown_text, "summary": _summary, "draw": draw}
     page = templates.get_template(_TEMPLATES[form])
-    return f"{_MARK}\n" + page.render(project=project.root.name, sections=sections, unreadable=unreadable)
+    return f"{_MARK}\n" + page.render(
+        project=project.root.name, sections=sections, unreadable=unreadable, claimed=claimed
+    )
 
 
 def write_report(file: Path, text: str, *, force: bool) -> None:

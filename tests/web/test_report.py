@@ -4,6 +4,7 @@ from markdown_it import MarkdownIt
 
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.report import report
 from dodo_flow.ops.trace import trace
 from tests.support.sflow import SPEC, TASKS
 
@@ -48,3 +49,14 @@ def test_only_an_earlier_report_is_replaced_and_an_unreadable_change_is_named(fo
     folder.write("report.md", "<!-- flow export report -->\nOld.\n")
     folder.flow("export", "report", "-o", "report.md")
     assert "## broken: unreadable" in folder.read("report.md")
+
+
+def test_changes_that_are_only_ticked_are_only_named(folder):
+    for name, mark in (("done", "x"), ("open", " ")):
+        folder.write(f"openspec/changes/{name}/tasks.md", f"- [{mark}] 1.1 Do it\n")
+    project = Project.open(folder.root)
+    for form in ("html", "markdown"):
+        page = report(project, None, form)
+        assert "claimed and not proven: done." in page
+        assert ("0 of 1 tasks ticked" in page, "1 of 1 tasks ticked" in page) == (True, False)
+    assert "1 of 1 tasks ticked" in report(project, "done", "html")

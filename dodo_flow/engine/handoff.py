@@ -87,7 +87,7 @@ class Assistant:
         return self._notes
 
     def _set_aside(self, handoff: Handoff) -> None:
-        tree = self._workspace(handoff.slot, Event()).capture()
+        tree = self._handed_out(handoff, Event()).capture()
         if patch := self._project.require_repository().patch(handoff.start, tree):
             file = self._slots.set_aside(f"{handoff.change}-{tree[:8]}", patch)
             self._notes.append(f"{handoff.work.target} has no use for what was in its workspace, which is now {file}")
@@ -172,7 +172,7 @@ class Assistant:
 
     def _attempt(self, job: Job[Result], handoff: Handoff, reply: str) -> Attempt:
         repository, content = job.session.repository, self._project.local.content
-        attempt = recipe.collect(job, self._workspace(handoff.slot, job.session.cancel), handoff.start, reply)
+        attempt = recipe.collect(job, self._handed_out(handoff, job.session.cancel), handoff.start, reply)
         tree = index.patched(repository, handoff.start, content.get(attempt.patch) or b"") or handoff.start
         # flow keeps Python from writing bytecode, but it does not set an assistant's environment.
         added = (each.path for each in repository.differences(handoff.start, tree) if not each.before)
@@ -184,6 +184,14 @@ class Assistant:
     def _handoff_for(self, job: Job[Result]) -> Handoff | None:
         wanted = (job.change.id, job.target.id)
         return next((each for each in self._slots.taken() if (each.change, each.work.target) == wanted), None)
+
+    def _handed_out(self, handoff: Handoff, cancel: Event) -> Workspace:
+        """No ref holds the tree that a document starts from, so in time `git gc` removes it."""
+        if self._project.require_repository().git.maybe("cat-file", "-e", handoff.start) is None:
+            slot = self._slots.path(handoff.slot)
+            fix = f"Copy out any work that you want from {handoff.work.workspace}, then delete {slot}."
+            raise UsageError(f"git has pruned what the work on {handoff.work.target} started from", fix)
+        return self._workspace(handoff.slot, cancel)
 
     def _workspace(self, slot: int, cancel: Event) -> Workspace:
         return Workspace(self._project.require_repository(), self._slots.path(slot), self._project.settings, cancel)

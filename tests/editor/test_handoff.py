@@ -38,6 +38,15 @@ def test_a_document_is_written_inside_the_project_and_lands_with_a_receipt(repos
     assert (spent["name"], spent["calls"], spent["usd"]) == ("editor", 1, None)
 
 
+def test_work_whose_start_git_has_pruned_is_left_for_the_person_to_save(repository):
+    repository.flow("new", "demo", "Add due dates")
+    found = repository.json("next")
+    desk(found).write(f"{CHANGE}/brief.md", "Due dates.\n")
+    repository.git("prune")
+    assert f"Copy out any work that you want from {desk(found).root}" in repository.flow("submit", exit=2).stderr
+    assert desk(found).read(f"{CHANGE}/brief.md") == "Due dates.\n"
+
+
 def test_an_assistant_takes_approved_tasks_to_the_end_with_no_agent_call(approved):
     found = approved.json("next")
     assert found["work"]["checks"] == ["sh tests/one.sh"]

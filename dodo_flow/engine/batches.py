@@ -43,6 +43,8 @@ def open_tasks(assessment: Assessment, selected: set[str]) -> list[Target]:
 class BatchJob(TaskJob):
     """The members, merged into one task. The first of them answers for it: questions and delays are shown there."""
 
+    first_order = "This task is a batch of several. Build every one of them."
+
     def __init__(self, session: Session, assessment: Assessment, members: list[Target]) -> None:
         if waiting := next((each for each in members if assessment[each.id].status == "waiting"), None):
             raise WaitingError(f"It is built together with {waiting.id}, which is waiting", assessment[waiting.id].next)

@@ -27,6 +27,8 @@ from dodo_flow.workspace.workspace import Workspace
 
 
 class TaskJob(CodeJob):
+    first_order = "Build this task."
+
     def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
         super().__init__(session, assessment, target)
         assert target.task is not None
@@ -66,7 +68,7 @@ class TaskJob(CodeJob):
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
-        prompt.add("The job", protocol("revise") if self.previous else "Build this task.")
+        prompt.add("The job", protocol("revise") if self.previous else self.first_order)
         prompt.add_instructions()
         prompt.add_inputs()
         if self.previous:

@@ -42,7 +42,8 @@ targets:
     specialists:
       - role: ui-implementer
         when: ui.is-frontend
-        paths: ["**/*.css", "**/*.scss", "**/*.less", "**/*.html", "**/*.jsx", "**/*.tsx", "**/*.vue", "**/*.svelte"]
+        paths:
+          ["**/*.css", "**/*.s?ss", "**/*.less", "**/*.html", "**/*.jsx", "**/*.tsx", "**/*.vue", "**/*.svelte", "**/*.astro"]
         context: ui-design.md
         validate: ui.delivery
     on_fail: &debugging {role: bug-investigator, phase: debugging, rethink: plan}

@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import pytest
+
 from tests.support.sflow import CHANGE, LOCK, SPEC, TASKS
 
 
@@ -169,6 +171,7 @@ def test_a_project_below_the_top_with_odd_names_builds(scenario):
     assert scenario.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_users_dodo_lists_and_runs_the_same_targets(approved):
     approved.write("dodo.py", "import dodo_flow\n\ndef task_flow():\n    yield from dodo_flow.doit_tasks()\n")
     approved.write(".gitignore", ".doit.db*\n__pycache__\n")

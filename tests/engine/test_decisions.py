@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.sflow import CHANGE, DESIGN, SPEC
 
 ASKS = """
@@ -65,6 +67,7 @@ def test_an_agent_that_never_stops_asking_does_not_loop_under_afk(scenario):
     assert scenario.calls() == ["brief"] * 4
 
 
+@pytest.mark.slow
 def test_decision_points_are_gates_bound_to_content(scenario):
     scenario.start(gates=["dp-0", "dp-1", "dp-2", "dp-4"])
     for gate in ("dp-0", "dp-1", "dp-2", "approval"):

@@ -1,11 +1,14 @@
 import subprocess
 
+import pytest
+
 from tests.support.code_host import Host
 from tests.support.project import SOURCE
 
 CHANGE = "openspec/changes/words"
 
 
+@pytest.mark.slow
 def test_the_example_ships_two_cycles_and_keeps_the_record_of_the_first(folder, monkeypatch):
     folder.copy_from(SOURCE / "examples/wordcount")
     folder.git("init", "-q", "-b", "main")

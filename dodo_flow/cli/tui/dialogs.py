@@ -10,10 +10,9 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.cli.approval import task_lines
 from dodo_flow.cli.tui.panes import Hints
 from dodo_flow.cli.tui.views import plain
-from dodo_flow.documents.weak_checks import weakness
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.standing import Question
 from dodo_flow.ops.approve import Request, pending_approval
@@ -83,29 +82,10 @@ def _request_lines(request: Request) -> Iterator[Text]:
     """What matters most comes first. The documents follow in full, as they were when they were fingerprinted."""
     project = request.assessment.change.project
     yield plain(f"Commits go to: {request.branch}")
-    if request.tasks:
-        yield plain("\nTasks, with what each may write and the commands that flow will run", "bold")
-    for task in request.tasks:
-        remark = f" [{task.kind}]" if task.kind != "code" else "" if task.red and task.tests else " [no red run]"
-        yield plain(f"{task.id} {task.title}{remark}")
-        if task.writes:
-            yield plain(f"    writes {', '.join(task.writes)}")
-        for check in task.checks:
-            yield from _check_lines(check)
-    if request.tasks and project.settings.checks:
-        yield plain("The project's own checks")
-        for check in as_checks(project.settings.checks):
-            yield from _check_lines(check)
+    yield from (plain(text, colour or "") for text, colour in task_lines(request))
     for change in request.changes:
         yield plain(f"\nChanged since the last approval, in {change.title}", "bold")
         yield from (plain(line, _DIFF_COLOURS.get(line[:1], "")) for line in change.text.split("\n"))
     for path in request.documents:
         yield plain(f"\n── {path}", "bold")
         yield plain("\n".join((project.tree.text(path) or "(absent)").splitlines()))
-
-
-def _check_lines(check: Check) -> Iterator[Text]:
-    place = "" if check.cwd == "." else f"  (in {check.cwd})"
-    yield plain("    $ " + check.run.strip().replace("\n", "\n      ") + place, "cyan")
-    if why := weakness(check):
-        yield plain(f"      Warning: this check {why}.", "yellow")

@@ -106,9 +106,9 @@ def run() -> int:
     try:
         return int(flow.main(standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
-        if error.message.startswith("Got unexpected extra argument"):
-            error.message += ". Put text that has spaces in quotes."
         error.show()
+        if error.message.startswith("Got unexpected extra argument"):
+            say("Put text that has spaces in quotes.", err=True)
         return error.exit_code
     except click.Abort:
         return _report(CancelledError())

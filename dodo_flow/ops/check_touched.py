@@ -1,48 +1,32 @@
-"""`flow check --staged` and `--since`: judging only the changes and specs that some commits touch."""
+"""Judging only the changes and specs that some commits touch, as `flow check --since` does."""
 
-import shlex
 from collections.abc import Iterable
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import Finding, FlowError, UsageError, errors_in
+from dodo_flow.base.errors import Finding, FlowError, UsageError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, spec_files, undated
 from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import MAIN_PREFIX
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.check import Judged, Question, check
+from dodo_flow.ops.check import Judged, Question
+from dodo_flow.ops.check_changes import check
+from dodo_flow.ops.check_staged import CHANGED_PATHS, repository_of
 from dodo_flow.store import lock
-from dodo_flow.workspace.git import Repository, literal
-from dodo_flow.workspace.git_tree import GitTree, staging_area
-
-_CHANGED_PATHS = ("diff", "--name-only", "--no-renames", "--no-relative", "-z")
-
-
-def check_staged(root: Path, question: Question) -> list[Judged]:
-    repository = _repository(root)
-    staged = staging_area(repository).git.fields(*_CHANGED_PATHS, "--cached")
-    paths = [path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))]
-    # The settings are not even read for a commit outside every change, so nothing can make that one fail.
-    if not paths:
-        return []
-    project = Project(root, GitTree.of_index(repository))
-    project.repository = repository
-    judged = _check_touched(project, paths, replace(question, run_checks=False))
-    return [_with_staging_advice(each, repository) for each in judged]
+from dodo_flow.workspace.git_tree import GitTree
 
 
 def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
-    repository = _repository(project.root)
+    repository = repository_of(project.root)
     commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit is None:
         fix = "Check the name. If it is not fetched: `git fetch --depth=1 origin BRANCH`, then --since FETCH_HEAD."
         raise UsageError(f"There is no commit '{ref}' here", fix)
     # A shallow clone may lack the merge base. Comparing with the commit itself then judges more, never less.
     base = repository.git.maybe("merge-base", commit, "HEAD") or commit
-    changed = repository.git.fields(*_CHANGED_PATHS, base, "HEAD", "--")
+    changed = repository.git.fields(*CHANGED_PATHS, base, "HEAD", "--")
     paths = [repository.to_project(path) for path in (*changed, *repository.uncommitted())]
     before = GitTree.of_commit(repository, base)
     archived = [
@@ -50,34 +34,15 @@ def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
         for name in _folders_in(ARCHIVE, paths)
         if _is_newly_archived(project.tree, name, before) and question.change in (None, undated(name))
     ]
-    return archived + ([] if archived and question.change else _check_touched(project, paths, question))
+    return archived + ([] if archived and question.change else check_touched(project, paths, question))
 
 
-def _repository(root: Path) -> Repository:
-    if (repository := Repository.around(root)) is None:
-        raise UsageError(f"{root} is not in a git repository", "Leave out --staged and --since.")
-    return repository
-
-
-def _check_touched(project: Project, paths: list[str], question: Question) -> list[Judged]:
+def check_touched(project: Project, paths: list[str], question: Question) -> list[Judged]:
     active = [project.change(question.change).id] if question.change else project.change_ids()
     changes = [name for name in _folders_in(CHANGES, paths) if name in active]
     touched = set() if question.change else set(paths)
     specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched]
     return check(project, changes, specs, replace(question, sole_is_meant=False))
-
-
-def _with_staging_advice(judged: Judged, repository: Repository) -> Judged:
-    """Where the mending is done but not staged, advice to build again would lead nowhere."""
-    folder = f"{CHANGES}/{judged.id}"
-    if judged.type != "change" or not errors_in(judged.findings):
-        return judged
-    unstaged = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--")
-    if paths := staging_area(repository).git.fields(*unstaged, *literal([repository.prefix + folder])):
-        message = "only what is staged was judged, and this change has edits that are not"
-        remedy = f"If they belong in this commit, run: git add {shlex.quote(folder)}"
-        judged.findings.append(Finding(repository.to_project(paths[0]), 1, message, remedy, "WARNING"))
-    return judged
 
 
 def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:

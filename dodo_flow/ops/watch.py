@@ -11,7 +11,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.base.user_folders import outside_settings_files
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.check import refuse_unknown
+from dodo_flow.ops.check_changes import refuse_unknown
 from dodo_flow.ops.watch_build import BackgroundBuild
 from dodo_flow.ops.watch_change import Notice, Request, WatchedChange
 from dodo_flow.ops.watch_files import Lookout

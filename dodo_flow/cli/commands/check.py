@@ -6,7 +6,6 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.base.layout import find_project, find_root
 from dodo_flow.cli.check_formats import FORMATS
 from dodo_flow.cli.options import change_option, json_option, targets_argument
-from dodo_flow.graph.project import Project
 from dodo_flow.ops.check import Question, check_project, exit_status
 
 
@@ -43,10 +42,11 @@ def command(
     root = find_root(Path.cwd().resolve())
     question = Question(targets=targets, change=change, stale=stale)
     if staged:
-        from dodo_flow.ops.check_touched import check_staged
+        from dodo_flow.ops.check_staged import check_staged
 
         judged = check_staged(root, question)
     elif since is not None:
+        from dodo_flow.graph.project import Project
         from dodo_flow.ops.check_touched import check_since
 
         judged = check_since(Project.open(root), since, question)

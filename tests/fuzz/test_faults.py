@@ -15,6 +15,10 @@ from tests.fuzz.registry import READERS
             "```yaml\ntasks:\n- id: a\n  writes: >-\n    a\n  checks: [b]\n```\n",
         ),
         ("an_import_keeps_a_plans_text", "## Phase 1\n- [ ] T001 a\n\n\x0c quokka\n"),
+        (
+            "widening_a_plan_adds_only_the_path",
+            "### Task 1: a\nFiles: a\nFiles: b\nVerification: `<automated>a</automated>`",
+        ),
         ("an_import_keeps_any_value", "a\r\x0b\0b"),
     ],
 )

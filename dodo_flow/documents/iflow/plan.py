@@ -68,7 +68,8 @@ def with_more_files(path: str, data: bytes, task_id: str, paths: Sequence[str]) 
 
 
 def _task(block: Block, locked: dict[int, str], waves: dict[int, list[str]]) -> Task:
-    files = tuple(each.removeprefix("./") for each in listed(block["files"]))
+    names = (name for field in block.fields if field.label == "files" for name in listed(field.value))
+    files = tuple(name.removeprefix("./") for name in dict.fromkeys(names))
     only_checks = block.field("files") and not files
     kind: TaskKind = "manual" if type_of(block) == "checkpoint" else "check" if only_checks else "code"
     # What a person is to verify is their task, and no command.

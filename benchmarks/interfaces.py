@@ -26,6 +26,8 @@ NOT_TIMED = {
 }
 """By reason. Whatever else exists must be timed."""
 
+_NOISE_MILLISECONDS = 50
+"""Below this, a ratio of single runs says nothing."""
 _DEMO = "openspec/changes/demo"
 _FAULTS_ALLOWED = (0, 1)
 """Some changes in the samples are invalid."""
@@ -236,8 +238,11 @@ def _print_table(columns: dict[str, dict[str, Cost]], clock: str) -> None:
         costs = [column[title] for column in columns.values()]
         milliseconds = [max(getattr(cost, clock) * 1000, 1) for cost in costs]
         growth, peak = milliseconds[-1] / milliseconds[-2], max(cost.megabytes for cost in costs)
-        print(f"| {title} | {' | '.join(f'{each:.0f} ms' for each in milliseconds)} | {growth:.1f}x | {peak} MB |")
-        misses += [title] if growth > MOST_GROWTH or peak > MOST_MEGABYTES else []
+        is_noise = milliseconds[-1] < _NOISE_MILLISECONDS
+        cells = [*(f"{each:.0f} ms" for each in milliseconds), "" if is_noise else f"{growth:.1f}x", f"{peak} MB"]
+        print(f"| {title} | {' | '.join(cells)} |")
+        if (growth > MOST_GROWTH and not is_noise) or peak > MOST_MEGABYTES:
+            misses.append(title)
     print(f"\nOver {MOST_GROWTH}x or {MOST_MEGABYTES} MB: {'; '.join(misses) or 'nothing'}.")
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     print(f"A child's peak starts at its parent's, so those up to {own} MB may be less.")

@@ -92,10 +92,17 @@ class Session:
     @contextlib.contextmanager
     def server(self, line: str, **streams: int) -> Iterator["Server"]:
         """Its peak memory is known only once it ends, and is then given to each step that it served."""
-        with self._start(shlex.split(line), **(streams or _PIPES)) as child:
+        with (
+            tempfile.TemporaryFile("w+") as errors,
+            self._start(shlex.split(line), **(streams or _PIPES | {"stderr": errors.fileno()})) as child,
+        ):
             server = Server(child, line)
             try:
                 yield server
+            except Exception as error:
+                errors.seek(0)
+                error.add_note(errors.read())
+                raise
             finally:
                 child.terminate()
             _, peak = _reap(child)

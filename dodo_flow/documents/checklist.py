@@ -93,10 +93,14 @@ def with_ticks(data: bytes, ticks: Mapping[str, bool]) -> bytes:
             line = lines[item.line - 1].decode()
             box = _TASK_IN_LINE.match(line)
             assert box is not None
-            mark, rest = " " if item.done else "x", line[box.end() :]
-            gap = " " if rest.startswith("(") else ""  # `[x](` would be a link, and the task would be gone.
-            lines[item.line - 1] = f"{line[: box.start('mark')]}{mark}]{gap}{rest}".encode()
+            ticked = box_before(" " if item.done else "x", line[box.end() :])
+            lines[item.line - 1] = (line[: box.start("mark") - 1] + ticked).encode()
     return b"".join(lines)
+
+
+def box_before(mark: str, rest: str) -> str:
+    """`[x](` would be a link, and the task would be gone."""
+    return f"[{mark}] {rest}" if rest.startswith("(") else f"[{mark}]{rest}"
 
 
 def check_checklist(path: str, text: str, *, strict: bool) -> list[Finding]:

@@ -134,7 +134,7 @@ def with_wider_writes(path: str, data: bytes, task_id: str, paths: Sequence[str]
         widened = text[:at] + "".join(separator + each for each in added) + text[at:]
     else:
         together = ", ".join([msgspec.json.encode(node.value).decode(), *added])
-        end = len(text[: body + node.end_mark.index].rstrip())  # A block scalar takes in its last line break.
+        end = len(text[: body + node.end_mark.index].rstrip(" \t\n"))  # A block scalar takes in its last line break.
         widened = f"{text[: body + node.start_mark.index]}[{together}]{text[end:]}"
     encoded = widened.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
     return encoded.replace(b"\n", b"\r\n") if b"\r\n" in data else encoded

@@ -12,7 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.documents.checklist import read_checklist
+from dodo_flow.documents.checklist import box_before, read_checklist
 from dodo_flow.documents.code_form import Piece, code_form, inline_code_form
 from dodo_flow.documents.markdown import LIST_MARKER, outline
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_NESTING = 60
 MAX_EMBEDDING = 3
 
-_MARKED_BOX = lazy_pattern(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \])")
+_MARKED_BOX = lazy_pattern(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \](?!\())")
 
 # Patterns that only some runs need are left for `re` to compile on first use.
 _FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)"
@@ -40,7 +40,7 @@ def plain_form(text: str) -> str:
         lines = text.split("\n")
         for item in read_checklist(text):
             margin, _, box = lines[item.line - 1].partition("[")
-            lines[item.line - 1] = f"{margin}[ ]{box.partition(']')[2]}"
+            lines[item.line - 1] = margin + box_before(" ", box.partition("]")[2])
         text = "\n".join(lines)
     end = text.find("\n", len(text.rstrip()))
     return text if end < 0 else text[:end]

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from dodo_flow.documents.checklist import check_checklist, read_checklist, tally, with_ticks
+from dodo_flow.documents.normal_form import plain_form
 
 
 @pytest.mark.parametrize(
@@ -87,5 +88,7 @@ def test_generated_lists_are_held_to_more_than_peoples(text, lenient, strict):
 @pytest.mark.parametrize("line", ["- [ ][P] Sow", "- [ ](optional) Sow"])
 def test_a_task_is_still_one_once_it_is_ticked(line):
     [before] = read_checklist(line)
-    [after] = read_checklist(with_ticks(line.encode(), {before.id: True}).decode())
+    ticked = with_ticks(line.encode(), {before.id: True}).decode()
+    [after] = read_checklist(ticked)
+    assert plain_form(ticked) == plain_form(line)
     assert (after.id, after.text, after.done) == (before.id, before.text, True)

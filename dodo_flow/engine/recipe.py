@@ -214,9 +214,11 @@ def _stop_if_used_up(job: Job[Result], attempts: Attempts, *, is_news: bool) -> 
         job.notes.put(attempts, job.key)
         why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
         retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.answers_for.id)}"
-        ending = "and nothing was landed" if is_news else "in an earlier build, so it was not called again"
+        why += "" if is_news else " in an earlier build, so it was not called again"
         said = [f"It said: {words}"] if not _patch(job, made[-1]) and (words := _last_words(made[-1])) else []
-        raise UsedUpError(f"The {job.role} {why}, {ending}", "\n".join([retry, *made[-1].problems, *said]))
+        raise UsedUpError(
+            f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems, *said])
+        )
 
 
 def prepare(

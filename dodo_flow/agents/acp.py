@@ -1,13 +1,12 @@
 """Any agent that speaks the Agent Client Protocol, by way of `acp_client`."""
 
 import sys
-from importlib.util import find_spec
 
 import msgspec
 
 from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
-from dodo_flow.base.errors import UsageError
+from dodo_flow.base import extras
 
 # The protocol's codes for "authentication required", "quota exceeded" and "overloaded". Gemini gives HTTP's.
 _STATUSES = {-32000: 401, -32003: 429, -32004: 503}
@@ -31,9 +30,7 @@ class Acp(Adapter):
 
     @classmethod
     def require_libraries(cls) -> None:
-        if find_spec("acp") is None:
-            fix = "Install flow with its `acp` extra, or run `pip install agent-client-protocol` beside it."
-            raise UsageError("An ACP agent needs the package agent-client-protocol", fix)
+        extras.require("acp")
 
     def arguments(self) -> list[str]:
         return self.job.agent.options

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from dodo_flow.base import extras
 from dodo_flow.cli.output import say
-from dodo_flow.queue import extras
 from dodo_flow.queue.owner import Owner
 from dodo_flow.serve.serving import serving, token_in_a_file
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from dodo_flow.base import mutex
+from dodo_flow.base import extras, mutex
 from dodo_flow.base.errors import CancelledError, FlowError, UsageError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.graph.project import Project
-from dodo_flow.queue import extras, whereabouts
+from dodo_flow.queue import whereabouts
 from dodo_flow.queue.bench import passed_on, run_flow
 from dodo_flow.queue.handover import take_up
 from dodo_flow.queue.ledger import Amount, Ledger

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from dodo_flow.base import extras
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
@@ -16,7 +17,6 @@ from dodo_flow.ops.client import Client
 from dodo_flow.ops.client_messages import Address, RefusedError
 from dodo_flow.ops.client_socket import listening, socket_file
 from dodo_flow.ops.run import owner_of
-from dodo_flow.queue import extras
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
 

@@ -1,6 +1,6 @@
 import click
 
-from dodo_flow.queue import extras
+from dodo_flow.base import extras
 
 
 @click.command("mcp")

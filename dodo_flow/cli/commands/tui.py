@@ -3,9 +3,9 @@ import sys
 
 import click
 
+from dodo_flow.base import extras
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, model_option
-from dodo_flow.queue import extras
 
 _GC_THRESHOLD = 20_000
 

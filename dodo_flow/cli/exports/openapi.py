@@ -1,7 +1,7 @@
 import click
 
+from dodo_flow.base import extras
 from dodo_flow.cli.output import say_json
-from dodo_flow.queue import extras
 
 
 @click.command("openapi")

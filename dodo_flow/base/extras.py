@@ -5,7 +5,13 @@ from importlib.util import find_spec
 from dodo_flow.base.errors import UsageError
 
 _SERVER = ("litestar", "uvicorn")
-_MODULES = {"serve": _SERVER, "tui": (*_SERVER, "textual"), "mcp": ("mcp",), "dask": ("distributed",)}
+_MODULES = {
+    "serve": _SERVER,
+    "tui": (*_SERVER, "textual"),
+    "mcp": ("mcp",),
+    "acp": ("acp",),
+    "dask": ("distributed",),
+}
 
 
 def is_installed(extra: str) -> bool:

@@ -1,5 +1,6 @@
 """Committing on the user's branch, without touching anything else that they have staged or changed."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -37,9 +38,18 @@ class Code(Struct):
 
 
 def message_for(session: Session, target: Target, summary: str) -> str:
-    summary = " ".join(summary.split())
-    summary = summary if len(summary) <= _SUMMARY_LENGTH else f"{summary[: _SUMMARY_LENGTH - 3].rstrip()}..."
-    return session.settings.git.message.format(change=session.change, target=target.id, summary=summary).rstrip() + "\n"
+    """Text from a document or a folder's name adds no line, and makes no trailer such as `Reviewed-by: ...`."""
+    template, summary = session.settings.git.message, _on_one_line(summary)
+    if "\n{summary}" in template:
+        summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
+    if len(summary) > _SUMMARY_LENGTH:
+        summary = f"{summary[: _SUMMARY_LENGTH - 3].rstrip()}..."
+    message = template.format(change=_on_one_line(session.change), target=_on_one_line(target.id), summary=summary)
+    return f"{message.rstrip()}\n"
+
+
+def _on_one_line(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
 
 
 def plan_files(assessment: Assessment) -> list[str]:

@@ -33,6 +33,7 @@ def writing(
     project: Project, change: str, *, patience: float = _PATIENCE_SECONDS, cancel: Event | None = None
 ) -> Iterator[None]:
     """Be the change's only writer. Files may have changed during the wait, so read them again inside."""
+    project.refuse_if_git_fails()
     project.local.create()
     deadline = time.monotonic() + patience
     with ExitStack() as stack:
@@ -54,6 +55,7 @@ def writing(
 
 @contextmanager
 def landing(project: Project) -> Iterator[Journal]:
+    project.refuse_if_git_fails()
     project.local.create()
     with mutex.held(project.local.landing_lock):
         journal = Journal(project.local.journal_file, project.root)

@@ -36,6 +36,7 @@ class Freed(Struct):
 
 
 def collect(project: Project, *, days: float, transcript_bytes: int, dry_run: bool) -> Freed:
+    project.refuse_if_git_fails()
     local, before = project.local, time.time() - days * _DAY
     transcripts = History(local.path).prune(before=before, keep_bytes=transcript_bytes, dry_run=dry_run)
     notes, content = _collect_notes_and_content(project, before, dry_run) if local.path.exists() else (0, 0)

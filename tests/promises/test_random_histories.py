@@ -17,7 +17,7 @@ from dodo_flow.engine.build import Options, build
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.accept import accept
 from dodo_flow.ops.approve import approve, pending_approval
-from dodo_flow.ops.status import overview
+from dodo_flow.ops.overview import overview
 from tests.promises import oracle
 from tests.promises.effort import LONG, SEED
 from tests.promises.oracle import DOCUMENTS
@@ -239,7 +239,7 @@ class History(RuleBasedStateMachine):
         return Project.open(self.project.root).change("demo")
 
     def targets(self):
-        return overview(Project.open(self.project.root), "demo", fold=False).changes[0].targets
+        return overview(self.project.root, "demo", fold=False).changes[0].targets
 
     def fresh(self):
         return [each.id for each in self.targets() if each.status == "fresh" and not each.skipped]

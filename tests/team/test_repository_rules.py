@@ -190,3 +190,11 @@ def test_an_ignored_file_that_is_in_the_way_of_a_new_one_stops_the_commit(approv
     mine.unlink()
     approved.flow("build", "task:1.1")
     assert (approved.read("calc/one.sh"), approved.calls()) == ("echo 1\n", ["task:1.1", "task:1.1/review"])
+
+
+@pytest.mark.slow
+def test_a_tasks_text_makes_no_trailer_and_no_message_that_git_refuses(scenario):
+    task = {"id": "1", "text": ": a\0b\x1b", "kind": "check", "checks": ["true"]}
+    workflows = {"one": {"targets": {"code": {"type": "tasks", "tasks": [task]}}}}
+    scenario.start(workflow="one", workflows=workflows, git={"message": "{change}\n\n{summary}"}).flow("build")
+    assert scenario.git("log", "-1", "--format=%B|%(trailers)") == "demo\n\n1 a b\n|"

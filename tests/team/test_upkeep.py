@@ -58,3 +58,8 @@ def test_processes_can_store_the_same_content_at_once(tmp_path):
     with multiprocessing.get_context("fork").Pool(3) as pool:
         pool.map(store_numbers, [tmp_path / "content"] * 3)
     assert sorted(int(file.read_bytes()) for file in (tmp_path / "content").iterdir()) == list(range(40))
+
+
+def test_what_writes_is_refused_where_git_fails(planned):
+    for command in ("repair", "gc"):
+        assert "'git' is not installed" in planned.flow(command, env={"PATH": "/absent"}, exit=2).stderr

@@ -12,7 +12,7 @@ from dodo_flow.base.files import decode
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
 from dodo_flow.base.settings_faults import faults_in
 from dodo_flow.base.tree import Tree
-from dodo_flow.base.user_folders import user_settings_file as user_settings_file
+from dodo_flow.base.user_folders import user_settings_file
 from dodo_flow.base.workflow_language import WorkflowSpec
 
 if TYPE_CHECKING:

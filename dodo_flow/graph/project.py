@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from dodo_flow.base.errors import FlowError, UsageError, suggest
 from dodo_flow.base.layout import ARCHIVE, change_ids, find_project, undated
-from dodo_flow.base.layout import HANDOFFS as HANDOFFS
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder

@@ -9,8 +9,6 @@ from dodo_flow.graph.standing import Status
 
 if TYPE_CHECKING:
     from dodo_flow.graph.freshness import Assessment
-    from dodo_flow.graph.project import Project
-    from dodo_flow.ops.overview import Overview
 
 
 class TargetStatus(Struct):
@@ -40,12 +38,6 @@ class ChangeStatus(Struct):
     notes: list[str] = []
     conflicts: list[str] = []
     error: str | None = None
-
-
-def overview(project: "Project", name: str | None, *, fold: bool) -> "Overview":
-    from dodo_flow.ops.overview import overview
-
-    return overview(project.root, name, fold=fold)
 
 
 def status_of(assessment: "Assessment") -> ChangeStatus:

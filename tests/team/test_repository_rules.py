@@ -151,6 +151,7 @@ def test_an_agent_shares_no_remote_stash_or_branch_with_the_user(approved):
     assert "evil" not in approved.git("branch")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", ["autocrlf", "detached", "worktree", "shallow"])
 def test_unusual_checkouts_build(approved, setting):
     project = approved

@@ -53,7 +53,7 @@ class CodeHost:
         self._repository = repository
         git = repository.git
         remotes = git.line("remote").split()
-        self.remote = git.maybe("config", "remote.pushDefault") or (remotes[0] if len(remotes) == 1 else "origin")
+        self.remote = _push_remote(repository.checkout) or (remotes[0] if len(remotes) == 1 else "origin")
         if self.remote not in remotes:
             raise UsageError(f"There is no remote '{self.remote}'", f"Run: git remote add {self.remote} URL")
         is_gitlab = re.match(
@@ -124,6 +124,13 @@ class CodeHost:
             said = redact(done.stderr.decode(errors="replace")).strip()
             raise FlowError(f"`{' '.join(argv[:3])}` failed", f"Mend this, then try again.\n{said}")
         return done.stdout.decode(errors="replace")
+
+
+def _push_remote(checkout: Repository) -> str | None:
+    """By the settings for the user's branch, in git's order. A branch that tracks a local one has the remote `.`."""
+    branch = checkout.branch().removeprefix("refs/heads/")
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    return next((name for key in keys if (name := checkout.git.maybe("config", key)) and name != "."), None)
 
 
 def _fitted(body: str) -> str:

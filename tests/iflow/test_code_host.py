@@ -79,3 +79,16 @@ def test_the_program_follows_from_the_remotes_host(repository, url, program):
 def test_the_stand_in_refuses_a_flag_that_gh_lacks(host):
     done = subprocess.run(["gh", "pr", "list", "--source-branch=x"], capture_output=True, text=True)
     assert "unrecognized arguments" in done.stderr
+
+
+def test_the_remote_is_the_one_that_git_would_push_to(repository):
+    for name in ("origin", "tracked", "default", "own"):
+        repository.git("remote", "add", name, f"../{name}")
+    for key, value, chosen in (
+        ("branch.main.remote", ".", "origin"),
+        ("branch.main.remote", "tracked", "tracked"),
+        ("remote.pushDefault", "default", "default"),
+        ("branch.main.pushRemote", "own", "own"),
+    ):
+        repository.git("config", key, value)
+        assert CodeHost(Repository.around(repository.root)).remote == chosen

@@ -30,6 +30,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.store.history import Call, History, Transcript
 from dodo_flow.store.notes import Attempt
 from dodo_flow.workspace import index
+from dodo_flow.workspace.git import GitError
 from dodo_flow.workspace.workspace import Workspace
 
 
@@ -130,7 +131,7 @@ class Assistant:
             asked=self._asked,
             start=start.tree,
         )
-        self._slots.take(handoff)
+        self._slots.take(handoff, job.session.repository.packed(start.tree, beyond=start.head))
         return handoff
 
     def _take_in(self, job: Job[Result], handoff: Handoff, reply: str) -> Attempt:
@@ -186,11 +187,15 @@ class Assistant:
         return next((each for each in self._slots.taken() if (each.change, each.work.target) == wanted), None)
 
     def _handed_out(self, handoff: Handoff, cancel: Event) -> Workspace:
-        """No ref holds the tree that a document starts from, so in time `git gc` removes it."""
-        if self._project.require_repository().git.maybe("cat-file", "-e", handoff.start) is None:
+        """No ref holds the tree that a document starts from, so in time `git gc` removes it, and it is put back."""
+        git = self._project.require_repository().git
+        try:
+            git("unpack-objects", "-q", stdin=self._slots.start_objects(handoff.slot).read_bytes())
+            git("rev-list", "--quiet", "--objects", f"{handoff.start}^{{tree}}", "^HEAD^{tree}")
+        except (GitError, FileNotFoundError):
             slot = self._slots.path(handoff.slot)
             fix = f"Copy out any work that you want from {handoff.work.workspace}, then delete {slot}."
-            raise UsageError(f"git has pruned what the work on {handoff.work.target} started from", fix)
+            raise UsageError(f"git has pruned what the work on {handoff.work.target} started from", fix) from None
         return self._workspace(handoff.slot, cancel)
 
     def _workspace(self, slot: int, cancel: Event) -> Workspace:

@@ -70,7 +70,12 @@ class Slots:
         write_atomically(self._folder / ".gitignore", b"*\n")
         return next(slot for slot in itertools.count(1) if not (self.path(slot) / _RECORD).exists())
 
-    def take(self, handoff: Handoff) -> None:
+    def start_objects(self, slot: int) -> Path:
+        """A git pack of what the slot's starting tree has and no commit does."""
+        return self.path(slot) / "start.pack"
+
+    def take(self, handoff: Handoff, start_objects: bytes) -> None:
+        write_atomically(self.start_objects(handoff.slot), start_objects)
         write_atomically(Path(handoff.work.prompt_file), handoff.work.prompt.encode())
         write_atomically(self.path(handoff.slot) / _RECORD, msgspec.json.encode(handoff))
 

@@ -200,6 +200,11 @@ class Repository:
         self.recent_patches.append((old, patch, new))
         return patch
 
+    def packed(self, tree: str, *, beyond: str) -> bytes:
+        """For `git unpack-objects`: the objects of `tree` that the commit `beyond` lacks."""
+        revisions = f"{tree}^{{tree}}\n^{beyond}^{{tree}}\n"
+        return self.git("pack-objects", "--quiet", "--revs", "--stdout", stdin=revisions.encode())
+
     def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
         return self.listed("-r", tree, "--", *literal(paths))
 

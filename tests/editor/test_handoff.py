@@ -38,10 +38,21 @@ def test_a_document_is_written_inside_the_project_and_lands_with_a_receipt(repos
     assert (spent["name"], spent["calls"], spent["usd"]) == ("editor", 1, None)
 
 
-def test_work_whose_start_git_has_pruned_is_left_for_the_person_to_save(repository):
+def test_work_that_is_handed_out_outlives_git_gc(repository):
+    repository.flow("new", "demo", "Add due dates")
+    desk(repository.json("next")).write(f"{CHANGE}/brief.md", "Due dates.\n")
+    repository.git("gc", "-q", "--prune=now")
+    repository.flow("submit")
+    assert repository.read(f"{CHANGE}/brief.md") == "Due dates.\n"
+
+
+def test_work_on_a_commit_that_git_has_pruned_is_left_for_the_person_to_save(repository):
     repository.flow("new", "demo", "Add due dates")
     found = repository.json("next")
     desk(found).write(f"{CHANGE}/brief.md", "Due dates.\n")
+    repository.write("README.md", "Rewritten.\n")
+    repository.git("commit", "-qa", "--amend", "--no-edit")
+    repository.git("reflog", "expire", "--expire=now", "--all")
     repository.git("prune")
     assert f"Copy out any work that you want from {desk(found).root}" in repository.flow("submit", exit=2).stderr
     assert desk(found).read(f"{CHANGE}/brief.md") == "Due dates.\n"

@@ -26,6 +26,7 @@ from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE, SYMLINK
 from dodo_flow.workspace.hooks import HookError, has_hooks, run_hooks
 from dodo_flow.workspace.leaks import refuse_leaks
+from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.workspace import Workspace
 
 
@@ -83,7 +84,7 @@ class CodeJob(Job[None]):
 
     def prove(self, workspace: Workspace, tree: str, head: str) -> None:
         # Loading afresh drops ignored files, so nothing that will not be committed can make a check pass.
-        workspace.load(tree, head=head)
+        _load_patched(workspace, tree, head)
         if failed := failures(run_checks(self.session, self.target, workspace, self.checks)):
             raise RejectedError(*failed)
 
@@ -105,7 +106,7 @@ class CodeJob(Job[None]):
             raise RejectedError("the patch conflicts with commits made since; do the work again") from None
 
     def _hooked(self, workspace: Workspace, product: Product, message: str) -> tuple[Product, str]:
-        workspace.load(product.tree, head=product.start.head)
+        _load_patched(workspace, product.tree, product.start.head)
         self.session.emit("working", self.target.id, "running git hooks")
         message = run_hooks(workspace, message)
         return self._as_hooks_left_it(workspace, product), message
@@ -140,6 +141,18 @@ class CodeJob(Job[None]):
                 place = posixpath.normpath(posixpath.join(posixpath.dirname(each.path), to))
                 if place.startswith("/") or patterns.leaves_project(place):
                     raise RejectedError(f"{each.path} is a link to {to}, which is outside the repository")
+
+
+def _load_patched(workspace: Workspace, tree: str, head: str) -> None:
+    """The patch is at fault only if set-up works without it, and then fails again with it. Networks come and go."""
+    try:
+        workspace.load(tree, head=head)
+    except SetupError:
+        workspace.load(head, head=head)
+        try:
+            workspace.load(tree, head=head)
+        except SetupError as error:
+            raise RejectedError(f"it breaks what worked without it. {error.message}\n{error.output}") from None
 
 
 def _rejection(error: HookError) -> Exception:

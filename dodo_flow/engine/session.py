@@ -57,6 +57,7 @@ class Session:
         self._choice = choice or Choice()
         self._calls: Calls | None = None
         self._making_calls = threading.Lock()
+        self._in_use: dict[int, Workspace] = {}
 
     def assess(self) -> Assessment:
         """The change as it is on disk now."""
@@ -89,10 +90,18 @@ class Session:
 
     @contextmanager
     def workspace(self) -> Iterator["Workspace"]:
+        """A thread that has one gets the same again, as a second would need its own checkout and set-up."""
         from dodo_flow.workspace.workspace import borrowed
 
+        if (thread := threading.get_ident()) in self._in_use:
+            yield self._in_use[thread]
+            return
         with borrowed(self.repository, self.settings, self.cancel) as workspace:
-            yield workspace
+            self._in_use[thread] = workspace
+            try:
+                yield workspace
+            finally:
+                del self._in_use[thread]
 
     def require_approval(self, target: Target) -> None:
         """People edit while flow runs, so this is asked again before each command and each landing."""

@@ -22,7 +22,7 @@ from dodo_flow.base.layout import LOCK
 from dodo_flow.base.settings import Provisions
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.workspace import inventory
-from dodo_flow.workspace.git import SUBMODULE, folders_above
+from dodo_flow.workspace.git import SUBMODULE, folders_above, literal
 from dodo_flow.workspace.index import Index
 from dodo_flow.workspace.inventory import Inventory
 
@@ -50,7 +50,9 @@ _DEPENDENCY_FILES = (
 
 
 class SetupError(FlowError):
-    pass
+    def __init__(self, problem: str, output: str = "") -> None:
+        super().__init__(problem, f"See workspace in flow.yaml.\n{output}".strip())
+        self.output = output
 
 
 class _Record(Struct):
@@ -85,6 +87,14 @@ class Provisioner:
     def paths(self) -> set[str]:
         """They survive a reset, and are no part of any diff."""
         return self._record.paths
+
+    def new_files(self) -> list[str]:
+        """Those that were added to a provided folder in which git tracks files, and which is so part of the code."""
+        tracked = self._index.entries(self.paths) if self.paths else {}
+        if not (shared := self.paths & {folder for path in tracked for folder in folders_above(path)}):
+            return []
+        found = self._index.git.fields("ls-files", "--others", "--exclude-standard", "-z", "--", *literal(shared))
+        return [path for path in found if os.fsencode(path) not in self._record.provided]
 
     def is_outdated(self) -> bool:
         """Whether the settings have changed, or what set-up goes by."""
@@ -146,7 +156,7 @@ class Provisioner:
         places = _outermost([*self.paths, *submodules])
         for path in places:
             if not (self._top / path).parent.resolve().is_relative_to(self._top.resolve()):
-                raise SetupError(f"{path} is behind a link that leaves the workspace", "See workspace in flow.yaml.")
+                raise SetupError(f"{path} is behind a link that leaves the workspace")
         files = [path for path in entries if path not in submodules and _is_within(path, places)]
         folders = {*(submodules - {*self.links}), *(above for path in files for above in folders_above(path))}
         tracked = set(map(os.fsencode, [*files, *(f"{folder}/" for folder in folders)]))
@@ -167,8 +177,7 @@ class Provisioner:
             done = self._workspace.run(["sh", "-c", command], timeout=_SETUP_SECONDS, network=True)
             if done.exit_code:
                 output = (done.stdout + done.stderr).strip()[-2000:]
-                fix = f"See workspace.setup in flow.yaml.\n{output}"
-                raise SetupError(f"The workspace's set-up failed: {command}", fix)
+                raise SetupError(f"The workspace's set-up failed: {command}", output)
         record.paths = _outermost([*record.paths, *self._untracked()])
         after, _ = self._survey()
         changed = inventory.differing(before, after)

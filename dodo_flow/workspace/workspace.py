@@ -78,7 +78,7 @@ class Workspace:
         shutil.copy2(self._index_file, self._captured_file)
         index = Index.private(self.repository, self._captured_file, self.top, _INDEX_OPTIONS)
         forced = [self.repository.prefix + path for path in also]
-        changed = index.add_everything(unless=self._provisioner.paths, also=forced)
+        changed = index.add_everything(unless=self._provisioner.paths, also=[*forced, *self._provisioner.new_files()])
         self._captured = _Capture(index.tree(), changed)
         return self._captured.tree
 

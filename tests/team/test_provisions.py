@@ -63,8 +63,9 @@ def test_tracked_files_in_a_copied_folder_are_the_trees_and_in_a_linked_one_are_
     shell(repository, "echo mine | tee config/shared config/local")
     with loaded(repository, copy=["config"]) as workspace:
         assert shell(workspace, "cat config/*; echo agent | tee config/*").split() == ["mine", "committed", "agent"]
+        shell(workspace, "echo added > config/new")
         workspace.load(workspace.capture(), head=workspace.repository.head())
-        assert shell(workspace, "cat config/*").split() == ["mine", "agent"]
+        assert shell(workspace, "cat config/*").split() == ["mine", "added", "agent"]
     with pytest.raises(FlowError, match="config cannot be linked"), loaded(repository, link=["config"]):
         pass
 

@@ -16,6 +16,7 @@ def test_provisions_reach_checks_are_cached_and_are_no_part_of_the_diff(planned,
     planned.configure(workspace={"copy": [".env"], "link": ["vendor"], "setup": setup}, execution={"mode": "inline"})
     planned.replace(CONTRACT, "run: sh", "run: cat .env vendor/lib tools/made && sh")
     planned.commit("Provisions")
+    planned.write(".git/hooks/pre-commit", "#!/bin/sh\ncat tools/made\n").chmod(0o755)
     planned.approve().finish()
     assert (tmp_path / "setups").read_text() == "x\n"
     assert planned.git("ls-files", ".env", "vendor", "tools") == ""
@@ -89,3 +90,22 @@ def test_an_agent_cannot_pass_a_check_by_changing_a_provided_file(planned):
     planned.commit("Provisions")
     planned.approve().script("write('vendor/answer', 'right'); write('made', 'right')")
     assert "`grep right vendor/answer made` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr
+
+
+def test_a_patch_that_breaks_the_set_up_goes_back_to_the_agent(approved):
+    setup = "! grep -s no-such-package requirements.txt"
+    approved.configure(workspace={"setup": setup}, shared_writes=["requirements.txt"])
+    approved.script("write('requirements.txt', read('requirements.txt').replace('no-such-', '') or 'no-such-package')")
+    approved.flow("build", "task:1.1", "--mode", "inline")
+    assert approved.calls() == ["task:1.1", "task:1.1"]
+    assert "no-such-package\n" in approved.last_prompt("task:1.1")
+    assert approved.read("requirements.txt") == "package"
+
+
+def test_a_set_up_that_fails_with_or_without_the_patch_spends_no_attempt(approved, tmp_path):
+    approved.configure(workspace={"setup": f"test ! -e {tmp_path}/offline"}, shared_writes=["requirements.txt"])
+    approved.script(f"write('requirements.txt', 'package'); write('{tmp_path}/offline', '')")
+    assert "set-up failed" in approved.flow("build", "task:1.1", "--mode", "inline", exit=1).stderr
+    (tmp_path / "offline").unlink()
+    approved.flow("build", "task:1.1", "--mode", "inline")
+    assert approved.calls() == ["task:1.1"]

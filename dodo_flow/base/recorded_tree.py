@@ -17,8 +17,9 @@ Answers = dict[Question, bytes]
 class RecordedTree(Tree):
     """Each question is put to `files` once, so an answer's hash is of what the asker saw, even mid-edit."""
 
-    def __init__(self, files: Tree, note: Callable[[Question], None]) -> None:
+    def __init__(self, files: Tree, note: Callable[[Question], None], outside: Tree | None = None) -> None:
         self._files = files
+        self._outside = outside or files.outside()
         self._note = note
         self._answers: dict[Question, Any] = {}
         self._hashes: Answers = {}
@@ -36,8 +37,14 @@ class RecordedTree(Tree):
     def listing(self, folder: str) -> list[str]:
         return self._names(("listing", folder))
 
+    def outside(self) -> Tree:
+        return self._outside
+
     def answers_to(self, questions: Iterable[Question]) -> Answers:
         return {question: self._hashes.get(question) or self._hash(question) for question in questions}
+
+    def still_gives(self, answers: Answers) -> bool:
+        return self.answers_to(answers) == answers
 
     def _names(self, question: Question) -> list[str]:
         names: list[str] = self._ask(question)

@@ -72,6 +72,9 @@ def _own_text(tree: Tree) -> str | None:
 
 def _outside_text(path: str) -> str | None:
     try:
+        if Path(path).is_fifo():
+            problem = "settings are read more than once, so they cannot come from a pipe"
+            raise UnreadableError(Finding(path, 1, problem, "Save them in a file."))
         return decode(path, Path(path).read_bytes())
     except OSError as error:
         if path != os.environ.get("FLOW_CONFIG") and not os.path.exists(path):

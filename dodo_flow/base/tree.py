@@ -44,6 +44,10 @@ class Tree(ABC):
         start = len(folder) + 1 if folder else 0
         return sorted({"".join(path[start:].partition("/")[:2]) for path in self.files(folder)})
 
+    def outside(self) -> "Tree":
+        """The rest of the machine, by absolute paths. It is for the user's own files, never for a repository's."""
+        return Checkout(Path("/"), trusted=True)
+
     def text(self, path: str) -> str | None:
         data = self.read(path)
         return None if data is None else decode(path, data)
@@ -173,6 +177,9 @@ class Overlay(Tree):
 
     def read(self, path: str) -> bytes | None:
         return self._replaced[path] if path in self._replaced else self._base.read(path)
+
+    def outside(self) -> Tree:
+        return self._base.outside()
 
     def files(self, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""

@@ -1,7 +1,6 @@
 """OpenSpec's own YAML files: the project's `config.yaml`, a change's `.openspec.yaml` and custom schemas."""
 
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import user_schemas
 
 if TYPE_CHECKING:
@@ -151,9 +150,9 @@ def read_metadata(tree: Tree, change_dir: str) -> Metadata:
 def read_schema(tree: Tree, name: str | None) -> Schema | None:
     """The custom schema of this name, or None for the built-in one. Raises `UsageError` if it is unusable."""
     name = re.sub(r"\.ya?ml$", "", name or BUILT_IN_SCHEMA)
-    user_folder = user_schemas()
+    places = ((tree, SCHEMAS), (tree.outside(), str(user_schemas())))
     if "/" not in name and name != "..":
-        for source, folder in ((tree, SCHEMAS), (Checkout(Path("/"), trusted=True), str(user_folder))):
+        for source, folder in places:
             try:
                 if file := _open(source, f"{folder}/{name}/schema.yaml"):
                     return _schema(name, file)
@@ -161,12 +160,13 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
                 raise _unusable(name, [error.finding]) from None
     if name == BUILT_IN_SCHEMA:
         return None
-    known = [BUILT_IN_SCHEMA, *tree.folders(SCHEMAS), *Checkout(user_folder, trusted=True).folders("")]
-    raise UsageError(f"There is no schema '{name}' in {SCHEMAS} or {user_folder}", suggest(name, known))
+    known = [BUILT_IN_SCHEMA, *(each for source, folder in places for each in source.folders(folder))]
+    raise UsageError(f"There is no schema '{name}' in {SCHEMAS} or {user_schemas()}", suggest(name, known))
 
 
 def has_custom_schemas(tree: Tree) -> bool:
-    return bool(tree.folders(SCHEMAS)) or user_schemas().is_dir()
+    """A schema's folder may be a link, which only a listing shows."""
+    return bool(tree.listing(SCHEMAS) or tree.outside().listing(str(user_schemas())))
 
 
 def _schema(name: str, file: "YamlFile") -> Schema:

@@ -1,7 +1,5 @@
 """Document templates: the user's own, or a built-in skeleton with its guide."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
 from dodo_flow.base.errors import suggest
@@ -25,7 +23,7 @@ def find(name: str, tree: Tree) -> Template | None:
     if "/" not in name and (skeleton := built_in.text(f"documents/{name}")) is not None:
         return Template(skeleton, built_in.text(f"guides/{name}") or "", built_in=True)
     if name.startswith(_OUTSIDE_THE_PROJECT):
-        tree, name = Checkout(Path("/"), trusted=True), name.removeprefix(_OUTSIDE_THE_PROJECT)
+        tree, name = tree.outside(), name.removeprefix(_OUTSIDE_THE_PROJECT)
     skeleton = tree.text(name.lstrip("/"))
     return None if skeleton is None else Template(skeleton)
 

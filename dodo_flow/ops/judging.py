@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dodo_flow.base.errors import UnreadableError
+from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.base.tree import Checkout
 from dodo_flow.store.results import Results
@@ -29,12 +29,25 @@ class Judging(Results):
         """Asking the project for them is also what refuses faulty settings."""
         return self.of_project("changes", list[str], lambda project: project.change_ids())
 
-    def of_changes(self, shape: Any, judge: "Callable[[Project, str], T]") -> dict[str, T]:
-        """To be asked last. Managed changes come last too, since they are the ones that ask git and so end keeping."""
+    def of_changes(
+        self,
+        shape: Any,
+        judge: "Callable[[Project, str], T]",
+        on_failure: Callable[[str, FlowError], T] | None = None,
+    ) -> dict[str, T]:
+        """To be asked last. Managed changes come last too, since they are the ones that ask git and so end keeping.
+
+        A failure is never kept, as its cause may be in no file: git may be missing, say.
+        """
         ids = self.change_ids()
 
         def of(name: str) -> T:
-            return self.of_project(f"change/{name}", shape, lambda project: judge(project, name))
+            try:
+                return self.of_project(f"change/{name}", shape, lambda project: judge(project, name))
+            except FlowError as error:
+                if on_failure is None:
+                    raise
+                return on_failure(name, error)
 
         found = {name: of(name) for name in sorted(ids, key=self._is_managed)}
         return {name: found[name] for name in ids}

@@ -36,7 +36,7 @@ def _of_all(root: Path, fold: bool) -> Overview:
     with Judging(root, "status" if fold else "status-unfolded") as judging:
         judge = partial(_status, fold=fold and len(judging.change_ids()) > 1)
         clashes = judging.get("clashes", Clashes, partial(_clashes, judging.tree))
-        return _gathered(judging.of_changes(ChangeStatus | None, judge), clashes)
+        return _gathered(judging.of_changes(ChangeStatus | None, judge, partial(_unreadable, judging.tree)), clashes)
 
 
 def _of_one(root: Path, name: str) -> Overview:
@@ -45,7 +45,11 @@ def _of_one(root: Path, name: str) -> Overview:
     project = Project(root, Checkout(root))
     if name not in project.change_ids():
         name = project.change(name).id
-    return _gathered({name: _status(project, name, fold=False)}, _clashes(project.tree, [name]))
+    try:
+        status = _status(project, name, fold=False)
+    except FlowError as error:
+        status = _unreadable(project.tree, name, error)
+    return _gathered({name: status}, _clashes(project.tree, [name]))
 
 
 def _may_have_worktrees(root: Path) -> bool:
@@ -77,22 +81,24 @@ def _gathered(statuses: dict[str, ChangeStatus | None], clashes: Clashes) -> Ove
 
 
 def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
-    """None for a change that is folded away. One that cannot be read is reported as such, and hides no other."""
+    """None for a change that is folded away."""
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.conflicts import obstacles
     from dodo_flow.graph.freshness import Assessment
 
-    try:
-        change = Change(project, name)
-        done, total = change.ticks()
-        if fold and not change.managed and done == total > 0:
-            return None
-        status = status_of(Assessment(change))
-        status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
-    except FlowError as error:
-        managed = f"{CHANGES}/{name}/{LOCK}" in project.tree.files(f"{CHANGES}/{name}")
-        return ChangeStatus(name, "", "unreadable", managed, False, Ticks(), [], error=str(error))
+    change = Change(project, name)
+    done, total = change.ticks()
+    if fold and not change.managed and done == total > 0:
+        return None
+    status = status_of(Assessment(change))
+    status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
     return status
+
+
+def _unreadable(tree: Tree, name: str, error: FlowError) -> ChangeStatus:
+    """It is reported as such, and hides no other change."""
+    managed = f"{CHANGES}/{name}/{LOCK}" in tree.files(f"{CHANGES}/{name}")
+    return ChangeStatus(name, "", "unreadable", managed, False, Ticks(), [], error=str(error))
 
 
 def _clashes(tree: Tree, among: list[str] | None = None) -> Clashes:

@@ -7,7 +7,6 @@ the same hashes. So no clock is trusted, and a file that is lost or damaged cost
 import contextlib
 import os
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -23,7 +22,7 @@ from dodo_flow.base.user_folders import cache_folder, outside_settings_files, us
 T = TypeVar("T")
 
 _OWN_FOLDERS = (f"{CHANGES}/", f"{SPECS}/")
-_JUDGING_LAYERS = ("base", "documents", "graph", "ops")
+_JUDGING_LAYERS = ("base", "documents", "store", "agents", "graph", "ops")
 _SEAL_BYTES = 16
 
 
@@ -33,12 +32,13 @@ class _Entry(Struct, array_like=True):
 
 
 class _File(Struct, array_like=True):
-    """`shared` is what was read outside the changes and specs, such as settings. Every entry depends on it.
-
-    That is because such files are read once and then held in memory, so no record shows which results used them.
+    """`shared` is what was read outside the changes and specs, such as settings, and `outside` what was read
+    outside the project. Every entry depends on both, because such files are read once and then held in memory, so no
+    record shows which results used them.
     """
 
     shared: Answers = {}
+    outside: Answers = {}
     entries: dict[str, _Entry] = {}
 
 
@@ -46,9 +46,11 @@ class Results:
     """One command's results for one project. Whatever is to be kept must read the project through `tree`."""
 
     def __init__(self, root: Path, files: Tree, command: str) -> None:
-        self.tree = RecordedTree(files, self._note)
         self._asked_of_own: set[Question] = set()
         self._asked_of_shared: set[Question] = set()
+        self._asked_of_outside: set[Question] = set()
+        self._outside = RecordedTree(files.outside(), self._asked_of_outside.add)
+        self.tree = RecordedTree(files, self._note, self._outside)
         self._path = cache_folder(root) / "results" / command
         self._surroundings = _surroundings()
         self._kept = self._load()
@@ -68,7 +70,7 @@ class Results:
 
     def get(self, key: str, shape: Any, work: Callable[[], T]) -> T:
         """What `work` gives, which must be of the type `shape`."""
-        if (entry := self._kept.entries.get(key)) and self._hold(entry.answers):
+        if (entry := self._kept.entries.get(key)) and self.tree.still_gives(entry.answers):
             result: T = msgpack.decode(entry.result, type=shape)
             return result
         self._asked_of_own.clear()
@@ -84,6 +86,7 @@ class Results:
     def _keep(self, key: str, result: object) -> None:
         self._kept.shared |= self.tree.answers_to(self._asked_of_shared)
         self._asked_of_shared.clear()
+        self._kept.outside |= self._outside.answers_to(self._asked_of_outside)
         with contextlib.suppress(UnicodeEncodeError):  # A name that is not UTF-8 cannot be stored.
             self._kept.entries[key] = _Entry(self.tree.answers_to(self._asked_of_own), Raw(msgpack.encode(result)))
             self._has_news = True
@@ -93,32 +96,28 @@ class Results:
             sealed = self._path.read_bytes()
             if sealed[:_SEAL_BYTES] == self._seal(data := sealed[_SEAL_BYTES:]):
                 kept = msgpack.decode(data, type=_File)
-                if self._hold(kept.shared):
+                if self.tree.still_gives(kept.shared) and self._outside.still_gives(kept.outside):
                     return kept
         return _File()
 
     def _seal(self, data: bytes) -> bytes:
         return xxh3_128_digest(self._surroundings + data)
 
-    def _hold(self, answers: Answers) -> bool:
-        return self.tree.answers_to(answers) == answers
-
     def _note(self, question: Question) -> None:
         (self._asked_of_own if question[1].startswith(_OWN_FOLDERS) else self._asked_of_shared).add(question)
 
 
 def _surroundings() -> bytes:
-    """A hash of all else that a result depends on: this very copy of flow, and the user's own files."""
-    parts: list[object] = [_program()]
-    for file in (*outside_settings_files(), user_schemas(), *sorted(user_schemas().glob("*/**/*"))):
+    """A hash of all else that a result depends on: this very copy of flow, and the user's own settings."""
+    parts: list[object] = [_PROGRAM, str(user_schemas())]
+    for file in outside_settings_files():
         try:
-            parts += [str(file), file.read_bytes()]
+            parts += [str(file), file.is_fifo() or file.read_bytes()]
         except OSError as error:
             parts += [str(file), error.errno]
     return xxh3_128_digest(ascii(parts).encode())
 
 
-@cache
 def _program() -> bytes:
     """A version number would miss an install from git, and an edit to a checkout."""
     package = Path(__file__).parent.parent
@@ -132,3 +131,7 @@ def _versions(folder: str) -> Iterator[tuple[str, int]]:
             yield entry.path, entry.stat().st_ctime_ns
         elif entry.name != "__pycache__":
             yield from _versions(entry.path)
+
+
+# Taken on import. Later, a process that outlived an upgrade would keep its old code's results under the new one's name.
+_PROGRAM = _program()

@@ -159,3 +159,37 @@ def test_a_managed_change_that_was_fresh_is_seen_to_go_stale_and_back(closed):
     assert faults() == []
     closed.configure(roles={"spec-writer": {"append": "Be brief."}})
     assert "(role prompt) is new" in faults()[0]
+
+
+def test_a_template_behind_a_link_in_the_users_schema_counts(repository):
+    (user_schemas() / "notes").mkdir(parents=True)
+    (user_schemas() / "notes/schema.yaml").write_text(SCHEMA.format("note.md"))
+    (dotfiles := Path.home() / "dotfiles").mkdir()
+    (user_schemas() / "notes/templates").symlink_to(dotfiles)
+    (dotfiles / "note.md").write_text("# One\n")
+    repository.write("openspec/config.yaml", "schema: notes\n")
+    repository.write("openspec/changes/one/note.md", "Sow.\n")
+    repository.flow("accept", "note")
+    repository.flow("check")
+    (dotfiles / "note.md").write_text("# Two\n")
+    assert "(template) changed" in repository.flow("check", exit=1).output
+
+
+def test_settings_from_a_pipe_are_refused_and_not_lost(folder):
+    write_change(folder, "one", DELTAS[0])
+    said = folder.flow("check", env={"FLOW_CONFIG": "/dev/stdin"}, stdin="stale: warning\n", exit=2).output
+    assert "cannot come from a pipe" in said
+
+
+def test_a_failure_is_not_kept(folder, monkeypatch):
+    def statement(first, last):
+        return requirement("Limit", f"A grower SHALL {first}.\nOne.\nTwo.\nThree.\nA keeper SHALL {last}.")
+
+    folder.write(MAIN, spec(statement("sow", "count")))
+    write_change(folder, "one", delta(modified=statement("reap", "count")))
+    write_change(folder, "two", delta(modified=statement("sow", "weigh")))
+    folder.flow("archive", "two", "--yes")
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(folder.root))
+        assert "'git' is not installed" in overview(folder.root, None, fold=True).changes[0].error
+    assert overview(folder.root, None, fold=True).changes[0].error is None

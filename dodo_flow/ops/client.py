@@ -93,9 +93,8 @@ class Client:
         try:
             yield address
         finally:
-            if address.is_new:
-                with contextlib.suppress(RefusedError):
-                    self.request("DELETE", "/v1/port", returns=Envelope)
+            with contextlib.suppress(RefusedError):
+                self.request("DELETE", f"/v1/port?holder={address.holder}", returns=Envelope)
 
     def updates(self) -> "Updates":
         """The whole state first, then what happens to it, until the owner ends."""

@@ -144,8 +144,8 @@ class Port(Struct):
 class Address(Struct):
     origin: str
     token: str
-    is_new: bool
-    """False if the port was open already. It is then for whoever opened it to close."""
+    holder: int
+    """Names this one request for the port, which stays open until each that asked has let go."""
 
     @property
     def page(self) -> str:

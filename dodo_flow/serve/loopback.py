@@ -1,5 +1,6 @@
 """The owner's TCP port: closed unless asked for, on loopback only, and with a new token each time."""
 
+import itertools
 import os
 import secrets
 import socket
@@ -7,7 +8,6 @@ import threading
 from contextlib import ExitStack
 
 from litestar.types import ASGIApp
-from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.ops.client_messages import Address
@@ -21,29 +21,36 @@ class Loopback:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._open = ExitStack()
-        self._address: Address | None = None
+        self._numbers = itertools.count(1)
+        self._holders: set[int] = set()
+        self._origin = self._token = ""
 
     def open(self, app: ASGIApp, port: int) -> Address:
         with self._lock:
-            if self._address and (not port or self._address.origin.endswith(f":{port}")):
-                return replace(self._address, is_new=False)
-            if self._address:
-                raise FlowError(f"The owner serves on {self._address.origin} already", "Leave the port out.")
-            try:
-                listening = self._open.enter_context(socket.create_server((_HOST, port)))
-            except OSError as error:
-                reason = os.strerror(error.errno or 0)
-                raise FlowError(f"Port {port} cannot be used ({reason})", "Choose another, or 0 for any.") from None
-            # asyncio does this itself only for sockets that it made. Without it, each answer waits 40 ms for an ACK.
-            listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            port, token = listening.getsockname()[1], secrets.token_urlsafe(32)
-            self._open.enter_context(served(Guard(app, port, token), listening))
-            self._address = Address(f"http://{_HOST}:{port}", token, is_new=True)
-            return self._address
+            if not self._holders:
+                self._listen(app, port)
+            elif port and not self._origin.endswith(f":{port}"):
+                raise FlowError(f"The owner serves on {self._origin} already", "Leave the port out.")
+            self._holders.add(holder := next(self._numbers))
+            return Address(self._origin, self._token, holder)
 
-    def close(self) -> bool:
-        """False if it was not open."""
+    def close(self, holder: int | None = None) -> bool:
+        """For one holder, or else for all. False if it was not open, or is still held."""
         with self._lock:
-            self._open.close()
-            was_open, self._address = self._address is not None, None
-            return was_open
+            was_open = bool(self._holders)
+            self._holders = set() if holder is None else self._holders - {holder}
+            if not self._holders:
+                self._open.close()
+            return was_open and not self._holders
+
+    def _listen(self, app: ASGIApp, port: int) -> None:
+        try:
+            listening = self._open.enter_context(socket.create_server((_HOST, port)))
+        except OSError as error:
+            reason = os.strerror(error.errno or 0)
+            raise FlowError(f"Port {port} cannot be used ({reason})", "Choose another, or 0 for any.") from None
+        # asyncio does this itself only for sockets that it made. Without it, each answer waits 40 ms for an ACK.
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        port = listening.getsockname()[1]
+        self._origin, self._token = f"http://{_HOST}:{port}", secrets.token_urlsafe(32)
+        self._open.enter_context(served(Guard(app, port, self._token), listening))

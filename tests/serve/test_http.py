@@ -4,6 +4,7 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -60,6 +61,14 @@ def test_tcp_needs_the_token_and_its_own_host_and_origin(fleet, owning, recorder
         assert refused.value.envelope.outcome == "failed"
     with client.port() as later:
         assert fetch(later, "/v1/state", **bearer).status == 401
+
+    with ExitStack() as first:
+        first.enter_context(client.port())
+        with client.port() as second:
+            first.close()
+            assert fetch(second, f"{second.page.removeprefix(second.origin)}v1/state").status == 200
+    with pytest.raises(ConnectionRefusedError):
+        fetch(second, "/v1/state")
 
 
 def test_flow_run_serves_curl_privately_and_clears_up(fleet, curl):

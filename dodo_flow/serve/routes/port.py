@@ -3,7 +3,7 @@
 from typing import Any
 
 from litestar import Request, delete, put
-from litestar.params import JSONBody
+from litestar.params import FromQuery, JSONBody
 
 from dodo_flow.ops.client_messages import Address, Envelope, Port
 from dodo_flow.serve.guard import socket_only
@@ -18,9 +18,9 @@ def open_port(loopback: Given[Loopback], data: JSONBody[Port], request: Request[
 
 
 @delete("/port", status_code=200, guards=[socket_only], sync_to_thread=True)
-def close_port(loopback: Given[Loopback]) -> Envelope:
-    """Close the port, which ends its token. Over the socket only."""
-    return Envelope(outcome="cleared" if loopback.close() else "unchanged")
+def close_port(loopback: Given[Loopback], holder: FromQuery[int | None] = None) -> Envelope:
+    """Close the port, which ends its token. With `holder`, only if no other still holds it. Over the socket only."""
+    return Envelope(outcome="cleared" if loopback.close(holder) else "unchanged")
 
 
 handlers = [open_port, close_port]

@@ -214,6 +214,15 @@ def test_nothing_told_to_the_team_is_hidden_by_an_archived_or_unreadable_change(
     assert inbox.peek(opened(started)) == []
     assert [unit.state for unit in units.units(opened(started))] == ["unreadable", "exploring"]
 
+    label(opened(started).change("demo"), Labels(pull_request=7))
+    started.write("openspec/changes/broken/decisions.jsonl", "{\n")
+    for listing, expected in {"gates": "When?", "decisions": "When?", "ledger": "#7", "frontier": "next"}.items():
+        said = started.flow("team", listing, exit=1)
+        assert expected in said.stdout
+        assert "cannot be read: broken: " in said.stderr
+    with pytest.raises(FlowError):
+        ledger.look_up(opened(started), 7)
+
 
 def test_a_note_that_a_person_typed_has_its_kind_and_all_its_text(folder):
     typed = "---\ntitle: Rollout\nKind: 'Plan'\n---\nFriday.\n"

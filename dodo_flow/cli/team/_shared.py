@@ -1,10 +1,12 @@
 """What the team's subcommands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from dodo_flow.base.errors import Exit
 from dodo_flow.cli.output import say, say_json
 from dodo_flow.cli.tables import say_table
 
@@ -18,6 +20,17 @@ class Listing(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
         return super().parse_args(ctx, [next(iter(self.commands)), *args] if is_bare else args)
+
+
+@contextmanager
+def naming_unreadable() -> Iterator[list[str]]:
+    """A list for the changes that a listing has to leave out. As in `flow status`, any of them makes it fail."""
+    unreadable: list[str] = []
+    yield unreadable
+    for each in unreadable:
+        say(each, label="Left out, as it cannot be read: ", colour="red", err=True)
+    if unreadable:
+        raise click.exceptions.Exit(Exit.FAILED)
 
 
 def show(as_json: bool, document: dict[str, Any], lines: Iterable[str], nothing: str = "") -> None:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from dodo_flow.cli.options import change_option, json_option
-from dodo_flow.cli.team._shared import Listing, only_change_option, show
+from dodo_flow.cli.team._shared import Listing, naming_unreadable, only_change_option, show
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.decisions import Decided, add, trail
 
@@ -24,8 +24,9 @@ def command() -> None:
 @json_option
 def list_decisions(change: str | None, as_json: bool) -> None:
     """Read it, oldest first."""
-    found = trail(Project.open(), change)
-    show(as_json, {"decisions": found}, (line for each in found for line in _lines(each)), "The trail is empty.")
+    with naming_unreadable() as unreadable:
+        found = trail(Project.open(), change, unreadable=unreadable)
+        show(as_json, {"decisions": found}, (line for each in found for line in _lines(each)), "The trail is empty.")
 
 
 @command.command("append")

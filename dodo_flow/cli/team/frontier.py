@@ -1,9 +1,9 @@
 import click
 
 from dodo_flow.cli.options import json_option
-from dodo_flow.cli.team._shared import show_table
+from dodo_flow.cli.team._shared import naming_unreadable, show_table
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.team.frontier import frontier
+from dodo_flow.ops.team.frontier import Frontier, frontier
 
 
 @click.command("frontier")
@@ -18,7 +18,11 @@ def command(track: str, ask_host: bool, as_json: bool) -> None:
       flow team frontier
       flow team frontier --host --json
     """
-    found = frontier(Project.open(), track=track, ask_host=ask_host)
+    with naming_unreadable() as unreadable:
+        _show(frontier(Project.open(), track=track, ask_host=ask_host, unreadable=unreadable), as_json)
+
+
+def _show(found: Frontier, as_json: bool) -> None:
     rows = [
         [
             each.pull_request,

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from dodo_flow.cli.options import change_option, json_option
-from dodo_flow.cli.team._shared import Listing, only_change_option, show
+from dodo_flow.cli.team._shared import Listing, naming_unreadable, only_change_option, show
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.gates import Gate, gates, park, resolve
 
@@ -25,8 +25,9 @@ def command() -> None:
 @json_option
 def list_gates(change: str | None, as_json: bool) -> None:
     """List the open questions and approvals."""
-    found = gates(Project.open(), change)
-    show(as_json, {"gates": found}, (line for each in found for line in _lines(each)), "No question is open.")
+    with naming_unreadable() as unreadable:
+        found = gates(Project.open(), change, unreadable=unreadable)
+        show(as_json, {"gates": found}, (line for each in found for line in _lines(each)), "No question is open.")
 
 
 @command.command("park")

@@ -4,7 +4,7 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.cli.options import json_option
-from dodo_flow.cli.team._shared import Listing, pull_request_number, show
+from dodo_flow.cli.team._shared import Listing, naming_unreadable, pull_request_number, show
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.ledger import VERDICTS, Entry, Verdict, ledger, look_up, record
 
@@ -26,8 +26,9 @@ def command() -> None:
 @json_option
 def list_entries(pr: int | None, as_json: bool) -> None:
     """List each change's present commit, and all evidence from outside."""
-    entries = ledger(Project.open(), pr)
-    show(as_json, {"entries": entries}, (line for each in entries for line in _lines(each)), "The ledger is empty.")
+    with naming_unreadable() as unreadable:
+        found = ledger(Project.open(), pr, unreadable=unreadable)
+        show(as_json, {"entries": found}, (line for each in found for line in _lines(each)), "The ledger is empty.")
 
 
 @command.command("check")

@@ -12,7 +12,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import person
 from dodo_flow.ops.team.records import as_text, write
-from dodo_flow.ops.team.scope import names_in
+from dodo_flow.ops.team.scope import names_in, of_each
 
 
 class Decided(Struct):
@@ -20,10 +20,10 @@ class Decided(Struct):
     decision: Decision
 
 
-def trail(project: Project, change: str | None = None) -> list[Decided]:
+def trail(project: Project, change: str | None = None, *, unreadable: list[str] | None = None) -> list[Decided]:
     """Oldest first."""
-    changes = (Change(project, name) for name in names_in(project, change))
-    found = (Decided(each.id, decision) for each in changes for decision in each.decisions)
+    trails = of_each(project, names_in(project, change), lambda each: (each.id, each.decisions), unreadable)
+    found = (Decided(name, decision) for name, decisions in trails for decision in decisions)
     return sorted(found, key=lambda each: each.decision.at)
 
 

@@ -7,6 +7,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import PullRequestState, labels_of
 from dodo_flow.ops.team.ledger import entries_for
 from dodo_flow.ops.team.places import Branches, Place, branch_name, places
+from dodo_flow.ops.team.scope import of_each
 from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.git import Repository
 
@@ -30,10 +31,14 @@ class Frontier(Struct):
     first_open: int | None
 
 
-def frontier(project: Project, *, track: str = "", ask_host: bool = False) -> Frontier:
+def frontier(
+    project: Project, *, track: str = "", ask_host: bool = False, unreadable: list[str] | None = None
+) -> Frontier:
     """git cannot see that a pull request was squashed or closed. `ask_host` has `gh` or `glab` say."""
     repository, branches = project.require_repository(), Branches(project)
-    listed = sorted((each for each in places(project) if each.pull_request and track in ("", each.track)), key=_number)
+    wanted = {each.id: each for each in places(project, unreadable) if each.pull_request and track in ("", each.track)}
+    needs = dict(of_each(project, wanted, lambda change: (change.id, change.dependencies), unreadable))
+    listed = sorted((wanted[name] for name in needs), key=_number)
     trunk = _trunk(repository)
     merged = {(name, commit) for name, commit in branches.within(trunk) if name != branch_name(trunk)}
     host = CodeHost(repository) if ask_host and listed else None
@@ -46,7 +51,7 @@ def frontier(project: Project, *, track: str = "", ask_host: bool = False) -> Fr
             states[place.id] = labelled
         else:
             states[place.id] = "merged" if (place.branch, place.commit) in merged else "open"
-    ordered = _bottom_first(project, listed, branches)
+    ordered = _bottom_first(listed, needs, branches)
     stack = [
         Layer(_number(each), each.id, each.branch, each.commit, states[each.id], entry.verdict)
         for each, entry in zip(ordered, entries_for(project, ordered), strict=True)
@@ -54,17 +59,16 @@ def frontier(project: Project, *, track: str = "", ask_host: bool = False) -> Fr
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
 
 
-def _bottom_first(project: Project, listed: list[Place], branches: Branches) -> list[Place]:
+def _bottom_first(listed: list[Place], needs: dict[str, list[str]], branches: Branches) -> list[Place]:
     """Each comes after the changes that it depends on, and after the branches that its own was built on."""
     ordered: list[Place] = []
     seen: set[str] = set()
 
     def add(place: Place) -> None:
         seen.add(place.id)
-        needed = Change(project, place.id).dependencies
         below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
         for other in listed:
-            if other.id not in seen and (other.id in needed or other.commit in below):
+            if other.id not in seen and (other.id in needs[place.id] or other.commit in below):
                 add(other)
         ordered.append(place)
 

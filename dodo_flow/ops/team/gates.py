@@ -17,7 +17,7 @@ from dodo_flow.ops import person
 from dodo_flow.ops.answer import answer, open_questions
 from dodo_flow.ops.team.decisions import append
 from dodo_flow.ops.team.records import as_name, as_text
-from dodo_flow.ops.team.scope import furthest, names_in
+from dodo_flow.ops.team.scope import furthest, names_in, of_each
 
 _FREE_STANDING = "gate:"
 _MAX_OPTIONS = 20
@@ -33,9 +33,9 @@ class Gate(Struct):
     answer: str = ""
 
 
-def gates(project: Project, change: str | None = None) -> list[Gate]:
-    changes = (furthest(Change(project, name)) for name in names_in(project, change))
-    return [gate for each in changes for gate in open_gates(Assessment(each))]
+def gates(project: Project, change: str | None = None, *, unreadable: list[str] | None = None) -> list[Gate]:
+    found = of_each(project, names_in(project, change), lambda each: open_gates(Assessment(furthest(each))), unreadable)
+    return [gate for own in found for gate in own]
 
 
 def open_gates(assessment: Assessment) -> list[Gate]:

@@ -65,9 +65,9 @@ class Entry(Struct):
     evidence: list[Evidence]
 
 
-def ledger(project: Project, pull_request: int | None = None) -> list[Entry]:
+def ledger(project: Project, pull_request: int | None = None, *, unreadable: list[str] | None = None) -> list[Entry]:
     """Each change's present commit, then every other commit that has evidence from outside."""
-    every, supplied = places(project), _supplied(project.require_repository())
+    every, supplied = places(project, unreadable), _supplied(project.require_repository())
     present = [each for each in every if each.commit]
     noted = dict.fromkeys((piece.pull_request, commit) for commit, pieces in supplied.items() for piece in pieces)
     others = (place for number, commit in noted for place in _at(every, number, commit) if place not in present)
@@ -77,7 +77,10 @@ def ledger(project: Project, pull_request: int | None = None) -> list[Entry]:
 
 
 def look_up(project: Project, pull_request: int, revision: str | None = None) -> Entry:
-    """With no revision, the tip of its branch. One that holds several changes is only as good as the weakest."""
+    """With no revision, the tip of its branch. One that holds several changes is only as good as the weakest.
+
+    So a change that cannot be read, which may be among them, leaves no verdict.
+    """
     every, repository = places(project), project.require_repository()
     if revision:
         wanted = _at(every, pull_request, _commit(repository, revision))
@@ -104,6 +107,7 @@ def record(project: Project, pull_request: int, revision: str, verdict: Verdict,
         at=receipts.now(),
         commit=commit,
     )
+    places(project)  # What would refuse the answer refuses before anything is recorded.
     project.local.create()
     # git reads the old note and then moves the ref, so two at once could lose one.
     with mutex.held(project.local.path / "ledger.lock"):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, LOCK
 from dodo_flow.engine.handoff_slots import Slots
 from dodo_flow.graph.change import Change
@@ -16,7 +15,7 @@ from dodo_flow.ops.team import inbox, notes, standing
 from dodo_flow.ops.team.gates import Gate, open_gates
 from dodo_flow.ops.team.ledger import entries_for
 from dodo_flow.ops.team.places import Branches, place_of
-from dodo_flow.ops.team.scope import furthest
+from dodo_flow.ops.team.scope import furthest, of_each
 from dodo_flow.ops.team.units import Unit, unit_of
 
 _SETTLED = ("decided", "answered")
@@ -69,11 +68,10 @@ def pickup(project: Project, change: str | None = None) -> Pickup:
     )
     unread = Counter(item.change for item in inbox.peek(project, change))
     managed = (name for name in project.change_ids() if LOCK in project.tree.listing(f"{CHANGES}/{name}"))
-    for name in [project.change(change).id] if change else managed:
-        try:
-            found.changes.append(_handoff(Change(project, name), branches, found, unread[name]))
-        except FlowError as error:
-            found.unreadable.append(f"{name}: {error}")
+    names = [project.change(change).id] if change else managed
+    found.changes += of_each(
+        project, names, lambda each: _handoff(each, branches, found, unread[each.id]), found.unreadable
+    )
     return found
 
 

@@ -9,6 +9,7 @@ from dodo_flow.engine.actions import shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import labels_of
+from dodo_flow.ops.team.scope import of_each
 from dodo_flow.workspace.git import Repository
 
 _ADDRESS = re.compile(r"https?://\S+/(?:pull|merge_requests)/(\d+)")
@@ -44,9 +45,9 @@ class Branches:
         return set(_listed(self._repository, f"--merged={commit}")) if self._repository and commit else set()
 
 
-def places(project: Project) -> list[Place]:
+def places(project: Project, unreadable: list[str] | None = None) -> list[Place]:
     branches = Branches(project)
-    return [place_of(Change(project, name), branches) for name in project.change_ids()]
+    return list(of_each(project, project.change_ids(), lambda change: place_of(change, branches), unreadable))
 
 
 def place_of(change: Change, branches: Branches) -> Place:

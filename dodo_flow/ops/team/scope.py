@@ -1,14 +1,33 @@
 """The changes that a team command looks at."""
 
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from dodo_flow.base.errors import FlowError
 from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run_worktree import worktree_ahead
 
+T = TypeVar("T")
+
 
 def names_in(project: Project, change: str | None) -> list[str]:
     """The named change, or else the project itself and every active one."""
     return [project.change(change).id] if change else [WHOLE_PROJECT, *project.change_ids()]
+
+
+def of_each(
+    project: Project, names: Iterable[str], read: Callable[[Change], T], unreadable: list[str] | None
+) -> Iterator[T]:
+    """Given a list for them, the changes that cannot be read are added to it with the cause, and hide no other."""
+    for name in names:
+        try:
+            yield read(Change(project, name))
+        except FlowError as error:
+            if unreadable is None:
+                raise
+            unreadable.append(f"{name}: {error}")
 
 
 def furthest(change: Change) -> Change:

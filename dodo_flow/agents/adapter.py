@@ -13,6 +13,7 @@ from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.base.process import Finished
+from dodo_flow.base.user_folders import as_moved
 
 Json = dict[str, Any]
 
@@ -100,6 +101,10 @@ class Adapter(ABC):
         """A hook of flow's, installed for the person's own assistant, keeps quiet where FLOW_ROLE is set."""
         request = self.job.request
         return {"FLOW_ROLE": request.role, _NO_FILE_MENTIONS: request.env.get(_NO_FILE_MENTIONS, "1")}
+
+    def logins(self) -> dict[Path, Path]:
+        """For each usual place of its login, where a sandbox shows it, the file that this user really has."""
+        return {Path.home() / usual: as_moved(usual) for usual in self.login_files}
 
     def phrase(self, prompt: str) -> str:
         """The prompt as this program is to be given it."""

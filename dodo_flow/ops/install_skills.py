@@ -15,7 +15,7 @@ from dodo_flow.base.layout import HANDOFFS
 from dodo_flow.base.workflow_language import WorkflowSpec
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.workflows import resolve, workflow_names
-from dodo_flow.ops.install_skills_files import ASSISTANTS, files_for, own_folder
+from dodo_flow.ops.install_skills_files import ASSISTANTS, commands_folder, files_for, own_folder
 from dodo_flow.ops.install_skills_settings import with_item
 
 _PICKUP = "flow team pickup --hook"
@@ -36,7 +36,7 @@ _STARTED_BY_IMPORT = "imported"
 
 class Placed(Struct):
     path: str
-    result: Literal["written", "unchanged", "left alone"]
+    result: Literal["written", "unchanged", "removed", "left alone"]
     why: str = ""
 
 
@@ -54,6 +54,11 @@ def install_skills(project: Project | None, assistants: Sequence[str]) -> Instal
     workflows = _workflows(project.settings.workflows if project else {})
     files = {path: text for name in chosen for path, text in files_for(name, root, workflows).items()}
     placed = [_place(path, text, root) for path, text in files.items()]
+    commands = (path for name in chosen for path in sorted(commands_folder(name, root).glob("*")))
+    for path in commands:
+        if path not in files and path.is_file() and not _is_behind_link(path, root) and _is_untouched(path):
+            path.unlink()
+            placed.append(Placed(str(path), "removed", "its workflow is gone"))
     for name in filter(_SESSION_START.__contains__, chosen):
         file, entry = _SESSION_START[name]
         placed.append(_add_hook(own_folder(name, root) / file, entry, root))
@@ -69,18 +74,26 @@ def _workflows(own: dict[str, WorkflowSpec]) -> dict[str, str]:
 
 
 def _place(path: Path, text: str, root: Path | None) -> Placed:
-    """The signature holds a hash of the text above it, so a file that a person has made theirs is known."""
-    if _leaves(path, root) or path.is_symlink():
+    if _is_behind_link(path, root):
         return Placed(str(path), "left alone", "it is behind a link")
     signed = f"{text}\n{_COMMENTS[path.suffix].format(_SIGNATURE.format(_hash(text)))}\n"
     if path.exists():
-        present = path.read_text(encoding="utf-8-sig", errors="replace")
-        if present == signed:
+        if _text_of(path) == signed:
             return Placed(str(path), "unchanged")
-        if not (found := _SIGNED.fullmatch(present)) or _hash(found[1]) != found[2]:
+        if not _is_untouched(path):
             return Placed(str(path), "left alone", "you wrote or edited it; delete it to have flow's")
     write_atomically(path, signed.encode())
     return Placed(str(path), "written")
+
+
+def _is_untouched(path: Path) -> bool:
+    """The signature holds a hash of the text above it, so a file that a person has made theirs is known."""
+    found = _SIGNED.fullmatch(_text_of(path))
+    return found is not None and _hash(found[1]) == found[2]
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def _add_hook(path: Path, entry: object, root: Path | None) -> Placed:
@@ -110,6 +123,10 @@ def _let_gemini_read_workspaces(root: Path) -> Placed:
     gap = b"\n" if present and not present.endswith(b"\n") else b""
     write_atomically(path.resolve(), present + gap + rule + b"\n")
     return Placed(str(path), "written")
+
+
+def _is_behind_link(path: Path, root: Path | None) -> bool:
+    return _leaves(path, root) or path.is_symlink()
 
 
 def _leaves(path: Path, root: Path | None) -> bool:

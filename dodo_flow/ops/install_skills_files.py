@@ -1,7 +1,6 @@
 """The skills, commands and role agents in `templates/skills/`, in the form and place that each assistant reads."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base import yaml_file
 from dodo_flow.base.files import bundled
+from dodo_flow.base.user_folders import as_moved
 from dodo_flow.documents.front_matter import front_matter, without_front_matter
 
 ASSISTANTS = ("claude", "codex", "opencode", "gemini")
@@ -24,22 +24,16 @@ def own_folder(assistant: str, root: Path | None) -> Path:
     """Where the assistant keeps its settings, for the project at `root` or else for the user."""
     if root:
         return root / f".{assistant}"
+    return as_moved(".config/opencode" if assistant == "opencode" else f".{assistant}")
 
-    def moved(variable: str, usual: Path) -> Path:
-        return Path(os.environ.get(variable) or usual)
 
-    home = Path.home()
-    return {
-        "claude": moved("CLAUDE_CONFIG_DIR", home / ".claude"),
-        "codex": moved("CODEX_HOME", home / ".codex"),
-        "opencode": moved("XDG_CONFIG_HOME", home / ".config") / "opencode",
-        "gemini": moved("GEMINI_CLI_HOME", home) / ".gemini",
-    }[assistant]
+def commands_folder(assistant: str, root: Path | None) -> Path:
+    return own_folder(assistant, root) / "commands/flow"
 
 
 def files_for(assistant: str, root: Path | None, workflows: Mapping[str, str]) -> dict[Path, str]:
     """`workflows` has the description of each that a change can have, by name."""
-    own = own_folder(assistant, root)
+    own, commands = own_folder(assistant, root), commands_folder(assistant, root)
     skills = (own if assistant == "claude" else (root or Path.home()) / ".agents") / "skills"
     parts = {
         "workflows": "\n".join(f"   - `{name}`: {about}".rstrip(": ") for name, about in workflows.items()),
@@ -66,9 +60,9 @@ def files_for(assistant: str, root: Path | None, workflows: Mapping[str, str]) -
     for page in (*starters, *_pages("commands")) if assistant != "codex" else ():
         if assistant == "gemini":
             text = _toml(description=page.description, prompt=page.body.replace("$ARGUMENTS", "{{args}}"))
-            files[own / "commands/flow" / f"{page.name}.toml"] = text
+            files[commands / f"{page.name}.toml"] = text
         else:
-            files[own / "commands/flow" / f"{page.name}.md"] = _markdown(page.body, description=page.description)
+            files[commands / f"{page.name}.md"] = _markdown(page.body, description=page.description)
     if assistant == "opencode":
         files[own / "plugins/flow-pickup.js"] = _template("opencode-plugin.js")
     return files

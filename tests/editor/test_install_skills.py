@@ -30,6 +30,16 @@ def test_users_files_and_edits_are_left_alone_and_flows_own_are_kept_current(rep
     assert "`post`: A blog post." in repository.read(".agents/skills/flow/SKILL.md")
     assert "safest" in repository.read(".claude/skills/flow/SKILL.md")
 
+    repository.write("flow.yaml", "")
+    repository.replace(".opencode/commands/flow/post.md", "A blog post", "My post")
+    repository.write(".claude/commands/flow/mine.md", "Mine.\n")
+    removed = [
+        each.path for each in install_skills(Project.open(repository.root), ALL).files if each.result == "removed"
+    ]
+    assert [Path(path).name for path in removed] == ["post.md", "post.toml"]
+    assert [path for path in repository.contents() if "/post." in str(path)] == [".opencode/commands/flow/post.md"]
+    assert repository.exists(".claude/commands/flow/mine.md")
+
 
 def test_no_skill_decides_for_the_person(repository):
     for placed in install_skills(Project.open(repository.root), ALL).files:

@@ -43,6 +43,8 @@ def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
     for each in done.files:
         if each.result == "left alone":
             say(f"Left {each.path} alone: {each.why}.")
+        elif each.result == "removed":
+            say(f"Removed {each.path}: {each.why}.")
     written = sum(each.result == "written" for each in done.files)
     names = ", ".join(done.assistants)
     if written:

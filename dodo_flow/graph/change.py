@@ -74,6 +74,12 @@ class Change:
         return self.tree.read(self.lock_path) is not None
 
     @property
+    def is_claimed_done(self) -> bool:
+        """Whether every task is ticked in a change that flow never built, and so asks nothing of."""
+        done, total = self.ticks()
+        return done == total > 0 and not self.managed
+
+    @property
     def is_whole_project(self) -> bool:
         return self.id == WHOLE_PROJECT
 

@@ -26,7 +26,6 @@ from dodo_flow.store.journal import Edit
 
 WORKFLOW = "imported"
 
-_CONTRACT = "execution-contract.md"
 _ORIGIN_KEY = "imported_from"
 _PLAN_NAMES = ("tasks.md", "tasks.json", "workflow.json", "*PLAN.md")
 _COMPANIONS = ("spec.md", "plan.md", "research.md", "data-model.md", "contracts", "proposal.md", "design.md")
@@ -180,7 +179,7 @@ def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:
     if unbound := change_files.unbound(plan):
         plan.notes.append(_left_to_the_builder([task.id for task in unbound], len(plan.tasks)))
     else:
-        texts[_CONTRACT] = change_files.contract(plan)
+        texts[CONTRACT] = change_files.contract(plan)
     if all(task.ticked for task in plan.tasks):
         plan.notes.append("Every task is ticked, so there is nothing to build. Those ticks are claimed, not proven.")
     else:

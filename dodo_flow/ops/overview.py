@@ -87,8 +87,7 @@ def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None
     from dodo_flow.graph.freshness import Assessment
 
     change = Change(project, name)
-    done, total = change.ticks()
-    if fold and not change.managed and done == total > 0:
+    if fold and change.is_claimed_done:
         return None
     status = status_of(Assessment(change))
     status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))

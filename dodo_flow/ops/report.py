@@ -43,8 +43,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
     for each in names:
         try:
             change = Change(project, each)
-            done, total = change.ticks()
-            if len(names) > 1 and not change.managed and done == total > 0:
+            if len(names) > 1 and change.is_claimed_done:
                 claimed.append(each)
                 continue
             assessment = Assessment(change)

@@ -52,7 +52,7 @@ def build_and_push(
             there, place = f"Run: flow -C {shlex.quote(str(worktree.root))}", f"a checkout of {worktree.branch}"
             clears = (
                 blocker.clears.replace(there, f"In {place}, run: flow")
-                .replace(" && ", ". Push, and then run: ")
+                .replace(" && flow run ", ". Push, and then run: flow run ")
                 .replace(str(worktree.root), place)
             )
             outcome = replace(outcome, blocker=Blocker(blocker.owner, clears))

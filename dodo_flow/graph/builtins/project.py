@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import Finding
-from dodo_flow.base.layout import ARCHIVE, SPECS, spec_files
+from dodo_flow.base.layout import ARCHIVE, SPECS, spec_files, undated
 from dodo_flow.base.tree import Checkout, Overlay
 from dodo_flow.documents.reports.citations import check_citations
 from dodo_flow.documents.reports.evolution import appended, check_coverage, check_takeaways, lasting_part
@@ -128,8 +128,7 @@ def _context(change: Change, report: Report) -> None:
 
 def _architecture(change: Change, report: Report) -> None:
     folders = _archive(change)
-    undated = [name.split("-", 3)[-1] for name in folders if name[:4].isdigit()]
-    check_architecture(report, change.tree, [*folders, *undated], _replaced(change, report) or report)
+    check_architecture(report, change.tree, [*folders, *map(undated, folders)], _replaced(change, report) or report)
 
 
 def _takeaways(change: Change, report: Report) -> None:

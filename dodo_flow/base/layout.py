@@ -25,6 +25,9 @@ BUG_REPORTS = "debugging.md"
 IMPORTED = "source"
 ABANDONED = "ABANDONED.md"
 
+RESERVED_NAMES = {"archive": "the folder of archived changes", "project": "the project-wide targets"}
+"""No new change may take one of these."""
+
 _ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml")
 
 
@@ -49,6 +52,10 @@ def is_repository(folder: Path) -> bool:
 
 def change_ids(tree: Tree) -> list[str]:
     return [name for name in tree.folders(CHANGES) if name != "archive" and not name.startswith(".")]
+
+
+def can_name_a_change(name: str) -> bool:
+    return name not in RESERVED_NAMES and bool(re.fullmatch(r"(?=.{1,200}\Z)[a-z0-9]+(-[a-z0-9]+)*", name))
 
 
 def undated(archived: str) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, suggest
+from dodo_flow.base.layout import can_name_a_change
 from dodo_flow.documents.labelled import Block, blocks, listed
 from dodo_flow.documents.task import cycles
 
 MAX_CHANGES = 50
 
-_ID = re.compile(r"(?!archive$)(?=.{1,200}$)[a-z0-9]+(-[a-z0-9]+)*")
 _TITLE = re.compile(r"(?i)[*_]*change[*_]*\s*:(.*)")
 _LABELS = ("depends on", "workflow", "request")
 
@@ -41,8 +41,8 @@ def check_changes(
         findings.append(Finding(path, change.line, message, remedy))
 
     for each in planned:
-        if not _ID.fullmatch(each.id):
-            fault(each, f"'{each.id}' cannot name a change", "Use lower-case words joined by hyphens.")
+        if not can_name_a_change(each.id):
+            fault(each, f"'{each.id}' cannot name a change", "Use other lower-case words, joined by hyphens.")
         elif each.id in others or lines[each.id] != each.line:
             fault(each, f"there is another change '{each.id}'", "Give it another name.")
         if not each.request:

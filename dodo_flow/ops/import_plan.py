@@ -10,7 +10,7 @@ from msgspec import Struct
 from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES, IMPORTED, LOCK, METADATA, REQUEST
+from dodo_flow.base.layout import ARCHIVE, CHANGES, CONTRACT, IMPORTED, LOCK, METADATA, REQUEST, can_name_a_change
 from dodo_flow.base.tree import Checkout, Overlay
 from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA
 from dodo_flow.documents.plans import change_files, conflux, task_list
@@ -60,7 +60,7 @@ class Imported(Struct):
 def import_plan(project: Project, path: Path, name: str | None = None, *, dry_run: bool = False) -> Imported:
     """With `dry_run`, the change exists only in the result."""
     source = find_plan(project, path)
-    if name is not None and (slug(name) != name or not 0 < len(name) <= 200 or name == "archive"):
+    if name is not None and not can_name_a_change(name):
         raise UsageError(f"'{name}' cannot name a change", "Use lower-case words joined by hyphens: add-due-dates")
     if existing := _in_place(project, source, name) or _imported_before(project, source, name):
         return Imported(existing)
@@ -156,7 +156,7 @@ def _with_other_id(source: PlanFile) -> str:
 
 def default_name(plan: Plan, source: PlanFile) -> str:
     choices = (plan.name, "-".join(slug(plan.title).split("-")[:6]), source.file.parent.name, "imported-plan")
-    return next(name for each in choices if (name := slug(each)[:_MAX_NAME].strip("-")) not in ("", "archive"))
+    return next(name for each in choices if can_name_a_change(name := slug(each)[:_MAX_NAME].strip("-")))
 
 
 def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:

@@ -222,7 +222,7 @@ class _Build:
         return False
 
     def _step(self, assessment: Assessment, target: Target) -> None:
-        from dodo_flow.engine import decisions, steps, user_hooks
+        from dodo_flow.engine import decisions, recipe, steps, user_hooks
 
         session, name = self._session, target.id
         self._has_worked = True
@@ -239,12 +239,17 @@ class _Build:
         if self._has_hooks and target.kind != "gate":
             about_to = Event("working", session.change, name, assessment[name].status)
             session.hook_context[name] = user_hooks.before(session.project, about_to, session.cancel)
+        self._checked_at.pop(name, None)
         head = session.repository.head() if target.kind == "check" else None
         try:
             steps.take_step(session, assessment, target, selected=set(self._selected), forced=forced)
         except DelayedError as error:
             assessment.change.notes(name).put(Delayed(str(error)), assessment.key(target))
             raise
+        except recipe.HeldError:
+            # An edit to the checkout makes failed checks look as if they had not been run.
+            self._steps[name] = self._steps_allowed(target)
+            return
         self._checked_at[name] = head
         if target.on_fail and target.on_fail.revise and assessment[name].failed:
             # The gaps are a new input, so the document and whatever it reaches may have another go.
@@ -258,7 +263,7 @@ class _Build:
 
     def _is_done(self, assessment: Assessment, name: str) -> bool:
         standing = assessment[name]
-        # Checks that ran in this build stand, even if the user has gone on editing since.
+        # Checks that passed in this build stand, even if the user has gone on editing since.
         checked_at = self._checked_at.get(name) if standing.unrun else None
         ran_just_now = checked_at is not None and checked_at == self._session.repository.head()
         return name not in self._forced and (standing.status == "fresh" or ran_just_now)

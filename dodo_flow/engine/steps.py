@@ -1,7 +1,5 @@
 """The next step for one target whose predecessors are done."""
 
-import contextlib
-
 from dodo_flow.engine import actions, gaps, gates
 from dodo_flow.engine.batches import BatchJob, open_tasks
 from dodo_flow.engine.checks import check_checkout, failures
@@ -18,25 +16,24 @@ from dodo_flow.store.lock import Receipt
 
 
 def take_step(session: Session, assessment: Assessment, target: Target, *, selected: set[str], forced: bool) -> None:
-    """It may return with the target still not fresh: its standing then says what it waits for."""
-    with contextlib.suppress(HeldError):
-        if target.kind == "gate":
-            if assessment.receipt(target) and (earlier := gates.earlier_approval(assessment, target)):
-                gates.restore(session, assessment, target, earlier)
-        elif target.kind == "check" or (target.task and target.task.kind == "check"):
-            _check(session, assessment, target, forced=forced)
-        elif target.kind == "task":
-            _task_job(session, assessment, target, selected).build(forced=forced)
-        elif target.on_fail and target.on_fail.revise and assessment[target.id].failed:
-            gaps.send_back(session, assessment, target, target.on_fail.revise)
-        elif target.kind == "verdict" and assessment[target.id].failed:
-            faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
-            MendJob(session, assessment, target, faults).build(forced=forced)
-        elif target.kind == "action":
-            actions.act(session, assessment, target, selected)
-        else:
-            job = VerdictJob if target.kind == "verdict" else DocumentJob
-            job(session, assessment, target).build(forced=forced)
+    """It may return, or raise `HeldError`, with the target not fresh: its standing then says what it waits for."""
+    if target.kind == "gate":
+        if assessment.receipt(target) and (earlier := gates.earlier_approval(assessment, target)):
+            gates.restore(session, assessment, target, earlier)
+    elif target.kind == "check" or (target.task and target.task.kind == "check"):
+        _check(session, assessment, target, forced=forced)
+    elif target.kind == "task":
+        _task_job(session, assessment, target, selected).build(forced=forced)
+    elif target.on_fail and target.on_fail.revise and assessment[target.id].failed:
+        gaps.send_back(session, assessment, target, target.on_fail.revise)
+    elif target.kind == "verdict" and assessment[target.id].failed:
+        faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
+        MendJob(session, assessment, target, faults).build(forced=forced)
+    elif target.kind == "action":
+        actions.act(session, assessment, target, selected)
+    else:
+        job = VerdictJob if target.kind == "verdict" else DocumentJob
+        job(session, assessment, target).build(forced=forced)
 
 
 def _task_job(session: Session, assessment: Assessment, target: Target, selected: set[str]) -> TaskJob:
@@ -54,7 +51,11 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
     failed = failures(run)
     if failed and (target.task or not target.spec.optional):
         session.emit("note", target.id, failed[0].partition("\n")[0])
-        session.emit("state", "", session.assess().state)
+        now = session.assess()
+        session.emit("state", "", now.state)
+        # An edit to the code has the checks run again, but does not answer what was asked about their failure.
+        if now[target.id].question and not forced:
+            raise HeldError
         MendJob(session, assessment, target, failed).build(forced=forced)
     elif target.task:
         record_without_code(session, assessment, target, "checks")

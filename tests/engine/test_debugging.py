@@ -29,6 +29,18 @@ def test_broken_code_is_debugged_and_then_reviewed_again(closed):
     assert closed.git("status", "--porcelain") == ""
 
 
+def test_an_edit_beside_failed_checks_neither_passes_them_nor_buys_the_question_again(closed):
+    break_the_code(closed)
+    closed.script("""
+        write(CHECKOUT / "notes.txt", "The person goes on typing.")
+        print(json.dumps({"status": "question", "question": "Is 9 intended?"}))
+        done = True
+    """)
+    closed.flow("build", exit=1)
+    assert "Is 9 intended?" in closed.flow("build", exit=3).output
+    assert closed.calls() == ["checks/fix"]
+
+
 def test_the_investigator_may_not_alter_a_test(closed):
     break_the_code(closed)
     closed.script("write('tests/one.sh', 'true'); done = True")

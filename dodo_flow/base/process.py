@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
@@ -38,6 +39,9 @@ _GIT_LOCATION_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
+_NEVER_STARTED = -signal.SIGINT
+"""Ctrl-C reaches a child only in the instant before it has a session of its own."""
+_MOST_STARTS = 50
 _POLL_SECONDS = 0.1
 _LAST_CHANCE_SECONDS = 0.25
 
@@ -63,11 +67,17 @@ def capture(
     `terminal` is for a program that may have to ask for a passphrase.
     """
     try:
-        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal)
+        for _ in range(_MOST_STARTS):
+            done = subprocess.run(
+                argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal
+            )
+            if terminal or done.returncode != _NEVER_STARTED:
+                break
     except FileNotFoundError as error:
         if error.filename != argv[0]:
             raise
         raise UsageError(f"'{argv[0]}' is not installed", "Install it, or put it on PATH.") from None
+    return done
 
 
 def supervise(
@@ -123,6 +133,8 @@ def supervise(
             ours.close()
             guardian.wait()
             tail.follow(to_the_end=True)
+        if guardian.returncode == _NEVER_STARTED:
+            raise CancelledError
         return Finished(guardian.returncode, _read(stdout), _read(stderr), time.monotonic() - started, overrun)
 
 

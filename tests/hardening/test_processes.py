@@ -1,5 +1,7 @@
 import os
 import resource
+import subprocess
+import sys
 from threading import Event
 
 import pytest
@@ -20,3 +22,24 @@ def test_a_child_can_be_run_while_many_files_are_open(tmp_path):
             os.close(descriptor)
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
     assert (done.exit_code, done.stdout) == (3, "hi\n")
+
+
+def test_ctrl_c_in_the_instant_that_a_child_starts_is_not_taken_for_its_failure(tmp_path):
+    script = """
+import os, signal, threading, time
+from dodo_flow.base import errors, process
+def press():
+    while True:
+        os.killpg(0, signal.SIGINT)
+        time.sleep(0.0002)
+signal.signal(signal.SIGINT, lambda *_: None)
+threading.Thread(target=press, daemon=True).start()
+print({process.capture(["true"], cwd=".", env=os.environ).returncode for _ in range(30)})
+for _ in range(10):
+    try:
+        assert not process.supervise(["true"], cwd=".", env=os.environ, timeout=9, cancel=threading.Event()).exit_code
+    except errors.CancelledError:
+        pass
+"""
+    done = subprocess.run([sys.executable, "-c", script], start_new_session=True, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("{0}\n", "")

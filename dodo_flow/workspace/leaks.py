@@ -1,10 +1,12 @@
-"""Ways in which a check in a workspace would run the user's checkout, and so pass code that is broken."""
+"""Ways in which a check in a workspace would run other code than the workspace's, and so pass code that is broken."""
 
+import json
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.workspace.workspace import Workspace
@@ -34,6 +36,21 @@ def refuse_leaks(workspace: Workspace) -> None:
             raise UsageError(
                 f"The editable install {marker} leads to {place}, so checks would test your checkout", _OWN_ENVIRONMENT
             )
+    if installed := next(_installed_copies(workspace), None):
+        raise UsageError(
+            f"Set-up installed a copy of the project ({installed.name}), so checks would not see edits to the code",
+            "In workspace.setup in flow.yaml, install it as editable: pip install -e .",
+        )
+
+
+def _installed_copies(workspace: Workspace) -> Iterator[Path]:
+    """Installers record where a package came from, and whether it is editable. See PEP 610."""
+    for provided in workspace.provisioned:
+        for file in provided.glob("lib/python*/*-packages/*.dist-info/direct_url.json"):
+            origin = json.loads(file.read_bytes())
+            is_project = Path(unquote(origin["url"]).removeprefix("file://")) == workspace.root
+            if is_project and not origin.get("dir_info", {}).get("editable"):
+                yield file.parent
 
 
 def _package_links(workspace: Workspace) -> Iterator[Path]:

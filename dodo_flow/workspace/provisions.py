@@ -63,6 +63,8 @@ class _Record(Struct):
     """What the copies were made from, in the user's checkout."""
     made: set[bytes] = set()
     """The links, and what set-up added, changed or removed."""
+    beside: set[str] = set()
+    """The names that set-up left in the folder above the workspace."""
 
 
 class Provisioner:
@@ -123,6 +125,9 @@ class Provisioner:
     def restore(self) -> None:
         """Make the provided paths hold just what was provided, and any other submodule nothing."""
         record = self._record
+        # Node and pytest, among others, look in the folders above a project.
+        for stray in {*os.listdir(self._top.parent)} - {self._top.name, *record.beside}:
+            inventory.remove(self._top.parent / stray)
         held, tracked = self._survey()
         outdated = inventory.differing(record.originals, self._originals) - record.made
         wanted = record.provided | dict.fromkeys(outdated, _NOT_IN_PLACE)
@@ -185,6 +190,7 @@ class Provisioner:
             inventory.remove(self._spare / os.fsdecode(link))
         inventory.copy(changed & after.keys(), self._top, self._spare)
         record.made |= changed
+        record.beside = {*os.listdir(self._top.parent)}
         record.provided = {name: stamp for name, stamp in record.provided.items() if name not in changed} | after
 
     def _untracked(self) -> list[str]:

@@ -137,3 +137,21 @@ def test_a_set_up_that_replaces_a_link_leaves_the_users_folder_alone(repository)
         with loaded(repository, link=["deps"], setup="rm deps; mkdir deps; echo made > deps/lib") as workspace:
             assert shell(workspace, "cat deps/lib; rm -r deps") == "made\n"
     assert repository.read("deps/lib") == "mine\n"
+
+
+def test_a_set_up_that_installs_a_copy_of_the_project_is_refused(repository):
+    def installing(details):
+        folder = ".venv/lib/python3.11/site-packages/calc-1.dist-info"
+        origin = f"""{{"url": "file://%s", "dir_info": {details}}}"""
+        return loaded(repository, setup=f"mkdir -p {folder}; printf '{origin}' $PWD > {folder}/direct_url.json")
+
+    with installing('{"editable": true}') as workspace:
+        refuse_leaks(workspace)
+    with installing("{}") as workspace, pytest.raises(FlowError, match=r"a copy of the project \(calc-1"):
+        refuse_leaks(workspace)
+
+
+def test_beside_a_workspace_only_what_set_up_put_there_lasts(repository):
+    for _ in range(2):
+        with loaded(repository, setup="mkdir ../target") as workspace:
+            assert shell(workspace, "ls ..; mkdir ../node_modules").split() == ["project", "target"]

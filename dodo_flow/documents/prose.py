@@ -15,6 +15,7 @@ VerificationStatus = Literal["passed", "gaps_found", "human_needed"]
 
 PLACEHOLDER = "FLOW-FILL("
 MIN_WHY, MAX_WHY = 50, 1000
+_UNFILLED = r"(?:(?<!`)FLOW-FILL\(|FLOW-FILL\((?=\w))[^)]{0,100}\)?"
 
 # sFlow asks for Architecture and Constraints, and OpenSpec for Context, Goals and Decisions. Either will do.
 _DESIGN_PARTS = {
@@ -100,13 +101,13 @@ def open_questions(text: str) -> list[tuple[int, str]]:
 
 
 def unfilled(path: str, text: str) -> list[Finding]:
-    """The template's placeholders that are still there. One that is quoted in backticks is only a mention."""
+    """The template's placeholders that are still there. An empty one in backticks is only a mention."""
     if PLACEHOLDER not in text:
         return []
     return [
         Finding(path, number, f"the placeholder {found[0]} is not filled in", "Replace it, or delete that part.")
         for number, line in enumerate(text.split("\n"), 1)
-        if (found := re.search(rf"(?<!`){re.escape(PLACEHOLDER)}[^)]{{0,100}}\)?", line))
+        if (found := re.search(_UNFILLED, line))
     ]
 
 

@@ -102,3 +102,4 @@ def test_only_the_templates_own_placeholders_are_unfilled():
     (finding,) = prose.unfilled("d.md", text)
     assert (finding.line, finding.level) == (3, "ERROR")
     assert "FLOW-FILL(a risk)" in finding.message
+    assert prose.unfilled("PLAN.md", "- **Files**: `FLOW-FILL(source path)`\n")

@@ -101,6 +101,7 @@ def test_an_archived_plan_is_not_paid_for_again(folder):
     [
         (PLAN, None, "exists already"),
         (PLAN, "../out", "cannot name a change"),
+        (PLAN, "project", "cannot name a change"),
         ("absent.md", None, "There is no file"),
         ("openspec", None, "holds no plans"),
     ],

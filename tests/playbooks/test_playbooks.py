@@ -143,6 +143,7 @@ def test_orchestrate_creates_approved_changes_once_and_leaves_them_to_their_owne
     ("old", "new", "expected"),
     [
         ("Change: store", "Change: ../store", "cannot name a change"),
+        ("Change: search", "Change: project", "cannot name a change"),
         ("Change: search", "Change: shipped", "there is another change 'shipped'"),
         ("`store`", "stor", "there is no change 'stor'"),
         ("`store`", "search", "wait for each other"),

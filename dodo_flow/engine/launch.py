@@ -49,7 +49,8 @@ def launch(
         settings=settings,
         top=place.top,
         cwd=request.cwd,
-        readable=[*place.readable, job.scratch, *_own_files(adapter)],
+        readable=[*place.readable, job.scratch, *_named_files(job)],
+        logins=adapter.logins(),
         network=True,
         writable=bool(request.outputs),
         variables=[*own, *adapter.login_variables],
@@ -72,10 +73,9 @@ def launch(
     return finished
 
 
-def _own_files(adapter: Adapter) -> list[Path]:
-    """The agent's login, and the files that its command names, such as a script outside the project."""
-    named = (Path(argument) for argument in adapter.job.agent.run[1:] if os.path.isabs(argument))
-    return [*(Path.home() / file for file in adapter.login_files), *filter(os.path.isfile, named)]
+def _named_files(job: Job) -> list[Path]:
+    """Those that the agent's command names, such as a script outside the project."""
+    return [Path(argument) for argument in job.agent.run[1:] if os.path.isabs(argument) and os.path.isfile(argument)]
 
 
 def _private_home(homes: Path, job: Job) -> Path:

@@ -3,7 +3,7 @@
 import re
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST
+from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST, RESERVED_NAMES, can_name_a_change
 from dodo_flow.engine.landing import write_files
 from dodo_flow.engine.new_changes import starting_files
 from dodo_flow.graph.change import Change
@@ -12,17 +12,13 @@ from dodo_flow.graph.workflows import resolve, workflow_names
 from dodo_flow.store import lock
 from dodo_flow.store.journal import Edit
 
-_ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
-_MAX_ID_LENGTH = 200
-_RESERVED = {"archive": "the folder of archived changes", "project": "the project-wide targets"}
-
 
 def new_change(project: Project, name: str, request: str, workflow: str | None) -> Change:
-    if name in _RESERVED:
-        raise UsageError(f"'{name}' cannot name a change, as it names {_RESERVED[name]}", "Choose another.")
-    if not _ID.fullmatch(name) or len(name) > _MAX_ID_LENGTH:
+    if name in RESERVED_NAMES:
+        raise UsageError(f"'{name}' cannot name a change, as it names {RESERVED_NAMES[name]}", "Choose another.")
+    if not can_name_a_change(name):
         usable = "-".join(re.findall(r"[a-z0-9]+", name.lower())[:5])[:60].strip("-")
-        example = usable if usable and usable not in _RESERVED else "add-due-dates"
+        example = usable if can_name_a_change(usable) else "add-due-dates"
         raise UsageError(f"'{name}' cannot name a change", f"Use lower-case words joined by hyphens: {example}")
     folder = f"{CHANGES}/{name}"
     existing = {file: project.tree.read(f"{folder}/{file}") for file in (METADATA, REQUEST, LOCK)}

@@ -1,6 +1,7 @@
 """What is particular to one agent program: its command line, and the meaning of its events."""
 
 import re
+import signal
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
@@ -136,6 +137,7 @@ class Adapter(ABC):
 
     def conclude(self, finished: Finished) -> None:
         """Settle the outcome of a program that ended by itself."""
+        self.turn.killed = finished.exit_code - 128 in (signal.SIGKILL, signal.SIGTERM)
         if self.turn.outcome is None and finished.exit_code:
             self.fail(last_words(finished))
         elif self.turn.outcome is None:

@@ -85,7 +85,9 @@ class Turn(Struct, kw_only=True):
     usd: float | None = None
     retry_after: float | None = None
     """The seconds until the provider says that it will answer again."""
+    killed: bool = False
 
     @property
     def worked(self) -> bool:
-        return bool(self.usage or self.used_tools or self.text)
+        """One that was killed may have: OpenCode tells of a step's tools and tokens only when they are done."""
+        return bool(self.usage or self.used_tools or self.text or self.killed)

@@ -236,3 +236,8 @@ def test_an_acp_agent_is_granted_only_what_its_role_needs(call, allowed):
 @pytest.mark.parametrize("use", ["claude", "acp", "command"])
 def test_whatever_may_be_claude_is_told_not_to_attach_the_files_that_a_prompt_names(use):
     assert adapter_for(use).environment()["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] == "1"
+
+
+def test_an_agent_that_was_killed_is_not_taken_for_one_that_could_not_start():
+    assert read("opencode", [{"type": "step_start"}], exit_code=137).worked
+    assert not read("opencode", [], exit_code=1).worked

@@ -9,7 +9,7 @@ demo: .venv/runnable
 test: .venv/installed
 	$(BIN)/pytest -q -n auto -m "not slow"
 
-test-long: .venv/installed .tools/prettier
+test-long: .venv/installed .tools/prettier web
 	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
 	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" $(BIN)/pytest -q -n 2 -m slow
 	$(BIN)/pytest -q tests_long

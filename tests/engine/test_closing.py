@@ -187,3 +187,10 @@ def test_a_users_dodo_lists_and_runs_the_same_targets(approved):
     doit("run")
     assert approved.status()["complete"]
     assert all(line.startswith("-- ") for line in doit("run").splitlines())
+
+
+def test_a_build_that_could_not_run_the_checks_does_not_say_complete(closed):
+    closed.configure(workspace={"setup": "exit 1"})
+    said = closed.flow("build", exit=1).output
+    assert "demo is not proven on this code" in said
+    assert "complete" not in said

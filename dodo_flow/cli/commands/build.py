@@ -129,8 +129,15 @@ def _summarise(outcome: Outcome, named: tuple[str, ...]) -> None:
     for note in (*(f"{name} is {assessment[name].reasons[0]}" for name in skipped), *notes_on(assessment)):
         say(f"Note: {note}.")
     if not assessment.change.is_whole_project:
-        state = "complete" if assessment.complete else assessment.state
-        say(f"{assessment.change.id} is {state}. {_fix_for(outcome) or next_step(assessment)}")
+        # Checks that have not run here leave a change complete, but not when this build tried to run them.
+        is_unproven = assessment.complete and outcome.exit != Exit.OK and _has_unrun_checks(assessment)
+        state = "not proven on this code" if is_unproven else "complete" if assessment.complete else assessment.state
+        step = f"Run: {assessment.command('build')}" if is_unproven else next_step(assessment)
+        say(f"{assessment.change.id} is {state}. {_fix_for(outcome) or step}")
+
+
+def _has_unrun_checks(assessment: Assessment) -> bool:
+    return any(assessment[name].unrun for name in assessment.targets)
 
 
 def _fix_for(outcome: Outcome) -> str:

@@ -13,7 +13,11 @@ from dodo_flow.cli.main import flow
 from tests.support.project import SOURCE
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md")), *sorted(SOURCE.glob("examples/*/README.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(SOURCE)))
+SKILLS = sorted(SOURCE.glob("templates/skills/**/*.md"))
+
+
+def each_of(files):
+    return pytest.mark.parametrize("page", files, ids=lambda page: str(page.relative_to(SOURCE)))
 
 
 def prose(page):
@@ -35,7 +39,7 @@ def test_the_references_are_as_make_docs_writes_them():
         assert (SOURCE / "docs" / name).read_text() == text, "Run: make docs"
 
 
-@each_page
+@each_of(PAGES)
 def test_links_lead_to_a_file_and_a_heading(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", prose(page))):
         target = page.parent / path if path else page
@@ -43,7 +47,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@each_page
+@each_of(PAGES + SKILLS)
 def test_commands_in_prose_exist_and_have_the_options_shown(page):
     for span in re.findall(r"`([^`]*)`", prose(page)):
         if not span.startswith("flow "):

@@ -14,6 +14,11 @@ import click
 _PATIENCE = 180
 
 
+def _heed_ctrl_c():
+    """Tests that were started in the background inherit it as ignored, which no reader's shell does."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, command, folder):
         self._command, self._received = command, b""
@@ -21,7 +26,7 @@ class Terminal:
         termios.tcsetwinsize(device, (40, 120))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
         argv = ["bash", "-o", "pipefail", "-c", command]
-        self._shell = subprocess.Popen(argv, cwd=folder, start_new_session=True, **streams)
+        self._shell = subprocess.Popen(argv, cwd=folder, start_new_session=True, preexec_fn=_heed_ctrl_c, **streams)
         os.close(device)
 
     @property

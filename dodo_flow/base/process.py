@@ -17,9 +17,6 @@ from msgspec import Struct
 from dodo_flow.base.errors import CancelledError, UsageError
 
 MAX_OUTPUT_BYTES = 64 * 1024 * 1024
-SIGNAL_CHECK_SECONDS = 0.25
-"""The longest that an idle main thread may sleep. Only it runs a signal's handler, and a signal that comes just as
-it falls asleep, or to another thread, does not wake it."""
 
 Overrun = Literal["timeout", "silence", "output", "stopped"]
 

@@ -1,5 +1,6 @@
 """Showing a build as it runs: plain lines, and on a terminal also a live list of what is under way."""
 
+import itertools
 import os
 import signal
 import sys
@@ -101,12 +102,22 @@ def progress(*, as_json: bool = False) -> Iterator[Listener]:
 def cancelled_by_signals() -> threading.Event:
     """Ctrl-C asks the build to stop, which lets a landing finish. A second one ends flow at once, as a crash would."""
     cancel = threading.Event()
+    heard = itertools.count()
 
     def on_signal(number: int, frame: FrameType | None) -> None:
-        if cancel.is_set():
+        if next(heard):
             os._exit(Exit.INTERRUPTED)
         cancel.set()
 
+    def relay() -> None:
+        """Only the main thread runs a handler, and a signal that comes just as it falls asleep does not wake it."""
+        os.read(wakeups, 1)
+        cancel.set()
+
+    wakeups, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
+    threading.Thread(target=relay, daemon=True).start()
     return cancel

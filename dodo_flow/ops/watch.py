@@ -1,7 +1,5 @@
 """`flow watch`: one loop that sleeps until a file changes, a person speaks, a build ends or a build is due."""
 
-import contextlib
-import math
 import queue
 import time
 from collections.abc import Callable
@@ -11,7 +9,6 @@ from dodo_flow.agents.choice import named
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
 from dodo_flow.base.layout import CHANGES, LOCK
-from dodo_flow.base.process import SIGNAL_CHECK_SECONDS
 from dodo_flow.base.user_folders import outside_settings_files
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.check_changes import refuse_unknown
@@ -74,13 +71,10 @@ class Watcher:
 
     def _next_messages(self) -> set[str | _Signal]:
         due = self._first_due()
-        deadline = due[0] if due else math.inf
-        while True:
-            with contextlib.suppress(queue.Empty):
-                first = self._inbox.get(timeout=max(min(deadline - time.monotonic(), SIGNAL_CHECK_SECONDS), 0))
-                break
-            if time.monotonic() >= deadline:
-                return set()
+        try:
+            first = self._inbox.get(timeout=max(due[0] - time.monotonic(), 0) if due else None)
+        except queue.Empty:
+            return set()
         if isinstance(first, str):
             time.sleep(_SAVE_SECONDS)
         return {first, *(self._inbox.get() for _ in range(self._inbox.qsize()))}

@@ -43,3 +43,14 @@ for _ in range(10):
 """
     done = subprocess.run([sys.executable, "-c", script], start_new_session=True, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("{0}\n", "")
+
+
+def test_a_signal_that_another_thread_receives_wakes_a_sleeping_command():
+    program = """
+import signal, threading
+from dodo_flow.cli.progress import cancelled_by_signals
+cancel = cancelled_by_signals()
+threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+cancel.wait()
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=30).returncode == 0

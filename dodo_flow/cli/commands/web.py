@@ -25,7 +25,6 @@ def command(port: int, no_browser: bool) -> None:
     """
     import webbrowser
 
-    from dodo_flow.base.process import SIGNAL_CHECK_SECONDS
     from dodo_flow.cli.progress import cancelled_by_signals
     from dodo_flow.graph.project import Project
     from dodo_flow.ops.client import Client
@@ -60,5 +59,4 @@ def command(port: int, no_browser: bool) -> None:
             threading.Thread(target=await_the_end_of, args=[client], daemon=True).start()
         # Short commands put off collecting garbage. This one may run for days.
         gc.set_threshold(_GC_THRESHOLD)
-        while not ended.wait(SIGNAL_CHECK_SECONDS):
-            pass
+        ended.wait()

@@ -11,7 +11,6 @@ from dodo_flow.base import mutex
 from dodo_flow.base.errors import CancelledError, FlowError
 from dodo_flow.graph.project import Project
 from dodo_flow.store.journal import Commit, Edit, Journal, Move, Plan, content_of
-from dodo_flow.workspace.index import Index
 
 Rewrite = Callable[[bytes | None], bytes | None]
 """From a file's content to its next, where None is no file. One rewrite can serve HEAD, index and checkout."""
@@ -113,6 +112,8 @@ def carry_out(project: Project, journal: Journal, plan: Plan) -> None:
 
 def _update_index(project: Project, commit: Commit) -> bool:
     """False if the branch never moved to the commit, or has since moved away from what it changed."""
+    from dodo_flow.workspace.index import Index
+
     repository = project.require_repository()
     if (head := repository.head()) != commit.id:
         is_landed = repository.git.maybe("merge-base", "--is-ancestor", commit.id, head) is not None

@@ -8,11 +8,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from dodo_flow.base import yaml_file
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.files import decode
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.base.yaml_file import YamlFile
 
 VERSION = 1
 
@@ -57,6 +55,9 @@ class NewerLockError(UnreadableError):
 @lru_cache(maxsize=16)
 def parse(path: str, data: bytes) -> Receipts:
     """The receipts, shared between callers, so not to be changed. A damaged lock is refused."""
+    # The notes hold receipts too, and whatever only opens the local folder need not wait for the YAML parser.
+    from dodo_flow.base.yaml_file import YamlFile
+
     text = decode(path, data)
     refuse_newer(path, text)
     if marker := _MARKER.search(text):
@@ -80,7 +81,9 @@ def render(receipts: Receipts) -> bytes:
 @lru_cache(maxsize=4096)
 def _block(name: str, receipt: bytes) -> str:
     """A build writes the lock for each task that it lands, and all other blocks are as they were."""
-    return yaml_file.dump({"targets": {name: msgspec.json.decode(receipt)}}, sort_keys=True).removeprefix("targets:\n")
+    from dodo_flow.base.yaml_file import dump
+
+    return dump({"targets": {name: msgspec.json.decode(receipt)}}, sort_keys=True).removeprefix("targets:\n")
 
 
 def refuse_newer(path: str, text: str) -> None:
@@ -93,6 +96,8 @@ def refuse_newer(path: str, text: str) -> None:
 
 def salvage(text: str) -> Iterator[tuple[str, Receipt]]:
     """Every readable entry of a damaged lock, from both sides of any merge conflict."""
+    from dodo_flow.base.yaml_file import YamlFile
+
     for side in _sides(text):
         for block in re.findall(r"^  \S.*\n(?:   .*\n)*", side, re.MULTILINE):
             try:

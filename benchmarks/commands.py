@@ -96,7 +96,10 @@ def cells(theirs: float, *ours: float) -> list[str]:
 
 
 def compare_reading(ours: list[str], theirs: list[str], tree: Path, home: Path) -> list[str]:
-    edited = min(tree.glob("openspec/changes/*/specs/*/spec.md"))
+    # Of a change with open tasks if there is one, since `status` does not assess the others.
+    unfinished = {each.parent for each in tree.glob("openspec/changes/*/tasks.md") if b"- [ ]" in each.read_bytes()}
+    deltas = tree.glob("openspec/changes/*/specs/*/spec.md")
+    edited = min(deltas, key=lambda delta: (delta.parents[2] not in unfinished, delta))
 
     def forget() -> None:
         shutil.rmtree(home / ".cache", ignore_errors=True)

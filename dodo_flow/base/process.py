@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from subprocess import PIPE
 from threading import Event
 from typing import IO, Literal
 
@@ -41,7 +42,6 @@ _GIT_LOCATION_VARIABLES = frozenset(
 )
 _NEVER_STARTED = -signal.SIGINT
 """Ctrl-C reaches a child only in the instant before it has a session of its own."""
-_MOST_STARTS = 50
 _POLL_SECONDS = 0.1
 _LAST_CHANCE_SECONDS = 0.25
 
@@ -66,18 +66,21 @@ def capture(
     It gets a session of its own, so that Ctrl-C cannot stop it halfway and leave its lock files behind.
     `terminal` is for a program that may have to ask for a passphrase.
     """
+    # Until it has that session, it would share a Ctrl-C with flow. It inherits this mask, and so never hears one.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [] if terminal else [signal.SIGINT])
     try:
-        for _ in range(_MOST_STARTS):
-            done = subprocess.run(
-                argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=not terminal
-            )
-            if terminal or done.returncode != _NEVER_STARTED:
-                break
+        child = subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=not terminal
+        )
     except FileNotFoundError as error:
         if error.filename != argv[0]:
             raise
         raise UsageError(f"'{argv[0]}' is not installed", "Install it, or put it on PATH.") from None
-    return done
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with child:
+        stdout, stderr = child.communicate(stdin)
+    return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
 
 def supervise(

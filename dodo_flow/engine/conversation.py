@@ -24,10 +24,6 @@ _LONGEST_PAUSE_SECONDS = 120.0
 _REFUSALS = {"rate_limit": "is rate limited", "overload": "is overloaded or out of reach"}
 
 
-class CommandCrashedError(AgentFailedError):
-    pass
-
-
 class Pauses:
     """When each agent may be called again. Parallel targets share it, so only one has to find out."""
 
@@ -143,8 +139,7 @@ class Conversation:
                 fix = "Split the work, give it fewer inputs, or choose a model with a larger context."
                 raise AgentFailedError(f"The work does not fit the context of {label} ({detail})", fix)
             case _:
-                kind = CommandCrashedError if turn.outcome == "crash" and not adapter.converses else AgentFailedError
-                raise kind(f"{label} failed: {detail}", "See `flow log --last`.")
+                raise AgentFailedError(f"{label} failed: {detail}", "See `flow log --last`.")
 
     def _next_agent(self) -> Agent:
         """The first agent that is not paused, after a wait if they all are."""

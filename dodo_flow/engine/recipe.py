@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
@@ -22,7 +21,6 @@ from dodo_flow.base.files import is_utf8
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
-from dodo_flow.engine.conversation import CommandCrashedError
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.session import Session
@@ -164,9 +162,6 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.head_start())
-    # Whoever builds again may have mended the agent. A watcher builds again on every save.
-    if attempts.used_up and not job.session.watching:
-        attempts = attempts.less_crashes()
     is_news = not attempts.used_up
     while True:
         if not attempts.made or attempts.made[-1].problems:
@@ -220,8 +215,6 @@ def _stop_if_used_up(job: Job[Result], attempts: Attempts, *, is_news: bool) -> 
         job.notes.put(attempts, job.key)
         why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
         retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.answers_for.id)}"
-        if made[-1].crashed:
-            retry = f"Mend the agent, then run: {job.assessment.command('build', job.answers_for.id)}"
         why += "" if is_news else " in an earlier build, so it was not called again"
         said = [f"It said: {words}"] if not _patch(job, made[-1]) and (words := _last_words(made[-1])) else []
         raise UsedUpError(
@@ -291,8 +284,7 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         reply = job.ask(request, workspace)
     except AgentFailedError as error:
         _stop_if_disk_is_full(workspace)
-        failed = collect(job, workspace, start.tree, "", str(error))
-        return replace(failed, crashed=isinstance(error, CommandCrashedError))
+        return collect(job, workspace, start.tree, "", str(error))
     return collect(job, workspace, start.tree, reply)
 
 

@@ -44,8 +44,6 @@ def add_holds(assessment: "Assessment", target: Target, standing: Standing) -> N
         if tried and tried.used_up:
             standing.reasons.append(f"its attempts are used up: {tried.made[-1].problems[0].splitlines()[0]}")
             standing.next = f"Change its inputs, or try again: {try_again}"
-            if tried.made[-1].crashed:
-                standing.next = f"Mend the agent, then run: {command('build', target.id)}"
             if is_mended and len(tried.made) >= assessment.change.project.settings.limits.attempts:
                 ask_after_failed_fixes(assessment, target, standing)
 

@@ -109,7 +109,7 @@ def _step(assessment: Assessment, target: Target, options: Options, *, forced: b
         return step("runs commands" + (", and has any failure mended" if mending else ""), 0, mending)
     if is_manual(target.role) and not built_before:
         return step("waits for a person, as the agent is manual")
-    if not forced and (tried := notes.get(Attempts, assessment.work_key(target))) and tried.less_crashes().used_up:
+    if not forced and (tried := notes.get(Attempts, assessment.work_key(target))) and tried.used_up:
         return step("stops, as its attempts are used up")
     is_reviewed = bool(
         target.task

@@ -35,17 +35,11 @@ class Attempt(Struct):
     patch: str
     reply: str
     problems: list[str] = []
-    crashed: bool = False
-    """A `command` agent exited with an error. Its owner can mend that without changing any input."""
 
 
 class Attempts(Struct):
     made: list[Attempt] = []
     used_up: bool = False
-
-    def less_crashes(self) -> "Attempts":
-        """Without the crashes that they ended in."""
-        return Attempts(self.made[:-1]).less_crashes() if self.made and self.made[-1].crashed else self
 
 
 class Candidate(Struct):

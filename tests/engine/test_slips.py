@@ -98,11 +98,12 @@ def test_a_note_below_the_evidence_outlives_the_loss_of_the_closing_marker():
     assert b"My note" in with_evidence(report, "new")
 
 
-def test_a_command_that_crashed_is_called_again_once_it_is_mended_and_other_work_is_kept(approved):
-    approved.script("if role == 'code-reviewer': sys.exit('a typo')")
-    said = approved.flow("build", "task:1.1", exit=1).stderr
-    assert "Mend the agent, then run: flow build task:1.1" in said
-    assert approved.calls() == ["task:1.1", "task:1.1/review", "task:1.1/review"]
+def test_a_command_that_crashed_is_called_again_only_when_that_is_asked_for(approved):
+    approved.script("sys.exit('a typo')")
+    approved.flow("build", "task:1.1", exit=1)
+    assert approved.calls()
     approved.script()
-    approved.flow("build", "task:1.1")
-    assert approved.calls() == ["task:1.1/review"]
+    assert "flow build -B task:1.1" in approved.flow("build", "task:1.1", exit=1).stderr
+    assert approved.calls() == []
+    approved.flow("build", "-B", "task:1.1")
+    assert approved.calls() == ["task:1.1", "task:1.1/review"]

@@ -1,7 +1,6 @@
 """Reading and ticking a list of tasks written as checkboxes."""
 
 import re
-import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import Finding, Level
 from dodo_flow.base.files import decode
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.documents.markdown import LIST_MARKER, RULE, hide, outline
+from dodo_flow.documents.markdown import LIST_MARKER, RULE, dedented, hide, outline
 
 # A box that is followed by `(` or `[` is a link, unless it is blank or the `[x]` of `[x][P]`.
 # Longer marks are sifted by `_is_task`.
@@ -75,7 +74,7 @@ def read_checklist(text: str) -> list[Item]:
     derived: Counter[str] = Counter()
     for draft in _drafts(text):
         label, first = _split_label(draft.lines[0].strip())
-        body = "\n".join([first, textwrap.dedent("\n".join(draft.lines[1:]))]).strip()
+        body = "\n".join([first, dedented("\n".join(draft.lines[1:]))]).strip()
         if label and label not in labels:
             labels.add(name := label)
         else:

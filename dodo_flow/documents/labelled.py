@@ -1,12 +1,11 @@
 """Headed blocks of `- **Label**: value` items, in which plans list their tasks and changes."""
 
 import re
-import textwrap
 from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
-from dodo_flow.documents.markdown import LIST_MARKER, RULE, Outline, outline
+from dodo_flow.documents.markdown import LIST_MARKER, RULE, Outline, dedented, outline
 
 _LABEL = re.compile(
     rf"(?m)^([^\S\n]*+)(?:{LIST_MARKER}[^\S\n]++)?[*_]{{0,2}}([A-Za-z](?:[ _\xa0-]?[A-Za-z]){{0,30}}+)[*_]{{0,2}}"
@@ -118,4 +117,4 @@ def _label(match: re.Match[str]) -> str:
 
 def _value(written: str) -> str:
     first, _, rest = re.sub(rf"\n{RULE}\Z", "", written.rstrip()).partition("\n")
-    return f"{first}\n{textwrap.dedent(rest)}".strip()
+    return f"{first}\n{dedented(rest)}".strip()

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -120,6 +121,14 @@ def section(text: str, title: str) -> str | None:
     if (index := document.find(title)) is None:
         return None
     return text[document.start_of(index) : document.start_of(document.after(index))]
+
+
+def dedented(text: str) -> str:
+    """From Python 3.14, `textwrap.dedent` empties a line of no-break spaces. What is read and hashed must not vary."""
+    lines = [line if line.strip(" \t") else "" for line in text.split("\n")]
+    indents = {line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line}
+    margin = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*indents, strict=False)))
+    return "\n".join(line[margin:] for line in lines)
 
 
 def without_closing_marks(title: str) -> str:

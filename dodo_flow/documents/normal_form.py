@@ -6,7 +6,6 @@ missed edit would keep an approval alive. Locks store the hashes, so a change to
 
 import json
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.checklist import box_before, read_checklist
 from dodo_flow.documents.code_form import Piece, code_form, inline_code_form
-from dodo_flow.documents.markdown import LIST_MARKER, outline
+from dodo_flow.documents.markdown import LIST_MARKER, dedented, outline
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -75,7 +74,7 @@ def _document(text: str, depth: int) -> Iterator[Piece]:
         yield "front matter", code_form("yaml", front[1] or "")
         text = text[front.end() :]
     # A fragment may come from deep in a list, and would be read as indented code.
-    text = textwrap.dedent(text) if text.lstrip("\n").startswith((" ", "\t")) else text
+    text = dedented(text) if text.lstrip("\n").startswith((" ", "\t")) else text
     parser = _parser()
     references: dict[str, Any] = {}
     tokens: list[Token] = []

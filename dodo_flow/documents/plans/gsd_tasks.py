@@ -4,7 +4,6 @@ Nine in ten real plans are not well-formed XML, so known tags are scanned for an
 """
 
 import re
-import textwrap
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.documents.checklist import read_checklist
-from dodo_flow.documents.markdown import LIST_MARKER, comment_spans, outline
+from dodo_flow.documents.markdown import LIST_MARKER, comment_spans, dedented, outline
 from dodo_flow.documents.plans.remainder import Span, item_spans
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
@@ -195,4 +194,4 @@ def _labelled(name: str, content: str) -> str:
 
 def _trimmed(content: str) -> str:
     first, _, rest = content.partition("\n")
-    return f"{first.strip()}\n{textwrap.dedent(rest)}".strip()
+    return f"{first.strip()}\n{dedented(rest)}".strip()

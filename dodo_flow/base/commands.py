@@ -34,6 +34,10 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     stdout_matches: str | None = None
     stdout_not_matches: str | None = None
     stderr_matches: str | None = None
+    junit: str | None = None
+    """A JUnit file that the command writes, from which flow learns which tests ran."""
+    every_commit: bool = False
+    """One of the project's checks runs before each commit, even if it takes over a minute."""
 
     def faults(self) -> Iterator[tuple[str, str, str]]:
         """Key, message and remedy for each value that has the right type but cannot work."""

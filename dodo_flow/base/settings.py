@@ -19,11 +19,12 @@ Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
 
 
 class Limits(Struct, forbid_unknown_fields=True):
-    """`attempts` is per target, `timeout` and `silence` per call, and `calls` and `usd` per change."""
+    """`attempts` is per target, `timeout` and `silence` per call, and `calls`, `usd` and `tokens` per change."""
 
     attempts: Positive = 3
     calls: Count = 200
     usd: Dollars = 25
+    tokens: Count = 10_000_000
     timeout: Duration = "30m"
     silence: Duration = "12m"
 
@@ -46,6 +47,7 @@ class Provisions(Struct, forbid_unknown_fields=True):
     copy: list[str] = []
     link: list[str] = []
     setup: str | list[str] = []
+    build: str | list[str] = []
 
 
 class KeyBindings(Struct, forbid_unknown_fields=True):

@@ -12,14 +12,42 @@ from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.files import decode
 from dodo_flow.base.lazy_pattern import lazy_pattern
 
-VERSION = 1
+VERSION = 2
 
 _HEADER = "# Receipts written by flow. Commit this file. After a merge conflict, run `flow repair`.\n"
 _MARKER = lazy_pattern(r"^(<{7}|={7}|>{7}|\|{7})(?: .*)?$", re.MULTILINE)
 _REPAIR = "Run: flow repair"
 
 Verdict = Literal["pass", "fail", "undecided"]
-Proof = Literal["red, then green", "checks", "checks, done by hand", "attested"]
+Proof = Literal[
+    "red, then green",
+    "new test passes",
+    "checks",
+    "passed before and after",
+    "reviewed",
+    "accepted",
+    "checks, done by hand",
+    "attested",
+]
+
+
+class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What flow saw when a patch landed. A test is named `file::name`, or by its file or its check."""
+
+    runner: str = ""
+    """The test runner whose report was read. Without one, the exit status was all that there was."""
+    tests: dict[str, str] = {}
+    """The tests that prove the task, each with a stamp of its code."""
+    altered: list[str] = []
+    """Existing tests that the patch was allowed to change or remove."""
+    skipped: list[str] = []
+    """Tests that the patch added or altered, and that did not run."""
+    excused: list[str] = []
+    """What failed in the project's checks, and did not count against the patch."""
+    broken: list[str] = []
+    """What the patch broke, as its contract entry allowed, for a later task to mend."""
+    postponed: list[str] = []
+    """The project's checks that were too slow to run for this commit."""
 
 
 class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -31,12 +59,15 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     at: str = ""
     answer: str = ""
     proof: Proof | None = None
+    evidence: Evidence | None = None
     patches: list[str] = []
     files: list[str] = []
     verdict: Verdict | None = None
     findings: list[str] = []
     code: str = ""
+    failed_on: str = ""
     rounds: int = 0
+    writes: list[str] = []
     lost: bool = False
 
 
@@ -44,7 +75,7 @@ Receipts = dict[str, Receipt]
 
 
 class _File(Struct, forbid_unknown_fields=True):
-    version: Literal["1"]
+    version: Literal["1", "2"]
     targets: Receipts
 
 
@@ -91,7 +122,7 @@ def refuse_newer(path: str, text: str) -> None:
         if int(found[1]) > VERSION:
             line = text.count("\n", 0, found.start()) + 1
             problem = f"the lock has version {found[1]}, from a newer flow"
-            raise NewerLockError(Finding(path, line, problem, "Upgrade flow; this one reads version 1."))
+            raise NewerLockError(Finding(path, line, problem, f"Upgrade flow; this one reads up to version {VERSION}."))
 
 
 def salvage(text: str) -> Iterator[tuple[str, Receipt]]:

@@ -39,7 +39,7 @@ def test_a_lost_entry_is_stale_until_it_is_accepted(closed):
 
 
 def test_a_newer_lock_is_never_touched(planned):
-    planned.replace(LOCK, "version: 1", "version: 2")
+    planned.replace(LOCK, "version: 2", "version: 3")
     before = planned.read(LOCK)
     for command in ("build", "repair"):
         assert "newer flow" in planned.flow(command, exit=1).stderr

@@ -29,7 +29,7 @@ def test_repair_waits_for_the_documents_to_be_resolved(approved):
 def test_repair_mends_the_projects_own_lock(repository):
     repository.write("openspec/flow.lock", "<<<<<<< HEAD\n")
     repository.flow("repair")
-    assert repository.read("openspec/flow.lock").endswith("targets: {}\nversion: 1\n")
+    assert repository.read("openspec/flow.lock").endswith("targets: {}\nversion: 2\n")
 
 
 def test_a_damaged_journal_is_named(planned):

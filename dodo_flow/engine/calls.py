@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from dodo_flow.agents import programs, replies, roles
+from dodo_flow.agents import programs, replies, roles, stamps
 from dodo_flow.agents.call import Request
 from dodo_flow.agents.choice import Agent, Choice, choose
 from dodo_flow.base.events import Event, Listener
@@ -41,7 +41,9 @@ class Calls:
         emit: Listener,
         watching: bool = False,
         allowance: Path | None = None,
+        root: Path = Path(),
     ) -> None:
+        self._root = root
         self._settings = settings
         self._change = change
         self._choice = choice
@@ -66,6 +68,16 @@ class Calls:
 
     def is_manual(self, target: str, role: str) -> bool:
         return choose(self._settings, self._choice, target, role)[0].use == "manual"
+
+    def agent_stamp(self, target: str, role: str) -> str:
+        """A hash of whatever would be run, which differs once a person has repaired or replaced the agent."""
+        attempts = range(1, self._settings.limits.attempts + 1)
+        chosen = (
+            agent for attempt in attempts for agent in choose(self._settings, self._choice, target, role, attempt)
+        )
+        return stamps.stamp_of(
+            list({agent.name: agent for agent in chosen}.values()), self._settings.confinement, self._root
+        )
 
     def role_prompt(self, role: str, tree: Tree) -> str:
         return roles.role_prompt(self._settings, tree, role)

@@ -39,6 +39,7 @@ class Desk:
             cancel=self.cancel,
             emit=emit or (lambda event: event.kind == "note" and self.notes.append(event.message)),
             watching=watching,
+            root=project.root,
         )
 
     def request(self, prompt, **fields):

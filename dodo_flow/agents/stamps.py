@@ -14,7 +14,7 @@ from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.process import capture, child_environment
 
 # What a shell command writes to, such as a log, changes with every call and repairs nothing.
-_REDIRECTED = re.compile(r">\s*\S+")
+_REDIRECTED = re.compile(r">+\s*\S+")
 _WORD = re.compile(r"""[^\s"'=;&|()<]+""")
 
 

@@ -71,13 +71,10 @@ class Calls:
 
     def agent_stamp(self, target: str, role: str) -> str:
         """A hash of whatever would be run, which differs once a person has repaired or replaced the agent."""
-        attempts = range(1, self._settings.limits.attempts + 1)
-        chosen = (
-            agent for attempt in attempts for agent in choose(self._settings, self._choice, target, role, attempt)
-        )
-        return stamps.stamp_of(
-            list({agent.name: agent for agent in chosen}.values()), self._settings.confinement, self._root
-        )
+        settings = self._settings
+        attempts = range(1, settings.limits.attempts + 1)
+        agents = {each.name: each for n in attempts for each in choose(settings, self._choice, target, role, n)}
+        return stamps.stamp_of(list(agents.values()), settings.confinement, self._root)
 
     def role_prompt(self, role: str, tree: Tree) -> str:
         return roles.role_prompt(self._settings, tree, role)

@@ -256,3 +256,12 @@ def at_least(paths: Collection[str]) -> list[str]:
 
 def folders_above(path: str) -> list[str]:
     return list(accumulate(path.split("/")[:-1], posixpath.join))
+
+
+def is_within(path: str, places: Collection[str]) -> bool:
+    return any(each in places for each in (path, *folders_above(path)))
+
+
+def outermost(paths: Collection[str]) -> set[str]:
+    every = set(paths)
+    return {path for path in every if every.isdisjoint(folders_above(path))}

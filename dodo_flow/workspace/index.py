@@ -17,7 +17,17 @@ from xxhash import xxh3_128_hexdigest
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import OPENSPEC
-from dodo_flow.workspace.git import FOLDER, SUBMODULE, Git, GitError, Repository, at_least, folders_above
+from dodo_flow.workspace.git import (
+    FOLDER,
+    SUBMODULE,
+    Git,
+    GitError,
+    Repository,
+    at_least,
+    folders_above,
+    is_within,
+    outermost,
+)
 
 # A private index shares the user's objects, attributes and ignore rules, but none of what speeds up or
 # narrows their own checkout, and none of their hooks.
@@ -75,6 +85,21 @@ class Index:
     def check_out(self, paths: Collection[str]) -> None:
         if paths:
             self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=_terminated(paths))
+
+    def clean(self, *, keeping: Iterable[str]) -> None:
+        """Remove every untracked file, ignored or not, but those at and below `keeping`."""
+        self.git("clean", "-ffdxq", *excluding(keeping))
+
+    def untracked(self, *options: str, beside: Collection[str]) -> list[str]:
+        """What `ls-files --others` lists outside the paths `beside`, with a whole folder as `folder/`."""
+        above = {f"{folder}/" for path in beside for folder in folders_above(path)}
+        found = self.git.fields("ls-files", "--others", "--directory", "-z", *options)
+        for path in found:
+            if path in above:
+                inside = os.scandir(self.git.cwd / path)
+                found += (path + each.name + "/" * each.is_dir(follow_symlinks=False) for each in inside)
+        wanted = {path.rstrip("/"): path for path in found if path not in above}
+        return sorted(wanted[path] for path in outermost(wanted) if not is_within(path, beside))
 
     def tree(self) -> str:
         return self.git.line("write-tree")

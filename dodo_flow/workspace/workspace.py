@@ -6,11 +6,9 @@ flow reads and resets the files through the user's repository and an index that 
 
 import itertools
 import os
-import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from threading import Event
 
@@ -20,21 +18,18 @@ from dodo_flow.base import mutex, process
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.user_folders import cache_folder
+from dodo_flow.base.workflow_language import as_list
 from dodo_flow.workspace import inventory
+from dodo_flow.workspace.clone import Clone
 from dodo_flow.workspace.git import GitError, Repository, require_version
-from dodo_flow.workspace.index import Index, excluding
+from dodo_flow.workspace.index import Index
 from dodo_flow.workspace.provisions import Provisioner
 from dodo_flow.workspace.sandbox import confine
 
-# Hooks such as secret scanners keep their rules in the repository's settings, so a workspace gets those too,
-# less whatever leads to a remote or describes the user's own checkout.
-_WITHHELD_SETTINGS = re.compile(
-    r"(remote|branch|submodule|url|credential|https?|include|includeif|index|lfs|sendemail|github)\."
-    r"|core\.(bare|worktree|hookspath|sparse|fsmonitor|splitindex|sshcommand)|extensions\.(?!objectformat)"
-)
 # Checking out uses every core, and no setting of the user's lets an edit go unseen.
 _INDEX_OPTIONS = ("checkout.workers=0", "core.checkStat=default", "core.trustctime=true")
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
+_PREPARATION_SECONDS = 30 * 60
 
 
 class _Capture(Struct):
@@ -56,20 +51,34 @@ class Workspace:
             lock.unlink()
         self._index_file, self._captured_file = slot / "index", slot / "captured-index"
         self._index = Index.private(repository, self._index_file, self.top, _INDEX_OPTIONS)
-        self._provisioner = Provisioner(self, self._index, slot, settings.workspace)
+        self._clone = Clone(repository, self.top / ".git")
+        self._provisioner = Provisioner(repository, self._index, slot, settings, run=self._set_up, build=self._build)
         self._captured: _Capture | None = None
+        self._is_compiled = False
+        self._failed_build: process.Finished | None = None
 
-    def load(self, tree: str, *, head: str, provision: bool = True) -> None:
-        """Hold exactly `tree`, staged on top of the commit `head`, and what was provisioned."""
+    def load(self, tree: str, *, head: str, provision: bool = True, exact_setup: bool = False) -> None:
+        """Hold exactly `tree`, staged on top of the commit `head`, and what is provided for that tree.
+
+        Installed dependencies may be those of another tree with the same dependency files, unless `exact_setup`.
+        Without `provision`, whatever is installed stays.
+        """
+        self._is_compiled = False
         try:
-            self._reset(tree, head, provision)
+            self._reset(tree, head, provision, exact_setup)
         except (GitError, FileNotFoundError, PermissionError):
             # Whatever was left here, or is gone from the cache, must not spoil this workspace for good.
             self._provisioner.forget()
             self._index_file.unlink(missing_ok=True)
             inventory.remove(self.top)
             self.top.mkdir()
-            self._reset(tree, head, provision=True)
+            self._reset(tree, head, True, exact_setup)
+
+    def compile(self) -> process.Finished | None:
+        """Run `workspace.build`, once for each load. Returns the command that failed, if one did."""
+        if not self._is_compiled:
+            self._failed_build, self._is_compiled = self._build(), True
+        return self._failed_build
 
     def capture(self, *, also: Iterable[str] = ()) -> str:
         """The files as they are now, as a tree. `also` names project files to take even if git ignores them."""
@@ -82,22 +91,47 @@ class Workspace:
         self._captured = _Capture(index.tree(), changed)
         return self._captured.tree
 
+    def ignored_outputs(self) -> list[str]:
+        """The project paths of what was written since the load and that git ignores, with a folder as `folder/`."""
+        found = self._index.untracked("--ignored", "--exclude-standard", beside=self._provisioner.paths)
+        return [self.repository.to_project(path) + "/" * path.endswith("/") for path in found]
+
     def run(
-        self, argv: Sequence[str], *, timeout: float, cwd: Path | None = None, network: bool = False
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        cwd: Path | None = None,
+        network: bool = False,
+        variables: Mapping[str, str] | None = None,
     ) -> process.Finished:
+        """Run a command here, in the sandbox if there is one, with `variables` laid over the environment."""
         cwd, self._captured = cwd or self.root, None
         argv, env = confine(
             argv,
-            self.environment,
+            self.environment | dict(variables or {}),
             settings=self._settings,
             top=self.top,
             cwd=cwd,
             readable=self.readable,
             network=network,
+            variables=list(variables or {}),
         )
         finished = process.supervise(argv, cwd=cwd, env=env, timeout=timeout, cancel=self._cancel)
         finished.stdout, finished.stderr = redact(finished.stdout), redact(finished.stderr)
         return finished
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for commands to read and write, which no diff or test runner sees, and which a load empties."""
+        folder = self._clone.git_dir / "scratch"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    @property
+    def repeats_setup(self) -> bool:
+        """Whether set-up has compiled something, and so must run again whenever the code differs."""
+        return self._provisioner.has_compiled
 
     @property
     def provisioned(self) -> list[Path]:
@@ -106,7 +140,7 @@ class Workspace:
     @property
     def linked(self) -> list[Path]:
         """Where the links lead, by the settings: an agent can turn the links themselves."""
-        return [(self.repository.checkout.top / path).resolve() for path in self._provisioner.links]
+        return [(self.repository.checkout.top / path).resolve() for path in self._provisioner.linked]
 
     @property
     def readable(self) -> list[Path]:
@@ -126,15 +160,22 @@ class Workspace:
             environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
         return environment
 
-    def _reset(self, tree: str, head: str, provision: bool) -> None:
+    def _reset(self, tree: str, head: str, provision: bool, exact_setup: bool = False) -> None:
         self._check_out(tree)
-        self._make_clone(head)
-        if provision and self._provisioner.is_outdated():
-            self._provisioner.provide()
+        self._clone.make(head, self._index_file)
+        if provision and self._provisioner.provide(exactly=exact_setup):
             self._reset(tree, head, provision=False)
         else:
-            self._index.git("clean", "-ffdxq", *excluding(self._provisioner.paths))
+            self._index.clean(keeping=self._provisioner.paths)
             self._provisioner.restore()
+
+    def _set_up(self, command: str) -> process.Finished:
+        return self.run(["sh", "-c", command], timeout=_PREPARATION_SECONDS, network=True)
+
+    def _build(self) -> process.Finished | None:
+        commands = as_list(self._settings.workspace.build)
+        runs = (self.run(["sh", "-c", command], timeout=_PREPARATION_SECONDS) for command in commands)
+        return next((done for done in runs if done.exit_code or done.overrun), None)
 
     def _check_out(self, tree: str) -> None:
         captured, self._captured = self._captured, None
@@ -169,35 +210,6 @@ class Workspace:
             return entry
         own = self.top / Path(entry).resolve().relative_to(self.repository.checkout.top)
         return entry if only_if_present and not own.exists() else str(own)
-
-    def _make_clone(self, head: str) -> None:
-        """What `git clone --shared` would make, with no remote and no branch. See gitrepository-layout(5)."""
-        git_dir = self.top / ".git"
-        inventory.remove(git_dir)
-        (git_dir / "objects/info").mkdir(parents=True)
-        (git_dir / "refs").mkdir()
-        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(self.repository.common_dir / "objects") + b"\n")
-        (git_dir / "config").write_bytes(self._clone_settings)
-        (git_dir / "HEAD").write_text(f"{head}\n")
-        shutil.copy2(self._index_file, git_dir / "index")
-        if (self.repository.common_dir / "shallow").exists():
-            shutil.copyfile(self.repository.common_dir / "shallow", git_dir / "shallow")
-
-    @cached_property
-    def _clone_settings(self) -> bytes:
-        lines = []
-        for setting in self.repository.git.fields("config", "--local", "--includes", "--list", "-z"):
-            key, has_value, value = setting.partition("\n")
-            if not _WITHHELD_SETTINGS.match(key):
-                section, _, rest = key.partition(".")
-                subsection, _, name = rest.rpartition(".")
-                header = f"{section} {_quoted(subsection)}" if subsection else section
-                lines.append(f"[{header}]\n{name} = {_quoted(value) if has_value else 'true'}\n")
-        return os.fsencode("".join(lines))
-
-
-def _quoted(value: str) -> str:
-    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def pool_folder(repository: Repository) -> Path:

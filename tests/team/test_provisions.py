@@ -66,7 +66,7 @@ def test_tracked_files_in_a_copied_folder_are_the_trees_and_in_a_linked_one_are_
         shell(workspace, "echo added > config/new")
         workspace.load(workspace.capture(), head=workspace.repository.head())
         assert shell(workspace, "cat config/*").split() == ["mine", "added", "agent"]
-    with pytest.raises(FlowError, match="config cannot be linked"), loaded(repository, link=["config"]):
+    with pytest.raises(FlowError, match="config cannot be linked"), loaded(repository, "bubblewrap", link=["config"]):
         pass
 
 

@@ -12,14 +12,14 @@ def test_provisions_reach_checks_are_cached_and_are_no_part_of_the_diff(planned,
     planned.write(".env", "KEY=1\n")
     planned.write("vendor/lib", "lib\n")
     planned.write("deps.lock", "1\n")
-    setup = f"echo x >> {tmp_path}/setups; mkdir tools; touch tools/made"
+    setup = f"echo x >> {tmp_path}/setups; mkdir .venv; touch .venv/made"
     planned.configure(workspace={"copy": [".env"], "link": ["vendor"], "setup": setup}, execution={"mode": "inline"})
-    planned.replace(CONTRACT, "run: sh", "run: cat .env vendor/lib tools/made && sh")
+    planned.replace(CONTRACT, "run: sh", "run: cat .env vendor/lib .venv/made && sh")
     planned.commit("Provisions")
-    planned.write(".git/hooks/pre-commit", "#!/bin/sh\ncat tools/made\n").chmod(0o755)
+    planned.write(".git/hooks/pre-commit", "#!/bin/sh\ncat .venv/made\n").chmod(0o755)
     planned.approve().finish()
     assert (tmp_path / "setups").read_text() == "x\n"
-    assert planned.git("ls-files", ".env", "vendor", "tools") == ""
+    assert planned.git("ls-files", ".env", "vendor", ".venv") == ""
     planned.write("deps.lock", "2\n")
     planned.flow("build")
     assert (tmp_path / "setups").read_text() == "x\nx\n"
@@ -31,7 +31,7 @@ def test_a_failed_set_up_costs_no_call(approved):
     assert approved.calls() == []
 
 
-def test_linked_node_modules_that_lead_into_the_checkout_are_refused_and_a_copy_works(planned):
+def test_linked_node_modules_that_lead_into_the_checkout_lead_to_the_workspaces_code(planned):
     planned.write(".gitignore", "node_modules\n")
     planned.write("calc/one.sh", "echo 1\n")
     (planned.root / "node_modules/@acme").mkdir(parents=True)
@@ -40,9 +40,6 @@ def test_linked_node_modules_that_lead_into_the_checkout_are_refused_and_a_copy_
     planned.configure(workspace={"link": ["node_modules"]})
     planned.commit("A monorepo")
     planned.approve().script("write('calc/one.sh', 'echo broken'); done = True")
-    assert "workspace.copy" in planned.flow("build", "task:1.1", exit=2).stderr
-    assert planned.calls() == []
-    planned.configure(workspace={"copy": ["node_modules"]})
     assert "exited" in planned.flow("build", "task:1.1", exit=1).stderr
 
 
@@ -78,7 +75,7 @@ def test_a_link_that_an_agent_turned_is_put_back_before_the_checks(planned, tmp_
     planned.replace(CONTRACT, "run: sh tests/one.sh", "run: grep right vendor/answer")
     planned.commit("A link")
     (tmp_path / "answer").write_text("right\n")
-    planned.approve().script(f"os.remove('vendor'); os.symlink({str(tmp_path)!r}, 'vendor')")
+    planned.approve().script(f"os.system('rm -r vendor'); os.symlink({str(tmp_path)!r}, 'vendor')")
     assert "`grep right vendor/answer` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr
 
 

@@ -18,6 +18,13 @@ class Say:
 
 
 @dataclass
+class Drawl(Say):
+    """A reply whose events are spread over some time."""
+
+    seconds: float
+
+
+@dataclass
 class Answer:
     """A structured reply: by the program's tool for that where it offers one, and else as text."""
 
@@ -124,6 +131,12 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(step, Drop):
             events = "".join(map(_event, wire(Say("Half of a reply."), body)))
             self._send(200, "text/event-stream", events[: len(events) // 2], {"content-length": len(events)})
+        elif isinstance(step, Drawl):
+            events = list(map(_event, wire(step, body)))
+            self._send(200, "text/event-stream", "", {"content-length": len("".join(events))})
+            for event in events:
+                self.server.closing.wait(step.seconds / len(events))
+                self.wfile.write(event.encode())
         elif isinstance(step, Refuse):
             error = {"type": step.code, "code": step.code, "message": step.message, **step.more}
             error |= {"code": step.status, "status": step.code} if wire is _google else {}

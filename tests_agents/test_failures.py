@@ -12,7 +12,7 @@ import pytest
 from dodo_flow.agents.call import AgentFailedError
 from dodo_flow.base.errors import CancelledError, LimitError, UsageError
 from tests.agents.desk import Desk, children_of_this_test
-from tests_agents.model_server import Drop, Hang, Refuse, Say, Shell, Write
+from tests_agents.model_server import Drawl, Drop, Hang, Refuse, Say, Shell, Write
 from tests_agents.programs import SETTINGS
 
 SPARE = {"use": "command", "run": ["echo", "From the spare."]}
@@ -111,6 +111,30 @@ def test_a_reset_beyond_the_timeout_is_a_limit_at_once(program, model, repositor
     with pytest.raises(LimitError, match="takes no calls until"):
         desk.ask()
     assert desk.outcomes == ["rate_limit"]
+
+
+def test_opencode_does_not_sleep_out_a_usage_limit(model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS["opencode"] | {"fallback": ["spare"]}, "spare": SPARE})
+    model.script.append(Refuse(429, "The usage limit has been reached", "usage_limit_reached", {"retry-after": 7200}))
+    assert desk.ask() == "From the spare.\n"
+    assert desk.outcomes == ["rate_limit", "done"]
+
+
+@pytest.mark.parametrize("program", ["claude", "opencode"])
+def test_a_spend_limit_gives_way_to_the_fallback(program, model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS[program] | {"fallback": ["spare"]}, "spare": SPARE})
+    said = "You have reached your specified API usage limits. You will regain access on 2999-01-01 at 00:00 UTC."
+    model.script.append(Refuse(400, said, "invalid_request_error"))
+    assert [desk.ask(), desk.ask(target="more")] == ["From the spare.\n"] * 2
+    assert desk.outcomes == ["rate_limit", "done", "done"]
+
+
+def test_a_long_streamed_reply_of_claudes_is_no_silence(model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS["claude"]}, limits={"silence": "5s"})
+    model.script.append(Drawl("A long reply.", seconds=9))
+    assert desk.ask() == "A long reply."
+    assert desk.outcomes == ["done"]
+    assert "stream_event" not in desk.history.transcript(desk.history.calls()[0]).events
 
 
 def test_an_overflow_fails_the_attempt(program, model, repository):

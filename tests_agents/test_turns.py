@@ -1,6 +1,7 @@
 """Permissions, structured replies, resuming and cost, with each real program."""
 
 import json
+import time
 
 import pytest
 
@@ -62,6 +63,17 @@ def test_a_call_that_never_ends_stops_at_the_dollar_limit(program, model, reposi
     with pytest.raises(LimitError, match=r"\$0.02"):
         desk.ask()
     assert 0.02 <= desk.calls.usd < 0.05
+
+
+@pytest.mark.parametrize("program", ["claude", "codex", "opencode", "gemini"])
+def test_a_call_that_never_ends_stops_at_the_limit_on_tokens(program, model, repository):
+    desk = Desk(repository, agents={"default": SETTINGS[program]}, limits={"tokens": 3 * INPUT_TOKENS})
+    # A real model takes longer over a reply than flow takes to look.
+    model.plan = lambda prompt: time.sleep(0.5) or [Write("notes.md", f"Draft {len(model.requests)}\n")]
+    with pytest.raises(LimitError, match="3,000 tokens"):
+        desk.ask()
+    assert desk.outcomes == ["budget"]
+    assert 3 <= len(model.requests) <= 6
 
 
 def test_the_cap_of_a_resumed_call_leaves_out_what_its_conversation_had_spent(model, repository):

@@ -45,7 +45,16 @@ class Job(Struct, kw_only=True):
     """What that conversation has used so far, since some programs report only its running total."""
     usd: float | None = None
     """The most that this run may spend."""
-    sandboxed: bool = False
+    home: Path | None = None
+    """In a sandbox, the folder that stands in for the user's home folder."""
+
+    @property
+    def sandboxed(self) -> bool:
+        return self.home is not None
+
+    def kept_at(self, usual: str) -> Path:
+        """Where this run of the program keeps what is usually at this path in the home folder."""
+        return self.home / usual if self.home else as_moved(usual)
 
     @property
     def model(self) -> str:
@@ -75,6 +84,8 @@ class Adapter(ABC):
     converses: ClassVar[bool] = True
     """Whether it prints events as it works, so that silence and an empty turn mean something."""
     reports_cost: ClassVar[bool] = False
+    reports_steps: ClassVar[bool] = False
+    """Whether its events say what each model request used, so that it can surely be stopped at a limit."""
     keeps_to_budget: ClassVar[bool] = False
     login_variables: ClassVar[tuple[str, ...]] = ()
     login_files: ClassVar[tuple[str, ...]] = ()
@@ -123,6 +134,10 @@ class Adapter(ABC):
         """The words or the tool call in an event, for a person who watches. It may end in the middle of a line."""
         return ""
 
+    def is_worth_keeping(self, line: str) -> bool:
+        """Whether a line belongs in the history."""
+        return True
+
     def hear(self, line: str) -> str:
         """Read a line, and narrate it.
 
@@ -132,7 +147,7 @@ class Adapter(ABC):
             event = msgspec.json.decode(line, type=Json)
             self.read(event)
             return self.narrate(event)
-        except (msgspec.DecodeError, LookupError, TypeError, AttributeError, ValueError):
+        except (msgspec.DecodeError, LookupError, TypeError, AttributeError, ValueError, OSError):
             return ""
 
     def conclude(self, finished: Finished) -> None:

@@ -25,6 +25,7 @@ _ENDINGS: dict[str, Outcome] = {
 
 class Claude(Adapter):
     reports_cost = True
+    reports_steps = True
     keeps_to_budget = True
     login_variables = ("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*")
     login_files = (".claude/.credentials.json",)
@@ -35,6 +36,7 @@ class Claude(Adapter):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._messages: dict[str, Usage] = {}
+        self._limit_resets: float | None = None
 
     def arguments(self) -> list[str]:
         job = self.job
@@ -42,6 +44,8 @@ class Claude(Adapter):
         rules = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
         rules += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
+        # Without the pieces, a long reply would pass for silence.
+        arguments.append("--include-partial-messages")
         # --allowedTools would split a rule at a comma.
         arguments += ["--tools", ",".join(tools), "--settings", json.dumps({"permissions": {"allow": rules}})]
         optional = {
@@ -66,12 +70,21 @@ class Claude(Adapter):
             case "system", "api_retry" if event["retry_delay_ms"] > _LONGEST_OWN_WAIT * 1000:
                 self.fail(str(event["error"]), event.get("error_status") or 503)
                 self.turn.retry_after, self.wants_to_stop = event["retry_delay_ms"] / 1000, True
-            case "rate_limit_event", _ if event["rate_limit_info"]["status"] == "rejected":
-                self.turn.retry_after = event["rate_limit_info"]["resetsAt"] - time.time()
+            case "rate_limit_event", _:
+                limit = event["rate_limit_info"]
+                # A subscription that pays for extra usage is "rejected" too, on replies that succeed.
+                is_shut_out = limit["status"] == "rejected" and not limit.get("isUsingOverage")
+                self._limit_resets = limit["resetsAt"] if is_shut_out else None
+            case "stream_event", _ if event["event"]["type"] == "message_delta":
+                self.turn.usage += Usage(output=event["event"]["usage"]["output_tokens"])
             case "assistant", _ if not event.get("is_api_error_message"):
                 self._read_message(event["message"])
             case "result", _:
                 self._read_result(event)
+
+    def is_worth_keeping(self, line: str) -> bool:
+        """Each message comes again, whole, after its pieces."""
+        return not line.startswith('{"type":"stream_event"')
 
     def narrate(self, event: Json) -> str:
         blocks = event["message"]["content"] if event["type"] == "assistant" else []
@@ -99,6 +112,8 @@ class Claude(Adapter):
             turn.outcome, turn.detail = _ENDINGS[reason], said
         elif event["is_error"] or reason != "completed":
             self.fail(said or reason, event.get("api_error_status"))
+            if turn.outcome == "rate_limit" and self._limit_resets:
+                turn.retry_after = self._limit_resets - time.time()
         else:
             turn.outcome = "done"
             turn.text = json.dumps(event["structured_output"]) if event.get("structured_output") else said

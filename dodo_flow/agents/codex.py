@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from dodo_flow.agents.adapter import Adapter, Json, tool_line
+from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Usage
+from dodo_flow.agents.diary import Diary
 
 
 class Codex(Adapter):
@@ -13,6 +14,10 @@ class Codex(Adapter):
     login_fix = "Run `codex login`, or set CODEX_API_KEY."
     package = "@openai/codex"
     tested_version = "0.177.4"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._diary: Diary | None = None
 
     def arguments(self) -> list[str]:
         job = self.job
@@ -45,18 +50,25 @@ class Codex(Adapter):
         match event["type"]:
             case "thread.started":
                 turn.session = event["thread_id"]
+                self._diary = Diary(self.job.kept_at(".codex/sessions"), f"*/*/*/rollout-*-{turn.session}.jsonl")
             case "item.completed" if event["item"]["type"] == "agent_message":
                 turn.text = event["item"]["text"]
             case "item.started" | "item.completed":
                 turn.used_tools |= event["item"]["type"] not in ("error", "reasoning", "agent_message")
             case "turn.completed":
                 turn.outcome = "done"
-                usage = event["usage"]
-                cached = usage.get("cached_input_tokens", 0)
-                total = Usage(usage["input_tokens"] - cached, usage["output_tokens"], cached)
-                turn.usage = total - self.job.earlier_usage
+                self._read_total(event["usage"])
             case "turn.failed":
                 self.fail(event["error"]["message"])
+        if self._diary and turn.outcome != "done":
+            for entry in self._diary.new_entries(b'"total_token_usage":'):
+                if entry["payload"].get("type") == "token_count":
+                    self._read_total(entry["payload"]["info"]["total_token_usage"])
+
+    def _read_total(self, usage: Json) -> None:
+        cached = usage.get("cached_input_tokens", 0)
+        total = Usage(usage["input_tokens"] - cached, usage["output_tokens"], cached)
+        self.turn.usage = total - self.job.earlier_usage
 
     def narrate(self, event: Json) -> str:
         item = event.get("item", {})

@@ -1,7 +1,7 @@
 """Tells one failure from another, by HTTP status where a program gives one, and else by its words."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dodo_flow.agents.call import Outcome
@@ -13,6 +13,7 @@ _WHATEVER_THE_STATUS: dict[Outcome, str] = {
     r"|input exceeds",
     "login": r"credit balance|insufficient.(quota|credit|balance)|quota exceeded\. check your plan"
     r"|api key not valid|out of credits|your spend cap|to use codex with",
+    "rate_limit": r"reached your (specified )?(workspace )?API usage limits",
     "crash": r"model\b.{0,60}\bnot found",
 }
 _WITH_NO_STATUS: dict[Outcome, str] = {
@@ -27,6 +28,7 @@ _WITH_NO_STATUS: dict[Outcome, str] = {
 _WAIT = re.compile(r"(?:again in|retry in|retry after|resets? in|reset after) ([\w .,]{1,60})", re.IGNORECASE)
 _WAIT_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|[dhms])", re.IGNORECASE)
 _UNIT_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_REGAIN = re.compile(r"regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(
     r"(?:again at|resets?(?: at| on)?) "
@@ -51,6 +53,9 @@ def stated_wait(message: str, now: datetime | None = None) -> float | None:
     """The seconds until the time that a message names: "try again in 2m30s", or "resets 3pm (Asia/Tokyo)"."""
     if (wait := _WAIT.search(message)) and (parts := _WAIT_PART.findall(wait[1])):
         return sum(float(number) * _UNIT_SECONDS[unit.lower()] for number, unit in parts)
+    if regain := _REGAIN.search(message):
+        then = datetime.fromisoformat(f"{regain[1]}T{regain[2]}Z")
+        return max((then - (now or datetime.now()).astimezone(UTC)).total_seconds(), 0)
     if not (clock := _CLOCK.search(message)):
         return None
     try:

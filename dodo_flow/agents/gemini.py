@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Usage
+from dodo_flow.agents.diary import Diary
 from dodo_flow.base.process import Finished
 
 # It exits with the HTTP status of an API error, modulo 256, and with 41 when it has no login at all.
@@ -24,6 +25,8 @@ class Gemini(Adapter):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._complaint = ""
+        self._diary: Diary | None = None
+        self._messages: dict[str, Usage] = {}
 
     def arguments(self) -> list[str]:
         job = self.job
@@ -66,10 +69,13 @@ class Gemini(Adapter):
         match event["type"]:
             case "init":
                 turn.session, turn.model = event["session_id"], event["model"]
+                chats = f"*/chats/session-*-{event['session_id'][:8]}.jsonl"
+                self._diary = Diary(self.job.kept_at(".gemini/tmp"), chats)
             case "message" if event["role"] == "assistant":
                 turn.text += event["content"]
             case "tool_use":
                 turn.used_tools, turn.text = True, ""
+                self._read_diary()
             case "error":
                 self._complaint = event["message"]
             case "result":
@@ -84,6 +90,14 @@ class Gemini(Adapter):
                 # Thinking is billed as output, but is counted only in the total.
                 written = max(stats["output_tokens"], stats["total_tokens"] - stats["input_tokens"])
                 turn.usage = Usage(stats["input_tokens"] - stats["cached"], written, stats["cached"])
+
+    def _read_diary(self) -> None:
+        """A message is written again each time that one of its tools moves on."""
+        for entry in self._diary.new_entries(b'"tokens":{') if self._diary else []:
+            if tokens := entry.get("tokens"):
+                fresh, written = tokens["input"] - tokens["cached"], tokens["total"] - tokens["input"]
+                self._messages[entry["id"]] = Usage(fresh, written, tokens["cached"])
+        self.turn.usage = sum(self._messages.values(), Usage()) - self.job.earlier_usage
 
     def narrate(self, event: Json) -> str:
         if event["type"] == "tool_use":

@@ -1,14 +1,21 @@
 """OpenCode 1, as `opencode run`."""
 
 import json
+import re
 
 from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
-from dodo_flow.agents.failures import header_wait
+from dodo_flow.agents.failures import classify, header_wait
+from dodo_flow.base.process import Finished
+
+_STREAM_ERROR = re.compile(r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"')
+# An empty account and a rate limit may both say this. Only the error that ends its own retries tells them apart.
+_UNCLEAR = "check your plan"
 
 
 class OpenCode(Adapter):
     reports_cost = True
+    reports_steps = True
     login_variables = ("OPENCODE_*", *PROVIDER_KEYS)
     login_files = (
         ".local/share/opencode/auth.json",
@@ -27,6 +34,7 @@ class OpenCode(Adapter):
         job = self.job
         # With no title, it spends a request on making one up.
         arguments = ["run", "--format", "json", "--dir", str(job.request.cwd), f"--title={job.request.target}"]
+        arguments += ["--print-logs", "--log-level=ERROR"]
         optional = {"--model": job.model, "--variant": job.variant, "--session": job.session}
         # The user's default may be `plan`, which is told to change nothing.
         if not any(option.startswith("--agent") for option in job.agent.options):
@@ -49,11 +57,31 @@ class OpenCode(Adapter):
         in_order = {f"{name} *": rule for name, rule in rules.items()}
         return super().environment() | {"OPENCODE_PERMISSION": json.dumps(in_order)}
 
+    def outside_sandbox(self, argv: list[str]) -> list[str]:
+        """It sleeps out a usage limit, for hours, and says so only in its log. So the log joins the events."""
+        return ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *argv]
+
+    def hear(self, line: str) -> str:
+        if (error := _STREAM_ERROR.match(line)) and classify(error[1]) == "rate_limit" and _UNCLEAR not in error[1]:
+            self.fail(error[1])
+            self.wants_to_stop = True
+        return super().hear(line)
+
+    def is_worth_keeping(self, line: str) -> bool:
+        return line.startswith("{")
+
+    def conclude(self, finished: Finished) -> None:
+        """Parts the two streams again."""
+        lines = finished.stdout.split("\n")
+        finished.stdout = "\n".join(filter(self.is_worth_keeping, lines))
+        finished.stderr += "\n".join(line for line in lines if not self.is_worth_keeping(line))
+        super().conclude(finished)
+
     def read(self, event: Json) -> None:
         turn = self.turn
         turn.session = event.get("sessionID", turn.session)
         match event["type"]:
-            case "step_start":
+            case "step_start" if not self.wants_to_stop:
                 # There is no final event, and it may go on after an error, so only the last step tells.
                 turn.outcome, turn.detail, turn.text = None, "", ""
             case "text":

@@ -66,10 +66,13 @@ class Allowance:
         call.assumed_usd = min(call.assumed_usd, call.held_usd)
         return fits
 
-    def _take_slot(self, stack: ExitStack) -> bool:
-        if (terms := self.terms).closed:
+    def require_open(self) -> None:
+        if self.terms.closed:
             raise CancelledError
-        for number in range(terms.slots):
+
+    def _take_slot(self, stack: ExitStack) -> bool:
+        self.require_open()
+        for number in range(self.terms.slots):
             try:
                 stack.enter_context(mutex.held(self.folder / f"slot-{number}.lock", wait=False))
             except BlockingIOError:

@@ -1,4 +1,4 @@
-"""Whether one more call fits in a change's limits, and how many dollars it may spend."""
+"""Whether one more call fits in a change's limits, and how much it may spend."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from dodo_flow.base.settings import Limits
 from dodo_flow.store.history import Call
 
 Metering = Literal["as it works", "at its end", "never"]
-"""When flow learns what a call costs."""
+"""When flow is sure to learn what a call has used."""
 
 EDITOR = "editor"
 """In the history, the program of work that a person's own assistant did. No limit counts it."""
@@ -17,6 +17,8 @@ WATCH_SHARE = 0.25
 # Each call holds part of what is free, so that others can start beside it and all still fit the limit.
 _HELD_SHARE = 0.25
 _FIRST_GUESS_USD = 1.0
+_CACHED_WEIGHT = 0.1
+RAN_TO_ITS_END = ("done", "unfinished", "unusable")
 
 
 def admit(call: Call, others: list[Call], limits: Limits, metering: Metering) -> bool:
@@ -28,6 +30,8 @@ def admit(call: Call, others: list[Call], limits: Limits, metering: Metering) ->
         free = min(free, _free_usd(call, watched, calls, usd, " while watching"))
     if metering == "never":
         return True
+    if metering == "at its end" and _is_a_second_unknown(call, others):
+        return False
     dearest = max((other.usd or 0 for other in others), default=0)
     expected = dearest or _FIRST_GUESS_USD
     if free < expected and any(other.outcome == "running" and other.held_usd for other in others):
@@ -40,6 +44,30 @@ def admit(call: Call, others: list[Call], limits: Limits, metering: Metering) ->
     call.assumed_usd = min(free, expected)
     call.held_usd = max(call.assumed_usd, free * _HELD_SHARE)
     return True
+
+
+def admit_tokens(call: Call, others: list[Call], limits: Limits, metering: Metering) -> bool:
+    """As `admit`, for tokens, which bound an agent whose dollars nobody knows."""
+    if metering == "never":
+        return True
+    running = [other for other in others if other.outcome == "running"]
+    ended = [other for other in others if other.outcome != "running"]
+    if not tokens_left(call, ended, limits):
+        fix = "Run `flow build` to go on." if call.watching else "Raise limits.tokens in flow.yaml to go on."
+        when = " while watching" if call.watching else ""
+        raise LimitError(f"'{call.change}' has reached its limit of {_most_tokens(call, limits):,} tokens{when}", fix)
+    if metering == "at its end" and _is_a_second_unknown(call, others):
+        return False
+    largest = max(map(_tokens, others), default=0)
+    return not running or tokens_left(call, ended, limits) >= largest * (len(running) + 1)
+
+
+def tokens_left(call: Call, calls: list[Call], limits: Limits) -> float:
+    """What `call` may still use, after `calls`. Those that are running count for what they have used so far."""
+    left = limits.tokens - sum(map(_tokens, calls))
+    if call.watching:
+        left = min(left, _most_tokens(call, limits) - sum(_tokens(each) for each in calls if each.watching))
+    return max(left, 0)
 
 
 def spent_usd(calls: list[Call]) -> float:
@@ -61,6 +89,24 @@ def price_for(prices: dict[str, Price], *names: str | None) -> Price | None:
 def cost(usage: Usage, price: Price) -> float:
     cached = price.input if price.cached is None else price.cached
     return (usage.input * price.input + usage.output * price.output + usage.cached * cached) / 1e6
+
+
+def _tokens(call: Call) -> float:
+    return (call.input_tokens or 0) + (call.output_tokens or 0) + (call.cached_tokens or 0) * _CACHED_WEIGHT
+
+
+def _most_tokens(call: Call, limits: Limits) -> int:
+    return int(limits.tokens * WATCH_SHARE) if call.watching else limits.tokens
+
+
+def _is_a_second_unknown(call: Call, others: list[Call]) -> bool:
+    """Work of a kind that has not been seen to its end may cost anything, so only one such call runs at a time.
+
+    A plan says nothing of what a task costs, nor one agent of another, so a kind is a role and an agent.
+    """
+    known = {(other.role, other.agent) for other in others if other.outcome in RAN_TO_ITS_END}
+    running = {(other.role, other.agent) for other in others if other.outcome == "running"}
+    return (call.role, call.agent) not in known and not running <= known
 
 
 def _free_usd(call: Call, others: list[Call], most_calls: int, most_usd: float, when: str) -> float:

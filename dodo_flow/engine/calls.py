@@ -50,9 +50,8 @@ class Calls:
         self._cancel = cancel
         self._emit = emit
         self._history = History(folder)
-        self._turns = Turns(
-            settings, self._history, cancel, watching, Allowance(allowance) if allowance else None, emit
-        )
+        self._allowance = Allowance(allowance) if allowance else None
+        self._turns = Turns(settings, self._history, cancel, watching, self._allowance, emit)
         self._pauses = Pauses()
         self._has_revised = False
 
@@ -106,7 +105,8 @@ class Calls:
             turns=self._turns,
             recall=Recall(self._history, request),
             pauses=self._pauses,
-            limits=self._settings.limits,
+            settings=self._settings,
+            allowance=self._allowance,
             cancel=self._cancel,
             note=note,
             check_reply=check_reply,

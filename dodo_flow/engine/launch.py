@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.agents import programs
 from dodo_flow.agents.adapter import Adapter, Job
+from dodo_flow.agents.call import Request
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.process import MAX_OUTPUT_BYTES, Finished, supervise
@@ -35,7 +36,6 @@ def launch(
     place: Place,
     *,
     settings: Settings,
-    homes: Path,
     timeout: float,
     cancel: threading.Event,
     listen: Callable[[str], bool],
@@ -54,7 +54,7 @@ def launch(
         network=True,
         writable=bool(request.outputs),
         variables=[*own, *adapter.login_variables],
-        home=_private_home(homes, job) if job.sandboxed else None,
+        home=job.home,
     )
     rewritten = (path for path in adapter.rewrites if not patterns.matches(path, request.outputs))
     with _put_back([request.cwd / path for path in rewritten]):
@@ -78,11 +78,10 @@ def _named_files(job: Job) -> list[Path]:
     return [Path(argument) for argument in job.agent.run[1:] if os.path.isabs(argument) and os.path.isfile(argument)]
 
 
-def _private_home(homes: Path, job: Job) -> Path:
+def private_home(homes: Path, request: Request, session: str | None) -> Path:
     """One for each conversation, so that a writer can leave no settings behind for its reviewer."""
-    request = job.request
     home = homes / xxh3_64_hexdigest(f"{request.change}\n{request.target}\n{request.role}".encode())
-    if job.session is None:
+    if session is None:
         shutil.rmtree(home, ignore_errors=True)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
@@ -109,7 +108,7 @@ def _settle_outcome(adapter: Adapter, finished: Finished, limits: Limits) -> Non
         # It had said how the turn ended, and only failed to exit.
         return
     elif finished.overrun == "stopped":
-        turn.outcome, turn.detail = "budget", "it spent its share of limits.usd"
+        turn.outcome, turn.detail = "budget", "it spent its share of limits.usd or limits.tokens"
     elif finished.overrun == "silence":
         turn.outcome, turn.detail = "silence", f"it printed nothing for {limits.silence}"
     else:

@@ -21,13 +21,12 @@ from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
 from dodo_flow.engine import budget
 from dodo_flow.engine.allowance import Allowance
-from dodo_flow.engine.launch import Place, launch
+from dodo_flow.engine.launch import Place, launch, private_home
 from dodo_flow.engine.narration import Narrator
 from dodo_flow.store.history import Call, History, Transcript
 from dodo_flow.workspace import sandbox
 
 _TURNED_AWAY = ("rate_limit", "overload", "login")
-_RAN_TO_ITS_END = ("done", "unfinished", "unusable")
 _BUDGET_POLL_SECONDS = 0.25
 
 
@@ -90,7 +89,6 @@ class Turns:
                     prompt,
                     message.place,
                     settings=self._settings,
-                    homes=self._history.conversations,
                     timeout=message.deadline - time.time(),
                     cancel=self._cancel,
                     listen=partial(self._listen, adapter, call, events, narrate),
@@ -105,8 +103,6 @@ class Turns:
 
     def _admit(self, message: Message, prompt: str, kind: type[Adapter]) -> Call:
         request, agent = message.request, message.agent
-        is_priced = kind.converses and self._settings.prices
-        metering: budget.Metering = "as it works" if kind.reports_cost else "at its end" if is_priced else "never"
         while not self._cancel.is_set():
             call = Call(
                 change=request.change,
@@ -123,21 +119,25 @@ class Turns:
                 deadline=message.deadline,
                 pid=os.getpid(),
             )
-            if self._history.start(call, prompt, partial(self._fits, call, metering)):
+            if self._history.start(call, prompt, partial(self._fits, call, kind)):
                 return call
             self._cancel.wait(_BUDGET_POLL_SECONDS)
             # The wait for other calls to settle their cost is not this agent's time.
             message.deadline += time.time() - call.started
         raise CancelledError
 
-    def _fits(self, call: Call, metering: budget.Metering, others: list[Call]) -> bool:
-        fits = budget.admit(call, others, self._settings.limits, metering)
-        return fits and (self._allowance is None or self._allowance.admit(call, self._history, metering))
+    def _fits(self, call: Call, kind: type[Adapter], others: list[Call]) -> bool:
+        limits = self._settings.limits
+        tokens: budget.Metering = "as it works" if kind.reports_steps else "at its end" if kind.converses else "never"
+        usd: budget.Metering = tokens if kind.reports_cost or self._settings.prices else "never"
+        fits = budget.admit(call, others, limits, usd) and budget.admit_tokens(call, others, limits, tokens)
+        return fits and (self._allowance is None or self._allowance.admit(call, self._history, usd))
 
     def _job(self, message: Message, call: Call, scratch: Path) -> Job:
         before = self._history.calls_for(call.change, call.target, call.role) if message.session else []
         earlier = [each for each in before if each.session == message.session]
         usages = (Usage(each.input_tokens or 0, each.output_tokens or 0, each.cached_tokens or 0) for each in earlier)
+        is_confined = self._settings.confinement.use != "none"
         return Job(
             request=message.request,
             agent=message.agent,
@@ -146,7 +146,7 @@ class Turns:
             earlier_usage=sum(usages, Usage()),
             earlier_usd=sum(each.usd or 0 for each in earlier),
             usd=call.held_usd or None,
-            sandboxed=self._settings.confinement.use != "none",
+            home=private_home(self._history.conversations, message.request, message.session) if is_confined else None,
         )
 
     def _tell(self, call: Call, words: str) -> None:
@@ -158,13 +158,22 @@ class Turns:
         narrate(adapter.hear(line))
         if not adapter.converses:
             return True
-        events.append(line)
-        if adapter.turn.session != call.session:
-            # Written at once, so that the conversation can be resumed even after a `kill -9`.
+        if adapter.is_worth_keeping(line):
+            events.append(line)
+        has_used_more = _note_usage(call, adapter.turn.usage)
+        if has_used_more or adapter.turn.session != call.session:
+            # Written at once, for the calls beside this one, and so that both outlive a `kill -9`.
             call.session = adapter.turn.session
             self._history.update(call)
-        is_metered = call.held_usd and not adapter.keeps_to_budget and adapter.turn.outcome is None
-        return not (adapter.wants_to_stop or (is_metered and (self._cost(adapter) or 0) > call.held_usd))
+        if adapter.turn.outcome is not None or adapter.wants_to_stop:
+            return not adapter.wants_to_stop
+        if call.held_usd and not adapter.keeps_to_budget and (self._cost(adapter) or 0) > call.held_usd:
+            return False
+        return not has_used_more or self._has_tokens_left(call)
+
+    def _has_tokens_left(self, call: Call) -> bool:
+        calls = [each for each in self._history.calls(call.change) if not each.retired]
+        return budget.tokens_left(call, calls, self._settings.limits) > 0
 
     def _settle(self, adapter: Adapter, call: Call, finished: Finished | None) -> None:
         turn, secrets = adapter.turn, adapter.job.agent.env
@@ -173,14 +182,13 @@ class Turns:
         call.seconds = time.time() - call.started
         call.model = call.model or turn.model
         call.usd = self._cost(adapter)
-        if usage := turn.usage:
-            call.input_tokens, call.output_tokens, call.cached_tokens = (usage.input, usage.output, usage.cached)
+        _note_usage(call, turn.usage)
         could_not_begin = call.outcome == "crash" and adapter.converses
         if not turn.worked and (call.outcome in _TURNED_AWAY or could_not_begin or _never_started(adapter, finished)):
             call.counted, call.usd = False, 0.0
         elif not turn.worked and call.outcome == "overflow":
             call.usd = 0.0
-        elif call.outcome in _RAN_TO_ITS_END:
+        elif call.outcome in budget.RAN_TO_ITS_END:
             # If its cost is unknown, that is for want of a price, and no guess can stand in for one.
             call.assumed_usd = 0
 
@@ -192,6 +200,14 @@ class Turns:
         agent = adapter.job.agent
         price = budget.price_for(self._settings.prices, agent.model, turn.model, agent.name)
         return budget.cost(turn.usage, price) if price and turn.usage else None
+
+
+def _note_usage(call: Call, usage: Usage) -> bool:
+    """Whether it is news."""
+    if not usage or usage == Usage(call.input_tokens or 0, call.output_tokens or 0, call.cached_tokens or 0):
+        return False
+    call.input_tokens, call.output_tokens, call.cached_tokens = (usage.input, usage.output, usage.cached)
+    return True
 
 
 def _never_started(adapter: Adapter, finished: Finished | None) -> bool:

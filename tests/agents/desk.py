@@ -24,7 +24,7 @@ class Verdict(msgspec.Struct):
 class Desk:
     """Each one is a separate run of flow on the same project."""
 
-    def __init__(self, project, *, choice=None, watching=False, emit=None, **settings):
+    def __init__(self, project, *, choice=None, watching=False, emit=None, allowance=None, **settings):
         settings["limits"] = {"timeout": "2m", **settings.get("limits", {})}
         self.project = project
         self.notes = []
@@ -39,6 +39,7 @@ class Desk:
             cancel=self.cancel,
             emit=emit or (lambda event: event.kind == "note" and self.notes.append(event.message)),
             watching=watching,
+            allowance=allowance,
             root=project.root,
         )
 

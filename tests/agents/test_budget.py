@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dodo_flow.base.errors import LimitError, UsageError
+from dodo_flow.engine.allowance import Allowance, Terms
 from tests.agents.desk import Desk
 from tests.agents.replay import Replay, claude_says, claude_starts, codex_says
 from tests.support.project import SOURCE
@@ -35,6 +36,48 @@ def test_parallel_calls_stop_at_the_dollar_limit(folder, tmp_path):
     program = Replay(tmp_path / "program", (claude_says("Done.", usd=1), "sleep 0.2"))
     assert answered([Desk(folder, agents={"default": program.settings}, limits={"usd": 3}) for _ in range(8)]) == 3
     assert sum(float(program.option("--max-budget-usd", run)) for run in (1, 2, 3)) <= 3
+
+
+def dear_codex(tmp_path, then="sleep 0.3"):
+    """Each call uses 1.1 million tokens, and says so only at its end."""
+    return {"default": Replay(tmp_path / "program", (codex_says("Done."), then), use="codex").settings}
+
+
+def test_the_cost_of_a_plan_does_not_let_dear_tasks_start_together(folder, tmp_path):
+    settings = {"agents": dear_codex(tmp_path), "prices": {"default": {"input": 10, "output": 100}}}
+    Desk(folder, **settings | {"prices": {"default": {"input": 0.01, "output": 0}}}).ask(role="planner")
+    assert answered([Desk(folder, **settings) for _ in range(6)]) == 1
+
+
+def test_a_run_does_not_let_dear_changes_start_together(folder, tmp_path):
+    Allowance(tmp_path).write(Terms(slots=6, calls=100, usd=25, since=0))
+    settings = {"agents": dear_codex(tmp_path), "prices": {"default": {"input": 10, "output": 100}}}
+    with ThreadPoolExecutor(6) as pool:
+        asked = [pool.submit(Desk(folder, allowance=tmp_path, **settings).ask, change=name) for name in "abcdef"]
+    assert [type(each.exception()) for each in asked].count(LimitError) == 5
+
+
+def test_with_no_price_tokens_bound_parallel_calls_to_within_one(folder, tmp_path):
+    agents = dear_codex(tmp_path)
+    assert answered([Desk(folder, agents=agents) for _ in range(16)]) == 10
+    with pytest.raises(LimitError, match="10,000,000 tokens"):
+        Desk(folder, agents=agents).ask()
+
+
+def test_calls_run_side_by_side_once_their_cost_is_known(folder, tmp_path):
+    until_all_have_started = "while [ $n != 1 ] && [ ! -d run-5 ]; do sleep 0.05; done"
+    settings = {"agents": dear_codex(tmp_path, until_all_have_started), "limits": {"timeout": "20s"}}
+    desks = [Desk(folder, prices={"default": {"input": 1, "output": 1}}, **settings) for _ in range(5)]
+    assert answered(desks) == 5
+    first, *rest = desks[0].history.calls()
+    assert max(call.started for call in rest) < min(call.started + call.seconds for call in rest)
+    assert min(call.started for call in rest) > first.started + first.seconds - 0.1
+
+
+def test_cached_tokens_count_a_tenth(folder, tmp_path):
+    program = Replay(tmp_path / "program", codex_says("Done.", cached=1_000_000), use="codex")
+    desks = [Desk(folder, agents={"default": program.settings}, limits={"tokens": 500_000}) for _ in range(4)]
+    assert answered(desks) == 3
 
 
 def test_a_call_that_outgrows_its_share_goes_on_while_the_change_has_money(folder, tmp_path):

@@ -1,12 +1,14 @@
 """Waiting, falling back, reminding and resuming, with a program that replays prepared events."""
 
+import threading
 import time
 
 import pytest
 
 from dodo_flow.agents.call import AgentFailedError
-from dodo_flow.base.errors import LimitError, UsageError
+from dodo_flow.base.errors import CancelledError, LimitError, UsageError
 from dodo_flow.engine import conversation
+from dodo_flow.engine.allowance import Allowance, Terms
 from tests.agents.desk import Desk, Verdict, children_of_this_test
 from tests.agents.replay import Replay, claude_fails, claude_says, claude_starts, codex_says
 
@@ -194,3 +196,46 @@ def test_a_sandbox_that_is_not_there_stops_the_call(folder):
             desk.ask()
     assert not folder.exists("ran")
     assert desk.history.calls() == []
+
+
+def test_silence_goes_to_the_fallback_at_once_and_with_time_of_its_own(replayed):
+    desk, _ = replayed((claude_starts(), "sleep 60"), fallback=True, limits={"silence": "1s", "timeout": "5s"})
+    assert desk.ask() == "From the spare.\n"
+    assert desk.outcomes == ["silence", "done"]
+    first, second = desk.history.calls()
+    assert second.deadline > first.deadline + 0.9
+
+
+@pytest.mark.parametrize(("status", "overage"), [(529, True), (529, False), (429, True)])
+def test_a_subscriptions_reset_time_is_not_taken_for_that_of_another_refusal(replayed, status, overage):
+    limit = {"status": "rejected", "isUsingOverage": overage, "resetsAt": time.time() + 3 * 86400}
+    events, then = claude_fails(status, "Not now")
+    desk, _ = replayed(([{"type": "rate_limit_event", "rate_limit_info": limit}, *events], then), claude_says("Done."))
+    assert desk.ask() == "Done."
+
+
+@pytest.fixture
+def allowance(tmp_path):
+    Allowance(tmp_path).write(Terms(slots=1, calls=10, usd=10, since=0))
+    return tmp_path
+
+
+def test_an_unattended_run_outwaits_a_usage_limit_and_says_so(replayed, allowance):
+    runs = claude_fails(429, "Try again in 3s"), claude_says("Done.")
+    desk, _ = replayed(*runs, limits={"timeout": "2s"}, allowance=allowance)
+    assert desk.ask() == "Done."
+    assert "waiting until" in desk.notes[-1]
+
+
+def test_an_unattended_run_waits_no_longer_than_it_may(replayed, allowance):
+    desk, _ = replayed(claude_fails(429, "Try again in 3d"), allowance=allowance)
+    with pytest.raises(LimitError, match=r"past run\.wait"):
+        desk.ask()
+
+
+def test_a_run_that_winds_down_stops_waiting(replayed, allowance):
+    closed = Terms(slots=1, calls=10, usd=10, since=0, closed=True)
+    desk, _ = replayed(claude_fails(429, "Try again in 5h"), allowance=allowance)
+    threading.Timer(1, Allowance(allowance).write, [closed]).start()
+    with pytest.raises(CancelledError):
+        desk.ask()

@@ -9,7 +9,8 @@ demo: .venv/runnable
 test: .venv/installed
 	$(BIN)/pytest -q -n auto -m "not slow"
 
-test-long: .venv/installed .tools/prettier web
+test-long: .venv/installed .tools/prettier .tools/runners web
+	-command -v go || test -d .tools/go || micromamba create -q -y -p $(CURDIR)/.tools/go -c conda-forge go-nocgo=1.23
 	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
 	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" $(BIN)/pytest -q -n 2 -m slow
 	$(BIN)/pytest -q tests_long
@@ -28,6 +29,9 @@ bench: .venv/installed
 
 .tools/prettier:
 	npm install --prefix $@ --ignore-scripts --no-audit --no-fund --no-package-lock prettier@3.6.2
+
+.tools/runners:
+	npm install --prefix $@ --ignore-scripts --no-audit --no-fund --no-package-lock vitest@3.2.4 jest@29.7.0
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""What flow knows of test runners: which tests a command ran, and what those tests say."""

@@ -1,0 +1,112 @@
+// Records what node's test runner, vitest and jest run. Every node that a check starts loads this file.
+// A reporter on the command line would replace the project's own, so the probe listens to each runner from inside.
+"use strict";
+const { appendFileSync } = require("fs");
+const EventEmitter = require("events");
+const Module = require("module");
+const path = require("path");
+const { pathToFileURL, fileURLToPath } = require("url");
+
+const records = process.env.FLOW_PROBE;
+const startedIn = records && path.resolve();
+let running = false;
+
+function record(runner, file, names, ending) {
+  const name = names && Buffer.from(names.join(" > ")).toString();
+  try {
+    appendFileSync(`${records}/node-${process.pid}.jsonl`, JSON.stringify({ runner, file, name, ending }) + "\n");
+  } catch (error) {
+    // The check must end as it would have, with or without a report.
+  }
+}
+
+// Whether this is the outermost run. Runs inside it, in this process or another, go unrecorded.
+function begin(runner) {
+  if (running) return false;
+  running = true;
+  delete process.env.FLOW_PROBE;
+  record(runner);
+  return true;
+}
+
+function followNode(stream) {
+  const open = [];
+  stream.on("test:start", ({ name, nesting }) => open.splice(nesting, Infinity, name));
+  const note = (outcome) => (test) => {
+    const given = test.file || process.argv[1] || "";
+    const file = given.startsWith("file:") ? fileURLToPath(given) : given;
+    const isFile = test.nesting === 0 && path.resolve(startedIn, test.name) === file;
+    const ending = [test.skip, test.todo, test.expectFailure].some((mark) => mark || mark === "") ? "skipped" : outcome;
+    const { type, error } = test.details || {};
+    if (type === "suite" && (ending === "passed" || (error && error.failureType === "subtestsFailed"))) return;
+    record("node", file, isFile ? [] : [...open.slice(0, test.nesting), test.name], ending);
+  };
+  stream.on("test:pass", note("passed")).on("test:fail", note("failed"));
+}
+
+function joinNode() {
+  const init = EventEmitter.init;
+  EventEmitter.init = function (...options) {
+    init.apply(this, options);
+    if (this.constructor && this.constructor.name === "TestsStream" && begin("node")) {
+      // The stream is still being built, and cannot take a listener through its own method yet.
+      const on = (event, listener) => (EventEmitter.prototype.on.call(this, event, listener), { on });
+      followNode({ on });
+    }
+  };
+}
+
+function noteVitest(task, file, names) {
+  const state = task.result && task.result.state;
+  if (!task.tasks) {
+    const ending = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
+    return record("vitest", file, names, ending);
+  }
+  if (state === "fail" && (task.result.errors || []).length) record("vitest", file, names, "failed");
+  for (const child of task.tasks) noteVitest(child, file, [...names, child.name]);
+}
+
+function joinVitest() {
+  globalThis[Symbol.for("flow.probe")] = (Vitest) => {
+    const report = Vitest.prototype.report;
+    Vitest.prototype.report = function (...event) {
+      if (begin("vitest")) {
+        process.on("exit", () => this.state.getFiles().forEach((file) => noteVitest(file, file.filepath, [])));
+      }
+      return report.apply(this, event);
+    };
+  };
+  if (Module.register) Module.register(pathToFileURL(path.join(__dirname, "vitest-loader.mjs")));
+}
+
+function noteJest({ testFilePath, testResults, testExecError, skipped }) {
+  if (testExecError || (skipped && !testResults.length)) {
+    record("jest", testFilePath, [], testExecError ? "failed" : "skipped");
+  }
+  for (const { ancestorTitles, title, status, failing } of testResults) {
+    const ending = status === "failed" || (status === "passed" && !failing) ? status : "skipped";
+    record("jest", testFilePath, [...ancestorTitles, title], ending);
+  }
+}
+
+function joinJest() {
+  const load = Module._load;
+  Module._load = function (request, ...rest) {
+    const loaded = load.call(this, request, ...rest);
+    if (request !== "@jest/core") return loaded;
+    const runCLI = async (...given) => {
+      const isOutermost = begin("jest");
+      const outcome = await loaded.runCLI(...given);
+      if (isOutermost) outcome.results.testResults.forEach(noteJest);
+      return outcome;
+    };
+    return new Proxy({}, { get: (_, name) => (name === "runCLI" ? runCLI : loaded[name]) });
+  };
+}
+
+if (records && require("worker_threads").isMainThread) {
+  const program = (process.argv[1] || "").split("node_modules").slice(1).pop() || "";
+  if (/\bvitest\b/.test(program)) joinVitest();
+  else if (/\b(jest|react-scripts|craco)\b/.test(program)) joinJest();
+  else joinNode();
+}

@@ -12,6 +12,7 @@ Duration = Annotated[
     str, Meta(pattern=r"^(?=.*[1-9])\d{1,9}(\.\d+)? ?[smh]?$", description="a duration such as 90s, 30m or 2h")
 ]
 Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
+_USUAL_TIMEOUT = "10m"
 
 
 def seconds(duration: str) -> float:
@@ -29,7 +30,7 @@ def regex_fault(pattern: str) -> str | None:
 class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     run: Text
     cwd: str = "."
-    timeout: Duration = "10m"
+    timeout: Duration = _USUAL_TIMEOUT
     exit_code: int = 0
     stdout_matches: str | None = None
     stdout_not_matches: str | None = None
@@ -39,10 +40,29 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     every_commit: bool = False
     """One of the project's checks runs before each commit, even if it takes over a minute."""
 
+    @property
+    def expects(self) -> str:
+        """All that decides whether the check passes, besides its command: `in web, must exit 1`. Often nothing."""
+        parts = [
+            self.cwd != "." and f"in {self.cwd}",
+            self.exit_code != 0 and f"must exit {self.exit_code}",
+            self.stdout_matches and f"must print /{self.stdout_matches}/",
+            self.stdout_not_matches and f"must not print /{self.stdout_not_matches}/",
+            self.stderr_matches and f"must print /{self.stderr_matches}/ on stderr",
+            self.timeout != _USUAL_TIMEOUT and f"within {self.timeout}",
+            self.junit and f"reports to {self.junit}",
+        ]
+        return ", ".join(part for part in parts if part)
+
+    def __str__(self) -> str:
+        return f"`{self.run}`" + (f" ({self.expects})" if self.expects else "")
+
     def faults(self) -> Iterator[tuple[str, str, str]]:
         """Key, message and remedy for each value that has the right type but cannot work."""
         if self.cwd.startswith("/") or patterns.leaves_project(self.cwd):
             yield "cwd", f"'{self.cwd}' is outside the project", "Give a folder relative to its root."
+        if self.junit and (self.junit.startswith("/") or patterns.leaves_project(self.junit)):
+            yield "junit", f"'{self.junit}' is outside the check's folder", "Give a path relative to that folder."
         for key in ("stdout_matches", "stdout_not_matches", "stderr_matches"):
             if why := regex_fault(getattr(self, key) or ""):
                 yield key, f"'{key}' is not a regular expression ({why})", "Escape its special characters."

@@ -32,6 +32,10 @@ class TaskEntry(Struct, forbid_unknown_fields=True):
     tests: OneOrMore = []
     checks: list[Check | str] = []
     red: bool = True
+    alters: OneOrMore = []
+    """Existing tests that the task may change or remove, even if they prove other work: paths or `file::name`."""
+    broken_until: str = ""
+    """The id of a later task. Until that one lands, this task may leave the project's checks failing."""
     blocking: bool = False
     """For a `manual` task: those that come `after` it, and the checks, wait until a person has accepted it."""
 

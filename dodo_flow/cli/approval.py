@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.documents.weak_checks import weakness
+from dodo_flow.graph import proof_wording
 from dodo_flow.ops.approve import Request
 
 Line = tuple[str, str | None]
@@ -28,10 +29,12 @@ def task_lines(request: Request) -> Iterator[Line]:
         return
     yield "Tasks, with what each may write and the commands that flow will run:", None
     for task in request.tasks:
-        remark = f" [{task.kind}]" if task.kind != "code" else "" if task.red and task.tests else " [no red run]"
-        yield f"  {task.id} {task.title}{remark}", None
+        remark = proof_wording.remark(task)
+        yield f"  {task.id} {task.title}" + (f" [{remark}]" if remark else ""), None
         if task.writes:
             yield f"      writes {', '.join(task.writes)}", None
+        for sentence in proof_wording.exemptions(task):
+            yield f"      {sentence}", "yellow"
         for check in task.checks:
             yield from _check_lines(check, "      ", "")
     for check in as_checks(request.assessment.change.project.settings.checks):
@@ -40,6 +43,6 @@ def task_lines(request: Request) -> Iterator[Line]:
 
 def _check_lines(check: Check, indent: str, label: str) -> Iterator[Line]:
     command = check.run.strip().replace("\n", f"\n{indent}  ")
-    yield f"{indent}{label}$ {command}" + ("" if check.cwd == "." else f"  (in {check.cwd})"), None
+    yield f"{indent}{label}$ {command}" + (f"  ({check.expects})" if check.expects else ""), None
     if why := weakness(check):
         yield f"{indent}  Warning: this check {why}.", "yellow"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
+from typing import Literal
 
 from msgspec import Struct
 
@@ -36,7 +37,14 @@ _USUAL_TESTS = (
     "**/*.test.*",
     "**/*.spec.*",
     "**/conftest.py",
+    "**/__snapshots__",
+    "**/testdata",
+    "**/*_spec.rb",
 )
+_USUAL_CODE = ("**/*.rs", "**/src", "**/lib")
+
+Exemption = Literal["not red", "only tests", "tests in the code", "no tests"]
+"""Why a task is not held to failing first and passing afterwards."""
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +59,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     tests: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     red: bool = True
+    alters: tuple[str, ...] = ()
+    broken_until: str = ""
     blocking: bool = False
 
     @property
@@ -60,6 +70,26 @@ class Task(Struct, frozen=True, omit_defaults=True):
     @property
     def title(self) -> str:
         return self.text.strip().partition("\n")[0]
+
+    @property
+    def exemption(self) -> Exemption | None:
+        if not self.red:
+            return "not red"
+        if any(map(holds_code_too, self.tests)):
+            return "tests in the code"
+        if all(is_test(path, [self]) for path in self.writes):
+            return "only tests"
+        return None if self.tests else "no tests"
+
+    @property
+    def alterable(self) -> list[str]:
+        """The tests of other work that this task may change: those in `alters`, and test files only in `writes`."""
+        others = (path for path in self.writes if not patterns.matches(path, self.tests))
+        return [*self.alters, *(path for path in others if _is_one_file(path) and is_test(path, []))]
+
+    def names(self, path: str) -> bool:
+        """Whether the entry names this very file, and not just a folder or a glob that holds it."""
+        return path in self.writes or path in self.tests
 
 
 def from_entry(entry: TaskEntry) -> Task:
@@ -74,6 +104,8 @@ def from_entry(entry: TaskEntry) -> Task:
         tests=_paths(entry.tests),
         checks=tuple(as_checks(entry.checks)),
         red=entry.red,
+        alters=_paths(entry.alters),
+        broken_until=entry.broken_until,
         blocking=entry.blocking,
     )
 
@@ -89,6 +121,16 @@ def is_protected(path: str) -> bool:
 
 def is_test(path: str, tasks: Sequence[Task]) -> bool:
     return patterns.matches(path, [*_USUAL_TESTS, *(pattern for task in tasks for pattern in task.tests)])
+
+
+def holds_code_too(test_path: str) -> bool:
+    """Whether a path that is given as a test is a source file with tests in it, as in Rust."""
+    is_source = patterns.matches(test_path, _USUAL_CODE) and not patterns.matches(test_path, _USUAL_TESTS)
+    return is_source and (_is_one_file(test_path) or test_path.endswith(".rs"))
+
+
+def _is_one_file(pattern: str) -> bool:
+    return not patterns.is_glob(pattern) and "." in pattern.rpartition("/")[2]
 
 
 def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator[Fault]:
@@ -107,6 +149,9 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
                 yield ((number, "after", index), f"task '{task.id}' comes after itself", "Remove it from `after`.")
             elif other not in known:
                 yield (number, "after", index), f"there is no task '{other}'", suggest(other, known)
+        if task.broken_until and task.broken_until not in known - {task.id}:
+            remedy = f"Name the task that makes the project's checks pass again. {suggest(task.broken_until, known)}"
+            yield (number, "broken_until"), f"there is no other task '{task.broken_until}'", remedy
         yield from (((number, *where), message, remedy) for where, message, remedy in _own_faults(task))
     for cycle in cycles({task.id: [other for other in task.after if other != task.id] for task in tasks}):
         message = f"tasks wait for each other: {' -> '.join(cycle)}"
@@ -120,7 +165,7 @@ def _own_faults(task: Task) -> Iterator[Fault]:
         yield (), f"task '{task.id}' has no check", "Add a command that fails until the task is done."
     if task.blocking and task.kind != "manual":
         yield ("blocking",), f"task '{task.id}' is not manual, so it takes no `blocking`", "Remove it."
-    for key in ("writes", "tests", "reads"):
+    for key in ("writes", "tests", "reads", "alters"):
         for index, path in enumerate(getattr(task, key)):
             if not path or path.startswith(("/", "~")) or patterns.leaves_project(path):
                 yield (key, index), f"'{path}' is outside the project", "Give a path relative to its root."

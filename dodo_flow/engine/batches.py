@@ -1,20 +1,16 @@
-"""`batch-inline`: every open task in one call, one red run and one commit, with a receipt for each."""
+"""`batch-inline`: every open task in one call and one commit, with a proof and a receipt for each."""
 
 from typing import Any
 
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import WaitingError
-from dodo_flow.base.events import EventKind
 from dodo_flow.documents.task import Task
-from dodo_flow.engine import receipts
-from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.session import Session
 from dodo_flow.engine.tasks import TaskJob
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES
 from dodo_flow.graph.targets import BATCH, Target
-from dodo_flow.store.lock import Receipt
 
 
 def open_tasks(assessment: Assessment, selected: set[str]) -> list[Target]:
@@ -48,25 +44,10 @@ class BatchJob(TaskJob):
     def __init__(self, session: Session, assessment: Assessment, members: list[Target]) -> None:
         if waiting := next((each for each in members if assessment[each.id].status == "waiting"), None):
             raise WaitingError(f"It is built together with {waiting.id}, which is waiting", assessment[waiting.id].next)
-        self._members = members
         after = (name for each in members for name in each.after if not assessment.targets[name].task)
         merged = replace(members[0], id=BATCH, task=_merged(assessment, members), after=tuple(dict.fromkeys(after)))
-        super().__init__(session, assessment, merged)
-        self.answers_for = members[0]
-        self.summary = "; ".join(f"{each.task.id} {each.task.title}" for each in members if each.task)
-
-    def recorded(self, receipt: Receipt) -> dict[str, Rewrite]:
-        own = {each.id: self._own(each, receipt) for each in self._members}
-        ticks = {each.task.id: True for each in self._members if each.task}
-        return receipts.in_lock(self.change, own) | receipts.in_checklist(self.change, ticks)
-
-    def announce(self, kind: EventKind, detail: str) -> None:
-        for each in self._members:
-            assert each.task is not None
-            self.session.emit(kind, each.id, f"{each.task.title} ({detail}, in a batch)")
-
-    def _own(self, member: Target, receipt: Receipt) -> Receipt:
-        return replace(receipt, inputs=receipts.kept(self.change, self.assessment.inputs(member)))
+        super().__init__(session, assessment, merged, members)
+        self.summary = "; ".join(f"{task.id} {task.title}" for task in self.members)
 
 
 def _merged(assessment: Assessment, members: list[Target]) -> Task:

@@ -29,7 +29,7 @@ from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.standing import Standing
 from dodo_flow.graph.targets import BATCH, Target, with_predecessors
-from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed
+from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed, Flaky, Withheld
 
 if TYPE_CHECKING:
     from dodo_flow.engine.handoff import Assistant
@@ -145,7 +145,7 @@ class _Build:
             notes.forget(Delayed)
             # What was paid for and is sound stays, where something else is what failed.
             if name in forced_work and not notes.forget_used_up_attempts():
-                notes.forget(Attempts, Blocked, Candidate)
+                notes.forget(Attempts, Blocked, Candidate, Flaky, Withheld)
         self._latest = self._settled(change)
 
     def _finish(self, assessment: Assessment) -> Outcome:

@@ -1,33 +1,43 @@
-"""What all work on code has in common: a boundary, the user's hooks, checks, and one commit."""
+"""What all work on code has in common: a boundary, the user's hooks, the judge, and one commit."""
 
 import posixpath
 from collections.abc import Sequence
-from typing import Literal
+from functools import partial
+from typing import Literal, NoReturn
 
 import msgspec
 from msgspec import Struct
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import FlowError, errors_in
 from dodo_flow.base.layout import DECISIONS, FEEDBACK
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
-from dodo_flow.engine import commits
-from dodo_flow.engine.checks import failures, run_checks
+from dodo_flow.engine import commits, ignored_outputs, recipe
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
+from dodo_flow.engine.proof.judge import Duties, Judgement, judge, require_passing_checks
+from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.proof.project_checks import ProjectChecks
+from dodo_flow.engine.proof.trials import Trials, load_patched
+from dodo_flow.engine.recipe import HeldError, Job, Product, Start
+from dodo_flow.engine.rejection import RejectedError
+from dodo_flow.engine.reverts import reverting_commit
+from dodo_flow.engine.reviews import PatchReview
 from dodo_flow.graph import builtins
 from dodo_flow.graph.builtins import FileChange
 from dodo_flow.graph.fingerprints import Source
-from dodo_flow.graph.targets import specialists_for
+from dodo_flow.graph.inputs import TASK_ENTRY
+from dodo_flow.graph.targets import Target, specialists_for
+from dodo_flow.store.lock import Receipt
+from dodo_flow.store.notes import Attempt, Blocked, Draft, Files, Withheld
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE, SYMLINK
 from dodo_flow.workspace.hooks import HookError, has_hooks, run_hooks
 from dodo_flow.workspace.leaks import refuse_leaks
-from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.workspace import Workspace
+
+_MOST_NAMED = 10
 
 
 class BlockedAnswer(Struct):
@@ -37,13 +47,21 @@ class BlockedAnswer(Struct):
 
 
 class CodeJob(Job[None]):
-    checks: Sequence[Check]
+    duties: Duties
     writes: Sequence[str]
+    can_wait = True
+    """Whether `flow accept --candidate` can reach this work."""
 
-    def bound(self, writes: Sequence[str], checks: Sequence[Check]) -> None:
-        self.writes, self.checks = writes, checks
+    def set_duties(self, writes: Sequence[str], duties: Duties) -> None:
+        self.writes, self.duties = writes, duties
         self.boundary = list(dict.fromkeys([*writes, *self.session.settings.shared_writes]))
-        self.commands = [check.run for check in checks]
+        self.commands = [check.run for check in (*duties.checks, *ProjectChecks(self.session.project).all)]
+        self.commands = list(dict.fromkeys(self.commands))
+
+    @property
+    def entry(self) -> str:
+        """Names the work as it was given to the agent. A wait for a person holds for as long as this stays."""
+        return self.key
 
     def start(self, workspace: Workspace) -> Start:
         head = self.session.repository.head()
@@ -61,8 +79,88 @@ class CodeJob(Job[None]):
 
     def add_rules(self, prompt: Prompt) -> None:
         prompt.add_list("Boundary: change only these", self.boundary)
-        prompt.add_list("Checks that must pass", (_described(check) for check in self.checks))
+        prompt.add_list("Checks that must pass", map(str, self.duties.checks))
+        shared = (check for check in ProjectChecks(self.session.project).all if check not in self.duties.checks)
+        prompt.add_list("The project's checks, which your work may not break", map(str, shared))
+        alterable = [*self.duties.alterable, *(each for task in self.duties.tasks for each in task.alterable)]
+        prompt.add_list("Tests of other work that you may change", alterable)
         prompt.add("If you are blocked", protocol("blocked"))
+
+    def hear_out(self, attempt: Attempt) -> None:
+        try:
+            super().hear_out(attempt)
+            self.hear_more(attempt)
+        except HeldError:
+            self.change.notes(self.answers_for.id).put(Draft(attempt.patch))
+            raise
+
+    def hear_more(self, attempt: Attempt) -> None:
+        """Stop for an agent that says it is blocked. The paths that it asks for are offered to a person."""
+        if answer := recipe.answer_in(attempt, BlockedAnswer):
+            allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
+            wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
+            self._hold(Blocked(answer.reason, wanted, attempt.patch, self.entry))
+
+    def head_start(self) -> list[Attempt]:
+        """The patch that an agent left when it asked for wider paths, now that it has them."""
+        blocked = self.assessment.blocked(self.answers_for)
+        granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
+        has_work = blocked and self.session.project.local.content.get(blocked.patch)
+        return [Attempt(blocked.patch, "")] if blocked and granted and has_work else []
+
+    def draft(self) -> Attempt | None:
+        left = self.change.notes(self.answers_for.id).get(Draft)
+        return Attempt(left.patch, "") if left and self.session.project.local.content.get(left.patch) else None
+
+    def ignored_outputs(self, workspace: Workspace) -> Files:
+        return ignored_outputs.collected(self.session, workspace, self.boundary, self.may_write)
+
+    def trials(self, workspace: Workspace, head: str) -> Trials:
+        return Trials(self.session, self.target, workspace, head)
+
+    def patch_of(self, product: Product) -> Patch:
+        return Patch(self.session.repository, product.start.tree, product.tree, product.differences)
+
+    def judged(self, workspace: Workspace, product: Product, patch: Patch) -> Judgement:
+        """The judge's word on a patch that may land. Any other is rejected, or waits for a person."""
+        trials = self.trials(workspace, product.start.head)
+        if not all(product.attempt.ignored.values()):
+            trials.on_patched(patch.tree, self.duties.checks)
+            ignored_outputs.refuse_unnamed(product.attempt.ignored, workspace.ignored_outputs())
+        judgement = judge(self.assessment, patch, self.duties, trials)
+        if judgement.forbidden:
+            self._require_leave_for_tests(product, judgement)
+        return judgement
+
+    def reviewed(self, workspace: Workspace, product: Product, judgement: Judgement, *, always: bool = False) -> bool:
+        """Have a reviewer pass what the judge cannot settle. False if none was asked."""
+        unproven = [f"Task {name}" for name, shown in judgement.shown.items() if shown.proof is None]
+        doubts = {"revision": unproven, "altered": judgement.evidence.altered, "skipped": judgement.evidence.skipped}
+        doubts = {name: subjects for name, subjects in doubts.items() if subjects}
+        if not doubts and not always:
+            return False
+        review = PatchReview(self, self.target.spec.reviewer or "code-reviewer", product, doubts)
+        if review.is_manual:  # A person who reviews does so once, on the whole change.
+            return False
+        if not (verdict := recipe.run(review, workspace)).passes:
+            raise RejectedError(*(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"]))
+        for finding in verdict.lines:
+            self.session.emit("note", self.target.id, f"the reviewer remarks: {finding}")
+        return True
+
+    def accepted_by(self, patch: str, reason: str) -> str:
+        """The person who has let this very patch land in spite of `reason`, if anyone has."""
+        held = self.assessment.withheld(self.answers_for)
+        return held.accepted_by if held and (held.patch, held.reason, held.entry) == (patch, reason, self.entry) else ""
+
+    def require_acceptance(self, patch: str, reason: str) -> str:
+        """Wait until a person lets the patch land, and then return that person's name."""
+        return self.accepted_by(patch, reason) or self._hold(Withheld(reason, patch, self.entry))
+
+    def refuse_if_reverted(self, target: Target, receipt: Receipt) -> None:
+        """Work that a person took out of the branch goes back in only on a person's word."""
+        if commit := reverting_commit(self.change, target, receipt):
+            self.require_acceptance(receipt.patches[-1], f"it landed before, and commit {commit} reverted it")
 
     def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
         """The product and the commit message as the user's hooks leave them."""
@@ -82,11 +180,11 @@ class CodeJob(Job[None]):
         except HookError as error:
             raise _rejection(error) from None
 
-    def prove(self, workspace: Workspace, tree: str, head: str) -> None:
-        # Loading afresh drops ignored files, so nothing that will not be committed can make a check pass.
-        _load_patched(workspace, tree, head)
-        if failed := failures(run_checks(self.session, self.target, workspace, self.checks)):
-            raise RejectedError(*failed)
+    def require_passing_checks(self, workspace: Workspace, tree: str, head: str) -> None:
+        """For work that was judged before, and now lies on other code."""
+        repository = self.session.repository
+        patch = Patch(repository, head, tree, repository.differences(head, tree))
+        require_passing_checks(self.session.assess(), patch, self.duties, self.trials(workspace, head))
 
     def store_patch(self, product: Product) -> tuple[list[str], list[str]]:
         """For a receipt: the product's patch, if it has one, and the files that it touches."""
@@ -97,16 +195,36 @@ class CodeJob(Job[None]):
 
     def commit(self, workspace: Workspace, product: Product, message: str, rewrites: dict[str, Rewrite]) -> None:
         patch = self.session.repository.patch(product.start.tree, product.tree)
-        code = commits.Code(patch, product.start.head, lambda tree, head: self.prove(workspace, tree, head))
+        code = commits.Code(patch, product.start.head, partial(self.require_passing_checks, workspace))
+        for attempt in reversed([*product.earlier, product.attempt]):
+            ignored_outputs.deliver(self.session, self.target.id, attempt.ignored)
         try:
             # Feedback and answers are among the receipt's inputs, so a clone needs them to find the task fresh.
             whole = [self.change.path(FEEDBACK), self.change.path(DECISIONS)]
             commits.commit(self.session, self.target, message, rewrites, whole=whole, code=code if patch else None)
         except commits.ConflictError:
             raise RejectedError("the patch conflicts with commits made since; do the work again") from None
+        self.change.notes(self.answers_for.id).forget(Blocked, Draft, Withheld)
+
+    def _hold(self, note: Blocked | Withheld) -> NoReturn:
+        self.change.notes(self.answers_for.id).put(note, self.assessment.key(self.answers_for, without=TASK_ENTRY))
+        raise HeldError
+
+    def _require_leave_for_tests(self, product: Product, judgement: Judgement) -> None:
+        """The agent is told once. If it holds that the tests must change, a person decides."""
+        tests = [name + (f" (of task {task})" if task else "") for name, task in judgement.forbidden.items()]
+        listed = ", ".join(tests[:_MOST_NAMED]) + (f" and {len(tests) - _MOST_NAMED} more" * (len(tests) > _MOST_NAMED))
+        reason = f"it changes, removes or hides existing tests that it may not: {listed}"
+        was_told = any(each.rejected_as == "changes tests" for each in product.earlier)
+        is_last = len(product.earlier) + 1 >= self.session.settings.limits.attempts
+        if self.can_wait and (was_told or is_last):
+            self.require_acceptance(product.attempt.patch, reason)
+            return
+        advice = protocol("changed-tests").format(files=", ".join(judgement.test_edits))
+        raise RejectedError(f"{reason}\n{advice}", kind="changes tests", undone=judgement.test_edits)
 
     def _hooked(self, workspace: Workspace, product: Product, message: str) -> tuple[Product, str]:
-        _load_patched(workspace, product.tree, product.start.head)
+        load_patched(workspace, product.tree, product.start.head)
         self.session.emit("working", self.target.id, "running git hooks")
         message = run_hooks(workspace, message)
         return self._as_hooks_left_it(workspace, product), message
@@ -143,25 +261,8 @@ class CodeJob(Job[None]):
                     raise RejectedError(f"{each.path} is a link to {to}, which is outside the repository")
 
 
-def _load_patched(workspace: Workspace, tree: str, head: str) -> None:
-    """The patch is at fault only if set-up works without it, and then fails again with it. Networks come and go."""
-    try:
-        workspace.load(tree, head=head)
-    except SetupError:
-        workspace.load(head, head=head)
-        try:
-            workspace.load(tree, head=head)
-        except SetupError as error:
-            raise RejectedError(f"it breaks what worked without it. {error.message}\n{error.output}") from None
-
-
 def _rejection(error: HookError) -> Exception:
     if error.hook == "commit-msg":
         # The message is flow's, so another attempt would be money wasted.
         return FlowError(error.message, f"Make git.message in flow.yaml suit it; the work is kept. {error.fix}")
     return RejectedError(f"{error.message}\n{error.fix}")
-
-
-def _described(check: Check) -> str:
-    conditions = {key: value for key, value in msgspec.to_builtins(check).items() if key != "run"}
-    return f"`{check.run}`" + (f" with {conditions}" if conditions else "")

@@ -8,7 +8,7 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import BATCH, Target
 from dodo_flow.store import lock
-from dodo_flow.store.notes import Asked, Attempts, Blocked, Built, Candidate, Versions
+from dodo_flow.store.notes import Asked, Attempts, Blocked, Built, Candidate, Draft, Versions, Withheld
 
 _LEFT_BEHIND = {REQUEST: b"", LOCK: lock.render({})}
 
@@ -32,5 +32,5 @@ def begin_next(session: Session, assessment: Assessment, target: Target) -> str:
     commits.commit(session, target, message, rewrites, whole=list(rewrites))
     # The same words in the next cycle are about other code, so nothing from this one may be restored for them.
     for name in (*assessment.targets, BATCH):
-        change.notes(name).forget(Asked, Attempts, Blocked, Built, Candidate, Versions)
+        change.notes(name).forget(Asked, Attempts, Blocked, Built, Candidate, Draft, Versions, Withheld)
     return f"cycle {number} is kept in {folder}"

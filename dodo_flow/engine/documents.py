@@ -14,7 +14,8 @@ from dodo_flow.engine import receipts, recipe
 from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite, rewrite_files
 from dodo_flow.engine.outputs import Contents, Outputs
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
+from dodo_flow.engine.recipe import Job, Product, Start
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
@@ -23,13 +24,12 @@ from dodo_flow.graph.inputs import changed_inputs, contract_items
 from dodo_flow.graph.targets import Target
 from dodo_flow.graph.validators import validate
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Asked, Attempt, Built, Candidate
+from dodo_flow.store.notes import Asked, Built, Candidate
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 from dodo_flow.workspace.workspace import Workspace
 
 _FLOWS_OWN = (LOCK, METADATA, FEEDBACK, DECISIONS, SETTINGS_FILE)
-_UNDOES = "it undoes a person's edit: "
 
 
 class DocumentJob(Job[None]):
@@ -62,6 +62,9 @@ class DocumentJob(Job[None]):
         return step + (accept if self.mode == "revise" else "")
 
     def start(self, workspace: Workspace) -> Start:
+        return self.starting_point()
+
+    def starting_point(self) -> Start:
         """The checkout as it is now, but with the very inputs and outputs that were assessed."""
         if self._start is None:
             repository = self.session.repository
@@ -97,16 +100,14 @@ class DocumentJob(Job[None]):
     def may_write(self, path: str) -> bool:
         return super().may_write(path) and path.rpartition("/")[2].casefold() not in _FLOWS_OWN
 
-    def builds_on(self, rejected: Attempt) -> bool:
-        return not rejected.problems[0].startswith(_UNDOES)
-
     def finish(self, workspace: Workspace, product: Product) -> None:
         version = self.completed(self._validated(self._version_in(product)))
         receipt = self.receipt_for(version)
         if undone := self.outputs.undone_by(version):
-            was_told = any(not self.builds_on(attempt) for attempt in product.earlier)
+            was_told = any(attempt.rejected_as == "undoes an edit" for attempt in product.earlier)
             if not was_told and len(product.earlier) + 1 < self.session.settings.limits.attempts:
-                raise RejectedError(*(_UNDOES + each for each in undone[:20]))
+                problems = (f"it undoes a person's edit: {each}" for each in undone[:20])
+                raise RejectedError(*problems, kind="undoes an edit", undone=self.outputs.overlay(version))
             more = f" (and {len(undone) - 1} more)" if len(undone) > 1 else ""
             self._keep_back(version, receipt, f"the agent's version would undo your edit: {undone[0]}{more}")
         else:
@@ -144,7 +145,8 @@ class DocumentJob(Job[None]):
         if self.standing.status == "invalid":
             return False
         for receipt, version in self._earlier_results:
-            if not self.outputs.undone_by(version) and not self._errors_in(version, strict=False):
+            is_sound = not self.outputs.undone_by(version) and not self._errors_in(version, strict=False)
+            if is_sound and self.assessment.holds_for_the_code(receipt):
                 now = self.outputs.receipt_for(version)
                 self.land(version, replace(receipt, hand=now.hand | receipt.hand, struck=receipt.struck | now.struck))
                 self.session.emit("restored", self.target.id, "these inputs were built before")
@@ -244,4 +246,4 @@ class DocumentJob(Job[None]):
             items = (item for item in contract_items(self.change) if not item.done)
             prompt.add_list("Open tasks", (f'"{item.id}": {item.text.partition(chr(10))[0]}' for item in items))
             prompt.add_list("Requirements", (claim.name for claim in self.change.claims.values() if claim.needs_task))
-            prompt.add_list("The project's checks", (check.run for check in as_checks(self.session.settings.checks)))
+            prompt.add_list("The project's checks", map(str, as_checks(self.session.settings.checks)))

@@ -2,36 +2,59 @@
 
 import re
 
+from dodo_flow.base.text import visible
+from dodo_flow.documents.escaping import code_span, markdown_text
+from dodo_flow.graph import proof_wording
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import FIX_PREFIX, Target, with_predecessors
 from dodo_flow.store.notes import CheckRun
 
 _BEGIN, _END = "<!-- flow writes what follows -->", "<!-- end of what flow writes -->"
 
 
 def evidence(assessment: Assessment, target: Target) -> str:
+    """Narrow tables first, so that a pull request shows them whole, and the sentences below those."""
     earlier = [assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)]
-    tasks = [_task_row(assessment, each) for each in assessment.targets.values() if each.task]
+    tasks = {each.task: assessment.receipt(each) for each in assessment.targets.values() if each.task}
+    proofs = [
+        [
+            markdown_text(each)
+            for each in (f"{task.id} {task.title}", ", ".join(task.covers), proof_wording.label(task, it))
+        ]
+        for task, it in tasks.items()
+    ]
     checks = [
-        [result.command, result.shortfall or "passed"]
+        [_check(result.command, result.expects), markdown_text(result.shortfall or "passed")]
         for each in earlier
         if each.kind == "check"
         # If the checkout has been edited since, the newest run is the one that let this target start.
         for run in [*filter(None, [assessment.check_run(each)]), *assessment.change.notes(each.id).all(CheckRun)][:1]
         for result in run.results
     ]
+    rulings = [(each, it) for each in earlier if each.kind in ("gate", "verdict") and (it := assessment.receipt(each))]
     decisions = [
-        [each.id, receipt.verdict or "approved", receipt.by or each.role]
-        for each in earlier
-        if each.kind in ("gate", "verdict") and (receipt := assessment.receipt(each))
+        list(map(markdown_text, [each.id, proof_wording.ruling(it), it.by or each.role])) for each, it in rulings
     ]
-    tables = (
-        _table(["Task", "Covers", "Checks", "Proof"], tasks),
+    shown = {
+        f"Task {task.id}": [
+            *(f"Check: {_check(check.run, check.expects)}" for check in task.checks),
+            *map(markdown_text, proof_wording.account(task, it)),
+        ]
+        for task, it in tasks.items()
+    }
+    for name, fix in assessment.receipts.items():
+        if name.startswith(FIX_PREFIX) and fix.evidence:
+            title = f"The fixes for {name.removeprefix(FIX_PREFIX)}"
+            shown[title] = list(map(markdown_text, proof_wording.reservations(fix.evidence)))
+    parts = (
+        _table(["Task", "Covers", "Proof"], proofs),
         _table(["Command, on the whole change", "Result"], checks),
         _table(["Decision", "Result", "By"], decisions),
+        _lists("Findings", {each.id: list(map(markdown_text, it.findings)) for each, it in rulings}),
+        _lists("What was shown, and what was not", shown),
     )
-    return "\n\n".join(filter(None, tables))
+    return visible("\n\n".join(filter(None, parts)))
 
 
 def with_evidence(report: bytes, table: str) -> bytes:
@@ -45,23 +68,17 @@ def without_evidence(report: str) -> str:
     return report.partition(_BEGIN)[0]
 
 
-def _task_row(assessment: Assessment, target: Target) -> list[str]:
-    assert target.task is not None
-    task, receipt = target.task, assessment.receipt(target)
-    proof = "deferred" if task.kind == "deferred" else (receipt and receipt.proof) or "none"
-    by = f" by {receipt.by}" if receipt and receipt.by else ""
-    return [
-        f"{task.id} {task.title}",
-        ", ".join(task.covers),
-        "; ".join(check.run for check in task.checks),
-        proof + by,
-    ]
+def _check(command: str, expects: str) -> str:
+    """With no `<` before a `!`, so that a command cannot pass for the comment that ends flow's part."""
+    return code_span(command.strip().replace("<!", "< !")) + (f" ({markdown_text(expects)})" if expects else "")
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    lines = (" | ".join(map(_cell, row)) for row in (header, ["---"] * len(header), *rows))
-    return "\n".join(f"| {line} |" for line in lines) if rows else ""
+    """GitHub ends a cell at a `|` even in a code span, unless it is escaped."""
+    cells = ([re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row] for row in (header, ["---"] * len(header), *rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells) if rows else ""
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", " ".join(text.split()))
+def _lists(title: str, groups: dict[str, list[str]]) -> str:
+    items = ["\n  - ".join([f"- {markdown_text(name)}", *lines]) for name, lines in groups.items() if lines]
+    return "\n".join([f"### {title}\n", *items]) if items else ""

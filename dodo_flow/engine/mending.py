@@ -2,24 +2,25 @@
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import FlowError, WaitingError
+from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import BUG_REPORTS, LESSONS
 from dodo_flow.documents.lessons import BugReport, with_lesson, with_report
 from dodo_flow.documents.task import is_test
 from dodo_flow.engine import commits, receipts, recipe
-from dodo_flow.engine.checks import failures, run_checks
-from dodo_flow.engine.code import BlockedAnswer, CodeJob
+from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import HeldError, Product, RejectedError, UsedUpError
+from dodo_flow.engine.proof.judge import Duties
+from dodo_flow.engine.proof.landed import renewed_receipts
+from dodo_flow.engine.proof.trials import Trials
+from dodo_flow.engine.recipe import HeldError, Product, UsedUpError
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import PLAN, Assessment
 from dodo_flow.graph.targets import FIX_PREFIX, Target, commands_of
-from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Attempt
+from dodo_flow.store.lock import Evidence, Receipt
+from dodo_flow.store.notes import Flaky
 from dodo_flow.workspace.workspace import Workspace
-
-_COMMAND_NOT_FOUND = "exited 127"
 
 
 class MendJob(CodeJob):
@@ -31,25 +32,26 @@ class MendJob(CodeJob):
         self.rounds = assessment.fix_rounds(target)
         self.role = target.on_fail.role if target.on_fail else ""
         self.key = assessment.fix_key(target)
-        self.bound(
-            [path for task in self.change.tasks if task.kind == "code" for path in task.writes],
-            commands_of(self.change, target),
-        )
+        self._earlier_fixes = self.change.receipts.get(FIX_PREFIX + target.id, Receipt())
+        granted = self._earlier_fixes.writes
+        writes = [path for task in self.change.tasks if task.kind == "code" for path in task.writes]
+        self.set_duties([*writes, *granted], Duties(commands_of(self.change, target), alterable=granted))
 
     def build(self, *, forced: bool) -> None:
         self.rounds = 0 if forced else self.rounds
         if not self.role or not self.writes:
-            raise self._left_as_it_is("It fails")
-        if all(fault.partition("\n")[0].endswith(_COMMAND_NOT_FOUND) for fault in self.faults):
-            raise self._left_as_it_is("A command was not found, which no agent can mend")
+            raise self.left_as_it_is("It fails")
         if self.is_manual:
-            then = self.assessment.command("build")
-            if self.target.kind == "verdict":
-                then = f'{self.assessment.command("revise", self.target.id)} "what you did"'
-            raise self.left_to_a_person(f"Mend it in your checkout, then run: {then}")
+            raise self.left_to_a_person(f"Mend it in your checkout, then run: {self.assessment.command('build')}")
+        if self.notes.get(Flaky, self.key):
+            raise self.left_as_it_is("It both passes and fails on this very code, so no fix could be proven")
         with self.session.workspace() as workspace:
-            if self.target.kind != "verdict":
-                self._refuse_unless_committed_code_fails(workspace)
+            if self._mends_checks:
+                commits.refuse_if_in_the_way(self.session, [])
+                # The agent sees HEAD, so it cannot mend what only the user's uncommitted work breaks.
+                if not self._fails_on_head(workspace):
+                    cause = "so the cause is uncommitted work, or chance"
+                    raise self.left_as_it_is(f"It fails on your checkout but passes on HEAD, {cause}")
             try:
                 recipe.run(self, workspace)
             except UsedUpError:
@@ -62,10 +64,6 @@ class MendJob(CodeJob):
         prompt.quote("What failed", "\n\n".join(self.faults))
         for path in self.target.outputs:
             prompt.quote(f"The report: {path}", self.change.tree.text(path) or "")
-        if self.target.kind == "verdict":
-            prompt.add(
-                "Tests", "This fix is reviewed again, so where a finding is about a test, you may correct that test."
-            )
         prompt.add_instructions()
         prompt.add_list("The plan, to read as you need", self.input_paths())
         self.add_rules(prompt)
@@ -76,35 +74,60 @@ class MendJob(CodeJob):
         documents = (target for target in self.assessment.targets.values() if target.kind == "document")
         return [path for target in documents for pattern in target.outputs for path in self.change.tree.glob(pattern)]
 
-    def hear_out(self, attempt: Attempt) -> None:
-        super().hear_out(attempt)
-        if answer := recipe.answer_in(attempt, BlockedAnswer):
-            retry = self.assessment.command("build -B", self.target.id)
-            needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
-            raise WaitingError(
-                f"The {self.role} is blocked: {answer.reason}{needs}", f"Mend it yourself, or try again: {retry}"
-            )
+    def trials(self, workspace: Workspace, head: str) -> Trials:
+        """A fix must pass on the kind of set-up on which the closing checks failed."""
+        return Trials(self.session, self.target, workspace, head, exact_setup=self._mends_checks)
 
     def finish(self, workspace: Workspace, product: Product) -> None:
         if not product.differences:
+            if self._turns_out_flaky(workspace):
+                return
             raise RejectedError("it changed no file")
-        if self.target.kind != "verdict":
-            self._refuse_altered_tests(product)
         product, message = self.through_hooks(workspace, product, f"fix what {self.target.id} found")
-        self.prove(workspace, product.tree, product.start.head)
-        name = FIX_PREFIX + self.target.id
-        before = self.change.receipts.get(name, Receipt())
+        patch, before = self.patch_of(product), self._earlier_fixes
         patches, files = self.store_patch(product)
-        receipt = Receipt(
-            {PLAN: self.assessment.key(self.target, without=FIX_PREFIX)},
+        if product.is_stored:
+            self.refuse_if_reverted(replace(self.target, task=None), Receipt(patches=patches))
+        judgement = self.judged(workspace, product, patch)
+        if self._turns_out_flaky(workspace):
+            return
+        self.reviewed(workspace, product, judgement)
+        earlier, now = before.evidence or Evidence(), judgement.evidence
+        evidence = Evidence(
+            altered=sorted({*earlier.altered, *now.altered}), skipped=sorted({*earlier.skipped, *now.skipped})
+        )
+        receipt = replace(
+            before,
+            inputs={PLAN: self.assessment.key(self.target, without=FIX_PREFIX)},
+            evidence=None if evidence == Evidence() else evidence,
             patches=[*before.patches, *patches],
             files=sorted({*before.files, *files}),
             rounds=self.rounds + 1,
         )
+        entries = renewed_receipts(self.assessment, patch) | {FIX_PREFIX + self.target.id: receipt}
         self.commit(
-            workspace, product, message, receipts.in_lock(self.change, {name: receipt}) | self._reported(product, files)
+            workspace, product, message, receipts.in_lock(self.change, entries) | self._reported(product, files)
         )
         self.session.emit("built", self.target.id, f"a fix, in {', '.join(files)}")
+
+    def left_as_it_is(self, why: str) -> FlowError:
+        return FlowError(why, "\n".join([f"Mend this, then run: {self.assessment.command('build')}", *self.faults]))
+
+    @property
+    def _mends_checks(self) -> bool:
+        return self.target.kind != "verdict"
+
+    def _fails_on_head(self, workspace: Workspace) -> bool:
+        head = self.session.repository.head()
+        return any(each.failed for each in self.trials(workspace, head).on(head, self.duties.checks))
+
+    def _turns_out_flaky(self, workspace: Workspace) -> bool:
+        """A fix is red and then green like any other patch: the checks must still fail without it."""
+        if not self._mends_checks or self._fails_on_head(workspace):
+            return False
+        self.notes.put(Flaky(), self.key)
+        self.session.emit("note", self.target.id, "it now passes with no fix, so it is flaky, and nothing is committed")
+        return True
 
     def _reported(self, product: Product, files: list[str]) -> dict[str, Rewrite]:
         """The bug report and its lesson. Where the agent leaves a part out, flow says what it saw itself."""
@@ -124,24 +147,3 @@ class MendJob(CodeJob):
             self.change.path(BUG_REPORTS): lambda data: with_report(data, f"{self.target.id}, {today}", report),
             LESSONS: lambda data: with_lesson(data, report, origin=origin, files=files),
         }
-
-    def _refuse_unless_committed_code_fails(self, workspace: Workspace) -> None:
-        """The agent sees HEAD, so it cannot mend what only the user's uncommitted work breaks."""
-        commits.refuse_if_in_the_way(self.session, [])
-        head = self.session.repository.head()
-        workspace.load(head, head=head)
-        if not failures(run_checks(self.session, self.target, workspace, self.checks)):
-            raise self._left_as_it_is(
-                "It fails on your checkout but passes on HEAD, so the cause is uncommitted work, or chance"
-            )
-
-    def _refuse_altered_tests(self, product: Product) -> None:
-        existing = (self.session.repository.to_project(each.path) for each in product.differences if each.before)
-        if altered := [path for path in existing if is_test(path, self.change.tasks)]:
-            raise RejectedError(f"it altered existing tests: {', '.join(altered)}")
-
-    def builds_on(self, rejected: Attempt) -> bool:
-        return not rejected.problems[0].startswith("it altered existing tests")
-
-    def _left_as_it_is(self, why: str) -> FlowError:
-        return FlowError(why, "\n".join([f"Mend this, then run: {self.assessment.command('build')}", *self.faults]))

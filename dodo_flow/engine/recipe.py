@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
@@ -23,10 +24,11 @@ from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target
-from dodo_flow.store.notes import Attempt, Attempts
+from dodo_flow.store.notes import Attempt, Attempts, Files
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import Difference, GitError
 from dodo_flow.workspace.provisions import SetupError
@@ -36,13 +38,6 @@ Result = TypeVar("Result")
 
 _FULL_BELOW_BYTES = 1024 * 1024
 _LAST_WORDS_KEPT = 600
-
-
-class RejectedError(Exception):
-    """Faults that go back to the agent. The first line of each says what it is; any others are evidence."""
-
-    def __init__(self, *problems: str) -> None:
-        self.problems = list(problems)
 
 
 class HeldError(Exception):
@@ -73,6 +68,8 @@ class Product(Struct):
     differences: list[Difference]
     attempt: Attempt
     earlier: list[Attempt]
+    is_stored: bool = False
+    """The attempt was made by an earlier build."""
 
 
 class Job(ABC, Generic[Result]):
@@ -140,8 +137,13 @@ class Job(ABC, Generic[Result]):
         """Work that was done for other inputs, and is worth judging before paying for more."""
         return []
 
-    def builds_on(self, rejected: Attempt) -> bool:
-        return True
+    def draft(self) -> Attempt | None:
+        """Unfinished work that the first call starts from."""
+        return None
+
+    def ignored_outputs(self, workspace: Workspace) -> Files:
+        """What the agent wrote that matters to this job, though git ignores it."""
+        return {}
 
     def input_paths(self) -> list[str]:
         sources = self.assessment.inputs(self.target).values()
@@ -162,11 +164,16 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.head_start())
-    is_news = not attempts.used_up
+    elif attempts.made and attempts.made[-1].rejected_as == "crash":
+        # A crash says nothing of the work. It counts only against the agent as that was then set up.
+        agent = job.session.calls.agent_stamp(job.target.id, job.role)
+        if (kept := [each for each in attempts.made if each.crashed_agent in ("", agent)]) != attempts.made:
+            attempts = Attempts(kept)
+    is_news, is_stored = not attempts.used_up, True
     while True:
         if not attempts.made or attempts.made[-1].problems:
             _stop_if_used_up(job, attempts, is_news=is_news)
-            is_news = True
+            is_news, is_stored = True, False
             made = attempts.made
             made.append(assistant.take_turn(job, made) if assistant else _call(job, workspace, made))
             job.notes.put(attempts, job.key)
@@ -174,10 +181,15 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
         if not latest.problems:
             try:
                 job.hear_out(latest)
-                result = job.finish(workspace, _product(job, job.start(workspace), latest, earlier))
+                product = _product(job, job.start(workspace), latest, earlier)
+                result = job.finish(workspace, replace(product, is_stored=is_stored))
             except RejectedError as rejection:
                 _stop_if_disk_is_full(workspace)
-                latest.problems = rejection.problems
+                latest.problems, latest.rejected_as, latest.undone = (
+                    rejection.problems,
+                    rejection.kind,
+                    rejection.undone,
+                )
                 job.notes.put(attempts, job.key)
             else:
                 if assistant:
@@ -229,7 +241,9 @@ def prepare(
     start, prompt = job.start(workspace), job.whole_prompt()
     if earlier:
         prompt.add_list("The last attempt", earlier[-1].problems, lead=protocol("retry"))
-        draft = (draft or earlier[-1]) if job.builds_on(earlier[-1]) else None
+        draft = replace(draft or earlier[-1], undone=earlier[-1].undone)
+    elif draft := draft or job.draft():
+        prompt.add("Work in progress", protocol("draft"))
     tree = _carried_over(job, start, draft, prompt) if draft else start.tree
     try:
         workspace.load(tree, head=start.head)
@@ -254,7 +268,8 @@ def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *pro
     except UnreadableError as error:
         tree, problems = start, (*problems, str(error))
     patch = job.session.repository.patch(start, tree)
-    return Attempt(job.session.project.local.content.put(patch), reply, list(problems))
+    ignored = {} if problems else job.ignored_outputs(workspace)
+    return Attempt(job.session.project.local.content.put(patch), reply, list(problems), ignored=ignored)
 
 
 def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
@@ -284,12 +299,13 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         reply = job.ask(request, workspace)
     except AgentFailedError as error:
         _stop_if_disk_is_full(workspace)
-        return collect(job, workspace, start.tree, "", str(error))
+        agent = session.calls.agent_stamp(job.target.id, job.role)
+        return replace(collect(job, workspace, start.tree, "", str(error)), rejected_as="crash", crashed_agent=agent)
     return collect(job, workspace, start.tree, reply)
 
 
 def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Prompt) -> str:
-    """The rejected attempt's work, less what was outside the boundary."""
+    """The rejected attempt's work, less what was outside the boundary or is to be undone."""
     repository, patch = job.session.repository, _patch(job, rejected) or b""
     if (tree := index.patched(repository, start.tree, patch)) is None:
         prompt.quote("Its patch, which no longer applies", patch.decode(errors="replace"))
@@ -297,7 +313,9 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
     allowed = (
         each
         for each in repository.differences(start.tree, tree)
-        if is_utf8(each.path) and job.may_write(repository.to_project(each.path))
+        if is_utf8(each.path)
+        and job.may_write(path := repository.to_project(each.path))
+        and path not in rejected.undone
     )
     return index.tree_with(repository, start.tree, {each.path: each.after for each in allowed})
 

@@ -1,6 +1,7 @@
 """Asking for a verdict on code. A reviewer writes nothing, and is asked once about any one patch."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -45,15 +46,16 @@ def review_in(product: Product) -> Review:
 
 
 class PatchReview(Job[Review]):
-    """The review of one task's patch, before it lands."""
+    """The review of one patch, before it lands. `doubts` has, by the name of a protocol, what to look at hardest."""
 
     mode = "create"
 
-    def __init__(self, reviewed: Job[None], role: str, product: Product) -> None:
+    def __init__(self, reviewed: Job[None], role: str, product: Product, doubts: Mapping[str, Sequence[str]]) -> None:
         super().__init__(reviewed.session, reviewed.assessment, reviewed.target)
         self.role = role
         self.answers_for = reviewed.answers_for
         self._product = product
+        self._doubts = doubts
         self._patch = self.session.repository.patch(product.start.tree, product.tree)
         # Named by the patch as the agent made it, which stays the same when other tasks land first.
         self.key = xxh3_128_hexdigest(f"review {reviewed.key} {product.attempt.patch}".encode())
@@ -63,7 +65,9 @@ class PatchReview(Job[Review]):
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
-        prompt.add("The job", "Review this one task. Its patch is applied in the workspace, and its checks pass.")
+        prompt.add("The job", "Review this one patch. It is applied in the workspace, and its checks pass.")
+        for name, subjects in self._doubts.items():
+            prompt.add_list(f"To decide: {name}", subjects, lead=protocol(f"review-{name}"))
         prompt.add_instructions()
         prompt.add_inputs()
         if self.assessment.receipt(self.target):

@@ -5,6 +5,7 @@ from dodo_flow.engine.batches import BatchJob, open_tasks
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.documents import DocumentJob
 from dodo_flow.engine.mending import MendJob
+from dodo_flow.engine.proof.project_checks import ProjectChecks
 from dodo_flow.engine.recipe import HeldError
 from dodo_flow.engine.session import Session
 from dodo_flow.engine.tasks import TaskJob, record_without_code
@@ -26,9 +27,9 @@ def take_step(session: Session, assessment: Assessment, target: Target, *, selec
         _task_job(session, assessment, target, selected).build(forced=forced)
     elif target.on_fail and target.on_fail.revise and assessment[target.id].failed:
         gaps.send_back(session, assessment, target, target.on_fail.revise)
-    elif target.kind == "verdict" and assessment[target.id].failed:
+    elif target.kind == "verdict" and assessment[target.id].failed and not forced:
         faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
-        MendJob(session, assessment, target, faults).build(forced=forced)
+        MendJob(session, assessment, target, faults).build(forced=False)
     elif target.kind == "action":
         actions.act(session, assessment, target, selected)
     else:
@@ -47,8 +48,9 @@ def _task_job(session: Session, assessment: Assessment, target: Target, selected
 
 def _check(session: Session, assessment: Assessment, target: Target, *, forced: bool) -> None:
     # A failure is run again before anyone is paid to mend it: the machine may have changed.
-    run = check_checkout(session, assessment, target)
-    failed = failures(run)
+    trials = check_checkout(session, assessment, target)
+    ProjectChecks(session.project).measure(trials)
+    failed = failures(trials)
     if failed and (target.task or not target.spec.optional):
         session.emit("note", target.id, failed[0].partition("\n")[0])
         now = session.assess()
@@ -56,8 +58,11 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
         # An edit to the code has the checks run again, but does not answer what was asked about their failure.
         if now[target.id].question and not forced:
             raise HeldError
-        MendJob(session, assessment, target, failed).build(forced=forced)
+        fix = MendJob(session, assessment, target, failed)
+        if all(each.result.kind == "not found" for each in trials if each.failed):
+            raise fix.left_as_it_is("A command was not found, which no agent can mend")
+        fix.build(forced=forced)
     elif target.task:
         record_without_code(session, assessment, target, "checks")
     else:
-        session.emit("built", target.id, f"{len(run.results) - len(failed)} of {len(run.results)} passed")
+        session.emit("built", target.id, f"{len(trials) - len(failed)} of {len(trials)} passed")

@@ -1,44 +1,61 @@
 """Building one task: test first, proven by its checks, reviewed, and landed as one commit."""
 
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.base.events import EventKind
-from dodo_flow.documents.task import is_protected
 from dodo_flow.engine import commits, deviations, receipts, recipe
-from dodo_flow.engine.checks import check_checkout, failures, run_checks
-from dodo_flow.engine.code import BlockedAnswer, CodeJob
-from dodo_flow.engine.landing import Rewrite, rewrite_files
+from dodo_flow.engine.checks import check_checkout, failures
+from dodo_flow.engine.code import CodeJob
+from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt, protocol
-from dodo_flow.engine.recipe import HeldError, Product, RejectedError
-from dodo_flow.engine.reviews import PatchReview
+from dodo_flow.engine.proof.judge import Duties, Judgement
+from dodo_flow.engine.proof.landed import renewed_receipts, restamped
+from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.recipe import Product
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import ANSWERS, TASK_ENTRY, changed_inputs
+from dodo_flow.graph.inputs import ANSWERS, changed_inputs
 from dodo_flow.graph.modes import execution_mode
+from dodo_flow.graph.proof_wording import demand
 from dodo_flow.graph.targets import Target
-from dodo_flow.store.lock import Proof, Receipt
-from dodo_flow.store.notes import Attempt, Blocked, Built
+from dodo_flow.store.lock import Evidence, Proof, Receipt
+from dodo_flow.store.notes import Attempt, Built
 from dodo_flow.workspace import index
 from dodo_flow.workspace.workspace import Workspace
 
+_DETAILS: dict[Proof | None, str] = {"checks": "its checks pass"}
+_UNREVIEWED = "no test went from failing to passing for the new text, and no reviewer is set up to say that it is met"
+
 
 class TaskJob(CodeJob):
+    """`members` are the tasks that `target` stands for, where it is a batch."""
+
     first_order = "Build this task."
 
-    def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
+    def __init__(
+        self, session: Session, assessment: Assessment, target: Target, members: Sequence[Target] = ()
+    ) -> None:
         super().__init__(session, assessment, target)
         assert target.task is not None
+        self.members = {each.task: each for each in members or [target] if each.task}
+        self.answers_for = members[0] if members else target
         self.task = target.task
         self.previous = assessment.receipt(target)
         self.role = target.role
         self.mode = "revise" if self.previous else "create"
         self.key = assessment.work_key(target)
-        self.bound(self.task.writes, self.task.checks)
+        self.set_duties(self.task.writes, Duties(self.task.checks, list(self.members)))
         self.summary = f"{self.task.id} {self.task.title}" + (" (revised)" if self.previous else "")
+
+    @property
+    def entry(self) -> str:
+        return self.assessment.key(self.answers_for)
 
     def build(self, *, forced: bool) -> None:
         if self.task.ticked and not self.previous and not forced and self._honour_tick():
@@ -53,9 +70,11 @@ class TaskJob(CodeJob):
 
     def prove_persons_work(self) -> list[str]:
         """Record the task as done if its checks pass on the checkout. Otherwise return the failures."""
-        run = check_checkout(self.session, self.assessment, self.target)
-        if not (failed := failures(run)):
-            receipt = self._receipt("checks, done by hand", [], [])
+        if not (failed := failures(check_checkout(self.session, self.assessment, self.target))):
+            receipt = self._receipt(self.target, "checks, done by hand", [], [])
+            if self.previous:
+                recorded = Evidence(tests=self.previous.evidence.tests) if self.previous.evidence else None
+                receipt = replace(receipt, proof="accepted", evidence=recorded, by=self.session.committer)
             rewrite_files(self.session.project, receipts.as_done(self.change, self.target, receipt))
             self.session.emit("built", self.target.id, f"done by hand, and its checks pass{self.left_to_commit()}")
         return failed
@@ -75,6 +94,7 @@ class TaskJob(CodeJob):
             prompt.add_changes()
         prompt.add_list("Read first", self.task.reads)
         prompt.add_context()
+        prompt.add_list("How flow will prove it", (f"Task {task.id}: {demand(task)}" for task in self.members))
         self.add_rules(prompt)
         prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "")
         return prompt
@@ -83,43 +103,61 @@ class TaskJob(CodeJob):
         documents = [self.target.spec.checklist, self.target.spec.source]
         return list(dict.fromkeys([*(self.change.path(each) for each in documents if each), *super().input_paths()]))
 
-    def hear_out(self, attempt: Attempt) -> None:
-        super().hear_out(attempt)
+    def hear_more(self, attempt: Attempt) -> None:
         may_need_leave = self.target.spec.deviations and ANSWERS not in self.assessment.inputs(self.answers_for)
         if may_need_leave and (unasked := deviations.structural(attempt)):
             self.hold_for_answer(f"May it make this change? {' '.join(unasked)}", ["yes", "no"])
-        if answer := recipe.answer_in(attempt, BlockedAnswer):
-            allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
-            wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
-            blocked = Blocked(answer.reason, wanted, attempt.patch, self.assessment.key(self.answers_for))
-            self.change.notes(self.answers_for.id).put(
-                blocked, self.assessment.key(self.answers_for, without=TASK_ENTRY)
-            )
-            raise HeldError
+        super().hear_more(attempt)
 
     def head_start(self) -> list[Attempt]:
-        """The patch that an agent left when it asked for wider paths, now that it has them."""
-        blocked = self.assessment.blocked(self.answers_for)
-        granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
-        return [Attempt(blocked.patch, "")] if blocked and granted else []
+        """Also a patch that waited for a person, who has since changed the task's contract entry."""
+        held = self.assessment.withheld(self.answers_for)
+        has_work = held and held.entry != self.entry and self.session.project.local.content.get(held.patch)
+        return [Attempt(held.patch, "")] if held and has_work else super().head_start()
 
     def finish(self, workspace: Workspace, product: Product) -> None:
-        if not product.differences and not self.previous:
-            raise RejectedError("it changed no file")
+        self._refuse_idle_tasks(product)
         product, message = self.through_hooks(workspace, product, self.summary)
-        self.prove(workspace, product.tree, product.start.head)
-        proof: Proof = "red, then green" if self._saw_red(workspace, product) else "checks"
-        self._review(workspace, product)
-        receipt = self._receipt(proof, *self.store_patch(product))
+        patch = self.patch_of(product)
+        judgement = self.judged(workspace, product, patch)
+        is_sdd = execution_mode(self.change, self.session.asked_mode).mode == "sdd"
+        is_reviewed = self.reviewed(workspace, product, judgement, always=is_sdd and bool(self.target.spec.reviewer))
+        stored = self.store_patch(product)
         logged = deviations.logged([*product.earlier, product.attempt] if self.target.spec.deviations else [])
-        self._land(workspace, product, message, replace(receipt, findings=[*receipt.findings, *logged]))
-        self.announce("built", "its checks pass" if proof == "checks" else proof)
+        earned = {}
+        for task, member in self.members.items():
+            proof, person = judgement.shown[task.id].proof or "reviewed", ""
+            if proof == "reviewed" and not is_reviewed:
+                proof, person = "accepted", self.require_acceptance(product.attempt.patch, _UNREVIEWED)
+            receipt = self._receipt(member, proof, *stored)
+            evidence = self._evidence(task.id, judgement, patch)
+            earned[member.id] = replace(receipt, evidence=evidence, by=person, findings=[*receipt.findings, *logged])
+        self._land(workspace, product, message, earned, renewed_receipts(self.session.assess(), patch))
+        for task, member in self.members.items():
+            self._announce("built", member, _DETAILS.get(earned[member.id].proof, earned[member.id].proof or ""))
+            if earned[member.id].proof == "passed before and after":
+                warning = f"warning: the checks of task {task.id} passed without its patch too, so they cannot fail"
+                self.session.emit("note", member.id, warning)
 
-    def recorded(self, receipt: Receipt) -> dict[str, Rewrite]:
-        return receipts.as_done(self.change, self.target, receipt)
+    def _announce(self, kind: EventKind, member: Target, detail: str) -> None:
+        assert member.task is not None
+        self.session.emit(kind, member.id, f"{member.task.title} ({detail}{', in a batch' * (member != self.target)})")
 
-    def announce(self, kind: EventKind, detail: str) -> None:
-        self.session.emit(kind, self.target.id, f"{self.task.title} ({detail})")
+    def _refuse_idle_tasks(self, product: Product) -> None:
+        changed = [self.session.repository.to_project(each.path) for each in product.differences]
+        if not changed and not self.previous:
+            raise RejectedError("it changed no file")
+        for task in self.members if len(self.members) > 1 else ():
+            if not any(patterns.matches(path, task.writes) for path in changed):
+                raise RejectedError(f"it changed no file of task {task.id}\nBuild every task of the batch.")
+
+    def _evidence(self, task_id: str, judgement: Judgement, patch: Patch) -> Evidence | None:
+        shown, earlier = judgement.shown[task_id], (self.previous and self.previous.evidence) or Evidence()
+        passed = (test for test in (*shown.witnesses, *shown.written) if test.ending == "passed" and test.file)
+        tests = restamped(earlier.tests, patch) | {test.id: patch.stamp(test) for test in passed}
+        altered = list(dict.fromkeys([*earlier.altered, *judgement.evidence.altered]))
+        evidence = replace(judgement.evidence, runner=shown.runner, tests=tests, altered=altered)
+        return None if evidence == Evidence() else evidence
 
     def _honour_tick(self) -> bool:
         if failed := self.prove_persons_work():
@@ -127,38 +165,15 @@ class TaskJob(CodeJob):
             self.session.emit("note", self.target.id, f"it was ticked, but {failed[0].splitlines()[0]}")
         return not failed
 
-    def _saw_red(self, workspace: Workspace, product: Product) -> bool:
-        repository = self.session.repository
-        tests = {
-            each.path: each.after
-            for each in product.differences
-            if patterns.matches(repository.to_project(each.path), self.task.tests)
-        }
-        if self.previous or not self.task.red or len(tests) in (0, len(product.differences)):
-            return False
-        workspace.load(index.tree_with(repository, product.start.tree, tests), head=product.start.head, provision=False)
-        if not failures(run_checks(self.session, self.target, workspace, self.checks)):
-            raise RejectedError("the checks pass with the tests alone, so the tests do not prove the code")
-        return True
-
-    def _review(self, workspace: Workspace, product: Product) -> None:
-        if self.target.spec.reviewer and execution_mode(self.change, self.session.asked_mode).mode == "sdd":
-            review = PatchReview(self, self.target.spec.reviewer, product)
-            # A person who reviews does so once, on the whole change.
-            if not review.is_manual and not (verdict := recipe.run(review, workspace)).passes:
-                raise RejectedError(*(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"]))
-
     def _restore(self, workspace: Workspace) -> bool:
         """Go back, or forward again, to an earlier result by its patches. Any trouble leaves it to the agent."""
-        inputs = self.assessment.inputs(self.target)
-        results = receipts.results_for(self.change, self.target, stamps(inputs))
-        built = (each.receipt for each in results.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
-        if (receipt := next(built, None)) is None or (self.previous and self.previous.lost):
+        earlier = {member.id: self._earlier_result(member) for member in self.members.values()}
+        found = {name: receipt for name, receipt in earlier.items() if receipt}
+        if len(found) < len(earlier) or (self.previous and self.previous.lost):
             return False
-        start = self.start(workspace)
-        if (
-            tree := self._retraced(start.tree, self.previous.patches if self.previous else [], receipt.patches)
-        ) is None:
+        receipt, start = found[self.answers_for.id], self.start(workspace)
+        tree = self._retraced(start.tree, self.previous.patches if self.previous else [], receipt.patches)
+        if tree is None or any(each.patches != receipt.patches for each in found.values()):
             return False
         product = Product(start, tree, self.session.repository.differences(start.tree, tree), Attempt("", ""), [])
         # A first patch may be a whole batch's, and other tasks' code is not this one's to take back or bring.
@@ -166,16 +181,25 @@ class TaskJob(CodeJob):
         paths = (self.session.repository.to_project(each.path) for each in product.differences)
         if not shares_first and not all(map(self.may_write, paths)):
             return False
+        if product.differences:
+            self.refuse_if_reverted(self.answers_for, receipt)
         try:
-            product, message = self.through_hooks(
-                workspace, product, self.summary.removesuffix(" (revised)") + " (restored)"
+            summary = self.summary.removesuffix(" (revised)") + " (restored)"
+            product, message = self.through_hooks(workspace, product, summary)
+            self.require_passing_checks(workspace, product.tree, start.head)
+            self._land(
+                workspace, product, message, found, renewed_receipts(self.session.assess(), self.patch_of(product))
             )
-            self.prove(workspace, product.tree, start.head)
-            self._land(workspace, product, message, receipt)
         except RejectedError:
             return False
-        self.announce("restored", "these inputs were built before")
+        for member in self.members.values():
+            self._announce("restored", member, "these inputs were built before")
         return True
+
+    def _earlier_result(self, member: Target) -> Receipt | None:
+        inputs = self.assessment.inputs(member)
+        results = receipts.results_for(self.change, member, stamps(inputs)).all(Built)
+        return next((each.receipt for each in results if not changed_inputs(each.receipt.inputs, inputs)), None)
 
     def _retraced(self, tree: str, applied: list[str], wanted: list[str]) -> str | None:
         shared = len(list(takewhile(bool, map(str.__eq__, applied, wanted))))
@@ -187,20 +211,29 @@ class TaskJob(CodeJob):
             tree = following
         return tree
 
-    def _receipt(self, proof: Proof, patches: list[str], files: list[str]) -> Receipt:
+    def _receipt(self, member: Target, proof: Proof, patches: list[str], files: list[str]) -> Receipt:
         before = self.previous or Receipt()
         return Receipt(
-            receipts.kept(self.change, self.assessment.inputs(self.target)),
-            proof=before.proof if before.proof == "red, then green" and proof == "checks" else proof,
+            receipts.kept(self.change, self.assessment.inputs(member)),
+            proof=proof,
             patches=[*before.patches, *patches],
             files=sorted({*before.files, *files}),
             findings=before.findings,
         )
 
-    def _land(self, workspace: Workspace, product: Product, message: str, receipt: Receipt) -> None:
+    def _land(
+        self,
+        workspace: Workspace,
+        product: Product,
+        message: str,
+        earned: Mapping[str, Receipt],
+        renewed: Mapping[str, Receipt],
+    ) -> None:
         receipts.remember(self.change, self.target, self.previous)
-        self.commit(workspace, product, message, self.recorded(receipt))
-        receipts.remember(self.change, self.target, receipt)
+        ticks = receipts.in_checklist(self.change, {task.id: True for task in self.members})
+        self.commit(workspace, product, message, receipts.in_lock(self.change, {**renewed, **earned}) | ticks)
+        for member in self.members.values():
+            receipts.remember(self.change, member, earned[member.id])
 
 
 def record_without_code(session: Session, assessment: Assessment, target: Target, proof: Proof) -> None:

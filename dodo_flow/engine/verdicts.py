@@ -3,6 +3,8 @@
 With no `out`, the agent answers in JSON. With one, it writes a report, and flow adds the evidence.
 """
 
+import posixpath
+
 from msgspec.structs import replace
 
 from dodo_flow.agents.call import Request
@@ -10,6 +12,7 @@ from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine import commits, receipts
+from dodo_flow.engine.change_diff import change_diff
 from dodo_flow.engine.documents import DocumentJob
 from dodo_flow.engine.evidence import evidence, with_evidence
 from dodo_flow.engine.landing import Rewrite
@@ -17,20 +20,30 @@ from dodo_flow.engine.outputs import Contents
 from dodo_flow.engine.prompts import Prompt, protocol
 from dodo_flow.engine.recipe import Product
 from dodo_flow.engine.reviews import Review, ask_for_review, review_in
+from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import Source
-from dodo_flow.graph.targets import FIX_PREFIX, follows_tasks, landed_code_hash
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.targets import Target, follows_tasks, landed_code_hash
 from dodo_flow.store.lock import Receipt, Verdict
+from dodo_flow.workspace.git import at_least
 from dodo_flow.workspace.workspace import Workspace
 
+_MOST_OTHER_FILES = 50
 _VERDICTS: dict[str | None, Verdict] = {"passed": "pass", "gaps_found": "fail", "human_needed": "undecided"}
 
 
 class VerdictJob(DocumentJob):
-    _review: Review | None = None
+    def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
+        super().__init__(session, assessment, target)
+        self._review: Review | None = None
+        self._code_key = ""
+        self._trail: dict[str, Rewrite] = {}
 
     def build(self, *, forced: bool) -> None:
         if self._ends_the_change:
             commits.refuse_if_in_the_way(self.session, [])
+        # Taken before the call, so that an edit during the call does not pass for judged.
+        self._code_key = self.assessment.code_key if self._judges_code else ""
         super().build(forced=forced)
 
     def next_step_by_hand(self) -> str:
@@ -52,7 +65,7 @@ class VerdictJob(DocumentJob):
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote("What flow has proven", evidence(self.assessment, self.target))
         if follows_tasks(self.change, self.target):
-            self._add_patches(prompt)
+            self._add_diff(prompt)
         prompt.add("Your answer", "" if self.target.outputs else protocol("verdict"))
         return prompt
 
@@ -78,10 +91,12 @@ class VerdictJob(DocumentJob):
     def receipt_for(self, version: Contents) -> Receipt:
         receipt = replace(super().receipt_for(version), code=landed_code_hash(self.change))
         if self._review:
-            return replace(receipt, verdict="pass" if self._review.passes else "fail", findings=self._review.lines)
-        status = next((verification_status(Source(data).text) for data in version.values()), None)
-        findings = [] if status == "passed" else [f"{name} says: {status}" for name in receipt.outputs]
-        return replace(receipt, verdict=_VERDICTS.get(status, "fail"), findings=findings)
+            receipt = replace(receipt, verdict="pass" if self._review.passes else "fail", findings=self._review.lines)
+        else:
+            status = next((verification_status(Source(data).text) for data in version.values()), None)
+            findings = [] if status == "passed" else [f"{name} says: {status}" for name in receipt.outputs]
+            receipt = replace(receipt, verdict=_VERDICTS.get(status, "fail"), findings=findings)
+        return replace(receipt, failed_on=self._code_key if receipt.verdict == "fail" else "")
 
     def overrule(self, person: str) -> None:
         """A person passes it, with the report as it stands."""
@@ -89,12 +104,17 @@ class VerdictJob(DocumentJob):
             raise FlowError(f"{absent[0]} is absent or empty", f"Run: {self.assessment.command('build')}")
         version = self.completed(self.outputs.contents)
         earlier = self.assessment.receipt(self.target) or Receipt()
+        decision = {"question": f"Pass {self.target.id}?", "answer": "accepted", "evidence": earlier.findings}
+        self._trail = receipts.in_trail(self.change, person, "decided", self.target, **decision)
         self.land(
             version,
             replace(self.receipt_for(version), verdict="pass", findings=earlier.findings, by=person, at=receipts.now()),
         )
 
     def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
+        rewrites = rewrites | self._trail
+        for finding in receipt.findings if receipt.verdict == "pass" and not receipt.by else ():
+            self.session.emit("note", self.target.id, f"the reviewer remarks: {finding}")
         if self._ends_the_change and receipt.verdict == "pass":
             message = commits.message_for(self.session, self.target, f"record {self.target.id}")
             commits.commit(self.session, self.target, message, rewrites, whole=commits.plan_files(self.assessment))
@@ -105,19 +125,20 @@ class VerdictJob(DocumentJob):
         return {"pass": "passed", "fail": "failed"}.get(receipt.verdict or "", "it needs a person")
 
     @property
+    def _judges_code(self) -> bool:
+        """A report outside the change's folder would itself count as an edit to the code."""
+        return follows_tasks(self.change, self.target) and not self.assessment.shared_output(self.target)
+
+    @property
     def _ends_the_change(self) -> bool:
         return self.target.id == self.change.workflow.last and follows_tasks(self.change, self.target)
 
-    def _add_patches(self, prompt: Prompt) -> None:
-        """Patches are kept on the machine that made them. Elsewhere, the files have to speak for themselves."""
-        keys = [
-            *self.assessment.task_keys.values(),
-            *(key for key in self.change.receipts if key.startswith(FIX_PREFIX)),
-        ]
-        landed = [self.change.receipts[key] for key in keys]
-        prompt.add_list("Files that the change touched", sorted({path for receipt in landed for path in receipt.files}))
-        if not self.target.outputs and self.session.settings.review == "detailed":
-            # The tasks of a batch share one patch.
-            distinct = dict.fromkeys(key for receipt in landed for key in receipt.patches)
-            patches = map(self.session.project.local.content.get, distinct)
-            prompt.quote("Its patches, task by task", b"".join(filter(None, patches)).decode(errors="replace"))
+    def _add_diff(self, prompt: Prompt) -> None:
+        repository, tree = self.session.repository, self.starting_point().tree
+        diff = change_diff(self.change, repository, tree)
+        prompt.add_list("Files that the change touched", diff.own)
+        prompt.add_list("Other files that have changed since it began", diff.others[:_MOST_OTHER_FILES])
+        if diff.own and self.session.settings.review == "detailed":
+            paths = at_least([posixpath.normpath(repository.prefix + path) for path in diff.own])
+            text = repository.git("diff-tree", "-r", "--patch", diff.base, tree, "--", *paths)
+            prompt.quote("Its diff, with any edits that people made", text.decode(errors="replace"))

@@ -26,7 +26,7 @@ from dodo_flow.graph.standing import Question, Standing
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, commands_of, landed_code_hash, targets_of
 from dodo_flow.graph.validators import open_questions, validate
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Blocked, Candidate, CheckRun
+from dodo_flow.store.notes import Blocked, Candidate, CheckRun, Withheld
 
 PLAN = "(plan)"
 """In a fix's receipt: the inputs, other fixes aside, for which its rounds were counted."""
@@ -128,26 +128,45 @@ class Assessment:
             if target.outputs
             else "".join(receipt.patches if receipt else [])
         )
-        return xxh3_128_hexdigest(f"{self.key(target)} {start}".encode())
+        code = self.code_key if receipt and receipt.failed_on else ""
+        return xxh3_128_hexdigest(f"{self.key(target)} {start}{code}".encode())
 
     def checks_key(self, target: Target, code_key: str) -> str:
-        return xxh3_128_hexdigest(msgspec.json.encode([code_key, commands_of(self.change, target)]))
+        """Names a run of the target's checks: on this code, and with what the checkout now gives to workspaces."""
+        return self._commands_key(target, code_key + self._provided_key)
 
     def fix_key(self, target: Target) -> str:
-        """Names the mending of one failure. A check's failure belongs to the code that it ran on."""
-        code = "" if target.kind == "verdict" else self.checks_key(target, self._code_key)
-        return xxh3_128_hexdigest(f"fix {self.key(target)} {code}".encode())
+        """Names the mending of one failure. A failure belongs to the code on which it was found."""
+        found = (self.receipt(target) or Receipt()) if target.kind == "verdict" else None
+        code = found.failed_on if found else self._commands_key(target, self.code_key)
+        granted = self.receipts.get(FIX_PREFIX + target.id, Receipt()).writes
+        return xxh3_128_hexdigest(" ".join(["fix", self.key(target), code, *granted]).encode())
+
+    def holds_for_the_code(self, receipt: Receipt) -> bool:
+        """A verdict that passed survives later edits. One that failed holds for that code alone."""
+        return not receipt.failed_on or self.code_key in (receipt.failed_on, "")
 
     def check_run(self, target: Target) -> CheckRun | None:
         notes = self.change.notes(target.id)
-        return notes.get(CheckRun, self.checks_key(target, self._code_key)) if notes.has(CheckRun) else None
+        return notes.get(CheckRun, self.checks_key(target, self.code_key)) if notes.has(CheckRun) else None
 
     @cached_property
-    def _code_key(self) -> str:
+    def code_key(self) -> str:
+        """A hash of the checkout, less the plans and reports."""
         from dodo_flow.workspace.index import code_key
 
         repository = self.change.project.repository
         return code_key(repository) if repository else ""
+
+    @cached_property
+    def _provided_key(self) -> str:
+        from dodo_flow.workspace.provided import provided_key
+
+        project = self.change.project
+        return provided_key(project.repository, project.settings) if project.repository else ""
+
+    def _commands_key(self, target: Target, code: str) -> str:
+        return xxh3_128_hexdigest(msgspec.json.encode([code, commands_of(self.change, target)]))
 
     def fix_rounds(self, target: Target) -> int:
         fix = self.receipts.get(FIX_PREFIX + target.id)
@@ -159,6 +178,10 @@ class Assessment:
     def blocked(self, target: Target) -> Blocked | None:
         notes = self.change.notes(target.id)
         return notes.get(Blocked, self.key(target, without=TASK_ENTRY)) if notes.has(Blocked) else None
+
+    def withheld(self, target: Target) -> Withheld | None:
+        notes = self.change.notes(target.id)
+        return notes.get(Withheld, self.key(target, without=TASK_ENTRY)) if notes.has(Withheld) else None
 
     def candidate(self, target: Target) -> Candidate | None:
         notes = self.change.notes(target.id)
@@ -289,6 +312,8 @@ class Assessment:
         if (receipt := self.receipt(target)) is None:
             return Standing("missing", ["not judged yet"])
         standing = self._compare(target, receipt)
+        if standing.status == "fresh" and not self.holds_for_the_code(receipt):
+            return Standing("stale", ["the code has changed since it failed"])
         if standing.status == "fresh" and receipt.verdict != "pass":
             return self._adverse(target, receipt)
         if absent := self.absent_outputs(target):

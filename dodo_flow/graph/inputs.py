@@ -29,7 +29,7 @@ PROJECT_CONTEXT = "(project context)"
 COMMAND = "(command)"
 MAIN_PREFIX = "main:"
 
-_BINDING_KEYS = ("kind", "writes", "tests", "checks", "red")
+_BINDING_KEYS = ("kind", "writes", "tests", "checks", "red", "alters", "broken_until")
 
 REMOVED_PREFIX = "removed:"
 

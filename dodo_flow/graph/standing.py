@@ -25,6 +25,8 @@ class Standing(Struct):
     next: str = ""
     """What a person should do, where `flow build` is not enough."""
     question: Question | None = None
+    proposal: Literal["version", "paths for a task", "paths for a fix", "patch"] | None = None
+    """What of the agent's `flow accept --candidate` would take."""
     edited: bool = False
     changed: list[str] = []
     findings: list[Finding] = []

@@ -13,10 +13,12 @@ from dodo_flow.engine.verdicts import VerdictJob
 from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import TASK_ENTRY
 from dodo_flow.graph.selection import one_target
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import FIX_PREFIX, Target, with_predecessors
 from dodo_flow.graph.validators import validate
 from dodo_flow.ops import person
+from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Attempts, Candidate
 
 
@@ -30,7 +32,7 @@ def accept(change: Change, name: str, *, candidate: bool) -> str:
         if target.kind == "gate":
             raise UsageError(f"'{target.id}' is approved, not accepted", f"Run: {assessment.command('approve')}")
         if candidate:
-            return _amend_contract(assessment, target) if target.task else _take_candidate(assessment, target)
+            return _take_proposal(assessment, target)
         if target.kind == "document":
             return _accept_document(assessment, target)
         if target.kind == "verdict":
@@ -57,6 +59,36 @@ def _accept_document(assessment: Assessment, target: Target) -> str:
     receipts.remember(change, target, receipt, receipts.stored(change, outputs.contents))
     change.notes(target.id).forget(Candidate)
     return f"{target.id} is accepted as it stands."
+
+
+def _take_proposal(assessment: Assessment, target: Target) -> str:
+    match assessment[target.id].proposal:
+        case "patch":
+            return _let_patch_land(assessment, target)
+        case "paths for a fix":
+            return _widen_fixes(assessment, target)
+        case _:
+            return _amend_contract(assessment, target) if target.task else _take_candidate(assessment, target)
+
+
+def _let_patch_land(assessment: Assessment, target: Target) -> str:
+    change, held, name = assessment.change, assessment.withheld(target), person.name(assessment.change.project)
+    assert held is not None
+    question = f"May the patch land, though {held.reason}?"
+    rewrite_files(change.project, receipts.in_trail(change, name, "decided", target, question=question, answer="yes"))
+    change.notes(target.id).put(replace(held, accepted_by=name), assessment.key(target, without=TASK_ENTRY))
+    return f"The patch of {target.id} may land, in your name. Next: {assessment.command('build')}"
+
+
+def _widen_fixes(assessment: Assessment, target: Target) -> str:
+    change, blocked = assessment.change, assessment.blocked(target)
+    assert blocked is not None
+    fixes, paths = change.receipts.get(FIX_PREFIX + target.id, Receipt()), ", ".join(blocked.paths)
+    widened = replace(fixes, writes=list(dict.fromkeys([*fixes.writes, *blocked.paths])))
+    decision = {"question": f"May the fix write {paths}?", "answer": "yes"}
+    trail = receipts.in_trail(change, person.name(change.project), "decided", target, **decision)
+    rewrite_files(change.project, receipts.in_lock(change, {FIX_PREFIX + target.id: widened}) | trail)
+    return f"A fix for {target.id} may now write {paths}. Next: {assessment.command('build')}"
 
 
 def _take_candidate(assessment: Assessment, target: Target) -> str:

@@ -16,7 +16,8 @@ from dodo_flow.documents.delta_rules import check_blocks
 from dodo_flow.documents.spec import read_block, read_spec
 from dodo_flow.engine import recipe
 from dodo_flow.engine.prompts import Prompt
-from dodo_flow.engine.recipe import Job, Product, RejectedError, Start
+from dodo_flow.engine.recipe import Job, Product, Start
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target

@@ -6,6 +6,7 @@ from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.documents.task import Task
 from dodo_flow.documents.weak_checks import weakness
+from dodo_flow.graph import proof_wording
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.selection import one_target
@@ -20,6 +21,7 @@ from dodo_flow.ops.why import Exhibit
 class Command(Struct):
     run: str
     cwd: str
+    expects: str
     weakness: str | None
 
 
@@ -29,6 +31,7 @@ class Boundary(Struct):
     remark: str
     writes: tuple[str, ...]
     commands: list[Command]
+    exemptions: list[str]
 
 
 class Approval(Struct):
@@ -109,9 +112,9 @@ def _as_shown(request: Request) -> Approval:
 
 
 def _boundary(task: Task) -> Boundary:
-    remark = task.kind if task.kind != "code" else "" if task.red and task.tests else "no red run"
-    return Boundary(task.id, task.title, remark, task.writes, list(map(_command, task.checks)))
+    remark, exemptions = proof_wording.remark(task), proof_wording.exemptions(task)
+    return Boundary(task.id, task.title, remark, task.writes, list(map(_command, task.checks)), exemptions)
 
 
 def _command(check: Check) -> Command:
-    return Command(check.run, check.cwd, weakness(check) or None)
+    return Command(check.run, check.cwd, check.expects, weakness(check) or None)

@@ -34,6 +34,14 @@ class Offer(Struct):
     candidate: bool = False
 
 
+_PROPOSALS = {
+    "version": [Offer("Keep mine"), Offer("Take the agent's version", candidate=True)],
+    "paths for a task": [Offer("Amend the contract", candidate=True)],
+    "paths for a fix": [Offer("Let the fix write these", candidate=True)],
+    "patch": [Offer("Let the patch land", candidate=True)],
+}
+
+
 class TargetDetail(Struct):
     id: str
     kind: Kind
@@ -82,7 +90,7 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
 
 def target_seal(assessment: Assessment, target: Target) -> str:
     outputs = stamps(outputs_of(assessment.change, target))
-    proposed = assessment.candidate(target), assessment.blocked(target)
+    proposed = assessment.candidate(target), assessment.blocked(target), assessment.withheld(target)
     return seal(target.id, assessment.key(target), outputs, assessment[target.id], proposed)
 
 
@@ -117,10 +125,8 @@ def _offers(assessment: Assessment, target: Target) -> list[Offer]:
     standing = assessment[target.id]
     if standing.status in ("fresh", "pending"):
         return []
-    if assessment.candidate(target):
-        return [Offer("Keep mine"), Offer("Take the agent's version", candidate=True)]
-    if (blocked := assessment.blocked(target)) and blocked.paths and standing.status == "waiting":
-        return [Offer("Amend the contract", candidate=True)]
+    if standing.proposal:
+        return _PROPOSALS[standing.proposal]
     if target.task and target.task.kind == "manual":
         return [Offer("I have done this")]
     if target.kind == "verdict" and standing.status == "waiting":

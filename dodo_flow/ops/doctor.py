@@ -97,7 +97,7 @@ def _prepare(workspace: Workspace) -> str:
 
 
 def _check(workspace: Workspace, check: Check) -> str:
-    (result,) = run_in(workspace, [check], threading.Event()).results
+    result = run_in(workspace, [check], threading.Event())[0].result
     if result.shortfall:
         fix = "If it passes in your checkout, name what it lacks under workspace.copy, link or setup."
         fix += " Otherwise mend it first, since no change can close until it passes."

@@ -15,7 +15,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.detail import ChangeDetail, change_detail
 from dodo_flow.ops.diagram import as_mermaid
 from dodo_flow.ops.report_drawing import draw
-from dodo_flow.ops.trace import Trace, trace
+from dodo_flow.ops.trace import CheckOutcome, Trace, trace
 
 Format = Literal["html", "markdown"]
 
@@ -60,7 +60,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"text": markdown_text, "summary": _summary, "draw": draw}
+    templates.filters |= {"text": markdown_text, "summary": _summary, "whole": _whole, "draw": draw}
     page = templates.get_template(_TEMPLATES[form])
     return f"{_MARK}\n" + page.render(
         project=project.root.name, sections=sections, unreadable=unreadable, claimed=claimed
@@ -76,6 +76,10 @@ def write_report(file: Path, text: str, *, force: bool) -> None:
     if not force and file.exists() and (old := file.read_bytes()).strip() and not old.startswith(_MARK.encode()):
         raise FlowError(f"{file} exists, and may hold your work", "Name another file with -o, or replace it: --force")
     write_atomically(file.resolve(), text.encode())
+
+
+def _whole(check: CheckOutcome) -> str:
+    return check.command + (f" ({check.expects})" if check.expects else "")
 
 
 def _summary(section: Section) -> str:

@@ -4,9 +4,12 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from dodo_flow.base.commands import Check
 from dodo_flow.documents.spec import folded
 from dodo_flow.documents.task import Task
+from dodo_flow.graph import proof_wording
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target, commands_of
@@ -25,6 +28,7 @@ class CheckOutcome(Struct):
     result: Literal["passed", "failed", "not run"]
     shortfall: str = ""
     output: str = ""
+    expects: str = ""
 
 
 class TracedTask(Struct):
@@ -34,6 +38,8 @@ class TracedTask(Struct):
     commits: list[Commit]
     checks: list[CheckOutcome]
     gaps: list[str]
+    shown: list[str]
+    """What the proof showed, and what it did not."""
 
 
 class Thread(Struct):
@@ -77,20 +83,24 @@ def traced_task(assessment: Assessment, target: Target) -> TracedTask:
     return _traced(assessment, target, check_outcomes(assessment), _landings(assessment.change))
 
 
-def check_outcomes(assessment: Assessment, only: Target | None = None) -> dict[str, CheckOutcome]:
-    """By command. One that ran twice, as in two folders, has failed if either run did."""
-    outcomes: dict[str, CheckOutcome] = {}
+def check_outcomes(assessment: Assessment, only: Target | None = None) -> dict[Check, CheckOutcome]:
+    """One that ran for two targets has failed if either run did."""
+    outcomes: dict[Check, CheckOutcome] = {}
     for target in [only] if only else assessment.targets.values():
         if target.kind != "check" or assessment.is_ruled_out(target):
             continue
-        for check in commands_of(assessment.change, target):
-            outcomes.setdefault(check.run, CheckOutcome(check.run, "not run"))
-        for each in run.results if (run := assessment.check_run(target)) else ():
+        checks, run = commands_of(assessment.change, target), assessment.check_run(target)
+        outcomes |= {check: _unrun(check) for check in checks if check not in outcomes}
+        for check, each in zip(checks, run.results, strict=True) if run else ():
             if each.shortfall:
-                outcomes[each.command] = CheckOutcome(each.command, "failed", each.shortfall, each.output)
-            elif each.command not in outcomes or outcomes[each.command].result != "failed":
-                outcomes[each.command] = CheckOutcome(each.command, "passed")
+                outcomes[check] = replace(_unrun(check), result="failed", shortfall=each.shortfall, output=each.output)
+            elif outcomes[check].result != "failed":
+                outcomes[check] = replace(_unrun(check), result="passed")
     return outcomes
+
+
+def _unrun(check: Check) -> CheckOutcome:
+    return CheckOutcome(check.run, "not run", expects=check.expects)
 
 
 def ruling(assessment: Assessment, target: Target) -> Ruling | None:
@@ -99,7 +109,7 @@ def ruling(assessment: Assessment, target: Target) -> Ruling | None:
     standing = assessment[target.id]
     holds = not standing.changed and standing.status != "pending" and not receipt.lost
     by = receipt.by or target.role
-    return Ruling(target.id, receipt.verdict or "approved", by, receipt.at, holds, receipt.findings)
+    return Ruling(target.id, proof_wording.ruling(receipt), by, receipt.at, holds, receipt.findings)
 
 
 def _threads(change: Change, tasks: dict[Task, TracedTask]) -> list[Thread]:
@@ -117,13 +127,13 @@ def _threads(change: Change, tasks: dict[Task, TracedTask]) -> list[Thread]:
 
 
 def _traced(
-    assessment: Assessment, target: Target, outcomes: dict[str, CheckOutcome], landings: dict[str, Commit]
+    assessment: Assessment, target: Target, outcomes: dict[Check, CheckOutcome], landings: dict[str, Commit]
 ) -> TracedTask:
     assert target.task is not None
     task, receipt, standing = target.task, assessment.receipt(target), assessment[target.id]
     patches = receipt.patches if receipt else []
     commits = list(dict.fromkeys(landings[each] for each in patches if each in landings))
-    checks = [outcomes.get(each.run) or CheckOutcome(each.run, "not run") for each in task.checks]
+    checks = [outcomes.get(each) or _unrun(each) for each in task.checks]
     gaps = []
     if task.kind == "deferred":
         gaps.append("deferred")
@@ -135,8 +145,8 @@ def _traced(
         gaps.append("a check fails now")
     elif receipt and any(each.result == "not run" for each in checks):
         gaps.append("not checked on this code, on this machine")
-    proof = f"{receipt.proof or 'none'}{f' by {receipt.by}' if receipt.by else ''}" if receipt else "none"
-    return TracedTask(target.id, task.title, proof, commits, checks, gaps)
+    proof, shown = proof_wording.label(task, receipt), proof_wording.account(task, receipt)
+    return TracedTask(target.id, task.title, proof, commits, checks, gaps, shown)
 
 
 def _landings(change: Change) -> dict[str, Commit]:

@@ -51,6 +51,8 @@ def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
             proposed = Source(change.project.local.content.get(candidate.files.get(name, "")) or b"").text
             if text := history.diff(name, outputs[name].text if name in outputs else None, proposed):
                 exhibits.append(Exhibit(f"what the agent's candidate would do to {name}", text))
+    if standing.proposal == "patch" and (held := assessment.withheld(target)):
+        exhibits.append(Exhibit("the patch", Source(change.project.local.content.get(held.patch) or b"").text))
     if target.kind == "check" and standing.failed and (run := assessment.check_run(target)):
         exhibits += [Exhibit(f"output of {each.command}", each.output) for each in run.results if each.shortfall]
     return exhibits

@@ -7,7 +7,8 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.layout import CHANGES, LESSONS
-from dodo_flow.engine.checks import failures, run_checks
+from dodo_flow.engine.checks import failures
+from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target, commands_of
@@ -27,13 +28,14 @@ def all_of(assessment: Assessment) -> list[Check]:
 
 
 def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[Check]) -> list[str]:
-    if not checks:
-        return []
+    return failures(trials(session, workspace).on(tree, checks))
+
+
+def trials(session: Session, workspace: Workspace) -> Trials:
     assessment = session.assess()
     # Commands run only while the approvals before them hold, and the last target that has any comes after them all.
     last = (_proofs(assessment) or list(assessment.targets.values())[:1])[-1]
-    workspace.load(tree, head=session.repository.head())
-    return failures(run_checks(session, last, workspace, checks))
+    return Trials(session, last, workspace, session.repository.head(), exact_setup=True)
 
 
 def own_patch(repository: Repository, base: str, *options: str) -> bytes:

@@ -9,15 +9,19 @@ from xxhash import xxh3_128_hexdigest
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.base.workflow_language import TargetSpec
 from dodo_flow.documents.openspec_files import Metadata
+from dodo_flow.engine import recipe
+from dodo_flow.engine.code import BlockedAnswer
 from dodo_flow.engine.landing import writing
 from dodo_flow.engine.mending import MendJob
 from dodo_flow.engine.recipe import UsedUpError
+from dodo_flow.engine.reverts import reverting_commit
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import FIX_PREFIX
+from dodo_flow.graph.targets import FIX_PREFIX, Target
 from dodo_flow.graph.workflows import Workflow
 from dodo_flow.queue.acceptance import TARGET
-from dodo_flow.store.notes import Attempts
+from dodo_flow.store.lock import Receipt
+from dodo_flow.store.notes import Attempt, Attempts
 
 _IF_TAKEN = f"run-{TARGET}"
 """Its name where the workflow has a target of the usual one."""
@@ -46,6 +50,17 @@ class WithAcceptance(Project):
 
 
 class _Fix(MendJob):
+    can_wait = False
+
+    def hear_more(self, attempt: Attempt) -> None:
+        if answer := recipe.answer_in(attempt, BlockedAnswer):
+            needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
+            raise WaitingError(f"The {self.role} is blocked: {answer.reason}{needs}")
+
+    def refuse_if_reverted(self, target: Target, receipt: Receipt) -> None:
+        if commit := reverting_commit(self.change, target, receipt):
+            raise WaitingError(f"Commit {commit} reverted the fix for this")
+
     def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
         raise WaitingError(f"The {self.role} asks: {question}")
 

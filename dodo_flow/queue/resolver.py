@@ -5,15 +5,19 @@ from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.errors import WaitingError
-from dodo_flow.documents.task import is_test
 from dodo_flow.engine import recipe
 from dodo_flow.engine.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.prompts import Prompt
-from dodo_flow.engine.recipe import Product, RejectedError, Start
+from dodo_flow.engine.proof.judge import Duties
+from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.proof.trials import Trials
+from dodo_flow.engine.recipe import Product, Start
+from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.queue import integration_checks, own_jobs
 from dodo_flow.queue.trial_merge import MARKER
 from dodo_flow.store.notes import Attempt
+from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace
@@ -41,6 +45,7 @@ class Resolve(Struct, tag=True):
 class Resolution(CodeJob):
     role = ROLE
     mode = "repair"
+    can_wait = False
 
     def __init__(self, session: Session, asked: Resolve) -> None:
         super().__init__(session, session.assess(), own_jobs.target_named(TARGET))
@@ -53,7 +58,8 @@ class Resolution(CodeJob):
         incoming = [repository.to_project(each.path) for each in repository.differences(self._fork, base)]
         own = [path for task in self.change.tasks for path in task.writes]
         code = [path for path in incoming if not path.startswith("openspec/")][:_MOST_INCOMING_FILES]
-        self.bound([*map(repository.to_project, conflicts), *own, *code], integration_checks.all_of(self.assessment))
+        duties = Duties(integration_checks.all_of(self.assessment))
+        self.set_duties([*map(repository.to_project, conflicts), *own, *code], duties)
         # Other merges may come in between, and a resolution that was paid for must still be found.
         subject = self._in_conflict(start.tree) if conflicts else self._failure
         self.key = xxh3_128_hexdigest(msgspec.json.encode([self.assessment.key(self.target), subject]))
@@ -90,8 +96,7 @@ class Resolution(CodeJob):
     def before_call(self, workspace: Workspace) -> None:
         refuse_leaks(workspace)
 
-    def hear_out(self, attempt: Attempt) -> None:
-        super().hear_out(attempt)
+    def hear_more(self, attempt: Attempt) -> None:
         if answer := recipe.answer_in(attempt, BlockedAnswer):
             raise WaitingError(f"The {ROLE} is blocked: {answer.reason}\n{self._trouble}")
 
@@ -105,16 +110,18 @@ class Resolution(CodeJob):
             raise RejectedError(f"it left conflict markers in {', '.join(left)}")
         if not product.differences and not self._conflicts:
             raise RejectedError("it changed no file", *self._faults)
-        existing = (each.path for each in product.differences if each.before and each.path not in self._conflicts)
-        if altered := [path for path in existing if is_test(repository.to_project(path), self.change.tasks)]:
-            raise RejectedError(f"it altered existing tests: {', '.join(altered)}")
         product, _ = self.through_hooks(workspace, product, "fit the base")
-        if failed := integration_checks.failing(self.session, workspace, product.tree, self.checks):
-            raise RejectedError(*failed)
+        # A file in conflict has no earlier version that runs, so it is no part of what is compared with one.
+        start = product.start.tree
+        resolved = {each.path: each.after for each in product.differences if each.path in self._conflicts}
+        beyond = [each for each in product.differences if each.path not in resolved]
+        self.judged(
+            workspace, product, Patch(repository, index.tree_with(repository, start, resolved), product.tree, beyond)
+        )
         self._tree = product.tree
 
-    def builds_on(self, rejected: Attempt) -> bool:
-        return not rejected.problems[0].startswith("it altered existing tests")
+    def trials(self, workspace: Workspace, head: str) -> Trials:
+        return integration_checks.trials(self.session, workspace)
 
     def _in_conflict(self, tree: str) -> dict[str, str]:
         return self.session.repository.tree_entries(tree, self._conflicts) if self._conflicts else {}

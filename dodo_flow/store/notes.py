@@ -8,7 +8,7 @@ point into the content store.
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -20,6 +20,8 @@ from dodo_flow.store.lock import Receipt
 N = TypeVar("N", bound=Struct)
 
 Files = dict[str, str]
+RejectionKind = Literal["fault", "crash", "undoes an edit", "changes tests"]
+ShortfallKind = Literal["wrong result", "could not run", "not found", "ran over", "does not build"]
 
 
 class Built(Struct):
@@ -35,6 +37,13 @@ class Attempt(Struct):
     patch: str
     reply: str
     problems: list[str] = []
+    rejected_as: RejectionKind = "fault"
+    crashed_agent: str = ""
+    """After a crash, a stamp of the agent's settings and program."""
+    undone: list[str] = []
+    """The paths whose changes the next attempt does not inherit."""
+    ignored: Files = {}
+    """What the agent wrote and git ignores. The content is stored only for files that the boundary names."""
 
 
 class Attempts(Struct):
@@ -59,6 +68,31 @@ class Blocked(Struct):
     entry: str
 
 
+class Withheld(Struct):
+    """A patch that passes its checks, and lands only on a person's word. `entry` is as in `Blocked`."""
+
+    reason: str
+    patch: str
+    entry: str
+    accepted_by: str = ""
+
+
+class Draft(Struct):
+    """The work of an agent that stopped for a person. The next call starts from it, even on a changed plan."""
+
+    patch: str
+
+
+class Flaky(Struct):
+    """The checks have both failed and passed on the code that is this note's key."""
+
+
+class Slow(Struct):
+    """How long one of the project's checks last took."""
+
+    seconds: float
+
+
 class Delayed(Struct):
     """Why the last build could not start or land a task. The next build tries again."""
 
@@ -75,6 +109,8 @@ class CheckResult(Struct):
     command: str
     shortfall: str | None
     output: str
+    expects: str = ""
+    kind: ShortfallKind = "wrong result"
 
 
 class CheckRun(Struct):

@@ -9,7 +9,7 @@ from dodo_flow.ops.accept import accept
 @click.command("accept")
 @target_argument
 @change_option
-@click.option("--candidate", is_flag=True, help="Take the agent's version, or its amendment to the contract.")
+@click.option("--candidate", is_flag=True, help="Take the agent's version, its patch or its wider boundary.")
 def command(target: str, change: str | None, candidate: bool) -> None:
     """Say that a target is right as it stands.
 

@@ -40,7 +40,7 @@ _RUNS_NO_CODE = re.compile(
     r"|\b(mypy|pyright|tsc|ruff|flake8|eslint|biome|prettier|clippy|shellcheck|cargo check|go vet|go build)\b"
     r"|\b(run|make|yarn|pnpm|cargo) (lint|type-?check|build)\s*$"
 )
-_COULD_NOT_RUN = ("exited 126", "exited 127", "ran over", "has no folder")
+_COULD_NOT_RUN = ("could not run", "not found", "ran over")
 
 
 class Evidence(Struct, kw_only=True):
@@ -158,8 +158,8 @@ def _own(project: Project, place: Place) -> Iterator[Evidence]:
 
 
 def _grade(results: list[CheckResult]) -> Verdict:
-    if shortfalls := [each.shortfall for each in results if each.shortfall]:
-        return "verifier-blocked" if all(each.startswith(_COULD_NOT_RUN) for each in shortfalls) else "verifier-failed"
+    if kinds := [each.kind for each in results if each.shortfall]:
+        return "verifier-blocked" if all(each in _COULD_NOT_RUN for each in kinds) else "verifier-failed"
     commands = (part for each in results for part in re.split(r"&&|\|\||[;|\n]", each.command) if part.strip())
     return "type-check-only" if all(map(_RUNS_NO_CODE.search, commands)) else "unit-test-verified"
 

@@ -86,6 +86,7 @@ function Boundaries({ tasks, project_commands }: Approval) {
             <td>
               <b>{visible(task.id)}</b> {task.title}{" "}
               {task.remark && <span className="badge pending">{task.remark}</span>}
+              <Gaps gaps={task.exemptions} />
             </td>
             <td data-label="May write">
               {task.writes.map((path) => (
@@ -113,9 +114,9 @@ function Boundaries({ tasks, project_commands }: Approval) {
 }
 
 function Commands({ commands }: { commands: Command[] }) {
-  return commands.map(({ run, cwd, weakness }, number) => (
+  return commands.map(({ run, expects, weakness }, number) => (
     <div key={number} className="line">
-      <code>$ {run}</code> {cwd !== "." && <span className="muted">in {cwd}</span>}
+      <code>$ {run}</code> {expects && <span className="muted">{expects}</span>}
       <Gaps gaps={weakness ? [`This check ${weakness}.`] : []} />
     </div>
   ));

@@ -5,7 +5,7 @@ import { useAction } from "../data/useAction";
 import { useFetched } from "../data/useFetched";
 import { duration, spent } from "../data/words";
 import { Badge } from "../parts/Badge";
-import { Checks, Commits, RulingLine } from "../parts/Evidence";
+import { Checks, Commits, RulingLine, Shown } from "../parts/Evidence";
 import { Documents, Exhibits } from "../parts/Exhibits";
 import { Notice } from "../parts/Notice";
 import { Activity } from "./Activity";
@@ -49,6 +49,7 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
 
       {(task || ruling || checks.length > 0) && <h3>Evidence</h3>}
       {task && <div className="line">Proof: {task.proof}</div>}
+      {task && <Shown shown={task.shown} />}
       <Commits commits={task?.commits ?? []} />
       <Checks checks={task?.checks ?? checks} />
       {ruling && <RulingLine ruling={ruling} />}

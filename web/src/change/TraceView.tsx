@@ -4,7 +4,7 @@ import type { Row, Trace } from "../data/types";
 import { useFetched } from "../data/useFetched";
 import { count } from "../data/words";
 import { Badge } from "../parts/Badge";
-import { Checks, Commits, Gaps, RulingLine } from "../parts/Evidence";
+import { Checks, Commits, Gaps, RulingLine, Shown } from "../parts/Evidence";
 
 export function TraceView({ row }: { row: Row }) {
   const { data, error } = useFetched<Trace>(address("web/trace", { change: row.id }), row);
@@ -69,7 +69,10 @@ function Thread({ change, requirement, tasks, gaps }: Trace["threads"][number] &
       <td>
         <Checks checks={task.checks} />
       </td>
-      <td data-label="Proof">{task.proof}</td>
+      <td data-label="Proof">
+        <div>{task.proof}</div>
+        <Shown shown={task.shown} />
+      </td>
     </tr>
   ));
 }

@@ -89,6 +89,7 @@ export interface CheckOutcome {
   result: "passed" | "failed" | "not run";
   shortfall: string;
   output: string;
+  expects: string;
 }
 
 export interface TracedTask {
@@ -98,6 +99,7 @@ export interface TracedTask {
   commits: { id: string; subject: string }[];
   checks: CheckOutcome[];
   gaps: string[];
+  shown: string[];
 }
 
 export interface Ruling {
@@ -159,14 +161,14 @@ export interface TargetDetail {
 
 export interface Command {
   run: string;
-  cwd: string;
+  expects: string;
   weakness: string | null;
 }
 
 export interface Approval {
   gate: string;
   question: Question | null;
-  tasks: { id: string; title: string; remark: string; writes: string[]; commands: Command[] }[];
+  tasks: { id: string; title: string; remark: string; writes: string[]; commands: Command[]; exemptions: string[] }[];
   project_commands: Command[];
   changes: Exhibit[];
   documents: Rendered[];

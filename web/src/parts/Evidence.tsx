@@ -7,7 +7,16 @@ const TONES = { passed: "fresh", failed: "invalid", "not run": "missing" } as co
 export function Checks({ checks }: { checks: CheckOutcome[] }) {
   return checks.map((check, number) => (
     <div key={number} className="line">
-      <Badge tone={TONES[check.result]} label={check.result} /> <code>{check.command}</code> {check.shortfall}
+      <Badge tone={TONES[check.result]} label={check.result} /> <code>{check.command}</code>{" "}
+      {check.expects && <span className="muted">({check.expects})</span>} {check.shortfall}
+    </div>
+  ));
+}
+
+export function Shown({ shown }: Pick<TracedTask, "shown">) {
+  return shown.map((sentence) => (
+    <div key={sentence} className="muted">
+      {sentence}
     </div>
   ));
 }

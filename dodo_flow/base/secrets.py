@@ -1,10 +1,15 @@
-"""Keeps the values of secret-looking environment variables out of prompts, logs and reports."""
+"""Keeps the values of secret-looking variables out of prompts, logs, reports and commits.
+
+They are those of the environment, and those of the files that workspaces are given.
+"""
 
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+
+from dodo_flow.base.lazy_pattern import lazy_pattern
 
 # Anything shorter turns up in ordinary text by chance, and masking it there would garble a prompt.
 MIN_LENGTH = 8
@@ -18,23 +23,53 @@ _NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR|SOCK)$|^(XAUTHORITY|GIT_CONFIG_KEY
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 # The stock passwords of development databases are also words that specs and code are full of.
 _STOCK_VALUES = frozenset({"password", "postgres", "changeme", "rabbitmq", "disabled"})
+# AUTH_PROVIDER=keycloak and AUTH_URL=http://localhost:3000 are settings, which honest code may well repeat.
+_NAMES_A_SETTING = lazy_pattern(
+    r"(?i)_(HOST|DOMAIN|ISSUER|AUDIENCE|PROVIDER|TYPE|MODE|METHOD|NAME|USER(NAME)?|ALGORITHM|PREFIX|BACKEND)$"
+    r"|(^|_)(PUBLIC|PUBLISHABLE)_|^(?-i:key)$"
+)
+_NO_SECRET_VALUE = lazy_pattern(r"https?://[\w.:-]+[a-z/]*|\$\{\w+\}|\$[A-Z_]+|\$\(.*|development|production")
+
+_learned: dict[tuple[str, str], None] = {}
+"""Names and values from files. Like the environment they belong to the process, so no text is masked without them."""
 
 
 def looks_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _NAMES_A_PLACE.search(name)
 
 
+def learn(variables: Iterable[tuple[str, str]]) -> None:
+    """Treat these names and values, from now on, as if the environment had them."""
+    _learned.update(dict.fromkeys(filter(_may_be_secret, variables)))
+
+
+def guarded_secrets() -> dict[bytes, str]:
+    """Each value that must not be committed, in each form that it may take, with its variable's name."""
+    variables = (*filter(_may_be_secret, os.environ.items()), *_learned)
+    return {os.fsencode(value): name for value, name in _secrets(variables)}
+
+
+def leaked_secrets(data: bytes) -> list[str]:
+    """The names of the secrets whose values are in `data`."""
+    return sorted({name for value, name in guarded_secrets().items() if value in data})
+
+
 def redact(text: str, more: Mapping[str, str] | None = None, *, by_line: bool = False) -> str:
-    """`text` with each secret of the environment, and of `more`, replaced by its variable's name.
+    """`text` with each secret of the environment, of the provided files and of `more`, replaced by its variable's name.
 
     `by_line` is for text that comes a line at a time, in which a secret of several lines is never whole.
     """
-    variables = (*os.environ.items(), *(more or {}).items())
+    variables = (*os.environ.items(), *_learned, *(more or {}).items())
     if by_line:
         variables = tuple((name, line) for name, value in variables for line in value.split("\n"))
     for secret, name in _secrets(variables):
         text = text.replace(secret, f"[redacted {name}]")
     return text
+
+
+def _may_be_secret(variable: tuple[str, str]) -> bool:
+    name, value = variable
+    return bool(_URL_PASSWORD.search(value)) or not (_NAMES_A_SETTING.search(name) or _NO_SECRET_VALUE.fullmatch(value))
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,7 @@ from pathlib import Path
 from dodo_flow.base import patterns
 from dodo_flow.engine.landing import Rewrite, edits_for
 from dodo_flow.engine.session import DelayedError, Session
-from dodo_flow.store.journal import Commit, Edit, FileKind, Plan, content_of
+from dodo_flow.store.journal import Commit, Edit, FileKind, Plan, case_twins, content_as_spelled, content_of
 from dodo_flow.store.notes import Versions
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SYMLINK, Difference, folders_above, literal
@@ -80,11 +80,12 @@ def _mode_on_disk(session: Session, path: str) -> str:
 
 
 def _code_edits(session: Session, code: list[Difference]) -> list[Edit]:
-    repository, edits = session.repository, []
+    repository, root, edits = session.repository, session.project.root, []
+    twins = case_twins(each.path for each in code)
     for each in code:
         path = repository.to_project(each.path)
-        after = repository.as_checked_out(each.path, each.after)
-        edits.append(Edit(path, content_of(session.project.root / path), after, _KINDS.get(each.after[:6])))
+        before = content_as_spelled(root, path) if each.path in twins else content_of(root / path)
+        edits.append(Edit(path, before, repository.as_checked_out(each.path, each.after), _KINDS.get(each.after[:6])))
     # Asked after reading, so that an edit which git has not seen is one that the journal will.
     uncommitted = set(repository.uncommitted([each.path for each in code])) if code else set()
     # git status is silent about a file that is ignored, or marked assume-unchanged or skip-worktree.
@@ -93,7 +94,7 @@ def _code_edits(session: Session, code: list[Difference]) -> list[Edit]:
         for each, edit in zip(code, edits, strict=True)
         if each.path in uncommitted or _differs(session, edit.before, each)
     ]
-    if overlap := overlap or _obstacles(session.project.root, edits):
+    if overlap := overlap or _obstacles(root, edits):
         raise in_the_way(overlap)
     return edits
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
+from dodo_flow.base.secrets import redact
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
 from dodo_flow.engine.commit_plan import in_the_way, places_holding, plan_commit
@@ -18,7 +19,8 @@ from dodo_flow.graph.targets import Target
 from dodo_flow.store.journal import Plan, content_of
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import GitError
-from dodo_flow.workspace.hooks import has_hooks, run_hooks
+from dodo_flow.workspace.hooks import first_hook, has_hooks, run_hooks
+from dodo_flow.workspace.secret_guard import refuse_added_secrets
 
 _SUMMARY_LENGTH = 72
 
@@ -39,7 +41,7 @@ class Code(Struct):
 
 def message_for(session: Session, target: Target, summary: str) -> str:
     """Text from a document or a folder's name adds no line, and makes no trailer such as `Reviewed-by: ...`."""
-    template, summary = session.settings.git.message, _on_one_line(summary)
+    template, summary = session.settings.git.message, _on_one_line(redact(summary))
     if "\n{summary}" in template:
         summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
     if len(summary) > _SUMMARY_LENGTH:
@@ -114,9 +116,8 @@ def commit(
             tree = index.tree_with(repository, tree, entries)
             if changed := {each.path for each in repository.differences(head, tree)}:
                 hooks_saw_it = code and not any(patterns.matches(repository.to_project(p), whole) for p in changed)
-                final_message = message if hooks_saw_it else _through_hooks(session, tree, head, message)
                 assert plan.commit is not None
-                plan.commit.id = repository.create_commit(tree, head, final_message)
+                plan.commit.id = create(session, tree, head, message, hooked=not hooks_saw_it)
             # The journal goes first: once the branch has moved, a crash must not leave the checkout behind it.
             journal.begin(plan)
             if not changed or _move_branch(session, head, plan, message):
@@ -125,17 +126,29 @@ def commit(
             journal.discard()
 
 
+def create(
+    session: Session,
+    tree: str,
+    parent: str,
+    message: str,
+    *,
+    hooked: bool = True,
+    branch: str | None = None,
+    merging: str | None = None,
+) -> str:
+    """A commit for `branch`, as `git commit` or `git merge` would make it, and with no secret. No branch moves."""
+    if hooked:
+        with session.workspace() as workspace:
+            if has_hooks(workspace, first_hook(merging)):
+                workspace.load(tree, head=parent)
+                message = run_hooks(workspace, message, branch=branch or session.branch, merging=merging)
+    refuse_added_secrets(session.repository, parent, tree, merging=merging)
+    return session.repository.create_commit(tree, parent, redact(message), merging=merging)
+
+
 def _code_moved(session: Session, old: str, new: str) -> bool:
     moved = [] if old == new else session.repository.differences(old, new)
     return any(not each.path.startswith(f"{session.repository.prefix}{CHANGES}/") for each in moved)
-
-
-def _through_hooks(session: Session, tree: str, head: str, message: str) -> str:
-    with session.workspace() as workspace:
-        if not has_hooks(workspace):
-            return message
-        workspace.load(tree, head=head)
-        return run_hooks(workspace, message)
 
 
 def _move_branch(session: Session, head: str, plan: Plan, message: str) -> bool:

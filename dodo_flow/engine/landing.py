@@ -49,7 +49,16 @@ def writing(
         if project.local.journal_file.exists():
             with landing(project):
                 pass
+        _learn_secrets(project)
         yield
+
+
+def _learn_secrets(project: Project) -> None:
+    """A writer may log or write text before it has a workspace, or without ever having one."""
+    from dodo_flow.workspace.provided import learn_secrets, provided_paths
+
+    if repository := project.repository:
+        learn_secrets(repository, provided_paths(repository, project.settings.workspace))
 
 
 @contextmanager

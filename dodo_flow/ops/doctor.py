@@ -17,10 +17,16 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.doctor_agents import agents_in_use, cautions, version_of
 from dodo_flow.ops.doctor_settings import idle_settings
 from dodo_flow.workspace import git, index, sandbox
+from dodo_flow.workspace.ignored import missing_ignored_hint
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace, pool_folder
 
 _OUTPUT_SHOWN = 2000
+_WHAT_A_CHECK_MAY_LACK = (
+    "If it passes in your checkout, name the files that it lacks under workspace.copy or link, what installs its"
+    " dependencies under workspace.setup, and what compiles the code under workspace.build."
+    " Otherwise mend it first, since no change can close until it passes."
+)
 
 
 class Result(Struct):
@@ -83,6 +89,11 @@ def _in_a_fresh_workspace(project: Project) -> Iterator[Result]:
     with tempfile.TemporaryDirectory(prefix="doctor-", dir=pool_folder(repository).parent) as slot:
         workspace = Workspace(repository, Path(slot).resolve(), project.settings, threading.Event())
         yield (prepared := _tried("workspace", partial(_prepare, workspace)))
+        if prepared.state == "ok" and workspace.repeats_setup:
+            advice = "Put the commands that compile under workspace.build, and leave installing to workspace.setup."
+            yield Result(
+                "workspace", "warning", f"set-up makes more than dependencies, so every edit repeats it. {advice}"
+            )
         if not (checks := as_checks(project.settings.checks)):
             yield Result("checks", "warning", "there are none. Put the test command under `checks` in flow.yaml.")
         for check in checks if prepared.state == "ok" else ():
@@ -99,7 +110,6 @@ def _prepare(workspace: Workspace) -> str:
 def _check(workspace: Workspace, check: Check) -> str:
     result = run_in(workspace, [check], threading.Event())[0].result
     if result.shortfall:
-        fix = "If it passes in your checkout, name what it lacks under workspace.copy, link or setup."
-        fix += " Otherwise mend it first, since no change can close until it passes."
+        fix = missing_ignored_hint(workspace, f"{check.run}\n{result.output}") or _WHAT_A_CHECK_MAY_LACK
         raise FlowError(f"`{check.run}` {result.shortfall}", f"{fix}\n{result.output[-_OUTPUT_SHOWN:]}")
     return f"`{check.run}` passes"

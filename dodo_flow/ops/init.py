@@ -43,6 +43,7 @@ _SIGNS = (
 )
 _NO_AGENT = re.compile(rb"(?m)^# agents:(\r?\n)#   default: \{use: \w+\}")
 _NODE_TEST_SCRIPT = r'"test"\s*:\s*"(?!echo )'
+_PREPARE_THAT_COMPILES = rb'"prepare"\s*:\s*"[^"]*\b(build|compile|tsc|tsup|tshy|rollup|babel|unbuild)\b'
 _NODE_LOCKS = {
     "pnpm-lock.yaml": Tests("pnpm test", "pnpm install --frozen-lockfile"),
     "yarn.lock": Tests("yarn test", "yarn install"),
@@ -82,7 +83,7 @@ def write_settings(path: Path, *, agent: str | None, tests: Tests | None, user: 
         f"# One of {', '.join(KNOWN_PROGRAMS)}, acp or command. The default, manual, only prints each prompt.",
         f"{chosen}agents:",
         f"{chosen}  default: {{use: {agent or next(iter(agents_on_path()), 'claude')}}}",
-        *([] if user else _project_lines(tests)),
+        *([] if user else _project_lines(tests, Checkout(path.parent))),
         "",
         "# What one change may spend.",
         "# limits: {calls: 200, usd: 25}",
@@ -107,7 +108,18 @@ def _node_tests(tree: Tree) -> Tests:
     return next(locked, Tests("npm test", "npm install --no-package-lock"))
 
 
-def _project_lines(tests: Tests | None) -> list[str]:
+def _node_build(tree: Tree, setup: str) -> str | None:
+    """The script that compiles what tests import. An application's own `build` is slow, and no test needs it."""
+    manifest, manager = tree.read("package.json") or b"", setup.split()[0]
+    if all(manager != tests.command.split()[0] for tests in _NODE_LOCKS.values()):
+        return None
+    if re.search(_PREPARE_THAT_COMPILES, manifest):
+        return f"{manager} run prepare"
+    has_packages = b'"workspaces"' in manifest or b"packages:" in (tree.read("pnpm-workspace.yaml") or b"")
+    return f"{manager} run build" if has_packages and re.search(rb'"build"\s*:\s*"', manifest) else None
+
+
+def _project_lines(tests: Tests | None, tree: Tree) -> list[str]:
     lines = ["", "# These must pass before a change can close."]
     if tests is None:
         return [*lines, "# checks:", "#   - run: make test"]
@@ -115,4 +127,6 @@ def _project_lines(tests: Tests | None) -> list[str]:
     if tests.setup:
         lines += ["", "# Agents and checks work in a fresh checkout, which this prepares.", "workspace:"]
         lines.append(f"  setup: {tests.setup}")
+        if build := _node_build(tree, tests.setup):
+            lines.append(f"  build: {build}")
     return lines

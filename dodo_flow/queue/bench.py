@@ -24,7 +24,6 @@ from dodo_flow.queue.options import Options
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.whereabouts import ParkedError, Whereabouts
 from dodo_flow.queue.worktree import Worktree
-from dodo_flow.workspace.hooks import has_hooks, run_hooks
 
 _PHASES: dict[int, Phase] = {Exit.WAITING: "waiting", Exit.LIMIT: "stalled", Exit.INTERRUPTED: "stopped"}
 _SECONDS_TO_WIND_DOWN = 8
@@ -163,9 +162,7 @@ def save(session: Session) -> None:
 def make_commit(session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None) -> str:
     """Signed and hooked, as `git commit` or `git merge` would have it. No branch moves."""
     message = session.settings.git.message.format(change=session.change, target="run", summary=summary).rstrip() + "\n"
-    first = "pre-merge-commit" if merging else "pre-commit"
-    with session.workspace() as workspace:
-        if has_hooks(workspace, first):
-            workspace.load(tree, head=parent)
-            message = run_hooks(workspace, message, first)
-    return session.repository.create_commit(tree, parent, message, merging=merging)
+    # A merge whose first parent is not this branch's tip is the one into the base, where the user's checkout is.
+    is_for_base = merging and parent != session.repository.head()
+    branch = session.repository.checkout.branch() if is_for_base else session.branch
+    return commits.create(session, tree, parent, message, branch=branch, merging=merging)

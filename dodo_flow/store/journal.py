@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -72,14 +73,13 @@ class Journal:
         if plan.moves and not any((self._root / move.source).exists() for move in plan.moves):
             self.discard()
             return []
-        foreign = [
-            edit.path for edit in plan.edits if content_of(self._root / edit.path) not in (edit.before, edit.after)
-        ]
+        twins = case_twins(edit.path for edit in plan.edits)
+        foreign = [edit.path for edit in plan.edits if self._content(edit, twins) not in (edit.before, edit.after)]
         if foreign and plan.commit is None:
             plan = Plan([Edit(edit.path, edit.after, edit.before) for edit in plan.edits])
         # Deletions go first, as a file may be making way for a folder of the same name.
         for edit in sorted(plan.edits, key=lambda edit: edit.after is not None):
-            self._make(edit)
+            self._make(edit, self._content(edit, twins))
         for move in plan.moves:
             source, destination = self._root / move.source, self._root / move.destination
             if source.exists() and not destination.exists():
@@ -95,9 +95,11 @@ class Journal:
         """The files that no longer hold what the edits were made from."""
         return [edit.path for edit in edits if content_of(self._root / edit.path) != edit.before]
 
-    def _make(self, edit: Edit) -> None:
+    def _content(self, edit: Edit, twins: Collection[str]) -> bytes | None:
+        return content_as_spelled(self._root, edit.path) if edit.path in twins else content_of(self._root / edit.path)
+
+    def _make(self, edit: Edit, current: bytes | None) -> None:
         path = self._root / edit.path
-        current = content_of(path)
         if current != edit.before:
             return
         if edit.after is not None and not path.is_symlink():
@@ -117,6 +119,19 @@ class Journal:
             link.replace(path)
         else:
             write_atomically(path, edit.after, executable=edit.kind == "executable" if edit.kind else None)
+
+
+def case_twins(paths: Iterable[str]) -> set[str]:
+    """Those that differ from another only in letter case. On some disks, such as macOS's, both name one file."""
+    distinct = set(paths)
+    counts = Counter(map(str.casefold, distinct))
+    return {path for path in distinct if counts[path.casefold()] > 1}
+
+
+def content_as_spelled(root: Path, path: str) -> bytes | None:
+    """None too if the disk has that path in other letter case."""
+    content, steps = content_of(root / path), (Path(path), *Path(path).parents[:-1])
+    return content if content is None or all(step.name in os.listdir(root / step.parent) for step in steps) else None
 
 
 def content_of(path: Path) -> bytes | None:

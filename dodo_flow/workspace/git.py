@@ -1,5 +1,6 @@
 """The user's repository. Paths here are as git gives them: relative to the repository's top."""
 
+import copy
 import os
 import posixpath
 import re
@@ -76,6 +77,11 @@ class Git:
         if done.returncode:
             raise GitError(arguments[0], done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
+
+    def with_option(self, option: str) -> "Git":
+        other = copy.copy(self)
+        other._options = [*self._options, "-c", option]
+        return other
 
     def line(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self(*arguments, stdin=stdin)).removesuffix("\n")

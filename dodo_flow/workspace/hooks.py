@@ -1,37 +1,135 @@
-"""The user's pre-commit and commit-msg hooks. flow commits with plumbing, which runs none, so it runs them."""
+"""The user's commit hooks. flow commits with plumbing, which runs none, so it runs them as githooks(5) describes."""
 
 import os
+import re
 import shlex
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.workspace.git import version
+from dodo_flow.workspace.ignored import missing_ignored_hint
+from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.workspace import Workspace
 
 _HOOK_SECONDS = 10 * 60
 _HOOKS_IN_SETTINGS_SINCE = (2, 54)
+_OUTPUT_SHOWN = 4000
+_SOMETHING_IS_MISSING = re.compile(r"not found|no such file|cannot (find|open)|no module named|ENOENT", re.IGNORECASE)
 
 
 class HookError(FlowError):
+    """A hook refused what was to be committed: the patch or, if it is `commit-msg`, the message."""
+
     def __init__(self, hook: str, output: str) -> None:
         super().__init__(f"The repository's {hook} hook refused the commit", f"It said:\n{output}")
         self.hook = hook
 
 
+class HookObstacleError(FlowError):
+    """A hook refused for a reason that no other patch would take away, so an agent is not asked to try again."""
+
+    def __init__(self, hook: str, why: str, output: str) -> None:
+        fix = f"{why} The work is kept for the next build. It said:\n{output}"
+        super().__init__(f"The repository's {hook} hook refused the commit", fix)
+
+
 def has_hooks(workspace: Workspace, first: str = "pre-commit") -> bool:
-    return any(_commands(workspace, event) for event in (first, "commit-msg"))
+    return any(_commands(workspace, event) for event in (first, "prepare-commit-msg", "commit-msg"))
 
 
-def run_hooks(workspace: Workspace, message: str, first: str = "pre-commit") -> str:
-    """Run them on what the workspace has staged, and return the message as they leave it."""
-    message_file = workspace.top / ".git/COMMIT_EDITMSG"
-    message_file.write_text(message, encoding="utf-8")
-    for event, arguments in ((first, []), ("commit-msg", [str(message_file)])):
+def run_hooks(workspace: Workspace, message: str, *, branch: str | None = None, merging: str | None = None) -> str:
+    """Run them on what the workspace has staged, and return the message as they leave it.
+
+    The commit is for `branch`, by default the repository's present one. `merging` is a merge's second parent.
+    """
+    hooks = _Hooks(workspace, branch or workspace.repository.branch())
+    hooks.check_files(first_hook(merging))
+    return hooks.check_message(message, merging)
+
+
+def first_hook(merging: str | None) -> str:
+    return "pre-merge-commit" if merging else "pre-commit"
+
+
+class _Hooks:
+    def __init__(self, workspace: Workspace, branch: str) -> None:
+        self._workspace = workspace
+        self._branch = branch
+        self._git = git = workspace.repository.git
+        author = re.fullmatch(r"(.*) <(.*)> (.*)", git.maybe("var", "GIT_AUTHOR_IDENT") or "")
+        self._variables = {"GIT_EDITOR": ":", "GIT_INDEX_FILE": ".git/index", "GIT_PREFIX": ""} | (
+            {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
+            if author
+            else {}
+        )
+        self._get_ready()
+
+    def check_files(self, event: str) -> None:
+        if (output := self._refusal(event)) is None:
+            return
+        workspace, (tree, _) = self._workspace, self._workspace.loaded
+        has_formatted = bool(workspace.repository.differences(tree, workspace.capture()))
+        if not has_formatted:
+            self._stop_if_something_is_missing(event, output)
+            if self._refuses_alike_with_no_patch(event, output):
+                raise HookObstacleError(event, "It does so with nothing staged too, so the patch is not why.", output)
+        raise HookError(event, output)
+
+    def check_message(self, message: str, merging: str | None) -> str:
+        name, source = (".git/MERGE_MSG", "merge") if merging else (".git/COMMIT_EDITMSG", "message")
+        file = self._workspace.top / name
+        file.write_text(message, encoding="utf-8")
+        if merging:
+            file.with_name("MERGE_HEAD").write_text(f"{merging}\n")
+        if (output := self._refusal("prepare-commit-msg", name, source)) is not None:
+            self._stop_if_something_is_missing("prepare-commit-msg", output)
+            raise HookObstacleError("prepare-commit-msg", "Mend that.", output)
+        if (output := self._refusal("commit-msg", name)) is not None:
+            self._stop_if_something_is_missing("commit-msg", output)
+            raise HookError("commit-msg", output)
+        left = file.read_text(encoding="utf-8", errors="replace")
+        return message if left == message else self._cleaned(left)
+
+    def _get_ready(self) -> None:
+        # In the user's checkout a hook finds the code built. Whether it builds is for the checks to say.
+        self._workspace.compile()
+        self._workspace.stand_on(self._branch)
+
+    def _refusal(self, event: str, *arguments: str) -> str | None:
+        """What the first hook to fail printed, or None if all pass."""
+        workspace = self._workspace
         for command in _commands(workspace, event):
             argv = ["sh", "-c", f'{command} "$@"', event, *arguments]
-            done = workspace.run(argv, cwd=workspace.top, timeout=_HOOK_SECONDS)
+            done = workspace.run(argv, cwd=workspace.top, timeout=_HOOK_SECONDS, variables=self._variables)
             if done.exit_code:
-                raise HookError(event, (done.stdout + done.stderr).strip()[-4000:])
-    return message_file.read_text(encoding="utf-8", errors="replace")
+                return (done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
+        return None
+
+    def _stop_if_something_is_missing(self, event: str, output: str) -> None:
+        complaints = "\n".join(filter(_SOMETHING_IS_MISSING.search, output.splitlines()))
+        if complaints and (hint := missing_ignored_hint(self._workspace, complaints)):
+            raise HookObstacleError(event, hint, output)
+
+    def _refuses_alike_with_no_patch(self, event: str, output: str) -> bool:
+        """Numbers aside, as those are often times. A hook may dislike an empty commit too, but then says so."""
+        tree, head = self._workspace.loaded
+        try:
+            self._workspace.load(head, head=head)
+            self._get_ready()
+            bare = self._refusal(event)
+        except SetupError:
+            bare = None
+        self._workspace.load(tree, head=head)
+        return bare is not None and re.sub(r"\d+", "", bare) == re.sub(r"\d+", "", output)
+
+    def _cleaned(self, message: str) -> str:
+        """As `git commit -m` leaves it. See --cleanup in git-commit(1)."""
+        mode = self._git.maybe("config", "commit.cleanup")
+        if mode != "verbatim":
+            options = ["--strip-comments"] if mode == "strip" else []
+            message = self._git("stripspace", *options, stdin=message.encode()).decode()
+        if not message:
+            raise HookError("commit-msg", "Nothing, but it left the message empty.")
+        return message
 
 
 def _commands(workspace: Workspace, event: str) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base import patterns
+from dodo_flow.base import patterns, secret_files
 from dodo_flow.base.settings import Provisions, Settings
 from dodo_flow.workspace import inventory
 from dodo_flow.workspace.dependencies import is_installed
@@ -35,11 +35,25 @@ def provided_key(repository: Repository, settings: Settings) -> str:
     A submodule's files reach a workspace only as copied or linked ones, or by set-up from the commit in the tree.
     """
     wanted = settings.workspace
-    paths = [*copied_paths(repository, wanted), *linked_paths(repository, wanted)]
+    paths = provided_paths(repository, wanted)
     if not paths and not wanted.setup and not wanted.build:
         return ""
     stamps = inventory.take(repository.checkout.top, paths, through_links=True, skipping=_CACHES)
     return xxh3_128_hexdigest(msgspec.msgpack.encode([wanted, sorted(stamps.items())]))
+
+
+def learn_secrets(repository: Repository, paths: Collection[str]) -> None:
+    """Mask from now on the secrets in these provided files, and in the likes of `.env` in these folders."""
+    top = repository.checkout.top
+    secret_files.learn_from(top, paths)
+    for path in paths:
+        for folder, below, names in os.walk(top / path) if not is_installed(f"{path}/") else ():
+            below[:] = (name for name in below if not is_installed(f"{name}/"))
+            secret_files.learn_from(Path(folder), filter(secret_files.is_for_secrets, names))
+
+
+def provided_paths(repository: Repository, wanted: Provisions) -> list[str]:
+    return [*copied_paths(repository, wanted), *linked_paths(repository, wanted)]
 
 
 def present(repository: Repository, named: Iterable[str]) -> list[str]:

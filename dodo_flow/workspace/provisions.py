@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import write_atomically
 from dodo_flow.base.process import Finished
+from dodo_flow.base.secret_files import is_for_secrets
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.workspace import inventory
@@ -94,6 +95,10 @@ class Provisioner:
             return []
         found = self._index.git.fields("ls-files", "--others", "--exclude-standard", "-z", "--", *literal(shared))
         return [path for path in found if os.fsencode(path) not in self._record.provided]
+
+    def made_for_secrets(self) -> list[str]:
+        """The likes of `.env` that set-up made."""
+        return [path for path in self.paths if is_for_secrets(path) and os.fsencode(path) in self._record.setup.made]
 
     def forget(self) -> None:
         self._save(_Record())

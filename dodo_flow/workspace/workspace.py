@@ -14,15 +14,16 @@ from threading import Event
 
 from msgspec import Struct
 
-from dodo_flow.base import mutex, process
+from dodo_flow.base import mutex, process, secret_files
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings import Settings
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.base.workflow_language import as_list
-from dodo_flow.workspace import inventory
+from dodo_flow.workspace import inventory, letter_case
 from dodo_flow.workspace.clone import Clone
 from dodo_flow.workspace.git import GitError, Repository, require_version
 from dodo_flow.workspace.index import Index
+from dodo_flow.workspace.provided import learn_secrets
 from dodo_flow.workspace.provisions import Provisioner
 from dodo_flow.workspace.sandbox import confine
 
@@ -50,12 +51,17 @@ class Workspace:
         for lock in slot.glob("*index.lock"):
             lock.unlink()
         self._index_file, self._captured_file = slot / "index", slot / "captured-index"
-        self._index = Index.private(repository, self._index_file, self.top, _INDEX_OPTIONS)
+        # The repository's own setting describes another folder, which may be on another disk.
+        self._ignores_case = (slot / "WORK").exists()
+        self._index = self._index_in(self._index_file)
         self._clone = Clone(repository, self.top / ".git")
         self._provisioner = Provisioner(repository, self._index, slot, settings, run=self._set_up, build=self._build)
+        learn_secrets(repository, [*self._provisioner.copied, *self._provisioner.linked])
         self._captured: _Capture | None = None
         self._is_compiled = False
         self._failed_build: process.Finished | None = None
+        self.loaded = ("", "")
+        """The tree and the commit of the last load."""
 
     def load(self, tree: str, *, head: str, provision: bool = True, exact_setup: bool = False) -> None:
         """Hold exactly `tree`, staged on top of the commit `head`, and what is provided for that tree.
@@ -63,7 +69,7 @@ class Workspace:
         Installed dependencies may be those of another tree with the same dependency files, unless `exact_setup`.
         Without `provision`, whatever is installed stays.
         """
-        self._is_compiled = False
+        self._is_compiled, self.loaded = False, (tree, head)
         try:
             self._reset(tree, head, provision, exact_setup)
         except (GitError, FileNotFoundError, PermissionError):
@@ -80,13 +86,18 @@ class Workspace:
             self._failed_build, self._is_compiled = self._build(), True
         return self._failed_build
 
+    def stand_on(self, branch: str) -> None:
+        """Until the next load, have git here see the repository's branches, and `branch` as the present one."""
+        self._clone.stand_on(branch, self.loaded[1])
+
     def capture(self, *, also: Iterable[str] = ()) -> str:
         """The files as they are now, as a tree. `also` names project files to take even if git ignores them."""
         # In a copy of the index, so that the next load still finds these files changed and checks them out afresh.
         # A mode or a line ending that git did not record must not help a check to pass.
         shutil.copy2(self._index_file, self._captured_file)
-        index = Index.private(self.repository, self._captured_file, self.top, _INDEX_OPTIONS)
+        index = self._index_in(self._captured_file)
         forced = [self.repository.prefix + path for path in also]
+        forced += letter_case.record_renames(index) if self._ignores_case else []
         changed = index.add_everything(unless=self._provisioner.paths, also=[*forced, *self._provisioner.new_files()])
         self._captured = _Capture(index.tree(), changed)
         return self._captured.tree
@@ -160,14 +171,22 @@ class Workspace:
             environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
         return environment
 
+    def _index_in(self, file: Path) -> Index:
+        return Index.private(
+            self.repository, file, self.top, (*_INDEX_OPTIONS, f"core.ignoreCase={self._ignores_case}")
+        )
+
     def _reset(self, tree: str, head: str, provision: bool, exact_setup: bool = False) -> None:
         self._check_out(tree)
         self._clone.make(head, self._index_file)
+        if self._ignores_case:
+            letter_case.undo_renames(self._index)
         if provision and self._provisioner.provide(exactly=exact_setup):
             self._reset(tree, head, provision=False)
         else:
             self._index.clean(keeping=self._provisioner.paths)
             self._provisioner.restore()
+            secret_files.learn_from(self.top, self._provisioner.made_for_secrets())
 
     def _set_up(self, command: str) -> process.Finished:
         return self.run(["sh", "-c", command], timeout=_PREPARATION_SECONDS, network=True)

@@ -11,7 +11,7 @@ import pytest
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR, Repository, version
 from dodo_flow.workspace.git_tree import GitTree
-from dodo_flow.workspace.hooks import HookError, run_hooks
+from dodo_flow.workspace.hooks import HookObstacleError, run_hooks
 from tests.support.workspaces import loaded, shell
 
 SETTINGS = {
@@ -126,7 +126,7 @@ def test_hooks_that_are_named_in_the_settings_run(repository):
     with loaded(repository) as workspace:
         assert run_hooks(workspace, "Subject\n") == "Subject\nTicket\n"
         repository.git("config", "hook.off.enabled", "true")
-        with pytest.raises(HookError, match="pre-commit"):
+        with pytest.raises(HookObstacleError, match="pre-commit"):
             run_hooks(workspace, "Subject\n")
 
 

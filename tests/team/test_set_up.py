@@ -1,5 +1,7 @@
 """Set-up follows the tree under test, and runs no more often than that takes."""
 
+import re
+
 import pytest
 
 from dodo_flow.base.errors import FlowError
@@ -99,3 +101,25 @@ def test_a_failed_set_up_leaves_nothing_for_the_next_tree(project):
             edit(workspace, "echo new > package.json")
         workspace.load("HEAD", head=workspace.repository.head())
         assert shell(workspace, "cat web/node_modules/installed") == "old\n"
+
+
+def test_doctor_says_where_a_command_that_compiles_belongs(project):
+    shell(project, COMPILE)
+    project.write("flow.yaml", "checks: [cat dist/app]")
+    assert "has dist, which git ignores" in project.flow("doctor", exit=1).output
+    project.write("flow.yaml", f"checks: [cat dist/app]\nworkspace:\n  setup: {COMPILE}")
+    assert "under workspace.build" in project.flow("doctor").output
+
+
+@pytest.mark.parametrize(
+    ("manifest", "build"),
+    [
+        ('"scripts": {"test": "jest", "prepare": "husky && tsc"}', "npm run prepare"),
+        ('"workspaces": ["lib"], "scripts": {"test": "jest", "build": "tsc -b"}', "npm run build"),
+        ('"scripts": {"test": "jest", "prepare": "husky", "build": "next build"}', None),
+    ],
+)
+def test_init_names_the_script_that_compiles_what_tests_import(folder, manifest, build):
+    folder.write("package.json", f"{{{manifest}}}")
+    folder.flow("init")
+    assert re.findall(r"(?m)^  build: (.*)", folder.read("flow.yaml")) == ([build] if build else [])

@@ -37,7 +37,7 @@ SAMPLES = {
         "a_test.go",
         "TestAdds/small",
         'package a\nfunc TestAdds(t *testing.T) { check(t, "}", 3) }',
-        'package a\nimport "testing"\nfunc other() {}\n// Adds.\nfunc TestAdds(t *testing.T) {\n\tcheck(t, "}", 3)\n}\n',
+        'package a\nimport "testing"\nfunc other() {}\n// A.\nfunc TestAdds(t *testing.T) {\n\tcheck(t, "}", 3)\n}\n',
         [("3", "4"), ("check", "t.Skip(); check")],
     ),
     "rust": (

@@ -1,7 +1,7 @@
 // Records what node's test runner, vitest and jest run. Every node that a check starts loads this file.
 // A reporter on the command line would replace the project's own, so the probe listens to each runner from inside.
 "use strict";
-const { appendFileSync } = require("fs");
+const { appendFileSync, readdirSync, realpathSync } = require("fs");
 const EventEmitter = require("events");
 const Module = require("module");
 const path = require("path");
@@ -66,17 +66,19 @@ function noteVitest(task, file, names) {
   for (const child of task.tasks) noteVitest(child, file, [...names, child.name]);
 }
 
-function joinVitest() {
-  globalThis[Symbol.for("flow.probe")] = (Vitest) => {
-    const report = Vitest.prototype.report;
-    Vitest.prototype.report = function (...event) {
-      if (begin("vitest")) {
-        process.on("exit", () => this.state.getFiles().forEach((file) => noteVitest(file, file.filepath, [])));
-      }
-      return report.apply(this, event);
-    };
+// The package does not export its main class, but the module that defines the class does.
+async function joinVitest() {
+  const chunks = path.join(path.dirname(realpathSync(process.argv[1])), "dist/chunks");
+  const chunk = readdirSync(chunks).find((name) => /^cli-api.*\.js$/.test(name));
+  const exported = Object.values(await import(pathToFileURL(path.join(chunks, chunk))));
+  const { prototype } = exported.find((each) => each && each.name === "Vitest");
+  const report = prototype.report;
+  prototype.report = function (...event) {
+    if (begin("vitest")) {
+      process.on("exit", () => this.state.getFiles().forEach((file) => noteVitest(file, file.filepath, [])));
+    }
+    return report.apply(this, event);
   };
-  if (Module.register) Module.register(pathToFileURL(path.join(__dirname, "vitest-loader.mjs")));
 }
 
 function noteJest({ testFilePath, testResults, testExecError, skipped }) {
@@ -106,7 +108,7 @@ function joinJest() {
 
 if (records && require("worker_threads").isMainThread) {
   const program = (process.argv[1] || "").split("node_modules").slice(1).pop() || "";
-  if (/\bvitest\b/.test(program)) joinVitest();
+  if (/\bvitest\b/.test(program)) joinVitest().catch(() => {}); // A vitest that is built otherwise has no report.
   else if (/\b(jest|react-scripts|craco)\b/.test(program)) joinJest();
   else joinNode();
 }

@@ -6,12 +6,12 @@ missed edit would keep an approval alive. Locks store the hashes, so a change to
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.documents.checklist import box_before, read_checklist
+from dodo_flow.documents.checklist import Item, box_before, read_checklist
 from dodo_flow.documents.code_form import Piece, code_form, inline_code_form
 from dodo_flow.documents.markdown import LIST_MARKER, dedented, outline
 
@@ -33,20 +33,23 @@ _LINE_OPENING = rf"^(?:\s*+(?:>|(?:{LIST_MARKER}|#{{1,6}})(?=\s|$)))*+\s*+(?:\[ 
 
 
 def plain_form(text: str) -> str:
-    """`text` with its ticks blanked and no blank lines at its end. Cheap, so it is compared first."""
-    if _MARKED_BOX.search(f"\n{text}"):
-        # The checklist says what a box is, so that no tick which flow makes can change a fingerprint.
-        lines = text.split("\n")
-        for item in read_checklist(text):
-            margin, _, box = lines[item.line - 1].partition("[")
-            lines[item.line - 1] = margin + box_before(" ", box.partition("]")[2])
-        text = "\n".join(lines)
+    """`text` with no blank lines at its end. Cheap, so it is compared first."""
     end = text.find("\n", len(text.rstrip()))
     return text if end < 0 else text[:end]
 
 
+def without_ticks(text: str) -> str:
+    """A checklist as if nothing were done yet, line for line."""
+    if not _MARKED_BOX.search(f"\n{text}"):
+        return text
+    # The checklist says what a box is, so that no tick which flow makes can change a fingerprint.
+    return _with_marks(text, " ", read_checklist(text))
+
+
 def normal_form(text: str) -> str:
-    """The same for two documents, or parts of documents, that differ only in ticks and formatting."""
+    """The same for two documents, or parts of documents, that differ only in formatting."""
+    if "[X]" in text:
+        text = _with_marks(text, "x", (item for item in read_checklist(text) if item.done))
     return json.dumps(list(_document(plain_form(text), 0)), ensure_ascii=False)
 
 
@@ -55,9 +58,17 @@ def line_key(line: str) -> str:
     line = line.strip()
     if re.fullmatch(r"[-=*_|:>\s]*|`{3,}|~{3,}", line):
         return ""
-    line = re.sub(_LINE_OPENING, "", plain_form(line)).strip("| \t").rstrip(",;\\")
+    line = re.sub(_LINE_OPENING, "", without_ticks(line)).strip("| \t").rstrip(",;\\")
     line = re.sub(r"\\(?=[^\w\s]|_)|^[`~]{3,}", "", line).replace("_", "*").replace("'", '"')
     return re.sub(r"(?a)(?<!\w) | (?!\w)", "", " ".join(line.split()))
+
+
+def _with_marks(text: str, mark: str, items: Iterable[Item]) -> str:
+    lines = text.split("\n")
+    for item in items:
+        margin, _, box = lines[item.line - 1].partition("[")
+        lines[item.line - 1] = margin + box_before(mark, box.partition("]")[2])
+    return "\n".join(lines)
 
 
 @cache

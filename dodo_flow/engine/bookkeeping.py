@@ -18,6 +18,11 @@ from dodo_flow.store.lock import Receipt
 def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
     """Bring the lock and the ticks up to date. Returns the change as it then is, and what was adopted."""
     assessment.change.refuse_if_abandoned()
+    if assessment.change.has_first_lock:
+        from dodo_flow.engine.stored_work import carry_over
+
+        carry_over(assessment)
+        assessment = Assessment(assessment.change)
     if _is_settled(assessment):
         return assessment, []
     # Half of a landing looks like a person's work, so what is recorded is read while none is under way.

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.documents.edits import ALL_LINES, HandEdit, hand_edit
-from dodo_flow.documents.normal_form import line_key
+from dodo_flow.documents.normal_form import line_key, without_ticks
 from dodo_flow.documents.plans.task_list import read_items, with_ticks, without_statuses
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite
@@ -42,7 +42,7 @@ class Outputs:
         return [
             f"{name} {phrase}"
             for name, edit in self._edits.items()
-            for phrase in edit.undone_by(_lines(name, Source(version.get(self._change.path(name), b""))))
+            for phrase in edit.undone_by(self._lines(name, Source(version.get(self._change.path(name), b""))))
         ]
 
     def overlay(self, version: Contents) -> dict[str, bytes | None]:
@@ -61,10 +61,12 @@ class Outputs:
         }
         outputs = outputs_of(following, self._target)
         hand = {
-            name: edit.lines_in(_lines(name, outputs[name])) for name, edit in self._edits.items() if name in outputs
+            name: edit.lines_in(self._lines(name, outputs[name]))
+            for name, edit in self._edits.items()
+            if name in outputs
         }
         struck = {
-            name: edit.still_struck(_lines(name, outputs[name]))
+            name: edit.still_struck(self._lines(name, outputs[name]))
             for name, edit in self._edits.items()
             if name in outputs
         }
@@ -97,7 +99,7 @@ class Outputs:
     def _replacement(self, path: str, following: bytes | None) -> Callable[[bytes | None], bytes | None]:
         def rewrite(current: bytes | None) -> bytes | None:
             expected = self.contents.get(path)
-            if current != expected and not _same_meaning(path, current, expected):
+            if current != expected and not self._same_meaning(path, current, expected):
                 raise ChangedMeanwhileError([path])
             is_checklist = path == self._change.checklist_path
             return _with_ticks_of(path, current, following) if is_checklist and current and following else following
@@ -106,7 +108,9 @@ class Outputs:
 
     def _hand_edits(self) -> dict[str, HandEdit]:
         receipt = self._receipt or Receipt()
-        texts = dict.fromkeys(receipt.outputs, "") | {name: _lines(name, each) for name, each in self.sources.items()}
+        texts = dict.fromkeys(receipt.outputs, "") | {
+            name: self._lines(name, each) for name, each in self.sources.items()
+        }
         # Deleting a document asks for it to be made again. It is no edit of its lines.
         is_missing = bool(self._assessment.absent_outputs(self._target))
         return {
@@ -123,21 +127,18 @@ class Outputs:
         # Line numbers mean nothing in a copy that a formatter has been over.
         is_exact = then is not None and content_key(stamp(then)) == content_key(recorded)
         return hand_edit(
-            text, _lines(name, then) if then else None, hand if is_exact or not hand else ALL_LINES, struck
+            text, self._lines(name, then) if then else None, hand if is_exact or not hand else ALL_LINES, struck
         )
 
+    def _same_meaning(self, path: str, first: bytes | None, second: bytes | None) -> bool:
+        if first is None or second is None:
+            return False
+        return matches(self._change.file(path, first), stamp(self._change.file(path, second)))
 
-def _same_meaning(path: str, first: bytes | None, second: bytes | None) -> bool:
-    return (
-        first is not None
-        and second is not None
-        and matches(Source.of_file(path, first), stamp(Source.of_file(path, second)))
-    )
-
-
-def _lines(name: str, source: Source) -> str:
-    """A task's status is no line of a person's."""
-    return without_statuses(name, source.text)
+    def _lines(self, name: str, source: Source) -> str:
+        """A task's status is no line of a person's."""
+        text = without_statuses(name, source.text)
+        return without_ticks(text) if self._change.file(self._change.path(name), source.data).checklist else text
 
 
 def _with_ticks_of(path: str, current: bytes, following: bytes) -> bytes:

@@ -50,7 +50,7 @@ def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, 
     """Set these entries, or remove those given as None. A lock that has them already keeps its bytes."""
 
     def rewrite(data: bytes | None) -> bytes | None:
-        before = {} if data is None else lock.parse(change.lock_path, data)
+        before = {} if data is None else change.project.receipts_in(change, data)
         after = {key: receipt for key, receipt in {**before, **entries}.items() if receipt is not None}
         return data if data is not None and after == before else lock.render(after)
 

@@ -1,5 +1,7 @@
 """Moving a change to a fuller workflow when it outgrows a preset. Its documents, commits and receipts are kept."""
 
+from collections.abc import Iterable
+
 from dodo_flow.base import patterns
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.workflow_language import Upgrade, as_list
@@ -54,17 +56,19 @@ def _module(path: str) -> str:
 def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | None]:
     """A receipt with no inputs makes a document that exists stale, and an optional one that does not, missing."""
     dropped = {name for name in change.workflow.targets if name not in workflow.targets}
-    outputs = {
-        name: stamp for key in dropped if key in change.receipts for name, stamp in change.receipts[key].outputs.items()
-    }
-    hand = {
-        name: lines for key in dropped if key in change.receipts for name, lines in change.receipts[key].hand.items()
-    }
+    earlier = [change.receipts[key] for key in dropped if key in change.receipts]
     entries: dict[str, Receipt | None] = dict.fromkeys(dropped)
     for name, spec in workflow.targets.items():
-        own = [output for output in outputs if patterns.matches(output, as_list(spec.outputs))]
-        if spec.type == "document" and name not in change.receipts and (own or (spec.optional and not spec.when)):
+        own = as_list(spec.outputs)
+        outputs = _of_outputs(own, (each.outputs for each in earlier))
+        if spec.type == "document" and name not in change.receipts and (outputs or (spec.optional and not spec.when)):
             entries[name] = Receipt(
-                outputs={each: outputs[each] for each in own}, hand={each: hand[each] for each in own if each in hand}
+                outputs=outputs,
+                hand=_of_outputs(own, (each.hand for each in earlier)),
+                struck=_of_outputs(own, (each.struck for each in earlier)),
             )
     return entries
+
+
+def _of_outputs(outputs: list[str], fields: Iterable[dict[str, str]]) -> dict[str, str]:
+    return {name: value for field in fields for name, value in field.items() if patterns.matches(name, outputs)}

@@ -113,7 +113,12 @@ class Change:
     @cached_property
     def receipts(self) -> lock.Receipts:
         data = self.tree.read(self.lock_path)
-        return {} if data is None else lock.parse(self.lock_path, data)
+        return {} if data is None else self.project.receipts_in(self, data)
+
+    @property
+    def has_first_lock(self) -> bool:
+        """Whether version 1 of the format is what was last written."""
+        return lock.is_first_version(self.tree.read(self.lock_path) or b"")
 
     def notes(self, target: str) -> "Notes":
         return self.project.local.notes(self.id, target)
@@ -195,15 +200,19 @@ class Change:
                 return found
         return self.part(name) if ".md" in name else None
 
+    def file(self, path: str, data: bytes) -> Source:
+        return Source.of_file(path, data, checklist=path == self.checklist_path)
+
     def part(self, written: str) -> Source | None:
         """A file or, after `#`, one section, requirement or task of it."""
         file, _, title = written.partition("#")
         path = self.path(file)
         if (data := self.tree.read(path)) is None:
             return None
+        whole = self.file(path, data)
         if not title:
-            return Source.of_file(path, data)
+            return whole
         text = self.tree.text(path) or ""
         found = section(text, title.strip()) or section(text, f"Requirement: {title.strip()}")
         found = found or next((item.text for item in task_list.read_items(path, text) if item.id == title), None)
-        return None if found is None else Source(found.encode(), path=path)
+        return None if found is None else Source(found.encode(), path=path, checklist=whole.checklist)

@@ -1,8 +1,8 @@
 """Fingerprints of content.
 
 A stamp is `<meaning> <text>`, or one hash where the two are equal. `text` ignores only BOM, line endings and
-ticks; it is cheap, and names the content in the store. `meaning` also ignores what a formatter changes; it needs
-a parser, and is computed only when `text` differs.
+a checklist's ticks; it is cheap, and names the content in the store. `meaning` also ignores what a formatter
+changes; it needs a parser, and is computed only when `text` differs.
 """
 
 import codecs
@@ -13,7 +13,7 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.files import decode
 from dodo_flow.base.memo import remembered
-from dodo_flow.documents.normal_form import normal_form, plain_form
+from dodo_flow.documents.normal_form import normal_form, plain_form, without_ticks
 from dodo_flow.documents.plans import task_list
 
 Digest = Callable[[bytes], str]
@@ -29,10 +29,14 @@ class Source(Struct, frozen=True):
     markdown: bool = True
     path: str | None = None
     whole: bool = False
+    checklist: bool = False
+    """Whether its boxes say which tasks are done. Any other box is text."""
 
     @classmethod
-    def of_file(cls, path: str, data: bytes) -> "Source":
-        return cls(data, path.casefold().endswith((".md", ".markdown")), path, whole=True)
+    def of_file(cls, path: str, data: bytes, *, checklist: bool = False) -> "Source":
+        """A `tasks.md` is a checklist wherever it is. `Change.file` knows those that a workflow names."""
+        checklist = checklist or path.rpartition("/")[2] == task_list.MARKDOWN
+        return cls(data, path.casefold().endswith((".md", ".markdown")), path, whole=True, checklist=checklist)
 
     @property
     def text(self) -> str:
@@ -63,8 +67,12 @@ def content_key(recorded: str) -> str:
     return recorded.rpartition(" ")[2]
 
 
+def digest_of(recorded: str) -> Digest:
+    return sha256 if len(content_key(recorded)) == _SHA256_LENGTH else xxh3_128_hexdigest
+
+
 def matches(source: Source, recorded: str) -> bool:
-    digest = sha256 if len(content_key(recorded)) == _SHA256_LENGTH else xxh3_128_hexdigest
+    digest = digest_of(recorded)
     return digest(_text(source)) == content_key(recorded) or digest(_meaning(source)) == recorded.partition(" ")[0]
 
 
@@ -86,7 +94,8 @@ def _text(source: Source) -> bytes:
         return task_list.without_statuses(source.path, source.text).encode()
     if not source.markdown:
         return _without_encoding_marks(source.data)
-    return plain_form(decode(source.path or "", source.data)).encode()
+    text = decode(source.path or "", source.data)
+    return plain_form(without_ticks(text) if source.checklist else text).encode()
 
 
 @remembered

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from dodo_flow.base.errors import FlowError
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, content_key, matches
@@ -16,7 +18,7 @@ def recorded_source(change: Change, target: Target, name: str, stamp: str) -> So
     """The input or output of this name as it was when `stamp` was taken."""
     now = _sources(change, target).get(name)
     if (data := change.project.local.content.get(content_key(stamp))) is not None:
-        return Source(data, now.markdown, now.path, now.whole) if now else Source.of_file(change.path(name), data)
+        return replace(now, data=data) if now else change.file(change.path(name), data)
     if now and matches(now, stamp):
         return now
     paths = [change.dir, now.path if now and now.path else change.path(name)]

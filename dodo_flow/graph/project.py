@@ -19,6 +19,7 @@ from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_
 if TYPE_CHECKING:
     from dodo_flow.graph.change import Change
     from dodo_flow.store.local import LocalFolder
+    from dodo_flow.store.lock import Receipts
     from dodo_flow.workspace.git import Repository
 
 
@@ -83,6 +84,17 @@ class Project:
         if name not in ids:
             raise UsageError(f"There is no change '{name}'", suggest(name, ids))
         return Change(self, name)
+
+    def receipts_in(self, change: "Change", data: bytes) -> "Receipts":
+        """Those of one copy of the change's lock, in today's terms whichever version wrote it."""
+        from dodo_flow.store import lock
+
+        receipts = lock.parse(change.lock_path, data)
+        if not (receipts and lock.is_first_version(data)):
+            return receipts
+        from dodo_flow.graph.migration import Migration
+
+        return Migration(change, receipts).receipts()
 
     def workflow_for(self, metadata: Metadata) -> Workflow:
         key = (metadata.workflow, metadata.schema or self.config.schema)

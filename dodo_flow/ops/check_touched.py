@@ -85,11 +85,11 @@ def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, byt
     files = dict.fromkeys(tree.files(active)) | {
         active + path[len(folder) :]: tree.read(path) for path in tree.files(folder)
     }
+    change = Change(project.seen_through(Overlay(tree, specs | files)), name)
     receipts = {
         key: replace(
             receipt, inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)}
         )
-        for key, receipt in lock.parse(f"{folder}/{LOCK}", tree.read(f"{folder}/{LOCK}") or b"").items()
+        for key, receipt in change.receipts.items()
     }
-    files[f"{active}/{LOCK}"] = lock.render(receipts)
-    return Assessment(Change(project.seen_through(Overlay(tree, specs | files)), name))
+    return Assessment(change.with_files({change.lock_path: lock.render(receipts)}))

@@ -119,11 +119,13 @@ def _in_place(project: Project, source: PlanFile, name: str | None) -> Change | 
 def _imported_before(project: Project, source: PlanFile, name: str | None) -> Change | None:
     """A plan is known by its content, so that moving it, ticking it or reformatting it makes no second change."""
     tree, copy = project.tree, f"{IMPORTED}/{source.file.name}"
-    wanted = Source.of_file(source.origin, source.data)
+    wanted = Source.of_file(source.origin, source.data, checklist=True)
 
     def is_copy_in(folder: str) -> bool:
         data = tree.read(f"{folder}/{copy}")
-        return data is not None and (data == source.data or matches(wanted, stamp(Source.of_file(copy, data))))
+        if data is None or data == source.data:
+            return data is not None
+        return matches(wanted, stamp(Source.of_file(copy, data, checklist=True)))
 
     candidates = [name] if name else project.change_ids()
     if same := next((each for each in candidates if is_copy_in(f"{CHANGES}/{each}")), None):

@@ -12,6 +12,7 @@ from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.fingerprints import Source, differing
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs, outputs_of
+from dodo_flow.graph.migration import Migration
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
@@ -52,7 +53,7 @@ def repair(change: Change) -> Repair | None:
         _refuse_while_documents_conflict(change)
         damaged = change.tree.read(change.lock_path) or b""
         readable: dict[str, list[Receipt]] = defaultdict(list)
-        for key, receipt in lock.salvage(Source(damaged).text):
+        for key, receipt in _salvaged(change, damaged):
             readable[key] += [receipt] if receipt not in readable[key] else []
         mended = _choose(change, readable)
         content = change.project.local.content
@@ -60,6 +61,14 @@ def repair(change: Change) -> Repair | None:
         rewrite_files(change.project, {change.lock_path: replacing(change.lock_path, damaged, lock.render(mended))})
     lost = [key for key, receipt in mended.items() if receipt.lost]
     return Repair([key for key in mended if key not in lost], lost, str(copy))
+
+
+def _salvaged(change: Change, damaged: bytes) -> list[tuple[str, Receipt]]:
+    entries = list(lock.salvage(Source(damaged).text))
+    if not lock.is_first_version(damaged):
+        return entries
+    migration = Migration(change, dict(entries))
+    return [(key, migration.receipt(receipt)) for key, receipt in entries]
 
 
 def _is_damaged(change: Change) -> bool:

@@ -103,6 +103,11 @@ def parse(path: str, data: bytes) -> Receipts:
     return lock.targets
 
 
+def is_first_version(data: bytes) -> bool:
+    """Also for a damaged lock, of which one side may be."""
+    return re.search(rb"^version: *[\"']?1\b", data, re.MULTILINE) is not None
+
+
 def render(receipts: Receipts) -> bytes:
     """Sorting puts `version` last, so a file that was cut short is never taken for a whole one."""
     blocks = (_block(name, msgspec.json.encode(receipts[name])) for name in sorted(receipts))

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from dodo_flow.documents.checklist import check_checklist, read_checklist, tally, with_ticks
-from dodo_flow.documents.normal_form import plain_form
+from dodo_flow.documents.normal_form import without_ticks
 
 
 @pytest.mark.parametrize(
@@ -90,5 +90,5 @@ def test_a_task_is_still_one_once_it_is_ticked(line):
     [before] = read_checklist(line)
     ticked = with_ticks(line.encode(), {before.id: True}).decode()
     [after] = read_checklist(ticked)
-    assert plain_form(ticked) == plain_form(line)
+    assert without_ticks(ticked) == without_ticks(line)
     assert (after.id, after.text, after.done) == (before.id, before.text, True)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dodo_flow.base.files import decode
-from dodo_flow.documents.normal_form import line_key, normal_form, plain_form
+from dodo_flow.documents.normal_form import line_key, normal_form, plain_form, without_ticks
 from tests.support.project import shared
 
 
@@ -106,7 +106,11 @@ DIFFERENT = [
 
 @pytest.mark.parametrize(("one", "other"), SAME)
 def test_layout_and_ticks_do_not_count(one, other):
-    assert normal_form(one) == normal_form(other)
+    assert normal_form(without_ticks(one)) == normal_form(without_ticks(other))
+
+
+def test_outside_a_checklist_a_tick_counts_and_its_case_does_not():
+    assert normal_form("- [x] Guests") == normal_form("* [X] Guests") != normal_form("- [ ] Guests")
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT, ids=lambda text: text[:30])
@@ -121,9 +125,9 @@ def test_a_command_counts_in_full_where_commonmark_sees_no_fence(before):
     assert normal_form(one) != normal_form(other)
 
 
-def test_plain_form_blanks_ticks_outside_fences_only():
+def test_ticks_are_blanked_outside_fences_only():
     text = "- [x] a\n````\n```\n- [x] b\n````\n  2. [X] c \n\n  \n"
-    assert plain_form(text) == "- [ ] a\n````\n```\n- [x] b\n````\n  2. [ ] c "
+    assert plain_form(without_ticks(text)) == "- [ ] a\n````\n```\n- [x] b\n````\n  2. [ ] c "
 
 
 def test_plain_form_loads_no_parser():

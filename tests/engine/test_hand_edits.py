@@ -1,5 +1,7 @@
 """A person's text is never lost, and what is taken back is never paid for."""
 
+import pytest
+
 from tests.support.sflow import CHANGE, CONTRACT, DESIGN, SPEC, TASKS
 
 MINE = "We must stay on POSIX sh."
@@ -181,3 +183,28 @@ def test_open_questions_wait_for_answers(scenario):
     scenario.script()
     scenario.flow("build", "proposal")
     assert scenario.calls() == ["brief", "proposal"]
+
+
+@pytest.mark.slow
+def test_a_box_in_a_requirement_is_text(planned):
+    planned.replace(SPEC, "return 2.\n", "return 2.\n\n- [x] Admins\n- [ ] Guests\n")
+    planned.plan().approve().replace(SPEC, "[ ] Guests", "[x] Guests")
+    assert planned.statuses()["design"] == "stale"
+    planned.flow("build", exit=3)
+    assert planned.statuses()["approval"] == "waiting"
+    planned.flow("revise", "specs", "tidy it")
+    planned.script(f"done = True; write({SPEC!r}, read({SPEC!r}).replace('[x] Guests', '[ ] Guests'))")
+    assert "drops the line: - [x] Guests" in planned.flow("build", "specs", exit=3).stdout
+    assert "[x] Guests" in planned.read(SPEC)
+
+
+@pytest.mark.slow
+def test_an_edit_to_a_repeated_line_is_protected_through_revisions(planned):
+    first, _, second = planned.read(SPEC).rpartition("- **THEN** it answers\n")
+    planned.write(SPEC, f"{first}- **THEN** it answers\n- **THEN** it answers\n{second}")
+    planned.script("done = True")
+    planned.flow("revise", "specs", "think it over")
+    planned.flow("build", "specs")
+    planned.script()
+    planned.flow("revise", "specs", "write it afresh")
+    assert "drops the line: - **THEN** it answers" in planned.flow("build", "specs", exit=3).stdout

@@ -7,7 +7,7 @@ from dodo_flow.base.errors import errors_in
 from dodo_flow.base.files import decode
 from dodo_flow.documents import checklist, contract, edits, feedback, merge, merge_block, merge_trial
 from dodo_flow.documents.iflow import plan, plan_rules
-from dodo_flow.documents.normal_form import normal_form, plain_form
+from dodo_flow.documents.normal_form import normal_form, plain_form, without_ticks
 from dodo_flow.documents.plans import change_files, conflux, formats, workflow_json
 from dodo_flow.documents.plans.step_pages import overview
 from dodo_flow.documents.spec import read_spec
@@ -31,7 +31,7 @@ def a_tick_changes_only_boxes(text):
     after = checklist.read_checklist(ticked)
     assert [(each.id, each.text, not each.done) for each in items] == [(e.id, e.text, e.done) for e in after]
     assert len({item.id for item in items}) == len(items)
-    assert plain_form(ticked) == plain_form(text)
+    assert without_ticks(ticked) == without_ticks(text)
 
 
 @reader("@@", "a @@ b", "- a\n  @@\n- b", "a|b\n-|-\n@@")
@@ -83,6 +83,15 @@ def a_three_way_merge_keeps_both_sides(text):
     base = BLOCK + text
     merged = merge_block.merge_blocks(base, base.replace("used", WORD, 1), base.replace("work", OTHER_WORD, 1))
     assert merged.clashes or {WORD, OTHER_WORD} <= set(_words(merged.text))
+
+
+@reader("@@", "## A\n- same\n@@\n## B\n- same\n")
+def dropping_a_repeated_line_is_seen(text):
+    generated = f"{text}\n{WORD}\n{text}\n{OTHER_WORD}"
+    edited = f"{generated}\n{WORD}"
+    edit = edits.hand_edit(edited, generated)
+    later = edits.hand_edit(edited, edited, edit.lines_in(edited), edit.still_struck(edited))
+    assert all(each.undone_by(generated) and not each.undone_by(edited) for each in (edit, later))
 
 
 @reader("@@")

@@ -76,4 +76,4 @@ def test_very_long_lines_and_numbers_are_read():
     plan = f"<task><name>A</name><action>B</action><depends_on>{'a' * 300_000}</depends_on></task>"
     assert len(read_plan("PLAN.md", plan).tasks) == 1
     assert with_ticks(b"\xef\xbb\xbf- [ ] 1.1 A", {"1.1": True}) == b"\xef\xbb\xbf- [x] 1.1 A"
-    assert list(hand_edit("a\nb", "a\nb", f"2-{'9' * 5000}").written) == ["b"]
+    assert hand_edit("a\nb", "a\nb", f"2-{'9' * 5000}").lines_in("a\nb") == "2"

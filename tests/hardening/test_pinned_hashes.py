@@ -23,4 +23,9 @@ PINNED = {
 
 @pytest.mark.parametrize(("text", "expected"), PINNED.items(), ids=range(len(PINNED)))
 def test_a_stamp_is_what_lock_version_1_holds(text, expected):
-    assert stamp(Source(text.encode())) == expected
+    assert stamp(Source(text.encode(), checklist=True)) == expected
+
+
+@pytest.mark.parametrize(("text", "expected"), PINNED.items(), ids=range(len(PINNED)))
+def test_outside_a_checklist_only_a_tick_makes_the_stamp_another(text, expected):
+    assert (stamp(Source(text.encode())) == expected) == ("[x]" not in text)

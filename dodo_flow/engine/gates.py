@@ -1,6 +1,10 @@
 """Approvals: a person's word on exact content, committed with that content."""
 
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.layout import BUG_REPORTS, DECISIONS, FEEDBACK, IMPORTED, METADATA, REQUEST
+from dodo_flow.base.workflow_language import as_list
+from dodo_flow.documents.bases import BASES
 from dodo_flow.engine import commits, receipts
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.session import Session
@@ -12,9 +16,11 @@ from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Built
 
+_FLOWS_OWN = (METADATA, REQUEST, FEEDBACK, BUG_REPORTS, BASES, f"{IMPORTED}/**", "cycles/**")
+
 
 def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = "", afk: int = 0) -> None:
-    """Approve the content of `shown`, and commit the change's whole folder."""
+    """Approve the content of `shown`, and commit its documents with flow's own files."""
     change, question = shown.change, shown[gate.id].question
     assert question is not None
     answer = answer or question.recommendation
@@ -34,9 +40,23 @@ def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = 
     if change.is_whole_project:
         whole = [*(each.path for each in shown.inputs(gate).values() if each.path), change.lock_path, *trail]
     else:
-        whole = [change.dir, *commits.plan_files(shown)]
+        whole = _committed_with(session, shown, gate)
         _switch_to_own_branch(session, change)
     _record(session, shown, gate, receipt, whole, f"record {gate.id}", trail)
+
+
+def documents(assessment: Assessment, gate: Target) -> list[str]:
+    """What the approver is shown: the gate's inputs, and the other files in the change's folder that work reads."""
+    change = assessment.change
+    listed = [source.path for source in assessment.inputs(gate).values() if source.path]
+    if change.is_whole_project:
+        return list(dict.fromkeys(listed))
+    specs = change.workflow.targets.values()
+    named = [each for spec in specs for each in (*as_list(spec.inputs), *as_list(spec.context))]
+    named += [each for task in change.tasks for each in task.covers if ".md" in each]
+    read = [*(change.path(each.partition("#")[0]) for each in named), *(p for task in change.tasks for p in task.reads)]
+    own = (path for pattern in read if pattern.startswith(f"{change.dir}/") for path in change.tree.glob(pattern))
+    return list(dict.fromkeys([*listed, *own]))
 
 
 def own_branch(change: Change) -> str | None:
@@ -51,8 +71,29 @@ def earlier_approval(assessment: Assessment, gate: Target) -> Receipt | None:
 
 
 def restore(session: Session, assessment: Assessment, gate: Target, receipt: Receipt) -> None:
-    _record(session, assessment, gate, receipt, commits.plan_files(assessment), f"return to an earlier {gate.id}", {})
+    _record(
+        session,
+        assessment,
+        gate,
+        receipt,
+        _committed_with(session, assessment, gate),
+        f"return to an earlier {gate.id}",
+        {},
+    )
     session.emit("restored", gate.id, f"this content was approved by {receipt.by}")
+
+
+def _committed_with(session: Session, assessment: Assessment, gate: Target) -> list[str]:
+    """The listed documents in the change's folder, what flow made or keeps, and the removal of any such file."""
+    change, repository = assessment.change, session.repository
+    made = (each for target in assessment.targets.values() if assessment.receipt(target) for each in target.outputs)
+    own = [*made, *map(change.path, _FLOWS_OWN)]
+    present = [path for pattern in own for path in change.tree.glob(pattern)]
+    listed = [path for path in documents(assessment, gate) if path.startswith(f"{change.dir}/")]
+    committed = map(repository.to_project, repository.tree_entries("HEAD", [repository.prefix + change.dir]))
+    plan = [*own, *commits.plan_files(assessment)]
+    removed = [path for path in committed if change.tree.read(path) is None and patterns.matches(path, plan)]
+    return [*listed, *present, *removed, change.lock_path, change.path(DECISIONS)]
 
 
 def _record(

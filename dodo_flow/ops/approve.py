@@ -52,7 +52,7 @@ def pending_approval(change: Change) -> Request | None:
     return Request(
         assessment,
         gate,
-        documents=list(dict.fromkeys(source.path for source in assessment.inputs(gate).values() if source.path)),
+        documents=gates.documents(assessment, gate),
         tasks=change.tasks if group and gate.id in change.workflow.ancestors(group) else [],
         branch=gates.own_branch(change) or session.branch.removeprefix("refs/heads/"),
         changes=input_changes(assessment, gate),

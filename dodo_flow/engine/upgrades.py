@@ -11,6 +11,8 @@ from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.new_changes import with_keys
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import changed_inputs
 from dodo_flow.graph.workflows import Workflow
 from dodo_flow.store.lock import Receipt
 
@@ -37,20 +39,50 @@ def upgrade_if_outgrown(change: Change) -> str | None:
 def _excess(change: Change, limits: Upgrade) -> str:
     """Tests do not count, so that no limit is a reason to write fewer."""
     touched = {path for receipt in change.receipts.values() for path in receipt.files}
-    files = sorted(path for path in touched if not is_test(path, change.tasks))
+    named = touched | _to_be_written(change)
+    # A folder or a pattern is at least one file, unless it may be one that is named as well.
+    files = sorted(
+        path
+        for path in named
+        if not is_test(path, change.tasks) and (path in touched or not _covers_any(path, named - {path}))
+    )
     for noun, found, limit in (
         ("tasks", sum(task.kind == "code" for task in change.tasks), limits.tasks),
         ("files", len(files), limits.files),
-        ("modules", len({_module(path) for path in files if "/" in path}), limits.modules),
+        (
+            "modules",
+            len({module for path in files if (module := _module(path)) and not patterns.is_glob(module)}),
+            limits.modules,
+        ),
     ):
         if limit is not None and found > limit:
             return f"it has {found} {noun}, and the limit is {limit}"
-    return next((f"it changes {path}" for path in files if patterns.matches(path.casefold(), limits.paths)), "")
+    return next((f"it changes {path}" for path in sorted(named) if _is_reserved(path, change, limits)), "")
+
+
+def _to_be_written(change: Change) -> set[str]:
+    """The `writes` of the tasks that are still to land. For one that is done, its files say more."""
+    assessment = Assessment(change)
+    return {
+        path
+        for target in assessment.targets.values()
+        if target.task and target.task.kind == "code"
+        if not (receipt := assessment.receipt(target)) or changed_inputs(receipt.inputs, assessment.inputs(target))
+        for path in target.task.writes
+    }
+
+
+def _covers_any(pattern: str, paths: Iterable[str]) -> bool:
+    return any(patterns.matches(path, [pattern]) for path in paths)
+
+
+def _is_reserved(path: str, change: Change, limits: Upgrade) -> bool:
+    return patterns.matches(path.casefold(), limits.paths) and not is_test(path, change.tasks)
 
 
 def _module(path: str) -> str:
     folders = path.split("/")[:-1]
-    return "/".join(folders[: 2 if folders[0] in _SOURCE_ROOTS else 1])
+    return "/".join(folders[: 2 if folders and folders[0] in _SOURCE_ROOTS else 1])
 
 
 def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | None]:

@@ -107,3 +107,25 @@ def test_new_suggests_a_workflow_and_an_untouched_change_can_take_it(repository)
     repository.flow("new", "crash", "--workflow", "hotfix")
     assert repository.json("status")["changes"][0]["workflow"] == "hotfix"
     assert repository.read("openspec/changes/crash/request.md") == "Fix the crash on save\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("writes", "excess"),
+    [
+        ("db/schema.sql", "it changes db/schema.sql"),
+        ('"db/migrations/*"', "it changes db/migrations/*"),
+        ("calc/b, calc/c", "it has 3 files"),
+        ("calc, calc/b", None),
+    ],
+)
+def test_a_preset_upgrades_on_what_its_contract_would_write(scenario, writes, excess):
+    hotfix(scenario, "one() SHALL return 1.").script(f"""
+        if done := target == "plan":
+            plan()
+            file = CHANGE / "execution-contract.md"
+            write(file, read(file).replace("calc/one.sh", 'calc/one.sh, {writes}'))
+    """)
+    said = scenario.flow("build", exit=3).stdout
+    assert f"upgraded to sflow: {excess}" in said if excess else "upgraded" not in said
+    assert scenario.subjects() == ["Start"]

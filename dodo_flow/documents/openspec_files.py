@@ -1,6 +1,7 @@
 """OpenSpec's own YAML files: the project's `config.yaml`, a change's `.openspec.yaml` and custom schemas."""
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -31,6 +32,8 @@ class Config(Struct, frozen=True):
     apply_guidance: list[str] = []
     archive_guidance: list[str] = []
     warnings: list[Finding] = []
+    places_of_rules: dict[str, tuple[str, int]] = {}
+    """The file and line of each key of `rules`."""
 
 
 class _Guidance(Struct):
@@ -123,6 +126,8 @@ def read_config(tree: Tree) -> Config:
     if len(found.context.encode()) > MAX_CONTEXT_BYTES:
         found.context = ""
         faults.append(file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it."))
+    faults += _misspelt_keys(file)
+    places = {artifact: file.finding(["rules", artifact], "", "") for artifact in found.rules}
     operations = found.operations or _Operations()
     return Config(
         found.schema or None,
@@ -131,7 +136,19 @@ def read_config(tree: Tree) -> Config:
         operations.apply.guidance if operations.apply else [],
         operations.archive.guidance if operations.archive else [],
         [_as_warning(fault) for fault in faults],
+        {artifact: (place.path, place.line) for artifact, place in places.items()},
     )
+
+
+def _misspelt_keys(file: "YamlFile") -> Iterator[Finding]:
+    """OpenSpec has keys that flow does not read, so only a near miss is surely a slip."""
+    known = _ConfigFile.__struct_fields__
+    for key in file.data if isinstance(file.data, dict) else ():
+        if key not in known:
+            from difflib import get_close_matches
+
+            for meant in get_close_matches(str(key).lower(), known, n=1, cutoff=0.8):
+                yield file.finding([key], f"'{key}' is no key of this file", f"Did you mean '{meant}'?")
 
 
 def read_metadata(tree: Tree, change_dir: str) -> Metadata:

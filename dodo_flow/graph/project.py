@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from dodo_flow.base.errors import FlowError, UsageError, suggest
-from dodo_flow.base.layout import ARCHIVE, change_ids, find_project, undated
+from dodo_flow.base.errors import Finding, FlowError, UsageError, suggest
+from dodo_flow.base.layout import ARCHIVE, CHANGES, change_ids, find_project, undated
 from dodo_flow.base.settings_file import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder
-from dodo_flow.documents.openspec_files import Config, Metadata, read_config, read_schema
+from dodo_flow.documents.openspec_files import SCHEMAS, Config, Metadata, read_config, read_metadata, read_schema
 from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
 
 if TYPE_CHECKING:
@@ -112,6 +112,35 @@ class Project:
     @cached_property
     def config(self) -> Config:
         return read_config(self.tree)
+
+    def workflows(self) -> list[Workflow]:
+        """Every one that a change has or could be given. Those that cannot be read are reported where they are used."""
+        choices = [Metadata(), *(Metadata(workflow=name) for name in workflow_names(self.settings.workflows))]
+        choices += [Metadata(schema=name) for name in self.tree.folders(SCHEMAS)]
+        for name in self.change_ids():
+            with contextlib.suppress(FlowError):
+                choices.append(read_metadata(self.tree, f"{CHANGES}/{name}"))
+        found = [self.own_workflow]
+        for choice in choices:
+            with contextlib.suppress(FlowError):
+                found.append(self.workflow_for(choice))
+        return found
+
+    def config_warnings(self) -> list[Finding]:
+        """What `openspec/config.yaml` says, and no prompt will."""
+        config = self.config
+        known = {name for workflow in self.workflows() for name in workflow.targets} if config.rules else set()
+        idle = (
+            Finding(
+                *place,
+                f"no workflow has the target '{name}', so its rules are left out",
+                suggest(name, known),
+                "WARNING",
+            )
+            for name, place in config.places_of_rules.items()
+            if name not in known and config.rules[name]
+        )
+        return [*config.warnings, *idle]
 
     @cached_property
     def repository(self) -> "Repository | None":

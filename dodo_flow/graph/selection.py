@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import TASK_PREFIX, Target, with_predecessors
 
 
@@ -33,6 +34,11 @@ def phases(assessment: Assessment) -> dict[str, int]:
         found |= {spec.phase_before: position} if spec.phase_before else {}
         found |= {spec.phase: position + 1} if spec.phase else {}
     return found
+
+
+def names_in_any_workflow(project: Project) -> set[str]:
+    specs = (each for workflow in project.workflows() for each in workflow.targets.items())
+    return {each for name, spec in specs for each in (name, spec.phase, spec.phase_before) if each}
 
 
 def _expand(assessment: Assessment, name: str) -> list[str]:

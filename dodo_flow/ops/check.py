@@ -56,7 +56,7 @@ def check_project(root: Path, question: Question) -> list[Judged]:
 
 
 def judge_config(project: "Project") -> list[Judged]:
-    ignored = project.config.warnings
+    ignored = project.config_warnings()
     return [Judged(ignored[0].path, "config", ignored)] if ignored else []
 
 

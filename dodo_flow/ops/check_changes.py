@@ -1,11 +1,12 @@
 """What `flow check` finds in a change: faults in its documents, or in all that leads up to some targets."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import Finding, FlowError, Level, UnreadableError, UsageError, errors_in
+from dodo_flow.base.errors import Finding, FlowError, Level, UnreadableError, UsageError, errors_in, suggest
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
 from dodo_flow.base.tree import Checkout
 from dodo_flow.graph import selection
@@ -24,28 +25,32 @@ def check_named(root: Path, question: Question) -> list[Judged]:
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: Question) -> list[Judged]:
-    if changes:
-        refuse_unknown(project, changes if question.change else [*changes, *project.change_ids()], question.targets)
+    asked = changes if question.change else [*changes, *project.change_ids()]
+    refuse_unknown(project, asked, question.targets, are_judged=bool(changes))
     judged = [judge_change(project, name, question) for name in changes]
     return judged + [judge_spec(project.tree, name) for name in specs]
 
 
-def refuse_unknown(project: Project, changes: Sequence[str], targets: Sequence[str]) -> None:
-    """Changes have different workflows, so a name need only mean something in one of them."""
+def refuse_unknown(
+    project: Project, changes: Sequence[str], targets: Sequence[str], *, are_judged: bool = True
+) -> None:
+    """Changes have different workflows, so a name need only mean something in one of them.
+
+    Where no change is to be judged, or one cannot be read, a name that any workflow has will do.
+    """
+    names = dict.fromkeys(changes if targets else ())
+    assessments = []
+    for name in names:
+        with contextlib.suppress(FlowError):
+            assessments.append(Assessment(Change(project, name)))
     for target in targets:
-        refusals = []
-        for name in changes:
-            try:
-                assessment = Assessment(Change(project, name))
-            except FlowError:
-                # It may be the one that has this target, and its own fault is what there is to report.
-                break
-            if (refusal := _refusal(assessment, target)) is None:
-                break
-            refusals.append(refusal)
-        else:
-            if refusals:
-                raise refusals[0]
+        refusals = [refusal for each in assessments if (refusal := _refusal(each, target))]
+        if len(refusals) < len(assessments):
+            continue
+        if are_judged and refusals and len(assessments) == len(names):
+            raise refusals[0]
+        if target not in (known := selection.names_in_any_workflow(project)):
+            raise UsageError(f"No workflow has a target or phase '{target}'", suggest(target, known))
 
 
 def _refusal(assessment: Assessment, target: str) -> UsageError | None:

@@ -18,8 +18,8 @@ def check_staged(root: Path, question: Question) -> list[Judged]:
     repository = repository_of(root)
     staged = staging_area(repository).git.fields(*CHANGED_PATHS, "--cached")
     paths = [path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))]
-    # The settings are not even read for a commit outside every change, so nothing can make that one fail.
-    if not paths:
+    # The settings are not even read for a commit outside every change, so only a mistyped target can fail that one.
+    if not paths and not question.targets:
         return []
     from dodo_flow.graph.project import Project
     from dodo_flow.ops.check_touched import check_touched

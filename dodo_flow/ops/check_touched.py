@@ -12,7 +12,7 @@ from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import MAIN_PREFIX
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.check import Judged, Question
-from dodo_flow.ops.check_changes import check
+from dodo_flow.ops.check_changes import check, refuse_unknown
 from dodo_flow.ops.check_staged import CHANGED_PATHS, repository_of
 from dodo_flow.store import lock
 from dodo_flow.workspace.git_tree import GitTree
@@ -34,7 +34,10 @@ def check_since(project: Project, ref: str, question: Question) -> list[Judged]:
         for name in _folders_in(ARCHIVE, paths)
         if _is_newly_archived(project.tree, name, before) and question.change in (None, undated(name))
     ]
-    return archived + ([] if archived and question.change else check_touched(project, paths, question))
+    if archived and question.change:
+        refuse_unknown(project, [], question.targets)
+        return archived
+    return archived + check_touched(project, paths, question)
 
 
 def check_touched(project: Project, paths: list[str], question: Question) -> list[Judged]:

@@ -25,6 +25,7 @@ def idle_settings(project: Project) -> Iterator[str]:
         # Tasks and an OpenSpec schema's artifacts are in no workflow, so only a near miss is surely a slip.
         if not (pattern.startswith("task:") or matching(targets, pattern)) and get_close_matches(pattern, targets):
             yield f"no workflow has the target '{pattern}'. {suggest(pattern, targets)}"
+    yield from map(str, project.config_warnings())
     yield from _idle_agents(settings)
     for key, paths in {"copy": settings.workspace.copy, "link": settings.workspace.link}.items():
         for path in paths:

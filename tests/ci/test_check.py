@@ -198,3 +198,14 @@ def test_staged_follows_a_linked_document_and_passes_over_an_announced_one(finis
     finished.write(f"{CHANGE}/specs/later/spec.md", "Not yet.\n")
     finished.git("add", "-N", ".")
     assert "Checked 1 change" in finished.flow("check", "--staged").stdout
+
+
+@pytest.mark.parametrize("scope", [[], ["--staged"], ["--since", "HEAD"]], ids=["all", "staged", "since"])
+@pytest.mark.parametrize("has_unreadable_change", [False, True])
+def test_a_mistyped_target_fails_with_no_change_to_judge(repository, scope, has_unreadable_change):
+    if has_unreadable_change:
+        repository.write("openspec/changes/old/.openspec.yaml", "workflow: gone\n")
+        repository.write("openspec/changes/older/.openspec.yaml", "workflow: gone\n")
+        repository.commit("Plan")
+    assert "Did you mean 'closing'?" in repository.flow("check", "closng", *scope, exit=2).stderr
+    repository.flow("check", "closing", *scope)

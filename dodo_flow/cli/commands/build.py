@@ -74,6 +74,8 @@ def command(
         project, change = imported.change.project, imported.change.id
     chosen = project.change(change, targets)
     refuse_if_behind(chosen, "build")
+    for warning in project.config_warnings():
+        say(str(warning), label="warning: ", colour="yellow", err=True)
     options = Options(
         targets=targets,
         jobs=jobs,

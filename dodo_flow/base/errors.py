@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dodo_flow.base.text import visible_line
+
 Level = Literal["ERROR", "WARNING", "INFO"]
 
 _MOST_COMPARED = 200
@@ -33,7 +35,7 @@ class Finding(Struct, frozen=True):
     """What OpenSpec's JSON gives as the `path`, where that is not the file."""
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}. {self.remedy}"
+        return f"{visible_line(f'{self.path}:{self.line}: {self.message}')}. {self.remedy}"
 
 
 def errors_in(findings: Iterable[Finding]) -> list[Finding]:
@@ -98,7 +100,7 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     near = names if len(names) <= _MOST_COMPARED else names[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
     by_folded = {each.casefold(): each for each in near}
     if nearest := difflib.get_close_matches(name.casefold()[:_MOST_COMPARED], by_folded, n=1):
-        return f"Did you mean '{by_folded[nearest[0]]}'?"
+        return f"Did you mean '{visible_line(by_folded[nearest[0]])}'?"
     if otherwise or not names:
         return otherwise or "There are none."
-    return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"
+    return f"Choose from: {visible_line(', '.join(names[:12]))}{', ...' if len(names) > 12 else '.'}"

@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import click
+
 from dodo_flow.base.errors import errors_in
-from dodo_flow.cli.output import count, printable, say, say_json
+from dodo_flow.base.text import visible
+from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.ops.check import Judged
 
 _WARNINGS_SHOWN = 10
@@ -29,16 +32,16 @@ def as_text(judged: Sequence[Judged], root: Path) -> None:
 def as_json(judged: Sequence[Judged], root: Path) -> None:
     items = [
         {
-            "id": printable(each.id),
+            "id": visible(each.id),
             "type": each.type,
             "ok": not errors_in(each.findings),
             "issues": [
                 {
                     "level": finding.level,
-                    "path": printable(finding.path),
+                    "path": visible(finding.path),
                     "line": finding.line,
-                    "message": printable(finding.message),
-                    "remedy": printable(finding.remedy),
+                    "message": visible(finding.message),
+                    "remedy": visible(finding.remedy),
                 }
                 for finding in each.findings
             ],
@@ -52,14 +55,14 @@ def as_github(judged: Sequence[Judged], root: Path) -> None:
     """Workflow commands, escaped as GitHub's own toolkit does it. Paths are from the repository's top."""
 
     def escaped(text: str, special: str) -> str:
-        return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
+        return re.sub(f"[%\n{special}]", lambda found: f"%{ord(found[0]):02X}", visible(text))
 
     prefix = _path_from_top(root)
     # Errors go first, so that warnings of unmanaged changes do not bury them in the log.
     findings = (finding for each in judged for finding in each.findings)
     for finding in sorted(findings, key=lambda finding: finding.level != "ERROR"):
         place = f"file={escaped(prefix + finding.path, ':,')},line={finding.line},title=flow"
-        say(f"::{_ANNOTATIONS[finding.level]} {place}::{escaped(f'{finding.message}. {finding.remedy}', '')}")
+        click.echo(f"::{_ANNOTATIONS[finding.level]} {place}::{escaped(f'{finding.message}. {finding.remedy}', '')}")
     say(_summary(judged))
 
 
@@ -67,7 +70,7 @@ def as_junit(judged: Sequence[Judged], root: Path) -> None:
     from xml.etree import ElementTree
 
     def text(value: str) -> str:
-        return re.sub("[\ufffe\uffff]", "", printable(value))
+        return re.sub("[\ufffe\uffff]", "", visible(value))
 
     prefix = _path_from_top(root)
     failures = sum(bool(errors_in(each.findings)) for each in judged)

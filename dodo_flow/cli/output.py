@@ -1,16 +1,34 @@
-"""Printing. Text from files and agents stays text: it cannot move the cursor or set colours."""
+"""Printing. Text from files and agents stays text: it cannot steer the terminal or a CI runner."""
 
 import os
-import re
 
 import click
 import msgspec
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+from dodo_flow.base.lazy_pattern import lazy_pattern
+from dodo_flow.base.text import STEERING, visible
+
+# The first character of what a CI runner acts on: `::command` at the start of a line, and `##[` anywhere in one.
+_CI_COMMAND = lazy_pattern(
+    r"(?im)^([^\S\n]*+):(?=:(?:error|warning|notice|debug|echo|(?:end)?group|(?:add|remove|set|save|stop)-[a-z]+)[ :])"
+    r"|#(?=#(?:vso)?\[)"
+)
 
 
 def printable(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
+    """`visible`, and no command to a CI runner that reads it."""
+    text = visible(text)
+    if "::" in text or "##" in text:
+        return _CI_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):02x}", text)
+    return text
+
+
+def json_text(data: bytes) -> str:
+    """The same JSON value. An encoder escapes only the first 32 control characters."""
+    text = data.decode()
+    if not text.isascii() or "\x7f" in text:
+        text = STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
 
 
 def say(text: str = "", *, label: str = "", colour: str | None = None, err: bool = False) -> None:
@@ -22,7 +40,7 @@ def say(text: str = "", *, label: str = "", colour: str | None = None, err: bool
 
 
 def say_json(document: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(document), indent=2))
+    click.echo(json_text(msgspec.json.format(msgspec.json.encode(document), indent=2)))
 
 
 def count(number: int, noun: str) -> str:

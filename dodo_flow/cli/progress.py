@@ -17,7 +17,8 @@ import msgspec
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event, Listener
-from dodo_flow.cli.output import printable, say
+from dodo_flow.base.text import visible_line
+from dodo_flow.cli.output import json_text, printable, say
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -39,9 +40,9 @@ def _line(event: Event) -> tuple[str, str]:
     if event.kind == "prompt":
         return "", f"----- prompt for {event.target} -----\n{event.message}----- end of the prompt -----"
     if event.kind == "state":
-        return f"{'state':<{_LABEL_WIDTH}}", f"{event.change} is {event.message}"
+        return f"{'state':<{_LABEL_WIDTH}}", f"{visible_line(event.change)} is {event.message}"
     first, _, rest = event.message.partition("\n")
-    text = f"{event.target}: {first}" + (f"\n{textwrap.indent(rest, ' ' * _LABEL_WIDTH)}" if rest else "")
+    text = f"{visible_line(event.target)}: {first}" + (f"\n{textwrap.indent(rest, ' ' * _LABEL_WIDTH)}" if rest else "")
     return f"{event.kind:<{_LABEL_WIDTH}}", text
 
 
@@ -53,7 +54,7 @@ def print_event(event: Event) -> None:
 
 
 def print_event_as_json(event: Event) -> None:
-    click.echo(msgspec.json.encode(event))
+    click.echo(json_text(msgspec.json.encode(event)))
 
 
 class _LiveDisplay:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from dodo_flow.base.text import visible_line
 from dodo_flow.cli.output import say
 
 
 def say_table(heading: Sequence[str], rows: Sequence[Sequence[object]], *, right: Collection[str] = ()) -> None:
     """`right` names the columns that hold numbers."""
-    lines = [list(heading), *([str(cell) for cell in row] for row in rows)]
+    lines = [list(heading), *([visible_line(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = zip(heading, line, widths, strict=True)

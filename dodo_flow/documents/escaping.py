@@ -2,19 +2,21 @@
 
 import re
 
+from dodo_flow.base.text import visible
+
 
 def markdown_text(text: str) -> str:
     """For the middle of a line, or a table's cell."""
-    return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", visible(" ".join(text.split())))
 
 
 def code_span(text: str) -> str:
     marks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(marks) > 1 else ""
-    return f"{marks}{padding}{'; '.join(text.splitlines())}{padding}{marks}"
+    return f"{marks}{padding}{visible('; '.join(text.splitlines()))}{padding}{marks}"
 
 
 def mermaid_label(text: str) -> str:
     """Quoted. Mermaid acts on some of its own words even there: `direction TB` would swallow the whole line."""
     special = r"[^\w .,:()/-]|\b_|_\b|d(?=irection )|s(?=tyle)|c(?=lassDef)|:(?=fa-)"
-    return '"' + re.sub(special, lambda found: f"#{ord(found[0])};", " ".join(text.split())) + '"'
+    return '"' + re.sub(special, lambda found: f"#{ord(found[0])};", visible(" ".join(text.split()))) + '"'

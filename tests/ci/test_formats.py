@@ -20,7 +20,8 @@ def test_junit(tmp_path, capsys):
     as_junit(judged("ERROR"), tmp_path)
     case = ElementTree.fromstring(capsys.readouterr().out).find(".//testcase")
     text = MARKUP + SHOWN
-    assert (case.get("name"), case[0].get("message"), case[0].text) == (text, text, f"{text}:3: {text}. Mend it.")
+    assert (case.get("name"), case[0].get("message")) == (text, text)
+    assert case[0].text == f"{text}:3: {text}. Mend it.".replace("\n", "\\n")
 
 
 def test_github(tmp_path, capsys):

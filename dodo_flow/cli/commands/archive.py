@@ -6,6 +6,7 @@ import click
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event
 from dodo_flow.base.layout import is_repository
+from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.graph.project import Project
@@ -89,7 +90,7 @@ def _agree(plan: Plan, *, may_ask: bool) -> None:
     if not plan.consents:
         return
     try:
-        if may_ask and click.confirm(f"Archive {plan.change_id}?"):
+        if may_ask and click.confirm(f"Archive {visible_line(plan.change_id)}?"):
             return
     except click.Abort:
         # Away from a terminal, this is only the end of the input.

@@ -3,6 +3,7 @@ from datetime import datetime
 import click
 
 from dodo_flow.base.errors import Exit
+from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
 from dodo_flow.cli.output import count, say
 from dodo_flow.ops.items import open_tree, project_root
@@ -36,7 +37,7 @@ def command(specs: bool, sort: str, as_json: bool) -> Exit:
         say_document({key: rows} | ({"warnings": notices} if notices else {}), root)
         return Exit.OK
     width = max(map(len, table), default=0)
-    say("\n".join(f"{name:{width}}  {text}" for name, text in table.items()) or f"There are no {key}.")
+    say("\n".join(f"{visible_line(name):{width}}  {text}" for name, text in table.items()) or f"There are no {key}.")
     for notice in notices:
         say(notice.message, label="warning: ", colour="yellow", err=True)
     return Exit.OK

@@ -5,6 +5,7 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.layout import find_project
+from dodo_flow.base.text import visible_line
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_json
 from dodo_flow.ops.overview import Overview, overview
@@ -41,7 +42,7 @@ def _show_one(change: ChangeStatus) -> None:
     facts = [change.workflow, *([] if change.managed else ["unmanaged"])]
     if change.tasks.total:
         facts.append(f"{change.tasks.done}/{change.tasks.total} tasks {'ticked' if change.managed else 'claimed'}")
-    heading = f"{change.id}: {change.state}{', complete' if change.complete else ''} ({', '.join(facts)})"
+    heading = f"{visible_line(change.id)}: {change.state}{', complete' if change.complete else ''} ({', '.join(facts)})"
     say("Project-wide targets" if change.id.startswith("@") else heading)
     width = min(28, max(len(target.id) for target in change.targets))
     for target in (each for each in change.targets if each.applies):
@@ -60,7 +61,7 @@ def _show_many(found: Overview) -> None:
     width = min(54, max((len(change.id) for change in found.changes), default=0))
     for change in found.changes:
         if change.error:
-            say(change.error, label=f"{change.id:<{width}}  unreadable: ", colour="red")
+            say(change.error, label=f"{visible_line(change.id):<{width}}  unreadable: ", colour="red")
             continue
         ticks = (
             f"{change.tasks.done}/{change.tasks.total}{'' if change.managed else ' claimed'}"
@@ -70,7 +71,7 @@ def _show_many(found: Overview) -> None:
         first = next((each for each in change.targets if each.status not in ("fresh", "pending")), None)
         remark = "complete" if change.complete or first is None else f"{first.id} {first.status}"
         remark += f", {count(len(change.conflicts), 'conflict')}" if change.conflicts else ""
-        say(f"{change.id:<{width}}  {change.state:<10}  {ticks:<13}  {remark}")
+        say(f"{visible_line(change.id):<{width}}  {change.state:<10}  {ticks:<13}  {remark}")
     if found.all_ticked:
         say(f"{count(len(found.all_ticked), 'unmanaged change')} fully ticked (claimed, not proven): flow status --all")
     if names := found.all_ticked_in_conflict:

@@ -1,6 +1,7 @@
 import click
 
 from dodo_flow.base.errors import Exit
+from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import (
     failures_as_json,
     json_option,
@@ -74,7 +75,10 @@ def _print(verdicts: list[validate.Verdict], *, clean_too: bool) -> None:
         # Among many items, advice on style would bury what matters.
         shown = [each for each in verdict.findings if len(verdicts) == 1 or each.level != "INFO" or not each.locator]
         if shown or clean_too:
-            lines = [f" {verdict.kind}/{verdict.id}", *(f"    {each.level.lower()}: {each}" for each in shown)]
+            lines = [
+                f" {verdict.kind}/{visible_line(verdict.id)}",
+                *(f"    {each.level.lower()}: {each}" for each in shown),
+            ]
             mark, colour = ("✓", "green") if verdict.valid else ("✗", "red")
             say("\n".join(lines), label=mark, colour=colour)
     passed = sum(verdict.valid for verdict in verdicts)

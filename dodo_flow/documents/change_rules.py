@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, errors_in
 from dodo_flow.base.layout import CHANGES, METADATA, change_ids, spec_files
 from dodo_flow.base.lazy_pattern import lazy_pattern
+from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.bases import read_bases
 from dodo_flow.documents.delta import read_delta
@@ -116,7 +117,8 @@ def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) ->
                 delta = read_delta(tree.text(f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
             except UnreadableError:
                 continue
-            if refusal.name in [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]:
+            brought = [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]
+            if as_seen(refusal.name) in map(as_seen, brought):
                 return other
     return None
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
+from dodo_flow.base.text import as_seen
 from dodo_flow.documents.markdown import Heading, Outline, outline, without_closing_marks
-from dodo_flow.documents.spec import Requirement, blocks_between, folded, top_sections
+from dodo_flow.documents.spec import Requirement, Spec, blocks_between, folded, top_sections
 
 OPERATIONS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 
@@ -59,6 +61,26 @@ class Delta(Struct, frozen=True):
             if rename.new == name:
                 name = rename.old
         return name
+
+    def spelled_as_in(self, spec: Spec) -> "Delta":
+        """With the spec's own spelling of each name that a reader cannot tell from it, and a rename's of a new one."""
+        new_names = {as_seen(rename.new): rename.new for rename in self.renamed}
+
+        def spelled(blocks: list[Requirement]) -> list[Requirement]:
+            names = (new_names.get(as_seen(block.name)) or spec.spelling(block.name) for block in blocks)
+            return [
+                each if each.name == name else replace(each, name=name)
+                for each, name in zip(blocks, names, strict=True)
+            ]
+
+        renamed = [replace(rename, old=spec.spelling(rename.old)) for rename in self.renamed]
+        return replace(
+            self,
+            added=spelled(self.added),
+            modified=spelled(self.modified),
+            removed=spelled(self.removed),
+            renamed=renamed,
+        )
 
 
 @remembered

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.base.text import as_seen
 from dodo_flow.documents.delta import Delta
 from dodo_flow.documents.spec import Requirement, folded
 from dodo_flow.documents.spec_rules import ADD_SCENARIO, check_statement
@@ -36,11 +37,11 @@ def check_operations(path: str, delta: Delta) -> Iterator[Finding]:
     for operation, names in claims.items():
         seen: set[str] = set()
         for name, line in names:
-            if name in seen:
+            if as_seen(name) in seen:
                 yield Finding(path, line, f"'{name}' is under {operation} twice", "Keep one.")
-            seen.add(name)
+            seen.add(as_seen(name))
     for first, second, remedy in _EXCLUSIVE:
-        key = folded if (first, second) == ("RENAMED FROM", "REMOVED") else str
+        key = folded if (first, second) == ("RENAMED FROM", "REMOVED") else as_seen
         earlier = {key(name) for name, _ in claims[first]}
         for name, line in claims[second]:
             if key(name) in earlier:

@@ -14,6 +14,7 @@ from dodo_flow.base.errors import Finding, Level
 from dodo_flow.documents.block import as_merged, divide, likeness, lines_in, notes_lost
 from dodo_flow.documents.delta import Delta, Rename
 from dodo_flow.documents.merge_block import Clash, likeliest_base, merge_blocks, same_requirement
+from dodo_flow.documents.renames import PastRenames
 from dodo_flow.documents.spec import Requirement, Scenario, Spec, folded, read_block
 
 # Each guess at what a name meant reads every requirement.
@@ -53,9 +54,9 @@ class Merge(Struct):
     remarks: list[Finding] = []
 
 
-def plan_merge(path: str, delta: Delta, spec: Spec, evidence: Evidence) -> Merge:
+def plan_merge(path: str, delta: Delta, spec: Spec, evidence: Evidence, renames: PastRenames | None = None) -> Merge:
     """`path` is the delta's. A capability with no main spec yet has an empty one."""
-    planner = _Planner(path, delta, spec, evidence)
+    planner = _Planner(path, delta, spec, evidence, renames)
     for rename in delta.renamed:
         planner.rename(rename)
     for block in delta.removed:
@@ -68,12 +69,14 @@ def plan_merge(path: str, delta: Delta, spec: Spec, evidence: Evidence) -> Merge
 
 
 class _Planner:
-    def __init__(self, path: str, delta: Delta, spec: Spec, evidence: Evidence) -> None:
+    def __init__(self, path: str, delta: Delta, spec: Spec, evidence: Evidence, renames: PastRenames | None) -> None:
         self.merge = Merge()
         self._path = path
         self._evidence = evidence
+        self._renames = renames
         self._guesses = 0
         self._named = {block.name for block in (*delta.modified, *delta.removed)}
+        self._removed = {block.name for block in delta.removed}
         # Each requirement that is left, as the main spec has it, under the name that it has by now.
         self._current = dict(spec.by_name)
         self._by_folded = dict(spec.by_folded)
@@ -95,7 +98,7 @@ class _Planner:
     def remove(self, removal: Requirement) -> None:
         name, line = removal.name, removal.line
         if (block := self._current.pop(name, None)) is None:
-            if self._twin(name):
+            if self._twin(name) or self._renamed_since(name):
                 self._refuse_absent("REMOVED", name, line)
             else:
                 hint = _hint(self._meant(name)) or "Check the name."
@@ -188,6 +191,13 @@ class _Planner:
         twin = self._by_folded.get(folded(name))
         return twin if twin in self._current else None
 
+    def _renamed_since(self, name: str) -> tuple[str, str] | None:
+        """The name under which the requirement is still in force, and where it was renamed."""
+        found = self._renames.successor(name, self._by_folded) if self._renames and not self._twin(name) else None
+        if found is None or (new := self._by_folded[found[0]]) in self._removed or new not in self._current:
+            return None
+        return new, found[1]
+
     def _meant(self, name: str, block: Requirement | None = None) -> str | None:
         """The requirement that a name which is not there evidently stands for."""
         self._guesses += 1
@@ -197,6 +207,10 @@ class _Planner:
         return self._twin(name) or _by_spelling(name, others) or (block and _by_content(block, others)) or None
 
     def _refuse_absent(self, operation: str, name: str, line: int, block: Requirement | None = None) -> None:
+        if renamed := self._renamed_since(name):
+            message = f"{operation} '{name}' was renamed by {renamed[1]}, and is now '{renamed[0]}'"
+            self._refuse("absent", name, line, message, "Use the new name, or take this entry out.")
+            return
         meant = self._meant(name, block)
         remedy = _hint(meant) or ("If it is new, put it under ADDED." if block else "Check the name.")
         if meant and block:

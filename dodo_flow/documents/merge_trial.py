@@ -15,6 +15,7 @@ from dodo_flow.documents.delta_losses import check_unread, extra_sections, purpo
 from dodo_flow.documents.delta_rules import check_blocks, check_operations
 from dodo_flow.documents.merge import Evidence, Merge, plan_merge
 from dodo_flow.documents.merge_text import leftovers, merged_bytes, new_spec
+from dodo_flow.documents.renames import PastRenames
 from dodo_flow.documents.spec import Spec, entries, name_in, purpose_of, read_spec
 from dodo_flow.documents.spec_rules import spec_errors, structure_errors
 
@@ -63,7 +64,9 @@ def try_merge(tree: Tree, path: str, capability: str, evidence: Evidence, *, ret
     text = tree.text(target)
     change_id = path.removesuffix(f"/specs/{capability}/spec.md").rpartition("/")[2]
     spec = read_spec(new_spec(capability, change_id, purpose_in(delta)) if text is None else text)
-    trial = Trial(capability, path, delta, tree.read(target), spec, plan_merge(path, delta, spec, evidence))
+    delta = delta.spelled_as_in(spec)
+    merge = plan_merge(path, delta, spec, evidence, PastRenames(tree, capability))
+    trial = Trial(capability, path, delta, tree.read(target), spec, merge)
     trial.waivable += check_blocks(path, delta, strict=strict)
     for finding in (*trial.waivable, *check_operations(path, delta), *check_unread(path, delta, spec)):
         (trial.remarks if finding.level == "INFO" else trial.faults).append(finding)

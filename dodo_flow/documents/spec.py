@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
+from dodo_flow.base.text import as_seen
 from dodo_flow.documents.markdown import Heading, Outline, outline
 
 # Many changes name one capability, and one run asks several questions of each file.
@@ -78,6 +79,11 @@ class Spec(Struct, frozen=True, dict=True):
     def by_folded(self) -> dict[str, str]:
         return {folded(name): name for name in self.by_name}
 
+    def spelling(self, name: str) -> str:
+        """The name of the requirement that a reader would take `name` for, or else `name`."""
+        twin = name if name in self.by_name else self.by_folded.get(folded(name), name)
+        return twin if as_seen(twin) == as_seen(name) else name
+
 
 @remembered
 def read_spec(text: str) -> Spec:
@@ -138,8 +144,8 @@ def name_in(heading: Heading) -> str:
 
 
 def folded(name: str) -> str:
-    """What two names share when they differ only in case or spacing."""
-    return " ".join(name.lower().split())
+    """What two names share when they differ only in case, or in nothing that a reader sees."""
+    return as_seen(name.lower())
 
 
 def statement_in(opening: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dodo_flow.base.errors import Finding, Level
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
+from dodo_flow.base.text import as_seen
 from dodo_flow.documents.delta import operation_of
 from dodo_flow.documents.markdown import Outline, hide
 from dodo_flow.documents.spec import (
@@ -63,7 +64,7 @@ def structure_errors(path: str, text: str) -> tuple[Finding, ...]:
     findings = fence_errors(path, spec.outline)
     first_lines: dict[str, int] = {}
     for block in spec.requirements:
-        if (first := first_lines.setdefault(block.name, block.line)) != block.line:
+        if (first := first_lines.setdefault(as_seen(block.name), block.line)) != block.line:
             message = f"'{block.name}' is also the name of the requirement on line {first}"
             findings.append(Finding(path, block.line, message, "Rename or remove one.", locator="file"))
     start = spec.heading.start if spec.heading else spec.end

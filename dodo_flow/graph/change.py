@@ -185,7 +185,8 @@ class Change:
 
     def main_requirement(self, capability: str, name: str) -> Source | None:
         path = f"{SPECS}/{capability}/spec.md"
-        found = read_spec(self.tree.text(path) or "").by_name.get(name)
+        spec = read_spec(self.tree.text(path) or "")
+        found = spec.by_name.get(spec.spelling(name))
         return Source(found.text.encode(), path=path) if found else None
 
     def covered(self, name: str) -> Source | None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError, errors_in
 from dodo_flow.base.layout import ABANDONED, CHANGES, change_ids, spec_files
+from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.change_rules import plain_review
 from dodo_flow.documents.delta import Delta, read_delta
@@ -102,7 +103,7 @@ def _clash(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
     if verbs == {"modifies"}:
         return _clashing_edits(tree, capability, first, second)
     if verbs == {"adds"}:
-        is_same = first.name == second.name and same_requirement(first.detail, second.detail)
+        is_same = as_seen(first.name) == as_seen(second.name) and same_requirement(first.detail, second.detail)
         return "" if is_same else "both add it, with different text"
     if len(verbs) == 1:
         return "" if first.detail == second.detail else f"they pair it with '{first.detail}' and '{second.detail}'"
@@ -113,8 +114,9 @@ def _clash(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
 
 def _clashing_edits(tree: Tree, capability: str, first: _Claim, second: _Claim) -> str:
     try:
-        main = read_spec(tree.text(main_path(capability)) or "").by_name.get(first.name_in_main)
+        spec = read_spec(tree.text(main_path(capability)) or "")
     except UnreadableError:
         return ""
+    main = spec.by_name.get(spec.spelling(first.name_in_main))
     parts = merge_blocks(main.text if main else f"### Requirement: {first.name}", first.detail, second.detail).clashes
     return f"both change {' and '.join(clash.part for clash in parts)}" if parts else ""

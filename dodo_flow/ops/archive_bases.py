@@ -14,6 +14,7 @@ from functools import cached_property
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK
+from dodo_flow.base.text import as_seen
 from dodo_flow.documents.bases import BASES, read_bases, write_bases
 from dodo_flow.documents.delta import Delta, read_delta
 from dodo_flow.documents.merge import Evidence
@@ -30,7 +31,7 @@ _COMMITS_SEARCHED = 50
 def evidence_for(project: Project, change_id: str, trials: Sequence[Trial]) -> dict[str, Evidence]:
     """By capability. A requirement of which nothing is known has no entry in `bases`."""
     recorded = read_bases(project.tree, f"{CHANGES}/{change_id}")
-    receipts = dict(_receipt_bases(project, change_id))
+    receipts = {as_seen(name): text for name, text in _receipt_bases(project, change_id)}
     found = {}
     for trial in trials:
         past = _Past(project, trial)
@@ -39,7 +40,7 @@ def evidence_for(project: Project, change_id: str, trials: Sequence[Trial]) -> d
             if (current := trial.spec.by_name.get(name)) is None:
                 continue
             known = [*recorded.get(trial.capability, {}).get(name, []), *past.bases(name)]
-            known += filter(None, [receipts.get(f"{trial.capability}/{name}")])
+            known += filter(None, [receipts.get(as_seen(f"{trial.capability}/{name}"))])
             undone = undone_version(past.versions(name), current.text, block.text) if block else None
             if any(not same_requirement(base, current.text) for base in known):
                 known += filter(None, [undone])
@@ -71,7 +72,7 @@ def bases_for_others(project: Project, change_id: str, trials: Sequence[Trial]) 
 def _moving_under(project: Project, folder: str, trials: Sequence[Trial]) -> Iterator[tuple[str, Requirement]]:
     for trial in trials:
         delta = read_delta(project.tree.text(f"{folder}/specs/{trial.capability}/spec.md") or "")
-        for name in _claimed(delta):
+        for name in _claimed(delta.spelled_as_in(trial.spec)):
             if name in trial.merge.replaced:
                 yield trial.capability, trial.spec.by_name[name]
 
@@ -112,7 +113,8 @@ class _Past:
             return []
         first = None
         for commit, written_at in self._log(self._trial.path, "%at"):
-            if name not in _claimed(read_delta(self._text_at(commit, self._trial.path))):
+            delta = read_delta(self._text_at(commit, self._trial.path))
+            if name not in _claimed(delta.spelled_as_in(self._trial.spec)):
                 break
             first = commit, written_at
         if first is None and self._saved_at(self._trial.path) >= self._saved_at(self._trial.target):

@@ -208,3 +208,21 @@ def test_an_edit_to_a_repeated_line_is_protected_through_revisions(planned):
     planned.script()
     planned.flow("revise", "specs", "write it afresh")
     assert "drops the line: - **THEN** it answers" in planned.flow("build", "specs", exit=3).stdout
+
+
+@pytest.mark.xfail(strict=True, reason="`read_all` does not ask `Change.file` yet")
+def test_a_checklist_of_any_name_is_ticked_without_a_new_approval(scenario):
+    targets = {
+        "steps": {"in": "request.md", "out": "steps.md"},
+        "approval": {"type": "gate", "needs": "steps"},
+        "code": {
+            "type": "tasks",
+            "needs": "approval",
+            "checklist": "steps.md",
+            "tasks": [{"id": "1", "kind": "manual"}],
+        },
+    }
+    scenario.start(workflow="w", workflows={"w": {"targets": targets}})
+    scenario.write(f"{CHANGE}/steps.md", "- [ ] 1. Tell the team\n")
+    scenario.approve().flow("accept", "task:1")
+    assert ("[x]" in scenario.read(f"{CHANGE}/steps.md"), scenario.statuses()["approval"]) == (True, "fresh")

@@ -83,6 +83,7 @@ def test_a_finished_change_opens_whole_and_a_later_flip_is_seen(scenario, releas
     assert labels == {"task:1.1": "red, then green", "task:1.2": "red, then green"}
 
     for project in (scenario, scenario.clone()):
+        project.calls()
         project.flow("build", "closing")
         assert (project.calls(), project.status()["complete"], project.git("status", "--short")) == ([], True, "")
         for old, new in (("[ ] Guests", "[x] Guests"), ("[x] Admins", "[ ] Admins")):
@@ -92,7 +93,8 @@ def test_a_finished_change_opens_whole_and_a_later_flip_is_seen(scenario, releas
             assert (statuses["design"], statuses["task:1.2"], is_approved(project)) == ("stale", "stale", False)
             project.git("reset", "-q", "--hard", "HEAD~")
 
-        project.flow("build", "-B", "verification")
+        project.flow("revise", "verification", "look again")
+        project.flow("build", "closing")
         assert project.read(LOCK).endswith("version: 2\n")
         assert (project.calls(), project.status()["complete"], proofs(project)) == (["verification"], True, labels)
         assert project.clone(f"{project.root.name}-again").status()["complete"]

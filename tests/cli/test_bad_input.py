@@ -132,7 +132,7 @@ def test_text_from_files_stays_text(planned):
     planned.flow("accept", "contract")
     planned.replace(CONTRACT, "run: sh tests/two.sh", 'run: "rm x\\r\\e[Ksh tests/two.sh"')
     assert (
-        '["task:1.1 Build one #34;#93;#27;#91;2J#123;x#125; (missing)"]'
+        '["task:1.1 Build one #34;#93;#92;x1b#91;2J#123;x#125; (missing)"]'
         in planned.flow("graph", "--format", "mermaid").stdout
     )
     assert '\\"]' in planned.flow("graph", "--format", "dot").stdout

@@ -120,6 +120,9 @@ class TaskJob(CodeJob):
         product, message = self.through_hooks(workspace, product, self.summary)
         patch = self.patch_of(product)
         judgement = self.judged(workspace, product, patch)
+        if self.previous and not patch.files and self.assessment[self.target.id].status == "fresh":
+            # -B on a task whose text and code both stay as they were. What was shown of those still holds.
+            judgement.shown[self.task.id].proof = self.previous.proof
         is_sdd = execution_mode(self.change, self.session.asked_mode).mode == "sdd"
         is_reviewed = self.reviewed(workspace, product, judgement, always=is_sdd and bool(self.target.spec.reviewer))
         stored = self.store_patch(product)
@@ -127,7 +130,7 @@ class TaskJob(CodeJob):
         earned = {}
         for task, member in self.members.items():
             proof, person = judgement.shown[task.id].proof or "reviewed", ""
-            if proof == "reviewed" and not is_reviewed:
+            if judgement.shown[task.id].proof is None and not is_reviewed:
                 proof, person = "accepted", self.require_acceptance(product.attempt.patch, _UNREVIEWED)
             receipt = self._receipt(member, proof, *stored)
             evidence = self._evidence(task.id, judgement, patch)

@@ -18,8 +18,8 @@ _MEANINGS: dict[Proof, str] = {
     "new test passes": "A new test passed. It was not seen to fail, as it shares a file with the code.",
     "checks": "Its checks passed. They were not seen to fail.",
     "passed before and after": "Its checks passed without the patch too, so they show nothing about it.",
-    "reviewed": "Its text changed, and no test was seen to fail for that. A reviewer found the new text met.",
-    "accepted": "Its text changed, and no test was seen to fail for that. A person took the code as right.",
+    "reviewed": "It was revised, and no test was seen to fail first. A reviewer found its text met.",
+    "accepted": "It was revised, and no test was seen to fail first. A person took the code as right.",
     "checks, done by hand": "A person did it, and its checks passed. They were not seen to fail.",
     "attested": "A person said that it is done. No check ran.",
 }

@@ -44,9 +44,9 @@ def test_an_edit_beside_failed_checks_neither_passes_them_nor_buys_the_question_
 def test_the_investigator_may_not_alter_a_test(closed):
     break_the_code(closed)
     closed.script("write('tests/one.sh', 'true'); done = True")
-    assert "altered existing tests" in closed.flow("build", exit=1).stderr
+    assert "tests/one.sh (of task 1.1)" in closed.flow("build", exit=3).output
     closed.calls()
-    closed.flow("build", exit=1)
+    closed.flow("build", exit=3)
     assert closed.calls() == []
 
 

@@ -74,7 +74,7 @@ def test_a_preset_closes_in_three_calls(scenario, workflow):
     hotfix(scenario, "one() SHALL return 1. two() SHALL return 2.", workflow).flow("build", "closing", exit=3)
     scenario.approve().flow("build", "closing")
     assert scenario.calls() == ["plan", "task:batch", "review"]
-    assert "sh tests/two.sh | passed" in scenario.read(f"{CHANGE}/VERIFICATION.md")
+    assert "`sh tests/two.sh` | passed" in scenario.read(f"{CHANGE}/VERIFICATION.md")
     assert (scenario.status()["complete"], scenario.git("status", "--porcelain")) == (True, "")
     scenario.flow("archive", "demo", "--yes")
 

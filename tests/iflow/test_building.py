@@ -11,8 +11,8 @@ TASK = """
 - **Verification**: `<automated>test -s {1}</automated>`
 """
 AGENT = """
-done = True
-if target.startswith("task:"):
+done = role != "code-reviewer"
+if done and target.startswith("task:"):
     write(os.environ["FLOW_OUTPUTS"].strip(), f"written in {mode} mode\\n")
 elif target == "verification":
     write(CHANGE / "VERIFICATION.md", "---\\nstatus: passed\\n---\\n")
@@ -93,7 +93,7 @@ def test_an_edited_decision_rebuilds_only_its_task_and_interface_work_goes_to_it
     project.replace(f"{CHANGE}/CONTEXT.md", "Be 2.", "Be blue.")
     project.calls()
     project.flow("build", "executing", "--afk")
-    assert project.calls() == ["plan", "task:2"]
+    assert project.calls() == ["plan", "task:2", "task:2/review"]
 
 
 def test_shipping_waits_for_checkpoints_and_commits_and_can_be_repeated_after_a_failure(start, monkeypatch):

@@ -75,7 +75,7 @@ if target == "task:1.1" and attempt < 3:
     )
     output = scenario.flow("build", "--afk").output
     assert "attempt 1 rejected: tests/one.sh:1: the diff has no test" in output
-    assert "attempt 2 rejected: the checks pass with the tests alone" in output
+    assert "attempt 2 rejected: the checks of task 1.1 pass with the tests alone" in output
     assert "red, then green" in scenario.read(f"{CHANGE}/VERIFICATION.md")
 
 

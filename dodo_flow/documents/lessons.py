@@ -7,6 +7,7 @@ from itertools import count
 from msgspec import Struct
 
 from dodo_flow.base import patterns
+from dodo_flow.base.text import visible
 from dodo_flow.documents.markdown import outline
 
 _TITLE = re.compile(r"L-(\d+)\b")
@@ -97,4 +98,4 @@ def _words(text: str) -> list[str]:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())[:1000]
+    return visible(" ".join(text.split()))[:1000]

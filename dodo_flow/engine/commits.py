@@ -9,6 +9,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
 from dodo_flow.base.secrets import redact
+from dodo_flow.base.text import visible
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
 from dodo_flow.engine.commit_plan import in_the_way, places_holding, plan_commit
@@ -51,7 +52,7 @@ def message_for(session: Session, target: Target, summary: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+    return visible(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip())
 
 
 def plan_files(assessment: Assessment) -> list[str]:

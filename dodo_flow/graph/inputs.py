@@ -64,7 +64,7 @@ def read_all(change: Change, written: Iterable[str]) -> Sources:
             sources |= {each: computed} if (computed := builtins.inputs[each](change)) else {}
         elif "#" not in each:
             paths = change.tree.glob(change.path(each))
-            sources |= {change.name(path): Source.of_file(path, change.tree.read(path) or b"") for path in paths}
+            sources |= {change.name(path): change.file(path, change.tree.read(path) or b"") for path in paths}
         elif part := change.part(each):
             sources[each] = part
     return sources

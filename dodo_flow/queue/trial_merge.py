@@ -76,7 +76,9 @@ def _with_both_sides(repository: Repository, path: str, entries: dict[str, str])
         # A receipt holds only for the content that it names, so neither choice can turn stale into fresh.
         before, own, base = (lock.parse(path, data) if data else {} for data in (ancestor, ours, theirs))
         chosen = {key: (own if base.get(key) == before.get(key) else base).get(key) for key in own | base}
-        return lock.render({key: receipt for key, receipt in chosen.items() if receipt})
+        # Receipts of version 1 are migrated when they are read, so a lock that may hold any must still say so.
+        version = 1 if any(map(lock.is_first_version, (ours, theirs))) else lock.VERSION
+        return lock.render({key: receipt for key, receipt in chosen.items() if receipt}, version)
     return (path.endswith(LESSONS) and with_both(ancestor, ours, theirs)) or _union(repository, ancestor, ours, theirs)
 
 

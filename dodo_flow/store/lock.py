@@ -108,10 +108,10 @@ def is_first_version(data: bytes) -> bool:
     return re.search(rb"^version: *[\"']?1\b", data, re.MULTILINE) is not None
 
 
-def render(receipts: Receipts) -> bytes:
+def render(receipts: Receipts, version: int = VERSION) -> bytes:
     """Sorting puts `version` last, so a file that was cut short is never taken for a whole one."""
     blocks = (_block(name, msgspec.json.encode(receipts[name])) for name in sorted(receipts))
-    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{''.join(blocks)}version: {VERSION}\n".encode()
+    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{''.join(blocks)}version: {version}\n".encode()
 
 
 @lru_cache(maxsize=4096)

@@ -27,9 +27,7 @@ def test_a_request_becomes_working_code_with_a_commit_for_each_task(scenario):
     assert sorted(scenario.calls()) == ["review", *tasks, "verification"]
     assert subprocess.check_output(["sh", "calc/two.sh"], cwd=scenario.root) == b"2\n"
     assert scenario.read(TASKS).count("[x]") == 2
-    assert "| 1.1 Build one | calc/one | red, then green |" in scenario.read(
-        f"{CHANGE}/VERIFICATION.md"
-    )
+    assert "| 1.1 Build one | calc/one | red, then green |" in scenario.read(f"{CHANGE}/VERIFICATION.md")
     assert sorted(scenario.subjects()[2:4]) == ["demo: 1.1 Build one", "demo: 1.2 Build two"]
     first = scenario.git("log", "--format=", "--name-only", "--grep=Build one").split()
     assert sorted(first) == ["calc/one.sh", LOCK, TASKS, "tests/one.sh"]

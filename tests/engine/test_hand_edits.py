@@ -210,7 +210,6 @@ def test_an_edit_to_a_repeated_line_is_protected_through_revisions(planned):
     assert "drops the line: - **THEN** it answers" in planned.flow("build", "specs", exit=3).stdout
 
 
-@pytest.mark.xfail(strict=True, reason="`read_all` does not ask `Change.file` yet")
 def test_a_checklist_of_any_name_is_ticked_without_a_new_approval(scenario):
     targets = {
         "steps": {"in": "request.md", "out": "steps.md"},

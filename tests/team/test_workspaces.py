@@ -17,12 +17,14 @@ def test_provisions_reach_checks_are_cached_and_are_no_part_of_the_diff(planned,
     planned.replace(CONTRACT, "run: sh", "run: cat .env vendor/lib .venv/made && sh")
     planned.commit("Provisions")
     planned.write(".git/hooks/pre-commit", "#!/bin/sh\ncat .venv/made\n").chmod(0o755)
-    planned.approve().finish()
+    planned.approve().flow("build", "executing")
     assert (tmp_path / "setups").read_text() == "x\n"
+    planned.finish()
+    assert (tmp_path / "setups").read_text() == "x\nx\n", "the closing checks get a set-up of their own tree"
     assert planned.git("ls-files", ".env", "vendor", ".venv") == ""
     planned.write("deps.lock", "2\n")
     planned.flow("build")
-    assert (tmp_path / "setups").read_text() == "x\nx\n"
+    assert (tmp_path / "setups").read_text() == "x\nx\nx\n"
 
 
 def test_a_failed_set_up_costs_no_call(approved):

@@ -6,13 +6,18 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.support.fork_server import ForkServer, can_fork
+
 SOURCE = Path(__file__).parents[2]
 SHARED = SOURCE.parent / "shared"
 FLOW = str(Path(sys.executable).with_name("flow"))
+
+_FORKS = ForkServer()
 
 
 def isolated_environment(home):
@@ -71,17 +76,16 @@ class Project:
         self.git("add", "-A")
         self.git("commit", "-q", "-m", message)
 
-    def flow(self, *arguments, exit=0, env=None, stdin=""):
-        """Run flow and check its exit status, unless `exit` is None. `.output` has both streams."""
-        done = subprocess.run(
-            [FLOW, *arguments],
-            cwd=self.root,
-            env=os.environ | (env or {}),
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=240,
-        )
+    def flow(self, *arguments, exit=0, env=None, stdin="", real_start=False):
+        """Run flow and check its exit status, unless `exit` is None. `.output` has both streams.
+
+        flow is forked with its imports done. It gets a real start with `real_start`, with FLOW_TEST_LONG, and with a
+        variable that Python reads as it starts, such as PYTHONPROFILEIMPORTTIME.
+        """
+        env = os.environ | (env or {})
+        is_real = real_start or os.environ.get("FLOW_TEST_LONG") or not can_fork(env)
+        run = partial(subprocess.run, capture_output=True, text=True) if is_real else _FORKS.run
+        done = run([FLOW, *arguments], cwd=self.root, env=env, input=stdin, timeout=240)
         done.output = done.stdout + done.stderr
         assert "Traceback (most recent call last)" not in done.stderr, done.output
         assert exit is None or done.returncode == exit, done.output

@@ -20,6 +20,7 @@ class Errand(msgspec.Struct):
     model: str | None
     editable: list[str]
     runnable: list[str]
+    refused: list[str] = []
 
 
 class Acp(Adapter):
@@ -37,7 +38,9 @@ class Acp(Adapter):
 
     def outside_sandbox(self, argv: list[str]) -> list[str]:
         job = self.job
-        errand = msgspec.json.encode(Errand(argv, job.session, job.agent.model, job.editable, job.runnable))
+        errand = msgspec.json.encode(
+            Errand(argv, job.session, job.agent.model, job.editable, job.runnable, job.commands.refused)
+        )
         # Isolated, so that no module in the workspace or on its PYTHONPATH is run outside the sandbox.
         return [sys.executable, "-E", "-P", "-m", "dodo_flow.agents.acp_client", errand.decode()]
 

@@ -16,7 +16,7 @@ import msgspec
 from acp import schema
 
 from dodo_flow.agents.acp import Errand
-from dodo_flow.agents.permissions import simple_commands
+from dodo_flow.agents.permissions import begins_with, simple_commands
 from dodo_flow.base import patterns
 from dodo_flow.base.process import MAX_OUTPUT_BYTES
 
@@ -66,7 +66,8 @@ def permits(errand: Errand, call: dict[str, Any]) -> bool:
             given = call.get("rawInput")
             command = str(given.get("command", "") if isinstance(given, dict) else call.get("title", ""))
             parts = simple_commands(command)
-            return bool(parts) and all(_is_runnable(part, errand.runnable) for part in parts)
+            is_refused = any(begins_with(part, errand.refused) for part in parts)
+            return bool(parts) and not is_refused and all(_is_runnable(part, errand.runnable) for part in parts)
     return False
 
 

@@ -9,10 +9,13 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct, field
 
-from dodo_flow.agents import permissions
+from dodo_flow.agents import house_rules, permissions
 from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
+from dodo_flow.agents.site import Site
+from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
+from dodo_flow.base.errors import UsageError
 from dodo_flow.base.process import Finished
 from dodo_flow.base.user_folders import as_moved
 
@@ -36,6 +39,8 @@ class Job(Struct, kw_only=True):
 
     request: Request
     agent: Agent
+    site: Site
+    commands: permissions.Commands = permissions.Commands()
     scratch: Path
     """A folder for files that the command line names."""
     session: str | None = None
@@ -75,7 +80,15 @@ class Job(Struct, kw_only=True):
 
     @property
     def runnable(self) -> list[str]:
-        return permissions.runnable(self.request)
+        return self.commands.runnable
+
+    @property
+    def programs(self) -> list[str]:
+        """The known programs that this agent is. An ACP agent or a command may be one underneath, by its name."""
+        if self.agent.use in KNOWN_PROGRAMS:
+            return [self.agent.use]
+        words = " ".join(Path(word).name for word in self.agent.run)
+        return [name for name in KNOWN_PROGRAMS if name in words]
 
 
 class Adapter(ABC):
@@ -88,8 +101,9 @@ class Adapter(ABC):
     """Whether its events say what each model request used, so that it can surely be stopped at a limit."""
     keeps_to_budget: ClassVar[bool] = False
     login_variables: ClassVar[tuple[str, ...]] = ()
-    login_files: ClassVar[tuple[str, ...]] = ()
-    """Relative to the home folder."""
+    login_file: ClassVar[str | None] = None
+    """Relative to the home folder. The program rewrites it whenever it refreshes the login."""
+    settings_files: ClassVar[tuple[str, ...]] = ()
     rewrites: ClassVar[tuple[str, ...]] = ()
     """Project files that the program itself changes when it starts."""
     login_fix: ClassVar[str] = "Log in to it, then build again."
@@ -114,13 +128,30 @@ class Adapter(ABC):
         request = self.job.request
         return {"FLOW_ROLE": request.role, _NO_FILE_MENTIONS: request.env.get(_NO_FILE_MENTIONS, "1")}
 
-    def logins(self) -> dict[Path, Path]:
-        """For each usual place of its login, where a sandbox shows it, the file that this user really has."""
-        return {Path.home() / usual: as_moved(usual) for usual in self.login_files}
+    def home_files(self) -> dict[Path, Path]:
+        """For each usual place of its settings, where a sandbox shows it, the file that this user really has."""
+        rules = (usual for program in self.job.programs for usual in house_rules.IN_THE_HOME_FOLDER.get(program, ()))
+        return {Path.home() / usual: as_moved(usual) for usual in (*self.settings_files, *rules)}
+
+    def hidden_paths(self) -> list[Path]:
+        """What the user's settings hide from it, and it cannot hide for itself inside a sandbox."""
+        return []
+
+    def workspace_files(self) -> dict[Path, bytes | Path]:
+        """What is laid over the workspace while it runs. A wrapper that names no program may start any."""
+        files: dict[Path, bytes | Path] = {}
+        for program in self.job.programs or KNOWN_PROGRAMS:
+            try:
+                files |= house_rules.project_files(self.job.site, program)
+            except UsageError:
+                # The broken settings of a program that may never run stop nothing.
+                if self.job.programs:
+                    raise
+        return files
 
     def phrase(self, prompt: str) -> str:
         """The prompt as this program is to be given it."""
-        return prompt + permissions.shell_rules(self.job.request)
+        return prompt + permissions.shell_rules(self.job.commands)
 
     def outside_sandbox(self, argv: list[str]) -> list[str]:
         """The whole command line, given the part that the sandbox has wrapped."""

@@ -3,8 +3,10 @@
 import json
 import time
 
+from dodo_flow.agents import house_rules
 from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Outcome, Usage
+from dodo_flow.agents.site import caches
 
 # The user's own environment overrides these.
 _DEFAULTS = {
@@ -28,7 +30,7 @@ class Claude(Adapter):
     reports_steps = True
     keeps_to_budget = True
     login_variables = ("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*")
-    login_files = (".claude/.credentials.json",)
+    login_file = ".claude/.credentials.json"
     login_fix = "Run `claude` and log in, or set ANTHROPIC_API_KEY."
     package = "@anthropic-ai/claude-code"
     tested_version = "2.1.358"
@@ -41,13 +43,11 @@ class Claude(Adapter):
     def arguments(self) -> list[str]:
         job = self.job
         tools = ["Read", "Grep", "Glob", *["Edit", "Write"] * bool(job.editable), *["Bash"] * bool(job.runnable)]
-        rules = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
-        rules += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
         # Without the pieces, a long reply would pass for silence.
         arguments.append("--include-partial-messages")
         # --allowedTools would split a rule at a comma.
-        arguments += ["--tools", ",".join(tools), "--settings", json.dumps({"permissions": {"allow": rules}})]
+        arguments += ["--tools", ",".join(tools), "--settings", json.dumps({"permissions": self._permissions()})]
         optional = {
             "--model": job.model,
             "--effort": job.variant,
@@ -57,6 +57,18 @@ class Claude(Adapter):
         }
         arguments += [part for flag, value in optional.items() if value for part in (flag, str(value))]
         return [*arguments, *["--strict-mcp-config"] * (not job.editable), *job.agent.options]
+
+    def _permissions(self) -> dict[str, list[str]]:
+        job, env = self.job, self.job.request.env
+        allowed = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
+        allowed += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
+        libraries = (*job.site.readable, *caches(env), *filter(None, [env.get("VIRTUAL_ENV")]))
+        allowed += [f"Read(/{_literal_brackets(str(path))}{more})" for path in libraries for more in ("", "/**")]
+        # What a project allows is for writing code. A document's writer keeps to its outputs.
+        allowed += house_rules.claude_grants(job.site) if job.runnable else []
+        refusals = house_rules.claude_refusals(job.site)
+        refusals["deny"] += [f"Bash({command} *)" for command in job.commands.refused]
+        return {"allow": allowed, **refusals}
 
     def environment(self) -> dict[str, str]:
         own = self.job.request.env

@@ -1,16 +1,20 @@
 """OpenAI's Codex, as `codex exec`."""
 
 import json
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Usage
+from dodo_flow.agents.codex_access import Access
 from dodo_flow.agents.diary import Diary
 
 
 class Codex(Adapter):
     login_variables = ("OPENAI_*", "CODEX_API_KEY")
-    login_files = (".codex/auth.json", ".codex/config.toml")
+    login_file = ".codex/auth.json"
+    settings_files = (".codex/config.toml",)
     login_fix = "Run `codex login`, or set CODEX_API_KEY."
     package = "@openai/codex"
     tested_version = "0.177.4"
@@ -19,14 +23,15 @@ class Codex(Adapter):
         super().__init__(job)
         self._diary: Diary | None = None
 
+    @cached_property
+    def _access(self) -> Access:
+        return Access(self.job)
+
     def arguments(self) -> list[str]:
         job = self.job
-        # Its own sandbox cannot always start inside flow's, which already holds a reviewer to reading.
-        access = "danger-full-access" if job.sandboxed else "workspace-write" if job.editable else "read-only"
-        arguments = ["exec", "--json", "--sandbox", access, "-c", 'approval_policy="never"']
+        arguments = ["exec", "--json", *self._access.arguments(), "-c", 'approval_policy="never"']
         # A login shell would reset PATH, and a dead server would be tried for ever.
         arguments += ["-c", "allow_login_shell=false", "--disable", "unbounded_connection_retries"]
-        arguments += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
         if job.model:
             arguments += ["--model", job.model]
         if job.variant:
@@ -39,11 +44,17 @@ class Codex(Adapter):
 
     def environment(self) -> dict[str, str]:
         """A temporary folder of its own: when killed, it leaves an empty `.git` in each that it may write."""
-        return super().environment() | self.job.private_tmp
+        return super().environment() | self.job.private_tmp | self._access.environment()
+
+    def hidden_paths(self) -> list[Path]:
+        return self._access.hidden_paths()
+
+    def workspace_files(self) -> dict[Path, bytes | Path]:
+        return {**super().workspace_files(), **self._access.workspace_files()}
 
     def phrase(self, prompt: str) -> str:
         """Its sandbox confines it, and no list of commands."""
-        return prompt
+        return prompt + self._access.in_words()
 
     def read(self, event: Json) -> None:
         turn = self.turn

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from dodo_flow.agents import house_rules
 from dodo_flow.agents.adapter import Adapter, Job, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.agents.diary import Diary
@@ -11,13 +12,19 @@ from dodo_flow.base.process import Finished
 # It exits with the HTTP status of an API error, modulo 256, and with 41 when it has no login at all.
 _STATUSES = {status % 256: status for status in (400, 401, 403, 408, 413, 429, 500, 502, 503, 504)} | {41: 401}
 _TURN_LIMIT = 53
+_READING = ["read_file", "glob", "grep_search", "list_directory"]
+_WRITING = ["write_file", "replace"]
+_SHELL = "run_shell_command"
+_NEVER = ["enter_plan_mode", "exit_plan_mode", "save_memory", "mcp_*"]
+_LOWEST, _HIGHEST = 0, 999
 _LOOP = "Loop detected"
 _ESCAPED_AT = "In this message a backslash has been put before each at sign. It is no part of the text: never copy it."
 
 
 class Gemini(Adapter):
     login_variables = ("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*", "GOOGLE_CLOUD_*")
-    login_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/settings.json")
+    login_file = ".gemini/oauth_creds.json"
+    settings_files = (".gemini/google_accounts.json", ".gemini/settings.json")
     login_fix = "Run `gemini` and log in, or set GEMINI_API_KEY."
     package = "@google/gemini-cli"
     tested_version = "0.72.0"
@@ -30,10 +37,14 @@ class Gemini(Adapter):
 
     def arguments(self) -> list[str]:
         job = self.job
-        policy = job.scratch / "policy.toml"
-        policy.write_text(self._policy())
+        # The flag replaces the user's policies, so they are given too, and first: of equal rules, the first holds.
+        policies = []
+        for number, text in enumerate([*house_rules.gemini_policies(job.site), self._policy()]):
+            file = job.scratch / f"policy-{number}.toml"
+            file.write_text(text)
+            policies.append(f"--policy={file}")
         optional = {"--model": job.model, "--resume": job.session}
-        arguments = ["--output-format", "stream-json", f"--policy={policy}"]
+        arguments = ["--output-format", "stream-json", *policies]
         return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:
@@ -48,16 +59,18 @@ class Gemini(Adapter):
         return "\n\n".join([_ESCAPED_AT, prompt.replace("@", r"\@")]) if "@" in prompt else prompt
 
     def _policy(self) -> str:
-        """No approval mode is read-only: the model can leave it. Only a rule that denies everything holds."""
-        tools = ["read_file", "glob", "grep_search", "list_directory"]
-        tools += ["write_file", "replace"] if self.job.editable else []
-        rules: list[Json] = [
-            {"toolName": "*", "decision": "deny", "priority": 500},
-            {"toolName": tools, "decision": "allow", "priority": 600},
-        ]
-        if commands := self.job.runnable:
-            shell = {"toolName": "run_shell_command", "commandPrefix": commands, "allowRedirection": True}
-            rules.append({**shell, "decision": "allow", "priority": 600})
+        """No approval mode is read-only: the model can leave it. Only a rule that denies everything holds.
+
+        What flow allows yields to every rule of the user's, and what it withholds yields to none.
+        """
+        job = self.job
+        withheld = [*_NEVER, *([] if job.editable else _WRITING), *([] if job.runnable else [_SHELL])]
+        allow, deny = {"decision": "allow", "priority": _LOWEST}, {"decision": "deny", "priority": _HIGHEST}
+        rules: list[Json] = [{"toolName": withheld, **deny}, {"toolName": [*_READING, *_WRITING], **allow}]
+        if job.runnable:
+            rules.append({"toolName": _SHELL, "commandPrefix": job.commands.refused, **deny})
+            rules.append({"toolName": _SHELL, "commandPrefix": job.runnable, "allowRedirection": True, **allow})
+        rules.append({"toolName": "*", "decision": "deny", "priority": _LOWEST})
         # These JSON values are TOML too.
         lines = (
             [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()] for rule in rules

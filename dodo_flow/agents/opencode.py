@@ -3,6 +3,7 @@
 import json
 import re
 
+from dodo_flow.agents import house_rules
 from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
 from dodo_flow.agents.call import Usage
 from dodo_flow.agents.failures import classify, header_wait
@@ -17,8 +18,8 @@ class OpenCode(Adapter):
     reports_cost = True
     reports_steps = True
     login_variables = ("OPENCODE_*", *PROVIDER_KEYS)
-    login_files = (
-        ".local/share/opencode/auth.json",
+    login_file = ".local/share/opencode/auth.json"
+    settings_files = (
         ".config/opencode/opencode.json",
         ".config/opencode/opencode.jsonc",
     )
@@ -45,16 +46,22 @@ class OpenCode(Adapter):
         """The last rule that matches wins. Nothing is left at "ask", which would end the run."""
         # It keeps the model from `.env` files by default, and so do these.
         reading = {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"}
-        rules: Json = {"*": "deny", "read": reading, "glob": "allow", "grep": "allow"}
+        rules: Json = {"read": reading, "glob": {"*": "allow"}, "grep": {"*": "allow"}}
         # Paths start at the repository's top, which may be above the project, and `*` crosses folders.
         paths = (pattern.replace("**/", "*") for pattern in self.job.editable)
         if edits := {f"{above}{path}": "allow" for path in paths for above in ("", "*/")}:
             rules["edit"] = {"*": "deny", **edits}
         if commands := {f"{command} *": "allow" for command in self.job.runnable}:
             rules["bash"] = {"*": "deny", **commands}
+        for tool, patterns in rules.items():
+            theirs = house_rules.opencode_rules(self.job.site, self.job.request.env | self.job.agent.env, tool)
+            refused = [(f"{command} *", "deny") for command in self.job.commands.refused if tool == "bash"]
+            for pattern, action in (*theirs, *refused):
+                patterns.pop(pattern, None)
+                patterns[pattern] = action
         # A key that the user's settings also have would take its place in their order. "edit *" is a new key, and
         # still matches "edit".
-        in_order = {f"{name} *": rule for name, rule in rules.items()}
+        in_order = {f"{name} *": rule for name, rule in {"*": "deny", **rules}.items()}
         return super().environment() | {"OPENCODE_PERMISSION": json.dumps(in_order)}
 
     def outside_sandbox(self, argv: list[str]) -> list[str]:

@@ -44,6 +44,17 @@ class RoleSettings(Route, forbid_unknown_fields=True):
     skills: list[str] = []
 
 
+class Shell(Struct, forbid_unknown_fields=True):
+    """What a writer of code may run besides the checks. Each entry is the start of a command, and `deny` wins.
+
+    `usual` is the project's own tools, such as its test runner, formatter and package manager.
+    """
+
+    usual: bool = True
+    allow: list[str] = []
+    deny: list[str] = []
+
+
 class Price(Struct, forbid_unknown_fields=True):
     """Dollars per million tokens. Cached input costs the same as other input unless `cached` is given."""
 

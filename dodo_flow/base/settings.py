@@ -4,7 +4,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from dodo_flow.base.agent_settings import AgentSettings, Dollars, Price, RoleSettings, Route, Sandbox, SandboxKind
+from dodo_flow.base.agent_settings import (
+    AgentSettings,
+    Dollars,
+    Price,
+    RoleSettings,
+    Route,
+    Sandbox,
+    SandboxKind,
+    Shell,
+)
 from dodo_flow.base.commands import Check, Duration, Text
 from dodo_flow.base.hook_settings import Hooks
 from dodo_flow.base.run_settings import RunSettings
@@ -76,6 +85,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     targets: dict[str, Route] = {}
     prices: dict[str, Price] = {}
     sandbox: SandboxKind | Sandbox = "none"
+    shell: Shell = field(default_factory=Shell)
     checks: list[Check | str] = []
     tests: dict[str, list[Check | str]] = {}
     gates: list[str] = []

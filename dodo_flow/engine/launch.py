@@ -3,8 +3,8 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -17,7 +17,12 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.process import MAX_OUTPUT_BYTES, Finished, supervise
 from dodo_flow.base.settings import Limits, Settings
+from dodo_flow.base.user_folders import as_moved
+from dodo_flow.engine.logins import lent
+from dodo_flow.engine.overlay import laid_over
 from dodo_flow.workspace import sandbox
+from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.sandbox_view import Mount
 
 
 class Place(Protocol):
@@ -29,11 +34,13 @@ class Place(Protocol):
     @property
     def readable(self) -> Sequence[Path]: ...
 
+    @property
+    def repository(self) -> Repository: ...
+
 
 def launch(
     adapter: Adapter,
     prompt: str,
-    place: Place,
     *,
     settings: Settings,
     timeout: float,
@@ -43,21 +50,40 @@ def launch(
     """Run the program to its end, after which `adapter.turn` has an outcome."""
     job, request = adapter.job, adapter.job.request
     own = adapter.environment() | job.agent.env
+    own_files = [Mount(source, place) for place, source in adapter.home_files().items()]
+    own_files += _blanked(adapter) if job.sandboxed else []
     argv, env = sandbox.confine(
         [*programs.command_of(job.agent, request.cwd), *adapter.arguments()],
         request.env | own,
         settings=settings,
-        top=place.top,
+        top=job.site.top,
         cwd=request.cwd,
-        readable=[*place.readable, job.scratch, *_named_files(job)],
-        logins=adapter.logins(),
+        readable=[*job.site.readable, job.scratch, *_named_files(job)],
+        own_files=own_files,
         network=True,
         writable=bool(request.outputs),
         variables=[*own, *adapter.login_variables],
         home=job.home,
     )
-    rewritten = (path for path in adapter.rewrites if not patterns.matches(path, request.outputs))
-    with _put_back([request.cwd / path for path in rewritten]):
+    # The program's own housekeeping is undone, since it would count as the agent leaving its boundary.
+    rewritten: dict[Path, bytes | Path] = {
+        file: file for name in adapter.rewrites if (file := request.cwd / name).is_file()
+    }
+
+    def is_output(file: Path) -> bool:
+        return patterns.matches(os.path.relpath(file, request.cwd), request.outputs)
+
+    with laid_over(rewritten | adapter.workspace_files(), is_output), _login(adapter, cancel) as let_the_next_start:
+        is_starting = True
+
+        def hear(line: str) -> bool:
+            nonlocal is_starting
+            may_go_on = listen(line)
+            if is_starting and adapter.turn.worked:
+                is_starting = False
+                let_the_next_start()
+            return may_go_on
+
         finished = supervise(
             adapter.outside_sandbox(argv),
             cwd=request.cwd,
@@ -66,11 +92,30 @@ def launch(
             cancel=cancel,
             timeout=timeout,
             silence=seconds(settings.limits.silence) if adapter.converses else None,
-            listen=listen,
+            listen=hear,
             in_bulk=not adapter.converses,
         )
     _settle_outcome(adapter, finished, settings.limits)
     return finished
+
+
+def _login(adapter: Adapter, cancel: threading.Event) -> AbstractContextManager[Callable[[], None]]:
+    home, usual = adapter.job.home, adapter.login_file
+    if home and usual and as_moved(usual).is_file():
+        return lent(as_moved(usual), home.resolve() / usual, cancel)
+    return nullcontext(lambda: None)
+
+
+def _blanked(adapter: Adapter) -> list[Mount]:
+    """An empty file or folder over each that is hidden, of those that the sandbox would show."""
+    job = adapter.job
+    file, folder = job.scratch / "empty-file", job.scratch / "empty-folder"
+    file.touch()
+    folder.mkdir()
+    hidden = {path.resolve() for path in adapter.hidden_paths() if path.exists()}
+    outermost = (path for path in hidden if hidden.isdisjoint(path.parents))
+    shown = (path for path in outermost if any(map(path.is_relative_to, (job.site.top, *job.site.readable))))
+    return [Mount(folder if path.is_dir() else file, path) for path in shown]
 
 
 def _named_files(job: Job) -> list[Path]:
@@ -85,17 +130,6 @@ def private_home(homes: Path, request: Request, session: str | None) -> Path:
         shutil.rmtree(home, ignore_errors=True)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
-
-
-@contextmanager
-def _put_back(files: list[Path]) -> Iterator[None]:
-    """Undo the program's own housekeeping, which would count as the agent leaving its boundary."""
-    before = {file.resolve(): file.read_bytes() for file in files if file.is_file() and not file.is_symlink()}
-    yield
-    for file, content in before.items():
-        # This runs outside the sandbox, so it follows no link that the agent made.
-        if file.resolve() == file and file.is_file():
-            file.write_bytes(content)
 
 
 def _settle_outcome(adapter: Adapter, finished: Finished, limits: Limits) -> None:

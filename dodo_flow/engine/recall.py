@@ -10,8 +10,12 @@ _QUOTED_CHARACTERS = 8000
 _CUT_SHORT = ("interrupted", "timeout", "budget", "crash", "silence", "rate_limit", "overload")
 _HEADING = "\n\n## The previous try\n\n"
 _ANEW = (
-    "Here is the work again. This message replaces the earlier ones, and the files may have been reset "
-    "since your last turn, so read them before you rely on them.\n\n"
+    "Here is the work again. This message replaces the earlier ones. flow may have undone some of your edits "
+    "since your last turn, so read the files before you rely on them.\n\n"
+)
+_STILL_THERE = (
+    "The earlier work is still in the workspace, except what is said above to be undone or not to apply. "
+    "Go on from it, and do not start again."
 )
 
 
@@ -35,9 +39,14 @@ class Recall:
             return None, request.prompt
         # A turn that was cut short may have saved nothing of its prompt.
         has_prompt = last.outcome not in _CUT_SHORT or last.outcome == "budget"
-        reminder = _reminder(last) if last.started >= self._began else ""
+        is_same_attempt = last.started >= self._began
+        is_writing_again = bool(request.outputs) and last.attempt == request.attempt - 1
+        reminder = _reminder(last) if is_same_attempt else _STILL_THERE if is_writing_again else ""
         if may_resume and self._can_resume(last, agent):
-            return (last.session, reminder if reminder and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}")
+            return (
+                last.session,
+                reminder if is_same_attempt and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}",
+            )
         return None, request.prompt + self._quote(last, reminder)
 
     def _bears_on_this(self, last: Call) -> bool:
@@ -54,11 +63,11 @@ class Recall:
         transcript = self._history.transcript(last)
         if transcript is None or last.outcome == "overflow":
             return ""
-        said_again = set(self._request.prompt.split("\n\n"))
-        earlier = transcript.prompt.removeprefix(_ANEW).partition(_HEADING)[0]
+        said_again = set(_paragraphs(self._request.prompt))
+        earlier = transcript.prompt.removeprefix(_ANEW).partition(_HEADING)[0].removesuffix(_STILL_THERE)
         quotes = {
             "Its prompt also had this, which the one above replaces": "\n\n".join(
-                paragraph for paragraph in earlier.split("\n\n") if paragraph not in said_again
+                paragraph for paragraph in _paragraphs(earlier) if paragraph not in said_again
             ),
             "It answered": transcript.output,
         }
@@ -71,6 +80,11 @@ def _reminder(last: Call) -> str:
     if last.outcome == "unusable":
         return f"Your answer could not be used: {last.detail}. Give only the JSON object asked for."
     return "Your last turn ended before the work was done. Go on from where the files stand, and finish it."
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Stripped, since the one that ended an earlier prompt had a line break that it lacks in a longer one."""
+    return [paragraph.strip() for paragraph in text.split("\n\n")]
 
 
 def _indented(text: str) -> str:

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dodo_flow.agents import programs
+from dodo_flow.agents import permissions, programs
 from dodo_flow.agents.adapter import Adapter, Job
 from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
-from dodo_flow.base.errors import CancelledError
+from dodo_flow.agents.site import Site
+from dodo_flow.base.errors import CancelledError, UsageError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.process import Finished
 from dodo_flow.base.secrets import redact
@@ -87,13 +88,16 @@ class Turns:
                 finished = launch(
                     adapter,
                     prompt,
-                    message.place,
                     settings=self._settings,
                     timeout=message.deadline - time.time(),
                     cancel=self._cancel,
                     listen=partial(self._listen, adapter, call, events, narrate),
                 )
                 message.vet(adapter.turn)
+            except UsageError:
+                # The program was not started.
+                adapter.turn.outcome, call.counted, call.assumed_usd = "crash", False, 0
+                raise
             finally:
                 self._settle(adapter, call, finished)
                 self._history.update(call, _transcript(adapter, prompt, events, finished))
@@ -138,7 +142,11 @@ class Turns:
         earlier = [each for each in before if each.session == message.session]
         usages = (Usage(each.input_tokens or 0, each.output_tokens or 0, each.cached_tokens or 0) for each in earlier)
         is_confined = self._settings.confinement.use != "none"
+        place = message.place
+        checkout, readable = place.repository.checkout.top, tuple(place.readable)
         return Job(
+            site=Site(checkout=checkout, top=place.top, root=message.request.cwd, readable=readable),
+            commands=permissions.commands_for(message.request, self._settings),
             request=message.request,
             agent=message.agent,
             scratch=scratch,

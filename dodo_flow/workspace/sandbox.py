@@ -33,7 +33,7 @@ def confine(
     top: Path,
     cwd: Path,
     readable: Sequence[Path] = (),
-    logins: Mapping[Path, Path] | None = None,
+    own_files: Sequence[Mount] = (),
     network: bool = False,
     writable: bool = True,
     variables: Sequence[str] = (),
@@ -42,8 +42,8 @@ def confine(
     """The command and environment that run `argv` so that it can change nothing outside `top`.
 
     It sees the variables that flow itself set in `env`, and those that match a pattern in `variables`. Its
-    home folder is `home`, or else an empty one that is thrown away. `logins` has, for places in that folder, the
-    files to show there.
+    home folder is `home`, or else an empty one that is thrown away. `own_files` are the program's settings, and
+    blanks over what they hide from it.
     """
     sandbox = settings.confinement
     if sandbox.use == "none":
@@ -60,7 +60,7 @@ def confine(
     }
     also_readable = (Path(path).expanduser().absolute() for path in sandbox.readable)
     mounts = [Mount(path, path) for path in (*readable, *also_readable) if path.exists()]
-    mounts += [Mount(source, place) for place, source in (logins or {}).items() if source.exists()]
+    mounts += [mount for mount in own_files if mount.source.exists()]
     mounts.append(Mount(top, top, writable))
     return _wrap(sandbox, argv, env, View(top, cwd, mounts, shown, network, home))
 

@@ -30,7 +30,8 @@ class Desk:
         self.notes = []
         self.cancel = threading.Event()
         self.history = History(project.root / ".git/flow")
-        self.place = SimpleNamespace(top=project.root, readable=[])
+        checkout = SimpleNamespace(top=project.root)
+        self.place = SimpleNamespace(top=project.root, readable=[], repository=SimpleNamespace(checkout=checkout))
         self.calls = Calls(
             msgspec.convert(settings, Settings),
             project.root / ".git/flow",

@@ -142,11 +142,21 @@ def test_a_retry_resumes_and_is_charged_only_its_own_share(replayed):
 def test_a_retry_in_another_workspace_is_given_the_earlier_prompt_and_output(replayed, tmp_path):
     desk, program = replayed(claude_says("I chose otters."))
     desk.ask("The role.\n\nOnly said once.")
+    desk.place.top = tmp_path
     desk.ask("The role.\n\nA finding.", attempt=2, cwd=tmp_path)
     assert program.option("--resume", 2) is None
     assert "> Only said once." in program.prompt(2)
     assert "> I chose otters." in program.prompt(2)
     assert program.prompt(2).count("The role.") == 1
+
+
+@pytest.mark.parametrize("use", ["claude", "command"])
+def test_a_retry_says_that_the_work_is_still_there_and_quotes_nothing_that_it_says_again(replayed, use):
+    desk, program = replayed(claude_says("Done."), use=use)
+    desk.ask("The role.\n\nHow to ask a question.\n")
+    desk.ask("The role.\n\nHow to ask a question.\n\nA finding.\n", attempt=2)
+    assert program.prompt(2).count("How to ask a question.") == 1
+    assert ["still in the workspace" in program.prompt(run) for run in (1, 2)] == [False, True]
 
 
 def test_a_crashed_call_is_taken_up_again_only_for_the_same_work(replayed):

@@ -9,6 +9,7 @@ import pytest
 from dodo_flow.agents.adapter import Job
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.programs import ADAPTERS
+from dodo_flow.agents.site import Site
 from dodo_flow.engine import narration
 from dodo_flow.engine.narration import LEFT_OUT, LONGEST_LINE, MOST_LINES, Narrator
 from tests.agents.desk import Desk
@@ -30,7 +31,14 @@ def told(pieces, secrets=None, narrator=None):
 
 @pytest.mark.parametrize("use", ["claude", "codex", "opencode", "gemini"])
 def test_a_recorded_stream_tells_its_tool_call_and_its_words(use, repository):
-    adapter = ADAPTERS[use](Job(request=Desk(repository).request(""), agent=Agent(name=use), scratch=Path()))
+    adapter = ADAPTERS[use](
+        Job(
+            request=Desk(repository).request(""),
+            agent=Agent(name=use),
+            site=Site(checkout=Path(), top=Path(), root=Path()),
+            scratch=Path(),
+        )
+    )
     lines = shared(f"reference/agent-streams/{use}/success.jsonl").read_text().splitlines()
     tool, *_, words = told(map(adapter.hear, lines))
     assert (tool[:2], tool[-3:], words) == ("> ", ".md", "Done.")

@@ -14,6 +14,7 @@ from dodo_flow.agents.call import Request, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.agents.programs import ADAPTERS
+from dodo_flow.agents.site import Site
 from dodo_flow.base.process import Finished
 from tests.agents.desk import Verdict
 from tests.agents.replay import claude_says, claude_starts, codex_says
@@ -23,7 +24,9 @@ from tests.support.project import shared
 def adapter_for(use):
     fields = dict.fromkeys(("change", "change_dir", "target", "role", "prompt"), "")
     request = Request(**fields, mode="create", attempt=1, cwd=Path(), env={}, inputs=[], outputs=[])
-    return ADAPTERS[use](Job(request=request, agent=Agent(name=use), scratch=Path()))
+    return ADAPTERS[use](
+        Job(request=request, agent=Agent(name=use), site=Site(checkout=Path(), top=Path(), root=Path()), scratch=Path())
+    )
 
 
 def read(use, lines, exit_code=0):

@@ -1,13 +1,13 @@
 """The one task model. Every source of tasks is read into it, so there is one executor."""
 
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
 from typing import Literal
 
 from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.dag import cycles as cycles
 from dodo_flow.base.errors import suggest
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
 from dodo_flow.base.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
@@ -27,7 +27,6 @@ PROTECTED = (
     STANDING_ORDERS,
 )
 """What no task may write, whatever its `writes` say."""
-_MOST_CYCLES = 20
 _USUAL_TESTS = (
     "**/test",
     "**/tests",
@@ -174,25 +173,3 @@ def _own_faults(task: Task) -> Iterator[Fault]:
                 yield (key, index), f"no task may write '{path}'", remedy
     for index, check in enumerate(task.checks):
         yield from ((("checks", index, key), message, remedy) for key, message, remedy in check.faults())
-
-
-def cycles(predecessors: dict[str, list[str]]) -> Iterator[list[str]]:
-    """The first few cycles, each as a path that ends where it began. Every cycle in `predecessors` loses one edge."""
-    found = 0
-    seen: set[str] = set()
-    for first in predecessors:
-        path = {} if first in seen else {first: iter(predecessors[first])}
-        closing: dict[str, set[str]] = {}
-        while path:
-            seen.add(name := next(reversed(path)))
-            other = next(path[name], None)
-            if other is None:
-                path.popitem()
-            elif other in path:
-                closing.setdefault(name, set()).add(other)
-                if (found := found + 1) <= _MOST_CYCLES:
-                    yield [*dropwhile(other.__ne__, path), other]
-            elif other in predecessors and other not in seen:
-                path[other] = iter(predecessors[other])
-        for name, others in closing.items():
-            predecessors[name] = [other for other in predecessors[name] if other not in others]

@@ -4,6 +4,7 @@ from typing import get_args
 
 from msgspec import Struct
 
+from dodo_flow.base import dag
 from dodo_flow.base.workflow_language import Mode
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.targets import Targets
@@ -45,19 +46,14 @@ def recommended_mode(change: Change) -> Choice:
 def waves(targets: Targets) -> list[list[str]]:
     """Tasks by how many others must land before them. A display, and no barrier."""
     grouped: dict[int, list[str]] = {}
-    for name, path in _longest_paths(targets).items():
-        grouped.setdefault(len(path), []).append(name)
-    return [grouped[length] for length in sorted(grouped)]
+    for name, depth in dag.depths(_task_graph(targets)).items():
+        grouped.setdefault(depth, []).append(name)
+    return [grouped[depth] for depth in sorted(grouped)]
 
 
 def critical_path(targets: Targets) -> list[str]:
-    return max(_longest_paths(targets).values(), key=len, default=[])
+    return dag.longest_path(_task_graph(targets))
 
 
-def _longest_paths(targets: Targets) -> dict[str, list[str]]:
-    paths: dict[str, list[str]] = {}
-    for target in targets.values():
-        if target.task and target.task.kind in ("code", "check"):
-            before = (paths[name] for name in target.after if name in paths)
-            paths[target.id] = [*max(before, key=len, default=[]), target.id]
-    return paths
+def _task_graph(targets: Targets) -> dag.Graph:
+    return {each.id: each.after for each in targets.values() if each.task and each.task.kind in ("code", "check")}

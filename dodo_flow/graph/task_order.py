@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from dodo_flow.base import patterns
-from dodo_flow.documents.task import Task, cycles
+from dodo_flow.base import dag, patterns
+from dodo_flow.documents.task import Task
 
 _COMPARED_CHARACTERS = 500
 
@@ -27,15 +27,15 @@ def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
 @lru_cache(maxsize=2)
 def _links(tasks: tuple[Task, ...]) -> dict[str, list[str]]:
     by_id = {task.id: task for task in tasks}
-    declared = {task.id: [other for other in task.after if other in by_id and other != task.id] for task in tasks}
-    list(cycles(declared))  # A cycle makes the contract invalid. Break it, so that status can still be shown.
     links: dict[str, list[str]] = {}
     place: dict[str, int] = {}
     lineage: dict[str, int] = {}  # A bit at the place of the task, and of each that it follows by any path.
     writers = _LastWriters()
-    for task in map(by_id.__getitem__, _declared_order(declared)):
+    for task in map(by_id.__getitem__, dag.in_order({task.id: task.after for task in tasks})):
+        # A cycle makes the contract invalid. The link that closes it is left out, so that status can still be shown.
+        declared = filter(place.__contains__, task.after)
         # Waiting for a task that holds up nothing means waiting only for what that one waits for.
-        named = [each for other in declared[task.id] for each in ([other] if holds_up(by_id[other]) else links[other])]
+        named = [each for other in declared for each in ([other] if holds_up(by_id[other]) else links[other])]
         if task.kind == "check" and not task.after:
             rivals = {other for other in place if by_id[other].kind == "code"}
         else:
@@ -51,20 +51,6 @@ def _links(tasks: tuple[Task, ...]) -> dict[str, list[str]]:
         lineage[task.id] = followed | 1 << place[task.id]
         links[task.id] = list(dict.fromkeys([*named, *reversed(implied)]))
     return links
-
-
-def _declared_order(declared: dict[str, list[str]]) -> Iterator[str]:
-    """As listed, but with each task's predecessors pulled ahead of it."""
-    seen = set()
-    stack = [("", iter(declared))]
-    while stack:
-        if (other := next((each for each in stack[-1][1] if each not in seen), None)) is not None:
-            seen.add(other)
-            stack.append((other, iter(declared[other])))
-            continue
-        name, _ = stack.pop()
-        if stack:
-            yield name
 
 
 class _LastWriters:

@@ -6,7 +6,7 @@ from functools import cache
 
 import msgspec
 
-from dodo_flow.base import patterns
+from dodo_flow.base import dag, patterns
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import bundled
 from dodo_flow.base.workflow_language import NEXT_CYCLE, TargetSpec, Upgrade, WorkflowSpec, as_list
@@ -25,7 +25,7 @@ class Workflow:
             targets = targets | {NEXT_CYCLE.lstrip("@"): TargetSpec(type="action", needs=cycle, run=NEXT_CYCLE)}
         self.upstream = {target: _upstream(target, targets) for target in targets}
         """What each target `needs`, and whichever others make the files that it reads."""
-        self.targets = {target: targets[target] for target in _in_order(self.upstream)}
+        self.targets = {target: targets[target] for target in dag.in_order(self.upstream)}
         self.task_group = next((name for name, spec in self.targets.items() if spec.type == "tasks"), None)
 
     @property
@@ -38,13 +38,7 @@ class Workflow:
         return next((name for name in reversed(self.targets) if self.targets[name].type != "action"), None)
 
     def ancestors(self, target: str) -> set[str]:
-        found: set[str] = set()
-        queue = [target]
-        while queue:
-            new = set(self.upstream[queue.pop()]) - found
-            found |= new
-            queue += new
-        return found
+        return dag.ancestors(self.upstream, target)
 
 
 def workflow_names(own: Mapping[str, WorkflowSpec]) -> list[str]:
@@ -105,20 +99,3 @@ def _upstream(name: str, targets: Mapping[str, TargetSpec]) -> list[str]:
         and any(patterns.may_overlap(path, output) for path in read for output in as_list(targets[other].outputs))
     )
     return [other for other in dict.fromkeys([*as_list(spec.needs), *makers]) if other in targets]
-
-
-def _in_order(upstream: Mapping[str, list[str]]) -> list[str]:
-    """As written, except that each target is preceded by what it needs."""
-    seen: set[str] = set()
-    ordered: list[str] = []
-
-    def visit(name: str) -> None:
-        if name not in seen:
-            seen.add(name)
-            for other in upstream[name]:
-                visit(other)
-            ordered.append(name)
-
-    for name in upstream:
-        visit(name)
-    return ordered

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 
-from dodo_flow.base import patterns
+from dodo_flow.base import dag, patterns
 from dodo_flow.documents.front_matter import front_matter
 from dodo_flow.documents.spec import folded
 from dodo_flow.graph.change import Change
@@ -66,12 +66,7 @@ class Order:
         return next((name for name in under_way if self.footprints[change].overlaps(self.footprints[name])), None)
 
     def needs_itself(self, change: str) -> bool:
-        reached, ahead = set(), list(self.needs[change])
-        while ahead:
-            if (name := ahead.pop()) not in reached:
-                reached.add(name)
-                ahead += self.needs.get(name, [])
-        return change in reached
+        return change in dag.ancestors(self.needs, change)
 
     def waves(self, merged: Collection[str]) -> list[list[str]]:
         """For showing only: a run has no barriers. Changes that can never start are left out."""
@@ -88,20 +83,16 @@ class Order:
             done.update(wave)
 
 
-def _ranks(footprints: Mapping[str, Footprint], needs: Mapping[str, list[str]]) -> dict[str, tuple[int, int]]:
-    """Worked out from the dependents down. What is in a cycle is never reached, and never starts either."""
-    ranks = {name: (each.priority, 0) for name, each in footprints.items()}
-    known = {name: [other for other in others if other in ranks] for name, others in needs.items()}
-    dependents = dict.fromkeys(ranks, 0)
-    for other in (other for others in known.values() for other in others):
-        dependents[other] += 1
-    ready = [name for name, count in dependents.items() if not count]
-    while ready:
-        priority, chain = ranks[name := ready.pop()]
-        for other in known[name]:
-            ranks[other] = max(ranks[other][0], priority), max(ranks[other][1], chain + 1)
-            dependents[other] -= 1
-            ready += [] if dependents[other] else [other]
+def _ranks(footprints: Mapping[str, Footprint], needs: dag.Graph) -> dict[str, tuple[int, int]]:
+    """Each change's priority and longest chain of dependents. A cycle lends nothing, and nor does what it needs."""
+    dependents = dag.inverted(needs)
+    ranks: dict[str, tuple[int, int]] = {}
+    lent: dict[str, tuple[int, int]] = {}
+    for name in dag.in_order(dependents):
+        offers = [(footprints[name].priority, 0), *(lent[other] for other in dependents[name] if other in lent)]
+        priority, chain = ranks[name] = max(each[0] for each in offers), max(each[1] for each in offers)
+        if all(other in lent for other in dependents[name]):
+            lent[name] = priority, chain + 1
     return ranks
 
 

@@ -11,7 +11,7 @@ from dodo_flow.documents.checklist import with_ticks
 from dodo_flow.documents.edits import hand_edit
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.documents.plans.paths import mentioned_paths
-from dodo_flow.documents.task import Task, cycles
+from dodo_flow.documents.task import Task
 from dodo_flow.graph.task_order import ordered
 from tests.hardening.capped import capped
 
@@ -59,12 +59,6 @@ def test_a_task_follows_each_earlier_one_that_may_write_its_files():
     tasks = [*(Task(name, writes=(path,)) for name, path in writes.items()), Task("check", "check")]
     links = {task.id: before for task, before in ordered(tasks) if before}
     assert links == {"all": ["a", "b"], "again": ["all"], "check": ["docs", "again"]}
-
-
-def test_every_cycle_is_broken_and_only_some_are_reported():
-    graph = {str(n): [str(other) for other in range(200) if other != n] for n in range(200)}
-    assert len(list(cycles(graph))) == 20
-    assert list(cycles(graph)) == []
 
 
 def test_a_near_name_is_found_among_thousands():

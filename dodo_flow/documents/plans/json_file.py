@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import inspect
 
 from dodo_flow.base.errors import Finding, UnreadableError, suggest
 from dodo_flow.documents.task import Fault
@@ -22,12 +21,7 @@ _REMEDIES = {
     "\xa0": "Replace the no-break space with a plain one.",
 }
 """By the character at which the parser stopped."""
-_NOUNS: dict[type, str] = {
-    inspect.StrType: "text",
-    inspect.IntType: "a whole number",
-    inspect.BoolType: "true or false",
-    inspect.ListType: "a list",
-}
+_NOUNS = {"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list"}
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -52,9 +46,12 @@ class JsonFile:
 
     def convert(self, shape: type[T], more: Iterable[Fault] = ()) -> tuple[T | None, list[Finding]]:
         """The document as `shape`, or else all of its faults, with those that the caller found."""
-        if faults := [*_faults(self.data, inspect.type_info(shape), ()), *more]:
-            return None, sorted(map(self.finding, faults), key=lambda finding: finding.line)
-        return msgspec.convert(self.data, shape), []
+        faults = list(more)
+        try:
+            document = msgspec.convert(self.data, shape)
+        except msgspec.ValidationError as error:
+            faults[:0] = _shape_faults(self._text, shape) or [((), str(error), "Correct that value.")]
+        return (None, sorted(map(self.finding, faults), key=lambda each: each.line)) if faults else (document, [])
 
     def finding(self, fault: Fault) -> Finding:
         where, message, remedy = fault
@@ -91,52 +88,40 @@ class JsonFile:
         return places
 
 
-def _faults(value: Any, shape: inspect.Type, where: Pointer) -> Iterator[Fault]:
-    """msgspec stops at the first fault, so this walks the document beside its type."""
-    wanted = ""
-    if isinstance(shape, inspect.Metadata):
-        wanted, shape = (shape.extra_json_schema or {}).get("description", ""), shape.type
-    match shape, value:
-        case inspect.UnionType(types=[first, *_]), _:
-            yield from () if value is None and shape.includes_none else _faults(value, first, where)
-        case inspect.StructType(), dict():
-            yield from _struct_faults(value, shape, where)
-        case inspect.ListType(item_type=item, min_length=least), list():
-            if len(value) < (least or 0):
-                yield where, "the list is empty", "Add an item."
-            for index, each in enumerate(value):
-                yield from _faults(each, item, (*where, index))
-        case inspect.LiteralType(values=choices), _:
-            if not any(type(value) is type(each) and value == each for each in choices):
-                yield where, f"it cannot be {_shown(value)}", f"Give {' or '.join(map(_shown, choices))}."
-        case _ if not _fits(value, shape):
-            yield where, f"it cannot be {_shown(value)}", f"Give {wanted or _NOUNS.get(type(shape), 'an object')}."
+def _shape_faults(text: str, shape: type) -> list[Fault]:
+    """Every way in which `text` departs from `shape`, since msgspec stops at the first."""
+    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+
+    try:
+        # JSON Schema takes 1.0 for a whole number, and msgspec does not. As bytes, such a number fits no type.
+        errors = Draft202012Validator(msgspec.json.schema(shape)).iter_errors(json.loads(text, parse_float=str.encode))
+        return list(dict.fromkeys(fault for error in errors for fault in _explained(error)))
+    except RecursionError:
+        return []
 
 
-def _struct_faults(value: dict[str, Any], shape: inspect.StructType, where: Pointer) -> Iterator[Fault]:
-    fields = {field.encode_name: field for field in shape.fields}
-    for key, field in fields.items():
-        if key in value:
-            yield from _faults(value[key], field.type, (*where, key))
-        elif field.required:
-            yield (*where, key), "it is missing", "Add it."
-    for key in value if shape.forbid_unknown_fields else ():
-        if key not in fields:
-            yield (*where, key), "unknown key", suggest(key, fields)
-
-
-def _fits(value: Any, shape: inspect.Type) -> bool:
-    match shape:
-        case inspect.StrType(pattern=pattern):
-            return isinstance(value, str) and re.search(pattern or "", value) is not None
-        case inspect.IntType(ge=least, le=most):
-            return type(value) is int and (least is None or value >= least) and (most is None or value <= most)
-        case inspect.BoolType():
-            return isinstance(value, bool)
-    return isinstance(shape, inspect.AnyType)
+def _explained(error: Any) -> Iterator[Fault]:
+    """One of jsonschema's errors, in flow's words."""
+    where, value, schema = tuple(error.absolute_path), error.instance, error.schema
+    match error.validator:
+        case "anyOf":
+            yield from (fault for each in error.context if each.validator_value != "null" for fault in _explained(each))
+        case "required":
+            yield from (((*where, key), "it is missing", "Add it.") for key in schema["required"] if key not in value)
+        case "additionalProperties":
+            known = schema["properties"]
+            yield from (((*where, key), "unknown key", suggest(key, known)) for key in value if key not in known)
+        case "minItems":
+            yield where, "the list is empty", "Add an item."
+        case "enum":
+            yield where, f"it cannot be {_shown(value)}", f"Give {' or '.join(map(_shown, schema['enum']))}."
+        case _:
+            noun = _NOUNS.get(schema["type"])
+            wanted = schema.get("description", noun) if noun else "an object"
+            yield where, f"it cannot be {_shown(value)}", f"Give {wanted}."
 
 
 def _shown(value: object) -> str:
     if isinstance(value, dict | list):
         return "a list" if isinstance(value, list) else "an object"
-    return json.dumps(value, ensure_ascii=False)[:60]
+    return json.dumps(value, ensure_ascii=False, default=float)[:60]

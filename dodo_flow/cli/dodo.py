@@ -11,7 +11,7 @@ from dodo_flow.base.errors import Exit, FlowError
 from dodo_flow.cli.output import say
 from dodo_flow.cli.progress import print_event
 from dodo_flow.engine.build import Options, build
-from dodo_flow.engine.scheduling import doit_name
+from dodo_flow.engine.doit_bridge import doit_task
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
@@ -37,15 +37,14 @@ def _tasks_of(change: Change) -> Iterator[dict[str, Any]]:
     """An action is run only when asked for by name, so it is left out."""
     root = change.project.root
     for target in (each for each in targets_of(change).values() if each.kind != "action"):
-        yield {
-            "basename": _BASENAME,
-            "name": doit_name(f"{change.id}:{target.id}"),
-            "doc": target.task.title if target.task else f"{target.kind}, in phase {target.phase}",
-            "actions": [partial(_build, root, change.id, target.id)],
-            "task_dep": [doit_name(f"{_BASENAME}:{change.id}:{name}") for name in target.predecessors],
-            "uptodate": [partial(_is_fresh, root, change.id, target.id)],
-            "io": {"capture": False},
-        }
+        task = doit_task(
+            f"{change.id}:{target.id}",
+            (f"{_BASENAME}:{change.id}:{name}" for name in target.predecessors),
+            is_fresh=partial(_is_fresh, root, change.id, target.id),
+            action=partial(_build, root, change.id, target.id),
+        )
+        doc = target.task.title if target.task else f"{target.kind}, in phase {target.phase}"
+        yield task | {"basename": _BASENAME, "doc": doc}
 
 
 def _is_fresh(root: Path, change: str, target: str) -> bool:

@@ -184,13 +184,13 @@ class _Build:
         return assessment
 
     def _run_round(self, assessment: Assessment, done: set[str]) -> None:
-        from dodo_flow.engine.scheduling import run_graph
+        from dodo_flow.engine.doit_bridge import run_graph
 
         change, session = assessment.change, self._session
         is_serial = bool(change.tasks) and execution_mode(change, session.asked_mode).mode != "sdd"
         run_graph(
             {name: assessment.targets[name].predecessors for name in self._selected},
-            done=done,
+            is_fresh=done.__contains__,
             action=self._advance,
             jobs=1 if is_serial else self._options.jobs or session.settings.execution.jobs,
         )

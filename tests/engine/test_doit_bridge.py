@@ -6,7 +6,7 @@ import threading
 from unittest import mock
 
 from dodo_flow.engine.build import Options, build
-from dodo_flow.engine.scheduling import run_graph
+from dodo_flow.engine.doit_bridge import run_graph
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 
@@ -22,15 +22,30 @@ def test_the_longest_paths_start_first_also_among_targets_that_had_to_wait():
             first_two.wait()
         return True
 
-    run_graph(graph, done=(), action=action, jobs=2)
+    run_graph(graph, is_fresh=lambda name: False, action=action, jobs=2)
     assert (set(started[1:3]), sorted(started)) == ({"long1", "long2"}, sorted(graph))
 
 
 def test_no_name_means_anything_to_doit_and_a_failure_stops_only_its_dependents():
     graph = {"done": [], "a*": ["done"], "ab": ["a*"], "a=b": [], "a%3Db": ["a=b"]}
     ran = []
-    run_graph(graph, done={"done"}, action=lambda name: ran.append(name) or name != "a=b", jobs=1)
+    run_graph(graph, is_fresh={"done"}.__contains__, action=lambda name: ran.append(name) or name != "a=b", jobs=1)
     assert ran == ["a*", "ab", "a=b"]
+
+
+def test_doit_asks_whether_a_target_is_fresh_only_once_its_predecessors_are_done():
+    steps = []
+
+    def is_fresh(task):
+        steps.append(f"ask {task}")
+        return task == "b" and "run a" in steps
+
+    def action(name):
+        steps.append(f"run {name}")
+        return name != "c"
+
+    run_graph({"a": [], "b": ["a"], "c": ["b"], "d": ["c"]}, is_fresh=is_fresh, action=action, jobs=2)
+    assert steps == ["ask a", "run a", "ask b", "ask c", "run c"]
 
 
 def test_a_build_with_nothing_to_do_loads_nothing_that_does_work(closed, tmp_path):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.text import visible_line
 
 Level = Literal["ERROR", "WARNING", "INFO"]
@@ -43,15 +44,19 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
 
 
 class FlowError(Exception):
-    """A failure that the user can act on. `message` has no full stop; `fix` is a whole sentence."""
+    """A failure that the user can act on. `message` has no full stop; `fix` is whole sentences, or a command."""
 
     exit = Exit.FAILED
 
-    def __init__(self, message: str, fix: str = "", findings: Iterable[Finding] = ()) -> None:
+    def __init__(self, message: str, fix: str | FlowCommand | Advice = "", findings: Iterable[Finding] = ()) -> None:
         super().__init__(message)
         self.message = message
-        self.fix = fix
+        self.advice = Advice(fix)
         self.findings = list(findings)
+
+    @property
+    def fix(self) -> str:
+        return str(self.advice)
 
     def __str__(self) -> str:
         stop = "" if self.message.endswith((".", "?", "!")) else "."

@@ -56,3 +56,8 @@ def bundled(name: str) -> Path:
     """`templates` or `examples`: inside the package in a wheel, and beside it in a source checkout."""
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def protocol(name: str) -> str:
+    """One of flow's own fixed texts."""
+    return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from dodo_flow.base import process
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import REQUEST
@@ -44,7 +45,8 @@ def _run_commands(session: Session, assessment: Assessment, target: Target) -> s
             trouble = "ran over limits.timeout" if done.overrun == "timeout" else f"exited {done.exit_code}"
             output = redact(done.stdout + done.stderr).strip()[-_OUTPUT_SHOWN:]
             raise FlowError(
-                f"`{command}` {trouble}", f"Mend that, then run: {assessment.command('build', target.id)}\n{output}"
+                f"`{command}` {trouble}",
+                Advice("Mend that, then run: ", assessment.change.command("build", target.id), f"\n{output}"),
             )
     rewrite_files(session.project, _as_done(assessment, target))
     return "done"
@@ -101,7 +103,7 @@ def _create_changes(session: Session, assessment: Assessment, target: Target) ->
 def _refuse_beside_other_actions(assessment: Assessment, target: Target, selected: Collection[str]) -> None:
     for other in (assessment.targets[name] for name in selected):
         if other.kind == "action" and other.id != target.id:
-            fix = f"Build that first, and then run: {assessment.command('build', target.id)}"
+            fix = Advice("Build that first, and then run: ", assessment.change.command("build", target.id))
             raise UsageError(f"'{other.id}' works on the files that this puts away", fix)
 
 

@@ -13,29 +13,6 @@ from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES
 from dodo_flow.graph.targets import BATCH, Target
 
 
-def open_tasks(assessment: Assessment, selected: set[str]) -> list[Target]:
-    """The selected code tasks that have never landed, and that wait for nothing but each other."""
-    members: dict[str, Target] = {}
-    held: set[str] = set()
-    for target in assessment.targets.values():
-        # A task that has landed passes on the wait for one before it, which may write the same files.
-        if not held.isdisjoint(target.predecessors):
-            held.add(target.id)
-            continue
-        is_open = (
-            target.task and target.task.kind == "code" and not target.task.ticked and not assessment.receipt(target)
-        )
-        if (
-            is_open
-            and target.id in selected
-            and all(name in members or assessment[name].settled for name in target.predecessors)
-        ):
-            members[target.id] = target
-        elif target.task and not assessment[target.id].settled:
-            held.add(target.id)
-    return list(members.values())
-
-
 class BatchJob(TaskJob):
     """The members, merged into one task. The first of them answers for it: questions and delays are shown there."""
 

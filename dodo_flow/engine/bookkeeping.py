@@ -61,10 +61,10 @@ def _adoptable(assessment: Assessment, target: Target) -> bool:
     """Adopting before anything upstream is revised lets that revision make this document stale."""
     if target.kind != "document" or assessment.receipt(target) or assessment.shared_output(target):
         return False
-    standing = assessment[target.id]
+    state = assessment[target.id]
     upstream_exists = all(assessment[name].status != "missing" for name in target.needs)
-    is_sound = not any(finding.level == "ERROR" for finding in standing.findings)
-    exists = standing.status != "missing" and not standing.skipped and not assessment.absent_outputs(target)
+    is_sound = not any(finding.level == "ERROR" for finding in state.findings)
+    exists = state.status != "missing" and not state.skipped and not assessment.absent_outputs(target)
     return upstream_exists and is_sound and exists
 
 

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -21,18 +20,16 @@ from dodo_flow.base.hook_settings import Hooks
 from dodo_flow.base.workflow_language import Mode
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing import writing
-from dodo_flow.engine.session import DelayedError, Session
+from dodo_flow.engine.session import DelayedError, Session, StandIn
 from dodo_flow.graph import selection
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.standing import Standing
+from dodo_flow.graph.steps import NextStep, next_step
+from dodo_flow.graph.target_state import TargetState
 from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed, Flaky, Withheld
-
-if TYPE_CHECKING:
-    from dodo_flow.engine.handoff import Assistant
 
 _MOST_SERIOUS_FIRST = (Exit.INTERRUPTED, Exit.USAGE, Exit.LIMIT, Exit.FAILED, Exit.WAITING)
 
@@ -47,8 +44,7 @@ class Options(Struct, kw_only=True):
     afk: int = 0
     """The tier up to which recommendations are taken for the person, in this run only."""
     watching: bool = False
-    assistant: "Assistant | None" = None
-    """Takes the place of every agent. The build ends when work has been handed to it."""
+    assistant: StandIn | None = None
     allowance: Path | None = None
     """The folder of the call slots and the budget that it shares with the other builds of a run."""
     patience: float = 10.0
@@ -110,7 +106,6 @@ class _Build:
             listener=self._hear,
             cancel=self._cancel,
             choice=options.choice,
-            mode=options.mode,
             watching=options.watching,
             assistant=options.assistant,
             allowance=options.allowance,
@@ -187,7 +182,7 @@ class _Build:
         from dodo_flow.engine.doit_bridge import run_graph
 
         change, session = assessment.change, self._session
-        is_serial = bool(change.tasks) and execution_mode(change, session.asked_mode).mode != "sdd"
+        is_serial = bool(change.tasks) and execution_mode(change, self._options.mode).mode != "sdd"
         run_graph(
             {name: assessment.targets[name].predecessors for name in self._selected},
             is_fresh=done.__contains__,
@@ -226,10 +221,11 @@ class _Build:
 
         session, name = self._session, target.id
         self._has_worked = True
-        if answer := self._delegated_answer(assessment, name):
+        step = self._next_step(assessment, target)
+        if step.kind == "answer" and (question := assessment[name].question):
             self._decisions[name] += 1
-            decisions.decide(session, assessment, target, answer, afk=self._options.afk)
-            session.emit("note", name, f"--afk {self._options.afk} answered: {answer}")
+            decisions.decide(session, assessment, target, question.recommendation, afk=self._options.afk)
+            session.emit("note", name, f"--afk {self._options.afk} answered: {question.recommendation}")
             # The answer is a new input, so whatever it reaches may have another go.
             self._steps.clear()
             return
@@ -242,7 +238,7 @@ class _Build:
         self._checked_at.pop(name, None)
         head = session.repository.head() if target.kind == "check" else None
         try:
-            steps.take_step(session, assessment, target, selected=set(self._selected), forced=forced)
+            steps.take_step(session, assessment, target, step, selected=set(self._selected), forced=forced)
         except DelayedError as error:
             assessment.change.notes(name).put(Delayed(str(error)), assessment.key(target))
             raise
@@ -251,22 +247,20 @@ class _Build:
             self._steps[name] = self._steps_allowed(target)
             return
         self._checked_at[name] = head
-        if target.on_fail and target.on_fail.revise and assessment[name].failed:
+        if step.kind == "send back":
             # The gaps are a new input, so the document and whatever it reaches may have another go.
             self._steps = Counter({name: self._steps[name]})
 
-    def _delegated_answer(self, assessment: Assessment, name: str) -> str:
-        """The recommendation, where `--afk` reaches this question."""
-        question = assessment[name].question
-        within_limit = self._decisions[name] < self._project.settings.limits.attempts
-        return question.recommendation if question and within_limit and question.afk <= self._options.afk else ""
+    def _next_step(self, assessment: Assessment, target: Target) -> NextStep:
+        afk = self._options.afk if self._decisions[target.id] < self._project.settings.limits.attempts else 0
+        return next_step(assessment, target, forced=target.id in self._forced, afk=afk, mode=self._options.mode)
 
     def _is_done(self, assessment: Assessment, name: str) -> bool:
-        standing = assessment[name]
+        state = assessment[name]
         # Checks that passed in this build stand, even if the user has gone on editing since.
-        checked_at = self._checked_at.get(name) if standing.unrun else None
+        checked_at = self._checked_at.get(name) if state.unrun else None
         ran_just_now = checked_at is not None and checked_at == self._session.repository.head()
-        return name not in self._forced and (standing.status == "fresh" or ran_just_now)
+        return name not in self._forced and (state.status == "fresh" or ran_just_now)
 
     def _progress(self, assessment: Assessment, names: Iterable[str]) -> tuple[set[str], list[str]]:
         """Those that are done, with all that comes before them, and those that are next. `names` is in build order."""
@@ -282,18 +276,17 @@ class _Build:
 
     def _can_start(self, assessment: Assessment, name: str) -> bool:
         """For a target that is next."""
-        target, standing = assessment.targets[name], assessment[name]
+        target, state = assessment.targets[name], assessment[name]
         if name in self._stopped:
             return False
-        if not self._delegated_answer(assessment, name):
-            waits = standing.status == "waiting" and target.kind != "gate" and name not in self._forced
-            if waits or self._steps[name] >= self._steps_allowed(target):
-                return False
-        return not (self._options.watching and _may_be_mid_edit(assessment, target, standing))
+        kind = self._next_step(assessment, target).kind
+        if kind == "wait" or (kind != "answer" and self._steps[name] >= self._steps_allowed(target)):
+            return False
+        return not (self._options.watching and _may_be_mid_edit(assessment, target, state))
 
     def _steps_allowed(self, target: Target) -> int:
         """A document or a task gets one go, so that a person who keeps typing does not keep buying calls."""
-        if target.kind in ("check", "verdict") or target.spec.by or (target.task and target.task.kind == "check"):
+        if target.runs_only_checks or target.kind == "verdict" or target.spec.by:
             return 4 * (self._project.settings.limits.attempts + 1)
         return 1
 
@@ -328,11 +321,11 @@ class _Build:
 
 
 def _why_not_done(assessment: Assessment, name: str) -> FlowError:
-    standing = assessment[name]
-    reasons, fix = "; ".join(standing.reasons).rstrip("."), standing.next or f"Run: {assessment.command('build')}"
-    if standing.status == "waiting":
+    state = assessment[name]
+    reasons, fix = "; ".join(state.reasons).rstrip("."), state.next or assessment.change.command("build")
+    if state.status == "waiting":
         return WaitingError(reasons, fix)
-    return FlowError(f"it is {standing.status}: {reasons}", fix)
+    return FlowError(f"it is {state.status}: {reasons}", fix)
 
 
 def _record(session: Session, outcome: Outcome, events: list[tuple[float, Event]]) -> None:
@@ -342,12 +335,12 @@ def _record(session: Session, outcome: Outcome, events: list[tuple[float, Event]
     History(session.project.local.path).record_events(each for each in events if each[1].kind != "prompt")
     heard = {event.target: event.kind for event in outcome.events}
     for name in outcome.selected:
-        target, standing = outcome.assessment.targets[name], outcome.assessment[name]
+        target, state = outcome.assessment.targets[name], outcome.assessment[name]
         is_code = target.task is not None and target.task.kind == "code"
-        if (target.kind in ("document", "verdict") or is_code) and not target.spec.by and not standing.skipped:
+        if (target.kind in ("document", "verdict") or is_code) and not target.spec.by and not state.skipped:
             if heard.get(name) == "restored":
                 session.calls.record_saved(name, "restored")
-            elif name not in heard and outcome.calls and standing.status == "fresh":
+            elif name not in heard and outcome.calls and state.status == "fresh":
                 session.calls.record_saved(name, "fresh")
 
 
@@ -363,11 +356,7 @@ def forced_targets(assessment: Assessment, names: Sequence[str]) -> set[str]:
     }
 
 
-def _may_be_mid_edit(assessment: Assessment, target: Target, standing: Standing) -> bool:
+def _may_be_mid_edit(assessment: Assessment, target: Target, state: TargetState) -> bool:
     """A document that is broken, or has just been emptied, is probably open in someone's editor."""
-    is_broken = any(finding.level == "ERROR" for finding in standing.findings) and (
-        standing.edited or not standing.changed
-    )
-    return target.kind == "document" and (
-        is_broken or (standing.status == "missing" and bool(assessment.receipt(target)))
-    )
+    is_broken = any(finding.level == "ERROR" for finding in state.findings) and (state.edited or not state.changed)
+    return target.kind == "document" and (is_broken or (state.status == "missing" and bool(assessment.receipt(target))))

@@ -13,6 +13,7 @@ from dodo_flow.base import process
 from dodo_flow.base.commands import Check, seconds
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target, commands_of
 from dodo_flow.runners.probe import Probe
 from dodo_flow.runners.results import TestReport
@@ -44,7 +45,12 @@ class Trial(Struct):
 
 
 def run_checks(
-    session: Session, target: Target, workspace: Workspace, checks: Sequence[Check], *, with_reports: bool = False
+    session: Session,
+    target: Target | Subject,
+    workspace: Workspace,
+    checks: Sequence[Check],
+    *,
+    with_reports: bool = False,
 ) -> list[Trial]:
     """Run checks for a target, each only while the approvals before that target hold."""
 

@@ -9,16 +9,17 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import FlowError, errors_in
+from dodo_flow.base.commands import as_checks
+from dodo_flow.base.errors import FlowError, WaitingError, errors_in
+from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import DECISIONS, FEEDBACK
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.task import is_protected
 from dodo_flow.engine import commits, ignored_outputs, recipe
 from dodo_flow.engine.landing import Rewrite
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.proof.judge import Duties, Judgement, judge, require_passing_checks
 from dodo_flow.engine.proof.patch import Patch
-from dodo_flow.engine.proof.project_checks import ProjectChecks
 from dodo_flow.engine.proof.trials import Trials, load_patched
 from dodo_flow.engine.recipe import HeldError, Job, Product, Start
 from dodo_flow.engine.rejection import RejectedError
@@ -49,14 +50,15 @@ class BlockedAnswer(Struct):
 class CodeJob(Job[None]):
     duties: Duties
     writes: Sequence[str]
-    can_wait = True
-    """Whether `flow accept --candidate` can reach this work."""
+    needs_exact_setup = False
+    """The work answers for checks that failed on a set-up made from the very tree, and must pass on such a one."""
 
     def set_duties(self, writes: Sequence[str], duties: Duties) -> None:
         self.writes, self.duties = writes, duties
         self.boundary = list(dict.fromkeys([*writes, *self.session.settings.shared_writes]))
-        self.commands = [check.run for check in (*duties.checks, *ProjectChecks(self.session.project).all)]
-        self.commands = list(dict.fromkeys(self.commands))
+        self.commands = list(
+            dict.fromkeys(each.run for each in as_checks([*duties.checks, *self.session.settings.checks]))
+        )
 
     @property
     def entry(self) -> str:
@@ -70,7 +72,7 @@ class CodeJob(Job[None]):
     def before_call(self, workspace: Workspace) -> None:
         """Whatever would stop the result from being proven or landed is said before it is paid for."""
         refuse_leaks(workspace)
-        self.session.require_approval(self.target)
+        self.session.require_approval(self.subject)
         commits.refuse_if_in_the_way(self.session, self.writes)
 
     def may_write(self, path: str) -> bool:
@@ -80,7 +82,7 @@ class CodeJob(Job[None]):
     def add_rules(self, prompt: Prompt) -> None:
         prompt.add_list("Boundary: change only these", self.boundary)
         prompt.add_list("Checks that must pass", map(str, self.duties.checks))
-        shared = (check for check in ProjectChecks(self.session.project).all if check not in self.duties.checks)
+        shared = (check for check in as_checks(self.session.settings.checks) if check not in self.duties.checks)
         prompt.add_list("The project's checks, which your work may not break", map(str, shared))
         alterable = [*self.duties.alterable, *(each for task in self.duties.tasks for each in task.alterable)]
         prompt.add_list("Tests of other work that you may change", alterable)
@@ -91,7 +93,7 @@ class CodeJob(Job[None]):
             super().hear_out(attempt)
             self.hear_more(attempt)
         except HeldError:
-            self.change.notes(self.answers_for.id).put(Draft(attempt.patch))
+            self.change.notes(self.shown_at).put(Draft(attempt.patch))
             raise
 
     def hear_more(self, attempt: Attempt) -> None:
@@ -99,24 +101,26 @@ class CodeJob(Job[None]):
         if answer := recipe.answer_in(attempt, BlockedAnswer):
             allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
             wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
-            self._hold(Blocked(answer.reason, wanted, attempt.patch, self.entry))
+            needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
+            blocked = Blocked(answer.reason, wanted, attempt.patch, self.entry)
+            self._hold(blocked, f"The {self.role} is blocked: {answer.reason}{needs}")
 
     def head_start(self) -> list[Attempt]:
         """The patch that an agent left when it asked for wider paths, now that it has them."""
-        blocked = self.assessment.blocked(self.answers_for)
+        blocked = self.subject.target and self.assessment.blocked(self.subject.target)
         granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
         has_work = blocked and self.session.project.local.content.get(blocked.patch)
         return [Attempt(blocked.patch, "")] if blocked and granted and has_work else []
 
     def draft(self) -> Attempt | None:
-        left = self.change.notes(self.answers_for.id).get(Draft)
+        left = self.change.notes(self.shown_at).get(Draft)
         return Attempt(left.patch, "") if left and self.session.project.local.content.get(left.patch) else None
 
     def ignored_outputs(self, workspace: Workspace) -> Files:
         return ignored_outputs.collected(self.session, workspace, self.boundary, self.may_write)
 
     def trials(self, workspace: Workspace, head: str) -> Trials:
-        return Trials(self.session, self.target, workspace, head)
+        return Trials(self.session, self.subject, workspace, head, exact_setup=self.needs_exact_setup)
 
     def patch_of(self, product: Product) -> Patch:
         return Patch(self.session.repository, product.start.tree, product.tree, product.differences)
@@ -132,41 +136,44 @@ class CodeJob(Job[None]):
             self._require_leave_for_tests(product, judgement)
         return judgement
 
-    def reviewed(self, workspace: Workspace, product: Product, judgement: Judgement, *, always: bool = False) -> bool:
+    def reviewed(self, product: Product, judgement: Judgement, *, always: bool = False) -> bool:
         """Have a reviewer pass what the judge cannot settle. False if none was asked."""
         unproven = [f"Task {name}" for name, shown in judgement.shown.items() if shown.proof is None]
         doubts = {"revision": unproven, "altered": judgement.evidence.altered, "skipped": judgement.evidence.skipped}
         doubts = {name: subjects for name, subjects in doubts.items() if subjects}
         if not doubts and not always:
             return False
-        review = PatchReview(self, self.target.spec.reviewer or "code-reviewer", product, doubts)
+        group = self.change.workflow.task_spec
+        review = PatchReview(self, (group and group.reviewer) or "code-reviewer", product, doubts)
         if review.is_manual:  # A person who reviews does so once, on the whole change.
             return False
-        if not (verdict := recipe.run(review, workspace)).passes:
+        if not (verdict := recipe.run(review)).passes:
             raise RejectedError(*(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"]))
         for finding in verdict.lines:
-            self.session.emit("note", self.target.id, f"the reviewer remarks: {finding}")
+            self.session.emit("note", self.subject.id, f"the reviewer remarks: {finding}")
         return True
 
     def accepted_by(self, patch: str, reason: str) -> str:
         """The person who has let this very patch land in spite of `reason`, if anyone has."""
-        held = self.assessment.withheld(self.answers_for)
+        held = self.subject.target and self.assessment.withheld(self.subject.target)
         return held.accepted_by if held and (held.patch, held.reason, held.entry) == (patch, reason, self.entry) else ""
 
     def require_acceptance(self, patch: str, reason: str) -> str:
         """Wait until a person lets the patch land, and then return that person's name."""
-        return self.accepted_by(patch, reason) or self._hold(Withheld(reason, patch, self.entry))
+        return self.accepted_by(patch, reason) or self._hold(
+            Withheld(reason, patch, self.entry), f"The {self.role}'s patch cannot land, as {reason}"
+        )
 
-    def refuse_if_reverted(self, target: Target, receipt: Receipt) -> None:
+    def refuse_if_reverted(self, receipt: Receipt, task: Target | None = None) -> None:
         """Work that a person took out of the branch goes back in only on a person's word."""
-        if commit := reverting_commit(self.change, target, receipt):
+        if commit := reverting_commit(self.change, receipt, task):
             self.require_acceptance(receipt.patches[-1], f"it landed before, and commit {commit} reverted it")
 
     def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
         """The product and the commit message as the user's hooks leave them."""
         self._refuse_escaping_links(product)
         self._apply_diff_rules(product)
-        message = commits.message_for(self.session, self.target, summary)
+        message = commits.message_for(self.session, self.subject, summary)
         if not product.differences or not has_hooks(workspace):
             return product, message
         try:
@@ -197,17 +204,19 @@ class CodeJob(Job[None]):
         patch = self.session.repository.patch(product.start.tree, product.tree)
         code = commits.Code(patch, product.start.head, partial(self.require_passing_checks, workspace))
         for attempt in reversed([*product.earlier, product.attempt]):
-            ignored_outputs.deliver(self.session, self.target.id, attempt.ignored)
+            ignored_outputs.deliver(self.session, self.subject.id, attempt.ignored)
         try:
             # Feedback and answers are among the receipt's inputs, so a clone needs them to find the task fresh.
             whole = [self.change.path(FEEDBACK), self.change.path(DECISIONS)]
-            commits.commit(self.session, self.target, message, rewrites, whole=whole, code=code if patch else None)
+            commits.commit(self.session, self.subject, message, rewrites, whole=whole, code=code if patch else None)
         except commits.ConflictError:
             raise RejectedError("the patch conflicts with commits made since; do the work again") from None
-        self.change.notes(self.answers_for.id).forget(Blocked, Draft, Withheld)
+        self.change.notes(self.shown_at).forget(Blocked, Draft, Withheld)
 
-    def _hold(self, note: Blocked | Withheld) -> NoReturn:
-        self.change.notes(self.answers_for.id).put(note, self.assessment.key(self.answers_for, without=TASK_ENTRY))
+    def _hold(self, note: Blocked | Withheld, why: str) -> NoReturn:
+        if (target := self.subject.target) is None:
+            raise WaitingError(why)
+        self.change.notes(target.id).put(note, self.assessment.key(target, without=TASK_ENTRY))
         raise HeldError
 
     def _require_leave_for_tests(self, product: Product, judgement: Judgement) -> None:
@@ -217,7 +226,7 @@ class CodeJob(Job[None]):
         reason = f"it changes, removes or hides existing tests that it may not: {listed}"
         was_told = any(each.rejected_as == "changes tests" for each in product.earlier)
         is_last = len(product.earlier) + 1 >= self.session.settings.limits.attempts
-        if self.can_wait and (was_told or is_last):
+        if was_told or is_last:
             self.require_acceptance(product.attempt.patch, reason)
             return
         advice = protocol("changed-tests").format(files=", ".join(judgement.test_edits))
@@ -225,7 +234,7 @@ class CodeJob(Job[None]):
 
     def _hooked(self, workspace: Workspace, product: Product, message: str) -> tuple[Product, str]:
         load_patched(workspace, product.tree, product.start.head)
-        self.session.emit("working", self.target.id, "running git hooks")
+        self.session.emit("working", self.subject.id, "running git hooks")
         message = run_hooks(workspace, message)
         return self._as_hooks_left_it(workspace, product), message
 

@@ -16,6 +16,7 @@ from dodo_flow.engine.commit_plan import in_the_way, places_holding, plan_commit
 from dodo_flow.engine.landing import Rewrite, finish, landing
 from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.journal import Plan, content_of
 from dodo_flow.workspace import index
@@ -40,7 +41,7 @@ class Code(Struct):
     """Given the patched tree and the commit below it; raises if the checks fail there."""
 
 
-def message_for(session: Session, target: Target, summary: str) -> str:
+def message_for(session: Session, target: Target | Subject, summary: str) -> str:
     """Text from a document or a folder's name adds no line, and makes no trailer such as `Reviewed-by: ...`."""
     template, summary = session.settings.git.message, _on_one_line(redact(summary))
     if "\n{summary}" in template:
@@ -88,7 +89,7 @@ def _is_plan(session: Session, path: str) -> bool:
 
 def commit(
     session: Session,
-    target: Target,
+    target: Target | Subject,
     message: str,
     rewrites: Mapping[str, Rewrite],
     *,

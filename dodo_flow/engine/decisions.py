@@ -11,7 +11,7 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.holds import ABANDON, CONTINUE
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.graph.targets import FIX_PREFIX, Target
 
 

@@ -4,16 +4,17 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import Finding, WaitingError, errors_in
-from dodo_flow.base.files import decode
+from dodo_flow.base.files import decode, protocol
 from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE
 from dodo_flow.documents.plans.task_list import read_items, with_ticks
 from dodo_flow.engine import receipts, recipe
 from dodo_flow.engine.landing import ChangedMeanwhileError, Rewrite, rewrite_files
 from dodo_flow.engine.outputs import Contents, Outputs
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.recipe import Job, Product, Start
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import DelayedError, Session
@@ -21,10 +22,11 @@ from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs, contract_items
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target
 from dodo_flow.graph.validators import validate
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Asked, Built, Candidate
+from dodo_flow.store.notes import Asked, Candidate
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 from dodo_flow.workspace.workspace import Workspace
@@ -34,14 +36,15 @@ _FLOWS_OWN = (LOCK, METADATA, FEEDBACK, DECISIONS, SETTINGS_FILE)
 
 class DocumentJob(Job[None]):
     def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
-        super().__init__(session, assessment, target)
+        super().__init__(session, assessment, Subject.of(assessment, target))
+        self.target = target
         self.outputs = Outputs(assessment, target)
-        self.standing = assessment[target.id]
+        self.state = assessment[target.id]
         self.role = target.role
         self.key = assessment.work_key(target)
-        self.boundary = target.outputs
+        self.boundary = self.documents = target.outputs
         exists = bool(target.outputs) and not assessment.absent_outputs(target)
-        self.mode = "create" if not exists else "repair" if self.standing.status == "invalid" else "revise"
+        self.mode = "create" if not exists else "repair" if self.state.status == "invalid" else "revise"
         self._start: Start | None = None
 
     def build(self, *, forced: bool) -> None:
@@ -53,13 +56,12 @@ class DocumentJob(Job[None]):
         if self.is_manual and not recipe.has_work_in_hand(self):
             self.notes.put(Asked(stamps(self.outputs.sources)), self.assessment.key(self.target))
             raise self.left_to_a_person(self.next_step_by_hand())
-        with self.session.workspace() as workspace:
-            recipe.run(self, workspace)
+        recipe.run(self)
 
-    def next_step_by_hand(self) -> str:
-        step = f"Write {', '.join(self.target.outputs)}, then run: {self.assessment.command('build')}"
-        accept = f". If it is right as it stands, run: {self.assessment.command('accept', self.target.id)}"
-        return step + (accept if self.mode == "revise" else "")
+    def next_step_by_hand(self) -> Advice:
+        step = Advice(f"Write {', '.join(self.target.outputs)}, then run: ", self.change.command("build"))
+        accept = Advice(step, ". If it is right as it stands, run: ", self.change.command("accept", self.target.id))
+        return accept if self.mode == "revise" else step
 
     def start(self, workspace: Workspace) -> Start:
         return self.starting_point()
@@ -86,15 +88,15 @@ class DocumentJob(Job[None]):
         prompt.add("The job", protocol(self.mode), protocol("hand-edits") if self.outputs.has_hand_edits else "")
         prompt.add_list("Write these, and no other file", self.boundary)
         prompt.add_instructions()
-        prompt.add_template(with_skeleton=self.mode == "create")
+        prompt.add_template(self.target, with_skeleton=self.mode == "create")
         self._add_task_facts(prompt)
-        prompt.add_list("Faults", map(str, errors_in(self.standing.findings)))
+        prompt.add_list("Faults", map(str, errors_in(self.state.findings)))
         if self.mode == "create":
-            prompt.add_context()
+            prompt.add_context(self.target)
             prompt.add_inputs()
         else:
             prompt.add_list("Its inputs, to read as you need", self.input_paths())
-            prompt.add_changes()
+            prompt.add_changes(self.assessment, self.target)
         return prompt
 
     def may_write(self, path: str) -> bool:
@@ -142,7 +144,7 @@ class DocumentJob(Job[None]):
             self._land_or_keep_back(version, self.receipt_for(version))
 
     def _restore(self) -> bool:
-        if self.standing.status == "invalid":
+        if self.state.status == "invalid":
             return False
         for receipt, version in self._earlier_results:
             is_sound = not self.outputs.undone_by(version) and not self._errors_in(version, strict=False)
@@ -156,10 +158,9 @@ class DocumentJob(Job[None]):
     @cached_property
     def _earlier_results(self) -> list[tuple[Receipt, Contents]]:
         inputs = self.assessment.inputs(self.target)
-        built = (each for each in self.notes.all(Built) if not changed_inputs(each.receipt.inputs, inputs))
         results: list[tuple[Receipt, Contents]] = [
             (each.receipt, version)
-            for each in built
+            for each in self.assessment.earlier_results(self.target)
             if (version := receipts.fetched(self.change, each.files)) is not None
         ]
         receipt = self.assessment.receipt(self.target)

@@ -11,10 +11,8 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import key_of
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import changed_inputs
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Built
 
 _FLOWS_OWN = (METADATA, REQUEST, FEEDBACK, BUG_REPORTS, BASES, f"{IMPORTED}/**", "cycles/**")
 
@@ -62,12 +60,6 @@ def documents(assessment: Assessment, gate: Target) -> list[str]:
 def own_branch(change: Change) -> str | None:
     template = change.project.settings.git.branch
     return template.format(change=change.id) if template and not change.is_whole_project else None
-
-
-def earlier_approval(assessment: Assessment, gate: Target) -> Receipt | None:
-    """An approval that was given on this machine for the very content that is here again."""
-    given = (each.receipt for each in assessment.change.notes(gate.id).all(Built))
-    return next((each for each in given if not changed_inputs(each.inputs, assessment.inputs(gate))), None)
 
 
 def restore(session: Session, assessment: Assessment, gate: Target, receipt: Receipt) -> None:

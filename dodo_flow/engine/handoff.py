@@ -15,12 +15,12 @@ from msgspec import Struct
 
 from dodo_flow.agents import replies
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.files import protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.engine import recipe
 from dodo_flow.engine.budget import EDITOR
 from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.handoff_slots import Handoff, Helper, Slots, Work
-from dodo_flow.engine.prompts import protocol
 from dodo_flow.engine.recipe import HeldError, Job, Result
 from dodo_flow.engine.reviews import PatchReview, Review
 from dodo_flow.engine.verdicts import VerdictJob
@@ -101,14 +101,14 @@ class Assistant:
         is_stored = bool(self._submission and self._submission.attempt and self._submission.handoff == before)
         if before and draft and before.key != job.key:
             cause = "its inputs, or its own files in the project, changed after it was handed out"
-            job.session.emit("note", job.target.id, f"{cause}; the work so far is in the workspace")
+            job.session.emit("note", job.subject.id, f"{cause}; the work so far is in the workspace")
         if before and not draft and not is_stored:
             self._set_aside(before)
         start, prompt = recipe.prepare(job, workspace, earlier, draft)
         prompt.add("Where to work", protocol("handoff").format(workspace=workspace.root))
         helper, here = _helper_for(job), str(self._project.root)
         work = Work(
-            target=job.target.id,
+            target=job.subject.id,
             role=job.role,
             agent=helper,
             mode=job.mode,
@@ -118,7 +118,7 @@ class Assistant:
             checks=list(job.commands),
             findings=earlier[-1].problems if earlier else [],
             needs_verdict=helper == "flow-reviewer",
-            submit=shlex.join(["flow", "-C", here, "submit", job.target.id, "-c", job.change.id]),
+            submit=shlex.join(["flow", "-C", here, "submit", job.subject.id, "-c", job.change.id]),
             prompt_file=str(self._slots.path(slot) / "prompt.md"),
             prompt=redact(prompt.text()).encode(errors="replace").decode(),
         )
@@ -127,7 +127,7 @@ class Assistant:
             slot=slot,
             work=work,
             key=job.key,
-            answers_for=job.answers_for.id,
+            answers_for=job.shown_at,
             asked=self._asked,
             start=start.tree,
         )
@@ -183,7 +183,7 @@ class Assistant:
         return attempt
 
     def _handoff_for(self, job: Job[Result]) -> Handoff | None:
-        wanted = (job.change.id, job.target.id)
+        wanted = (job.change.id, job.subject.id)
         return next((each for each in self._slots.taken() if (each.change, each.work.target) == wanted), None)
 
     def _handed_out(self, handoff: Handoff, cancel: Event) -> Workspace:

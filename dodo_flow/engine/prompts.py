@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.files import bundled
 from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
 from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.lessons import matching_lessons
 from dodo_flow.graph import history, templates
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import (
@@ -24,6 +24,7 @@ from dodo_flow.graph.inputs import (
     TEMPLATE,
     read_all,
 )
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
 
 MAX_QUOTED_CHARACTERS = 200_000
@@ -40,10 +41,6 @@ _INSTRUCTIONS = {
 _SHOWN_ELSEWHERE = (*_INSTRUCTIONS, PROJECT_CONTEXT, ROLE_PROMPT, TEMPLATE, TASK_PREFIX, FIX_PREFIX)
 
 
-def protocol(name: str) -> str:
-    return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")
-
-
 def _fenced(text: str) -> str:
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence}\n{text.rstrip()}\n{fence}"
@@ -54,16 +51,15 @@ def _one_line(text: str) -> str:
 
 
 class Prompt:
-    def __init__(self, role_prompt: str, assessment: Assessment, target: Target) -> None:
-        self._assessment = assessment
-        self._change = assessment.change
-        self._target = target
-        whose = "the whole project" if self._change.is_whole_project else f"the change in {self._change.dir}"
-        self._parts = [role_prompt, _one_line(f"# {target.id}, for {whose}")]
+    def __init__(self, role_prompt: str, change: Change, subject: Subject) -> None:
+        self._change = change
+        self._subject = subject
+        whose = "the whole project" if change.is_whole_project else f"the change in {change.dir}"
+        self._parts = [role_prompt, _one_line(f"# {subject.id}, for {whose}")]
 
     def text(self) -> str:
         if sum(map(len, self._parts)) > MAX_CHARACTERS:
-            problem = f"The prompt for {self._target.id} is over {MAX_CHARACTERS:,} characters"
+            problem = f"The prompt for {self._subject.id} is over {MAX_CHARACTERS:,} characters"
             raise FlowError(problem, "Name fewer files in its `in`, `context` or `covers`.")
         return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
 
@@ -82,13 +78,13 @@ class Prompt:
         self.add(title, *filter(None, [lead, *listed]))
 
     def add_instructions(self) -> None:
-        inputs = self._assessment.inputs(self._target)
+        inputs = self._subject.inputs
         self.quote("About the project", self._change.project.config.context)
         for name, title in _INSTRUCTIONS.items():
             self.quote(title, inputs[name].text if name in inputs else "")
 
-    def add_template(self, *, with_skeleton: bool) -> None:
-        for template in templates.named_in(self._target.spec, self._change.tree):
+    def add_template(self, target: Target, *, with_skeleton: bool) -> None:
+        for template in templates.named_in(target.spec, self._change.tree):
             self.add("What good output is", template.guide)
             self.quote("Template", template.skeleton if with_skeleton or not template.built_in else "")
 
@@ -97,9 +93,7 @@ class Prompt:
         tree = self._change.tree
         self.quote("Standing orders", tree.text(STANDING_ORDERS) or "")
         if lessons := tree.text(LESSONS):
-            subject = " ".join(
-                source.text[:_MAX_BACKGROUND] for source in self._assessment.inputs(self._target).values()
-            )
+            subject = " ".join(source.text[:_MAX_BACKGROUND] for source in self._subject.inputs.values())
             self.quote(
                 "Lessons from earlier work", "\n\n".join(matching_lessons(lessons, writes=writes, subject=subject))
             )
@@ -107,24 +101,24 @@ class Prompt:
             self.quote(f"Background: {path}", tree.text(path) or "", most=_MAX_BACKGROUND)
 
     def add_inputs(self) -> None:
-        inputs = self._assessment.inputs(self._target)
+        inputs = self._subject.inputs
         self._add_sources("Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)})
 
-    def add_context(self) -> None:
-        specialist = self._target.specialist
-        written = [*as_list(self._target.spec.context), *(as_list(specialist.context) if specialist else [])]
+    def add_context(self, target: Target) -> None:
+        specialist = target.specialist
+        written = [*as_list(target.spec.context), *(as_list(specialist.context) if specialist else [])]
         self._add_sources("Background", read_all(self._change, written))
 
-    def add_changes(self) -> None:
+    def add_changes(self, assessment: Assessment, target: Target) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""
-        receipt = self._assessment.receipt(self._target)
-        inputs = self._assessment.inputs(self._target)
+        receipt = assessment.receipt(target)
+        inputs = assessment.inputs(target)
         if receipt is None or receipt.lost:
             self.add_inputs()
-        for name in self._assessment[self._target.id].changed:
+        for name in assessment[target.id].changed:
             if not name.startswith((TASK_PREFIX, FIX_PREFIX)):
                 stamp = receipt.inputs.get(name) if receipt else None
-                before = stamp and history.recorded_text(self._change, self._target, name, stamp)
+                before = stamp and history.recorded_text(self._change, target, name, stamp)
                 self.quote(
                     f"Changed: {name}", history.diff(name, before, inputs[name].text if name in inputs else None)
                 )

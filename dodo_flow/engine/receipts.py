@@ -9,12 +9,13 @@ from dodo_flow.documents.decisions import Decision, DecisionKind, with_decision
 from dodo_flow.documents.plans.task_list import with_ticks
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.change_graph import results_for
 from dodo_flow.graph.fingerprints import Source, Sources, Stamps, content_key, key_of, sha256, stamp, stamps
 from dodo_flow.graph.inputs import TASK_TEXT
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
 from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Built, Files, Notes
+from dodo_flow.store.notes import Built, Files
 
 
 def kept(change: Change, sources: Sources, *, for_approval: bool = False) -> Stamps:
@@ -38,12 +39,7 @@ def fetched(change: Change, files: Files) -> dict[str, bytes] | None:
 def remember(change: Change, target: Target, receipt: Receipt | None, files: Files | None = None) -> None:
     if receipt and not receipt.lost:
         key = key_of(receipt.inputs) + key_of(receipt.outputs)
-        results_for(change, target, receipt.inputs).put(Built(receipt, files or {}), key)
-
-
-def results_for(change: Change, target: Target, inputs: Stamps) -> Notes:
-    """A task's results are filed under its text, since its id may change."""
-    return change.notes(f"task@{key_of({TASK_TEXT: inputs.get(TASK_TEXT, '')})}" if target.task else target.id)
+        results_for(change, target, receipt.inputs.get(TASK_TEXT, "")).put(Built(receipt, files or {}), key)
 
 
 def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, Rewrite]:

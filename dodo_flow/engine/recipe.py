@@ -17,17 +17,18 @@ from msgspec.structs import replace
 from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Mode, Request
 from dodo_flow.base import patterns
+from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
-from dodo_flow.base.files import is_utf8
+from dodo_flow.base.files import is_utf8, protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.store.notes import Attempt, Attempts, Files
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import Difference, GitError
@@ -41,7 +42,7 @@ _LAST_WORDS_KEPT = 600
 
 
 class HeldError(Exception):
-    """The work waits for a person. That has been recorded, and the target's standing tells the rest."""
+    """The work waits for a person. That has been recorded, and the target's state tells the rest."""
 
 
 class UsedUpError(FlowError):
@@ -79,15 +80,15 @@ class Job(ABC, Generic[Result]):
     """Names this work among the target's notes."""
     boundary: Sequence[str] = ()
     commands: Sequence[str] = ()
+    documents: Sequence[str] = ()
+    """The outputs that are taken even where git ignores them."""
 
-    def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
+    def __init__(self, session: Session, assessment: Assessment, subject: Subject) -> None:
         self.session = session
         self.assessment = assessment
         self.change = assessment.change
-        self.target = target
-        self.answers_for = target
-        """The target that is shown as waiting if this work has to."""
-        self.notes = self.change.notes(target.id)
+        self.subject = subject
+        self.notes = self.change.notes(subject.id)
 
     @abstractmethod
     def start(self, workspace: Workspace) -> Start: ...
@@ -117,19 +118,27 @@ class Job(ABC, Generic[Result]):
             self.hold_for_answer(last_words, [])
 
     def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
+        if (target := self.subject.target) is None:
+            raise WaitingError(f"The {self.role} asks: {question}")
         details = {"question": question, "options": options, "recommendation": recommendation}
-        key = self.assessment.key(self.answers_for)
-        trail = receipts.in_trail(self.change, self.role, "asked", self.answers_for, inputs=key, **details)
+        trail = receipts.in_trail(
+            self.change, self.role, "asked", target, inputs=self.assessment.key(target), **details
+        )
         rewrite_files(self.session.project, trail)
         raise HeldError
 
-    def new_prompt(self) -> Prompt:
-        return Prompt(self.session.calls.role_prompt(self.role, self.change.tree), self.assessment, self.target)
+    def new_prompt(self, role: str = "") -> Prompt:
+        return Prompt(self.session.calls.role_prompt(role or self.role, self.change.tree), self.change, self.subject)
+
+    def describe(self, prompt: Prompt) -> None:
+        """Add what the work is to achieve, which its reviewer is told too."""
+        prompt.add_instructions()
+        prompt.add_inputs()
 
     def whole_prompt(self) -> Prompt:
         prompt = self.prompt()
         prompt.add_what_the_project_knows(self.boundary)
-        prompt.quote("From the project's hooks", self.session.hook_context.get(self.answers_for.id, ""))
+        prompt.quote("From the project's hooks", self.session.hook_context.get(self.shown_at, ""))
         prompt.add("If you need a decision", protocol("question") if self.boundary and not self.is_manual else "")
         return prompt
 
@@ -146,27 +155,38 @@ class Job(ABC, Generic[Result]):
         return {}
 
     def input_paths(self) -> list[str]:
-        sources = self.assessment.inputs(self.target).values()
-        return list(dict.fromkeys(source.path for source in sources if source.path))
+        return list(dict.fromkeys(source.path for source in self.subject.inputs.values() if source.path))
+
+    @property
+    def shown_at(self) -> str:
+        """The name under which a person sees this work. A batch is shown at its first task."""
+        return (self.subject.target or self.subject).id
 
     @property
     def is_manual(self) -> bool:
-        return not self.session.assistant and self.session.calls.is_manual(self.target.id, self.role)
+        return self.session.is_manual(self.subject.id, self.role)
 
-    def left_to_a_person(self, then: str) -> WaitingError:
+    def left_to_a_person(self, *then: str | FlowCommand | Advice) -> WaitingError:
         """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
-        self.session.emit("prompt", self.target.id, redact(self.whole_prompt().text()))
-        return WaitingError("The agent is `manual`, so this is for you or your assistant; its prompt is above", then)
+        self.session.emit("prompt", self.subject.id, redact(self.whole_prompt().text()))
+        return WaitingError(
+            "The agent is `manual`, so this is for you or your assistant; its prompt is above", Advice(*then)
+        )
 
 
-def run(job: Job[Result], workspace: Workspace) -> Result:
+def run(job: Job[Result]) -> Result:
+    with job.session.workspace() as workspace:
+        return _attempted(job, workspace)
+
+
+def _attempted(job: Job[Result], workspace: Workspace) -> Result:
     assistant = job.session.assistant
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.head_start())
     elif attempts.made and attempts.made[-1].rejected_as == "crash":
         # A crash says nothing of the work. It counts only against the agent as that was then set up.
-        agent = job.session.calls.agent_stamp(job.target.id, job.role)
+        agent = job.session.calls.agent_stamp(job.subject.id, job.role)
         if (kept := [each for each in attempts.made if each.crashed_agent in ("", agent)]) != attempts.made:
             attempts = Attempts(kept)
     is_news, is_stored = not attempts.used_up, True
@@ -195,7 +215,7 @@ def run(job: Job[Result], workspace: Workspace) -> Result:
                 if assistant:
                     assistant.finished(job, latest)
                 return result
-        job.session.emit("note", job.target.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}")
+        job.session.emit("note", job.subject.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}")
 
 
 def answer_in(attempt: Attempt, shape: type[Result]) -> Result | None:
@@ -226,12 +246,10 @@ def _stop_if_used_up(job: Job[Result], attempts: Attempts, *, is_news: bool) -> 
     if attempts.used_up:
         job.notes.put(attempts, job.key)
         why = "did the same twice" if is_stuck else f"has used its {len(made)} attempts"
-        retry = f"Change the inputs, or try again: {job.assessment.command('build -B', job.answers_for.id)}"
         why += "" if is_news else " in an earlier build, so it was not called again"
         said = [f"It said: {words}"] if not _patch(job, made[-1]) and (words := _last_words(made[-1])) else []
-        raise UsedUpError(
-            f"The {job.role} {why}, and nothing was landed", "\n".join([retry, *made[-1].problems, *said])
-        )
+        advice = Advice(job.subject.retry, "\n".join(["", *made[-1].problems, *said]))
+        raise UsedUpError(f"The {job.role} {why}, and nothing was landed", advice)
 
 
 def prepare(
@@ -259,8 +277,7 @@ def prepare(
 def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *problems: str) -> Attempt:
     """Store what was left in the workspace, as a patch on the tree `start`."""
     try:
-        # A document is taken even where git ignores it; code is only what git would track.
-        outputs = (path for each in job.target.outputs for path in Checkout(workspace.root).glob(each))
+        outputs = (path for each in job.documents for path in Checkout(workspace.root).glob(each))
         tree = workspace.capture(also=filter(job.may_write, outputs))
     except GitError as error:
         _stop_if_disk_is_full(workspace)
@@ -275,13 +292,13 @@ def collect(job: Job[Result], workspace: Workspace, start: str, reply: str, *pro
 def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Attempt:
     session = job.session
     if job.is_manual:
-        raise job.left_to_a_person(f"Go on with: {job.assessment.command('next', job.answers_for.id)}")
+        raise job.left_to_a_person("Go on with: ", job.change.command("next", job.shown_at))
     start, prompt = prepare(job, workspace, earlier)
     job.before_call(workspace)
     request = Request(
         change=session.change,
         change_dir=job.change.dir,
-        target=job.target.id,
+        target=job.subject.id,
         role=job.role,
         mode=job.mode,
         attempt=len(earlier) + 1,
@@ -293,13 +310,13 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         commands=list(job.commands),
     )
     session.emit(
-        "working", job.target.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
+        "working", job.subject.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
     )
     try:
         reply = job.ask(request, workspace)
     except AgentFailedError as error:
         _stop_if_disk_is_full(workspace)
-        agent = session.calls.agent_stamp(job.target.id, job.role)
+        agent = session.calls.agent_stamp(job.subject.id, job.role)
         return replace(collect(job, workspace, start.tree, "", str(error)), rejected_as="crash", crashed_agent=agent)
     return collect(job, workspace, start.tree, reply)
 

@@ -11,7 +11,7 @@ from dodo_flow.workspace.git import literal
 from dodo_flow.workspace.git_tree import GitTree
 
 
-def reverting_commit(change: Change, target: Target, receipt: Receipt) -> str | None:
+def reverting_commit(change: Change, receipt: Receipt, task: Target | None) -> str | None:
     """The commit of this branch that took the receipt's last patch out of the lock, unless flow did that itself.
 
     flow takes a patch back only when the task's inputs are no longer those that the patch was made for.
@@ -26,7 +26,7 @@ def reverting_commit(change: Change, target: Target, receipt: Receipt) -> str | 
     with contextlib.suppress(FlowError):
         then = Change(change.project.seen_through(GitTree.of_commit(repository, commit)), change.id)
         is_gone = then.managed and not any(patch in each.patches for each in then.receipts.values())
-        if is_gone and not (target.task and _had_other_inputs(then, target, receipt)):
+        if is_gone and not (task and _had_other_inputs(then, task, receipt)):
             return commit
     return None
 

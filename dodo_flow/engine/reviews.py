@@ -9,8 +9,9 @@ from msgspec import Meta, Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.agents.call import Request
+from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.recipe import Job, Product, Start
 from dodo_flow.engine.session import Session
 from dodo_flow.workspace.workspace import Workspace
@@ -51,9 +52,9 @@ class PatchReview(Job[Review]):
     mode = "create"
 
     def __init__(self, reviewed: Job[None], role: str, product: Product, doubts: Mapping[str, Sequence[str]]) -> None:
-        super().__init__(reviewed.session, reviewed.assessment, reviewed.target)
+        super().__init__(reviewed.session, reviewed.assessment, reviewed.subject)
         self.role = role
-        self.answers_for = reviewed.answers_for
+        self._reviewed = reviewed
         self._product = product
         self._doubts = doubts
         self._patch = self.session.repository.patch(product.start.tree, product.tree)
@@ -68,11 +69,7 @@ class PatchReview(Job[Review]):
         prompt.add("The job", "Review this one patch. It is applied in the workspace, and its checks pass.")
         for name, subjects in self._doubts.items():
             prompt.add_list(f"To decide: {name}", subjects, lead=protocol(f"review-{name}"))
-        prompt.add_instructions()
-        prompt.add_inputs()
-        if self.assessment.receipt(self.target):
-            prompt.add_changes()
-        prompt.add_context()
+        self._reviewed.describe(prompt)
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote(
             "The patch",

@@ -5,24 +5,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
-from dodo_flow.base.workflow_language import Mode
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import BATCH, Target, with_predecessors
+from dodo_flow.graph.subjects import Subject
+from dodo_flow.graph.targets import Target, with_predecessors
 
 if TYPE_CHECKING:
     from dodo_flow.engine.calls import Calls
-    from dodo_flow.engine.handoff import Assistant
+    from dodo_flow.store.notes import Attempt
     from dodo_flow.workspace.workspace import Workspace
 
 
 class DelayedError(WaitingError):
     """The state of the user's repository stands in the way. The next build tries again by itself."""
+
+
+class StandIn(Protocol):
+    """Takes the place of every agent. `handoff.py` has the one that there is, and `job` is a `recipe.Job`."""
+
+    @property
+    def work(self) -> object:
+        """What has been handed out. The build ends once there is any."""
+
+    def take_turn(self, job: Any, earlier: "list[Attempt]") -> "Attempt": ...
+
+    def finished(self, job: Any, attempt: "Attempt") -> None: ...
 
 
 class Session:
@@ -34,9 +46,8 @@ class Session:
         listener: Listener = lambda _: None,
         cancel: threading.Event | None = None,
         choice: Choice | None = None,
-        mode: Mode | None = None,
         watching: bool = False,
-        assistant: "Assistant | None" = None,
+        assistant: StandIn | None = None,
         allowance: Path | None = None,
     ) -> None:
         self.project = project
@@ -45,7 +56,6 @@ class Session:
         self.cancel = cancel or threading.Event()
         self.watching = watching
         self.assistant = assistant
-        self.asked_mode = mode
         self.hook_context: dict[str, str] = {}
         """What the user's `before` hooks printed, by target."""
         self.repository = project.require_repository()
@@ -103,16 +113,18 @@ class Session:
             finally:
                 del self._in_use[thread]
 
-    def require_approval(self, target: Target) -> None:
+    def is_manual(self, name: str, role: str) -> bool:
+        """Whether this work is left to a person, as no agent and no assistant is there to do it."""
+        return not self.assistant and self.calls.is_manual(name, role)
+
+    def require_approval(self, work: Target | Subject) -> None:
         """People edit while flow runs, so this is asked again before each command and each landing."""
-        now = self.assess()
-        if any(name not in now.targets for name in target.predecessors) or target.id not in (*now.targets, BATCH):
-            raise WaitingError("The plan changed while flow was working", f"Run: {now.command('build')}")
-        for name in with_predecessors(now.targets, target.predecessors):
+        now, target = self.assess(), work.target if isinstance(work, Subject) else work
+        if any(name not in now.targets for name in work.predecessors) or (target and target.id not in now.targets):
+            raise WaitingError("The plan changed while flow was working", now.change.command("build"))
+        for name in with_predecessors(now.targets, work.predecessors):
             if now.targets[name].kind == "gate" and not now.is_approved(name):
-                raise WaitingError(
-                    f"'{name}' does not hold for the plan as it is now", f"Run: {now.command('approve')}"
-                )
+                raise WaitingError(f"'{name}' does not hold for the plan as it is now", now.change.command("approve"))
 
     @cached_property
     def committer(self) -> str:

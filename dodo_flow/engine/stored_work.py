@@ -7,13 +7,13 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.documents.normal_form import without_ticks
-from dodo_flow.engine.batches import BatchJob, open_tasks
-from dodo_flow.engine.receipts import results_for
+from dodo_flow.engine.batches import BatchJob
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.fingerprints import Sources, key_of, stamps
+from dodo_flow.graph.fingerprints import Sources, key_of
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import TASK_ENTRY, outputs_of
 from dodo_flow.graph.migration import Migration, as_first_read
+from dodo_flow.graph.steps import open_tasks
 from dodo_flow.graph.targets import BATCH, Target
 from dodo_flow.store import lock
 from dodo_flow.store.notes import Asked, Attempts, Built, Candidate, Notes
@@ -38,7 +38,7 @@ def carry_over(assessment: Assessment) -> None:
     migration = Migration(change, lock.parse(change.lock_path, change.tree.read(change.lock_path) or b""))
     migration.receipts()
     for target in assessment.targets.values():
-        _renew_results(results_for(change, target, stamps(assessment.inputs(target))), migration)
+        _renew_results(assessment.results(target), migration)
     # Work that was made before a box was flipped is work for other inputs.
     if migration.concerns_boxes and not migration.finds_a_flipped_box:
         first = _FirstAssessment(assessment)

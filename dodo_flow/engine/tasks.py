@@ -7,25 +7,25 @@ from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.base.events import EventKind
+from dodo_flow.base.files import protocol
 from dodo_flow.engine import commits, deviations, receipts, recipe
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.landing import rewrite_files
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.proof.judge import Duties, Judgement
 from dodo_flow.engine.proof.landed import renewed_receipts, restamped
 from dodo_flow.engine.proof.patch import Patch
 from dodo_flow.engine.recipe import Product
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import ANSWERS, changed_inputs
-from dodo_flow.graph.modes import execution_mode
+from dodo_flow.graph.inputs import ANSWERS
 from dodo_flow.graph.proof_wording import demand
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Evidence, Proof, Receipt
-from dodo_flow.store.notes import Attempt, Built
+from dodo_flow.store.notes import Attempt
 from dodo_flow.workspace import index
 from dodo_flow.workspace.workspace import Workspace
 
@@ -41,10 +41,12 @@ class TaskJob(CodeJob):
     def __init__(
         self, session: Session, assessment: Assessment, target: Target, members: Sequence[Target] = ()
     ) -> None:
-        super().__init__(session, assessment, target)
+        self.first = members[0] if members else target
+        super().__init__(session, assessment, Subject.of(assessment, target, shown_at=self.first))
+        self.target = target
+        self._is_always_reviewed = False
         assert target.task is not None
         self.members = {each.task: each for each in members or [target] if each.task}
-        self.answers_for = members[0] if members else target
         self.task = target.task
         self.previous = assessment.receipt(target)
         self.role = target.role
@@ -55,18 +57,19 @@ class TaskJob(CodeJob):
 
     @property
     def entry(self) -> str:
-        return self.assessment.key(self.answers_for)
+        return self.assessment.key(self.first)
 
-    def build(self, *, forced: bool) -> None:
+    def build(self, *, forced: bool, always_reviewed: bool) -> None:
+        self._is_always_reviewed = always_reviewed
         if self.task.ticked and not self.previous and not forced and self._honour_tick():
             return
         with self.session.workspace() as workspace:
             if not forced and self._restore(workspace):
                 return
             if self.is_manual and not recipe.has_work_in_hand(self):
-                done = self.assessment.command("accept", self.target.id)
-                raise self.left_to_a_person(f"Make the change in your checkout, then have it checked: {done}")
-            recipe.run(self, workspace)
+                done = self.change.command("accept", self.target.id)
+                raise self.left_to_a_person("Make the change in your checkout, then have it checked: ", done)
+            recipe.run(self)
 
     def prove_persons_work(self) -> list[str]:
         """Record the task as done if its checks pass on the checkout. Otherwise return the failures."""
@@ -88,30 +91,32 @@ class TaskJob(CodeJob):
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
         prompt.add("The job", protocol("revise") if self.previous else self.first_order)
-        prompt.add_instructions()
-        prompt.add_inputs()
-        if self.previous:
-            prompt.add_changes()
+        self.describe(prompt)
         prompt.add_list("Read first", self.task.reads)
-        prompt.add_context()
         prompt.add_list("How flow will prove it", (f"Task {task.id}: {demand(task)}" for task in self.members))
         self.add_rules(prompt)
         prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "")
         return prompt
+
+    def describe(self, prompt: Prompt) -> None:
+        super().describe(prompt)
+        if self.previous:
+            prompt.add_changes(self.assessment, self.target)
+        prompt.add_context(self.target)
 
     def input_paths(self) -> list[str]:
         documents = [self.target.spec.checklist, self.target.spec.source]
         return list(dict.fromkeys([*(self.change.path(each) for each in documents if each), *super().input_paths()]))
 
     def hear_more(self, attempt: Attempt) -> None:
-        may_need_leave = self.target.spec.deviations and ANSWERS not in self.assessment.inputs(self.answers_for)
+        may_need_leave = self.target.spec.deviations and ANSWERS not in self.assessment.inputs(self.first)
         if may_need_leave and (unasked := deviations.structural(attempt)):
             self.hold_for_answer(f"May it make this change? {' '.join(unasked)}", ["yes", "no"])
         super().hear_more(attempt)
 
     def head_start(self) -> list[Attempt]:
         """Also a patch that waited for a person, who has since changed the task's contract entry."""
-        held = self.assessment.withheld(self.answers_for)
+        held = self.assessment.withheld(self.first)
         has_work = held and held.entry != self.entry and self.session.project.local.content.get(held.patch)
         return [Attempt(held.patch, "")] if held and has_work else super().head_start()
 
@@ -123,8 +128,7 @@ class TaskJob(CodeJob):
         if self.previous and not patch.files and self.assessment[self.target.id].status == "fresh":
             # -B on a task whose text and code both stay as they were. What was shown of those still holds.
             judgement.shown[self.task.id].proof = self.previous.proof
-        is_sdd = execution_mode(self.change, self.session.asked_mode).mode == "sdd"
-        is_reviewed = self.reviewed(workspace, product, judgement, always=is_sdd and bool(self.target.spec.reviewer))
+        is_reviewed = self.reviewed(product, judgement, always=self._is_always_reviewed)
         stored = self.store_patch(product)
         logged = deviations.logged([*product.earlier, product.attempt] if self.target.spec.deviations else [])
         earned = {}
@@ -170,11 +174,11 @@ class TaskJob(CodeJob):
 
     def _restore(self, workspace: Workspace) -> bool:
         """Go back, or forward again, to an earlier result by its patches. Any trouble leaves it to the agent."""
-        earlier = {member.id: self._earlier_result(member) for member in self.members.values()}
-        found = {name: receipt for name, receipt in earlier.items() if receipt}
+        earlier = {member.id: self.assessment.earlier_results(member) for member in self.members.values()}
+        found = {name: results[0].receipt for name, results in earlier.items() if results}
         if len(found) < len(earlier) or (self.previous and self.previous.lost):
             return False
-        receipt, start = found[self.answers_for.id], self.start(workspace)
+        receipt, start = found[self.first.id], self.start(workspace)
         tree = self._retraced(start.tree, self.previous.patches if self.previous else [], receipt.patches)
         if tree is None or any(each.patches != receipt.patches for each in found.values()):
             return False
@@ -185,7 +189,7 @@ class TaskJob(CodeJob):
         if not shares_first and not all(map(self.may_write, paths)):
             return False
         if product.differences:
-            self.refuse_if_reverted(self.answers_for, receipt)
+            self.refuse_if_reverted(receipt, self.first)
         try:
             summary = self.summary.removesuffix(" (revised)") + " (restored)"
             product, message = self.through_hooks(workspace, product, summary)
@@ -198,11 +202,6 @@ class TaskJob(CodeJob):
         for member in self.members.values():
             self._announce("restored", member, "these inputs were built before")
         return True
-
-    def _earlier_result(self, member: Target) -> Receipt | None:
-        inputs = self.assessment.inputs(member)
-        results = receipts.results_for(self.change, member, stamps(inputs)).all(Built)
-        return next((each.receipt for each in results if not changed_inputs(each.receipt.inputs, inputs)), None)
 
     def _retraced(self, tree: str, applied: list[str], wanted: list[str]) -> str | None:
         shared = len(list(takewhile(bool, map(str.__eq__, applied, wanted))))

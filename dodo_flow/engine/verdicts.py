@@ -8,7 +8,9 @@ import posixpath
 from msgspec.structs import replace
 
 from dodo_flow.agents.call import Request
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import Finding, FlowError
+from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine import commits, receipts
@@ -17,7 +19,7 @@ from dodo_flow.engine.documents import DocumentJob
 from dodo_flow.engine.evidence import evidence, with_evidence
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.outputs import Contents
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.recipe import Product
 from dodo_flow.engine.reviews import Review, ask_for_review, review_in
 from dodo_flow.engine.session import Session
@@ -46,10 +48,10 @@ class VerdictJob(DocumentJob):
         self._code_key = self.assessment.code_key if self._judges_code else ""
         super().build(forced=forced)
 
-    def next_step_by_hand(self) -> str:
+    def next_step_by_hand(self) -> Advice:
         if self.target.outputs:
             return super().next_step_by_hand()
-        return f"Mend what you find. When it passes, run: {self.assessment.command('accept', self.target.id)}"
+        return Advice("Mend what you find. When it passes, run: ", self.change.command("accept", self.target.id))
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
@@ -59,8 +61,8 @@ class VerdictJob(DocumentJob):
         prompt.add_list("Write this afresh, and no other file", self.boundary)
         prompt.add("Hand edits", protocol("hand-edits") if self.outputs.has_hand_edits else "")
         prompt.add_instructions()
-        prompt.add_template(with_skeleton=True)
-        prompt.add_context()
+        prompt.add_template(self.target, with_skeleton=True)
+        prompt.add_context(self.target)
         prompt.add_inputs()
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote("What flow has proven", evidence(self.assessment, self.target))
@@ -101,7 +103,7 @@ class VerdictJob(DocumentJob):
     def overrule(self, person: str) -> None:
         """A person passes it, with the report as it stands."""
         if absent := self.assessment.absent_outputs(self.target):
-            raise FlowError(f"{absent[0]} is absent or empty", f"Run: {self.assessment.command('build')}")
+            raise FlowError(f"{absent[0]} is absent or empty", self.change.command("build"))
         version = self.completed(self.outputs.contents)
         earlier = self.assessment.receipt(self.target) or Receipt()
         decision = {"question": f"Pass {self.target.id}?", "answer": "accepted", "evidence": earlier.findings}

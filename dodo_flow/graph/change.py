@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.layout import ABANDONED, CHANGES, DECISIONS, FEEDBACK, LOCK, OPENSPEC, SPECS, spec_files
 from dodo_flow.base.tree import Overlay, Tree
@@ -68,6 +69,13 @@ class Change:
     def name(self, path: str) -> str:
         """The reverse of `path`. Receipts hold these, so they survive renaming the change."""
         return path[len(self.dir) + 1 :] if path.startswith(f"{self.dir}/") else f"/{path}"
+
+    def command(self, verb: str, target: str = "") -> FlowCommand:
+        """A command for this change. It names the change only where that has to be typed."""
+        if self.is_whole_project and verb == "build" and not target:
+            target = "TARGET"
+        is_ambiguous = not target if self.is_whole_project else len(self.project.change_ids()) > 1
+        return FlowCommand(verb, target, self.id.lstrip("@") if is_ambiguous else "")
 
     @property
     def managed(self) -> bool:

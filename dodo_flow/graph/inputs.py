@@ -14,7 +14,7 @@ from dodo_flow.documents.task import Task
 from dodo_flow.graph import builtins, templates
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Sources, differing, matches
-from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, follows_tasks
 
 # Inputs that are not files. Their names stand in locks, so they must not change.
 TASK_TEXT = "(task)"
@@ -41,15 +41,29 @@ def inputs_of(change: Change, target: Target, *, known_as: str | None = None) ->
     else:
         sources = read_all(change, _files_read(change, target))
         sources |= _main_requirements(change) if "deltas" in as_list(target.spec.validate) else {}
-        sources |= _landed_patches(change, target) if target.kind in ("verdict", "action") else {}
+        judges_code = target.kind in ("verdict", "action") and follows_tasks(change, target)
+        sources |= _landed_patches(change) if judges_code else {}
     if target.kind == "gate":
         return sources
     if target.kind == "action":
         return sources | {COMMAND: Source("\n".join(as_list(target.spec.run)).encode(), markdown=False)}
-    instructions = _instructions(change, target)
-    instructions[FEEDBACK_NOTES] = change.feedback.get((known_as or target.id).casefold(), "")
-    instructions[ANSWERS] = _answers(change, target)
-    return sources | {name: Source(text.encode()) for name, text in instructions.items() if text.strip()}
+    return sources | _what_people_said(change, target.id, _instructions(change, target), known_as)
+
+
+def plan_inputs(change: Change, name: str) -> Sources:
+    """For work that no workflow declares, and that rests on all of the change's documents."""
+    instructions = _own_words(change, name, "writer") | {PROJECT_CONTEXT: change.project.config.context}
+    return read_all(change, ["*.md", "specs/**/*.md"]) | _what_people_said(change, name, instructions)
+
+
+def code_inputs(change: Change, name: str) -> Sources:
+    """For work that no workflow declares, and that rests on the landed code and on what that was planned from."""
+    workflow = change.workflow
+    planned = sorted(workflow.ancestors(workflow.task_group)) if workflow.task_group else []
+    documents = read_all(change, (each for one in planned for each in as_list(workflow.targets[one].outputs)))
+    return (
+        documents | _landed_patches(change) | _what_people_said(change, name, _own_words(change, name, "code-reviewer"))
+    )
 
 
 def outputs_of(change: Change, target: Target) -> Sources:
@@ -142,19 +156,19 @@ def _main_requirements(change: Change) -> Sources:
     }
 
 
-def _landed_patches(change: Change, target: Target) -> Sources:
-    if change.workflow.task_group not in change.workflow.ancestors(target.id):
-        return {}
+def _landed_patches(change: Change) -> Sources:
     keys = task_receipt_keys(change) | {key: key for key in change.receipts if key.startswith(FIX_PREFIX)}
     patches = {name: change.receipts[key].patches for name, key in keys.items()}
     return {name: Source("\n".join(each).encode(), markdown=False) for name, each in patches.items() if each}
 
 
-def _answers(change: Change, target: Target) -> str:
-    answered = (each for each in change.decisions if each.kind == "answered")
-    return "\n\n".join(
-        f"Q: {each.question}\n\nA: {each.answer}" for each in answered if _asker(change, each) == target.id
-    )
+def _what_people_said(change: Change, name: str, instructions: dict[str, str], known_as: str | None = None) -> Sources:
+    answered = (each for each in change.decisions if each.kind == "answered" and _asker(change, each) == name)
+    said = instructions | {
+        FEEDBACK_NOTES: change.feedback.get((known_as or name).casefold(), ""),
+        ANSWERS: "\n\n".join(f"Q: {each.question}\n\nA: {each.answer}" for each in answered),
+    }
+    return {name: Source(text.encode()) for name, text in said.items() if text.strip()}
 
 
 def _asker(change: Change, decision: Decision) -> str:
@@ -165,15 +179,19 @@ def _asker(change: Change, decision: Decision) -> str:
 
 def _instructions(change: Change, target: Target) -> dict[str, str]:
     """The user's own words for this target. flow's built-in prompts are no input, so an upgrade costs nothing."""
-    project = change.project
     if target.spec.by or (target.task and target.task.kind != "code"):
         return {}
     found = templates.named_in(target.spec, change.tree)
-    rules = project.config.apply_guidance if target.task else project.config.rules.get(target.id, [])
     return {
         PROMPT: target.spec.prompt,
-        ROLE_PROMPT: own_prompt(project.settings, change.tree, target.role),
+        **_own_words(change, target.id, target.role),
         TEMPLATE: "\n\n".join(each.skeleton for each in found if not each.built_in),
-        RULES: "\n".join(f"- {rule}" for rule in rules),
-        PROJECT_CONTEXT: project.config.context if target.kind == "document" else "",
+        PROJECT_CONTEXT: change.project.config.context if target.kind == "document" else "",
     }
+
+
+def _own_words(change: Change, name: str, role: str) -> dict[str, str]:
+    config = change.project.config
+    rules = config.apply_guidance if name.startswith(TASK_PREFIX) else config.rules.get(name, [])
+    own_role = own_prompt(change.project.settings, change.tree, role)
+    return {ROLE_PROMPT: own_role, RULES: "\n".join(f"- {rule}" for rule in rules)}

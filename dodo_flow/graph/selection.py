@@ -59,7 +59,7 @@ def _expand(assessment: Assessment, name: str) -> list[str]:
     else:
         noun, stages = ("phases", known_phases) if known_phases else ("targets", workflow.targets)
         known = [*targets, *known_phases, *assessment.change.project.own_workflow.targets]
-        listed = f"Its {noun} are {', '.join(stages)}. For all of them, run: {assessment.command('build')}"
+        listed = f"Its {noun} are {', '.join(stages)}. For all of them, run: {assessment.change.command('build')}"
         fix = suggest(name, known, listed)
         raise UsageError(f"There is no target or phase '{name}' in {assessment.change.id}", fix)
     found = [each for each in wanted if each in targets and targets[each].kind != "action"]

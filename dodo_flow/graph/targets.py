@@ -49,6 +49,10 @@ class Target(Struct, frozen=True):
         return self.spec.role or _DEFAULT_ROLES.get(self.kind, "writer")
 
     @property
+    def runs_only_checks(self) -> bool:
+        return self.kind == "check" or (self.task is not None and self.task.kind == "check")
+
+    @property
     def on_fail(self) -> OnFail | None:
         return OnFail(self.spec.on_fail) if isinstance(self.spec.on_fail, str) else self.spec.on_fail
 
@@ -92,9 +96,11 @@ def commands_of(change: Change, target: Target) -> list[Check]:
         return list(target.task.checks)
     if target.kind == "check" and target.spec.checks:
         return as_checks([check for each in target.spec.checks for check in _expanded(change, each)])
-    tasks = change.tasks if follows_tasks(change, target) else []
-    proving = [check for task in tasks if task.kind in ("code", "check") for check in task.checks]
-    return as_checks([*proving, *change.project.settings.checks])
+    return as_checks([*(task_checks(change) if follows_tasks(change, target) else []), *change.project.settings.checks])
+
+
+def task_checks(change: Change) -> list[Check]:
+    return [check for task in change.tasks if task.kind in ("code", "check") for check in task.checks]
 
 
 def landed_code_hash(change: Change) -> str:

@@ -30,7 +30,7 @@ def accept(change: Change, name: str, *, candidate: bool) -> str:
         assessment, _ = settle(Assessment(change.reread()))
         target = one_target(assessment, name)
         if target.kind == "gate":
-            raise UsageError(f"'{target.id}' is approved, not accepted", f"Run: {assessment.command('approve')}")
+            raise UsageError(f"'{target.id}' is approved, not accepted", assessment.change.command("approve"))
         if candidate:
             return _take_proposal(assessment, target)
         if target.kind == "document":
@@ -39,16 +39,16 @@ def accept(change: Change, name: str, *, candidate: bool) -> str:
             return _accept_verdict(assessment, target)
         if target.task and target.task.kind in ("code", "manual"):
             return _accept_task(assessment, target)
-        raise UsageError(
-            f"Only its commands can settle '{target.id}'", f"Run: {assessment.command('build', target.id)}"
-        )
+        raise UsageError(f"Only its commands can settle '{target.id}'", assessment.change.command("build", target.id))
 
 
 def _accept_document(assessment: Assessment, target: Target) -> str:
     change = assessment.change
     if absent := assessment.absent_outputs(target):
         if not target.spec.optional:
-            raise FlowError(f"{absent[0]} is absent or empty", f"Write it, or run: {assessment.command('build')}")
+            raise FlowError(
+                f"{absent[0]} is absent or empty", f"Write it, or run: {assessment.change.command('build')}"
+            )
         rewrite_files(change.project, receipts.in_lock(change, {target.id: None}))
         return f"{target.id} is optional, and is left out from now on."
     if errors := errors_in(validate(change, target)):
@@ -77,7 +77,7 @@ def _let_patch_land(assessment: Assessment, target: Target) -> str:
     question = f"May the patch land, though {held.reason}?"
     rewrite_files(change.project, receipts.in_trail(change, name, "decided", target, question=question, answer="yes"))
     change.notes(target.id).put(replace(held, accepted_by=name), assessment.key(target, without=TASK_ENTRY))
-    return f"The patch of {target.id} may land, in your name. Next: {assessment.command('build')}"
+    return f"The patch of {target.id} may land, in your name. Next: {assessment.change.command('build')}"
 
 
 def _widen_fixes(assessment: Assessment, target: Target) -> str:
@@ -88,7 +88,7 @@ def _widen_fixes(assessment: Assessment, target: Target) -> str:
     decision = {"question": f"May the fix write {paths}?", "answer": "yes"}
     trail = receipts.in_trail(change, person.name(change.project), "decided", target, **decision)
     rewrite_files(change.project, receipts.in_lock(change, {FIX_PREFIX + target.id: widened}) | trail)
-    return f"A fix for {target.id} may now write {paths}. Next: {assessment.command('build')}"
+    return f"A fix for {target.id} may now write {paths}. Next: {assessment.change.command('build')}"
 
 
 def _take_candidate(assessment: Assessment, target: Target) -> str:
@@ -96,7 +96,8 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
     candidate = assessment.candidate(target)
     if candidate is None or (version := receipts.fetched(change, candidate.files)) is None:
         raise FlowError(
-            f"{target.id} has no candidate for its present inputs", f"See: {assessment.command('why', target.id)}"
+            f"{target.id} has no candidate for its present inputs",
+            f"See: {assessment.change.command('why', target.id)}",
         )
     outputs = Outputs(assessment, target)
     now = outputs.receipt_for(version)
@@ -108,26 +109,26 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
         rewrite_files(change.project, outputs.rewrites(version) | receipts.in_lock(change, {target.id: receipt}))
         receipts.remember(change, target, receipt, candidate.files)
     change.notes(target.id).forget(Candidate, Attempts)
-    return f"{target.id} is now the agent's version. To get yours back: {assessment.command('undo', target.id)}"
+    return f"{target.id} is now the agent's version. To get yours back: {assessment.change.command('undo', target.id)}"
 
 
 def _amend_contract(assessment: Assessment, target: Target) -> str:
     change, task, blocked = assessment.change, target.task, assessment.blocked(target)
     if task is None or blocked is None or not blocked.paths or not target.spec.source:
-        raise FlowError(f"{target.id} has proposed no amendment", f"See: {assessment.command('why', target.id)}")
+        raise FlowError(f"{target.id} has proposed no amendment", f"See: {assessment.change.command('why', target.id)}")
     path, widen = change.path(target.spec.source), builtins.task_readers[target.spec.reader].widen
     if widen is None:
         raise FlowError(f"flow cannot amend {path}", f"Let task {task.id} write {', '.join(blocked.paths)} there.")
     rewrite_files(change.project, {path: lambda data: data and widen(path, data, task.id, blocked.paths)})
-    return f"{path} now lets task {task.id} write {', '.join(blocked.paths)}. Next: {assessment.command('approve')}"
+    return (
+        f"{path} now lets task {task.id} write {', '.join(blocked.paths)}. Next: {assessment.change.command('approve')}"
+    )
 
 
 def _accept_verdict(assessment: Assessment, target: Target) -> str:
     for name in with_predecessors(assessment.targets, target.predecessors):
         if assessment[name].status != "fresh":
-            raise FlowError(
-                f"{name} is {assessment[name].status}, and comes first", f"Run: {assessment.command('build')}"
-            )
+            raise FlowError(f"{name} is {assessment[name].status}, and comes first", assessment.change.command("build"))
     project = assessment.change.project
     VerdictJob(Session(project, assessment.change.id), assessment, target).overrule(person.name(project))
     return f"{target.id} is passed, in your name."

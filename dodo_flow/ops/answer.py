@@ -9,7 +9,7 @@ from dodo_flow.engine.landing import writing
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.selection import one_target
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
 
@@ -27,11 +27,11 @@ def open_questions(assessment: Assessment) -> dict[str, Question]:
 def asked_by(assessment: Assessment, name: str) -> tuple[Target, Question]:
     questions = open_questions(assessment)
     if len(questions) == 1 and " " in name.strip():
-        command = assessment.command("answer", *questions)
+        command = assessment.change.command("answer", *questions)
         raise UsageError("The target comes before the answer", f"Run: {command} {shlex.quote(name)}")
     target = one_target(assessment, name)
     if target.id not in questions:
-        others = f"These have one: {', '.join(questions)}" if questions else f"Run: {assessment.command('status')}"
+        others = f"These have one: {', '.join(questions)}" if questions else assessment.change.command("status")
         raise UsageError(f"{target.id} has no open question", others)
     return target, questions[target.id]
 
@@ -45,11 +45,11 @@ def answer(shown: Assessment, target: Target, text: str) -> str:
     if text.isdecimal() and text not in question.options and 1 <= int(text) <= len(question.options):
         text = question.options[int(text) - 1]
     if not text:
-        raise UsageError("The answer is empty", f'Run: {shown.command("answer", target.id)} "your answer"')
+        raise UsageError("The answer is empty", f'Run: {shown.change.command("answer", target.id)} "your answer"')
     with writing(change.project, change.id):
         session = Session(change.project, change.id)
         now, _ = settle(session.assess())
         if target.id not in now.targets or now.key(target) != shown.key(target) or now[target.id].question != question:
-            raise FlowError("The question changed after it was shown", f"Run again: {now.command('answer')}")
+            raise FlowError("The question changed after it was shown", f"Run again: {now.change.command('answer')}")
         decide(session, now, target, text)
     return text

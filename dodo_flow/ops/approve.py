@@ -36,7 +36,7 @@ def pending_approval(change: Change) -> Request | None:
     all_gates = [target for target in assessment.targets.values() if target.kind == "gate"]
     if not all_gates:
         raise UsageError(
-            f"The workflow '{change.workflow.name}' has nothing to approve", f"Run: {assessment.command('build')}"
+            f"The workflow '{change.workflow.name}' has nothing to approve", assessment.change.command("build")
         )
     session = Session(change.project, change.id)
     if (gate := next((each for each in all_gates if not assessment.is_approved(each.id)), None)) is None:
@@ -45,7 +45,7 @@ def pending_approval(change: Change) -> Request | None:
         if not assessment[name].settled:
             why = f"{name} is {assessment[name].status} ({'; '.join(assessment[name].reasons)})"
             raise FlowError(
-                f"It is too early to approve: {why}", assessment[name].next or f"Run: {assessment.command('build')}"
+                f"It is too early to approve: {why}", assessment[name].next or assessment.change.command("build")
             )
     assert session.committer
     group = change.workflow.task_group
@@ -67,7 +67,9 @@ def approve(request: Request) -> None:
         session = Session(change.project, change.id)
         now, _ = settle(session.assess())
         if now.key(gate) != request.assessment.key(gate):
-            raise FlowError("The documents changed after they were shown", f"Run again: {now.command('approve')}")
+            raise FlowError(
+                "The documents changed after they were shown", f"Run again: {now.change.command('approve')}"
+            )
         # Becoming the writer finishes an approval that a crash cut short.
         if not now.is_approved(gate.id):
             gates.approve(session, request.assessment, gate)

@@ -38,5 +38,5 @@ def run_checks(project: Project, change_id: str, names: Sequence[str], listener:
 
 
 def _incomplete(assessment: Assessment, why: str, verb: str) -> RefusedError:
-    fix = f"To {verb} it, run: {assessment.command('build')}. To archive it as it is, add --force."
+    fix = f"To {verb} it, run: {assessment.change.command('build')}. To archive it as it is, add --force."
     return RefusedError("archive_change_incomplete", f"'{assessment.change.id}' is not complete: {why}", fix)

@@ -6,21 +6,21 @@ from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.agents.choice import Choice
-from dodo_flow.base.errors import FlowError, UnreadableError, UsageError
+from dodo_flow.base.advice import Advice
+from dodo_flow.base.errors import UnreadableError, UsageError
 from dodo_flow.base.events import Listener
 from dodo_flow.base.files import decode
-from dodo_flow.base.workflow_language import TargetSpec
 from dodo_flow.documents.delta import read_delta
 from dodo_flow.documents.delta_losses import check_unread
 from dodo_flow.documents.delta_rules import check_blocks
 from dodo_flow.documents.spec import read_block, read_spec
 from dodo_flow.engine import recipe
 from dodo_flow.engine.prompts import Prompt
-from dodo_flow.engine.recipe import Job, Product, Start
+from dodo_flow.engine.recipe import Job, Product, Start, UsedUpError
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.ops.archive_plan import Dispute
 from dodo_flow.workspace.index import snapshot
 from dodo_flow.workspace.workspace import Workspace
@@ -47,14 +47,10 @@ def propose(project: Project, change_id: str, dispute: Dispute, agent: str | Non
     if job.is_manual:
         raise UsageError("No agent is set up to propose a merge", "Name one with --agent, or in flow.yaml.")
     try:
-        with session.workspace() as workspace:
-            return recipe.run(job, workspace)
-    except FlowError as error:
-        if not job.notes.forget_used_up_attempts():
-            raise
-        # This is no target of `flow build`, so the way to try again is another.
-        problems = error.fix.partition("\n")[2]
-        raise FlowError(f"{error.message}: {problems}", "Merge by hand, or try --propose again.") from None
+        return recipe.run(job)
+    except UsedUpError:
+        job.notes.forget_used_up_attempts()  # Asking again is a person's own choice, so it needs no -B.
+        raise
 
 
 class _MergeJob(Job[Proposal]):
@@ -65,9 +61,8 @@ class _MergeJob(Job[Proposal]):
 
     def __init__(self, session: Session, dispute: Dispute) -> None:
         assessment = session.assess()
-        self.boundary = (assessment.change.path(OUTPUT),)
-        target = Target(TARGET, "document", TargetSpec(role=ROLE), TARGET, (), (), self.boundary)
-        super().__init__(session, assessment, target)
+        super().__init__(session, assessment, Subject(TARGET, {}, Advice("Merge by hand, or try --propose again.")))
+        self.boundary = self.documents = (assessment.change.path(OUTPUT),)
         self.key = _key(dispute)
         self._dispute = dispute
         self._start = Start(snapshot(session.repository)[0], session.repository.head())
@@ -75,11 +70,8 @@ class _MergeJob(Job[Proposal]):
     def start(self, workspace: Workspace) -> Start:
         return self._start
 
-    def input_paths(self) -> list[str]:
-        return []
-
     def prompt(self) -> Prompt:
-        prompt = Prompt(self.session.calls.role_prompt(ROLE, self.change.tree), self.assessment, self.target)
+        prompt = self.new_prompt()
         prompt.add("The job", f"Write the merged requirement to {self.boundary[0]}.")
         prompt.quote("What it said before", self._dispute.base)
         prompt.quote("What the main spec says", self._dispute.main)

@@ -128,10 +128,10 @@ def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
     if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
         path, line = change.checklist_path, item.line
     message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons).rstrip('.')}"
-    remedy = f"Run: {assessment.command('build', target.id)}"
+    remedy = f"Run: {assessment.change.command('build', target.id)}"
     if target.kind == "document" and standing.changed:
-        remedy += f", or if it is right as it stands: {assessment.command('accept', target.id)}"
-    return Finding(path, line, message, standing.next or remedy, level)
+        remedy += f", or if it is right as it stands: {assessment.change.command('accept', target.id)}"
+    return Finding(path, line, message, str(standing.next) or remedy, level)
 
 
 def _warnings(findings: Iterable[Finding]) -> list[Finding]:

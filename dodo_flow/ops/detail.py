@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.standing import Status
+from dodo_flow.graph.target_state import Status
 from dodo_flow.graph.targets import Kind
 from dodo_flow.ops import cost
 from dodo_flow.ops.diagram import direct_edges

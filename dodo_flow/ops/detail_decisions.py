@@ -10,7 +10,7 @@ from dodo_flow.graph import proof_wording
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.selection import one_target
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.ops.accept import accept
 from dodo_flow.ops.answer import answer, asked_by
 from dodo_flow.ops.approve import Request, approve, pending_approval

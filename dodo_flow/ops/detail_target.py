@@ -13,13 +13,13 @@ from dodo_flow.documents.plans.plan import fenced
 from dodo_flow.graph.fingerprints import Source, Sources, stamps
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import outputs_of
-from dodo_flow.graph.standing import Question, Standing
+from dodo_flow.graph.target_state import Question
 from dodo_flow.graph.targets import Kind, Target
 from dodo_flow.ops import trace
 from dodo_flow.ops.answer import open_questions
 from dodo_flow.ops.cost import Total
 from dodo_flow.ops.detail import Span, calls_of, span, total
-from dodo_flow.ops.why import Explanation, explain
+from dodo_flow.ops.why import Explanation, Standing, explain
 
 
 class Document(Struct):
@@ -66,7 +66,7 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
     detail = TargetDetail(
         id=target.id,
         kind=target.kind,
-        standing=assessment[target.id],
+        standing=Standing.of(assessment[target.id]),
         why=[],
         documents=[],
         task=trace.traced_task(assessment, target) if target.task else None,
@@ -75,7 +75,7 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         calls=list(map(span, calls)),
         cost=total(calls),
         question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
-        can_retry=assessment[target.id].next.endswith(assessment.command("build -B", target.id)),
+        can_retry=assessment.change.command("build -B", target.id) in assessment[target.id].next.commands,
         offers=[],
         seal="",
     )
@@ -91,7 +91,7 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
 def target_seal(assessment: Assessment, target: Target) -> str:
     outputs = stamps(outputs_of(assessment.change, target))
     proposed = assessment.candidate(target), assessment.blocked(target), assessment.withheld(target)
-    return seal(target.id, assessment.key(target), outputs, assessment[target.id], proposed)
+    return seal(target.id, assessment.key(target), outputs, Standing.of(assessment[target.id]), proposed)
 
 
 def seal(*shown: object) -> str:

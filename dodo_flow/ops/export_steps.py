@@ -69,7 +69,7 @@ def _of_change(change: Change) -> WorkflowFile:
             nodes[task.id] = _task_node(task)
             after[task.id] = [each.removeprefix(TASK_PREFIX) for each in target.after if each.startswith(TASK_PREFIX)]
     if not nodes:
-        fix = f"Run: {assessment.command('build')}. Or export its workflow: --workflow {change.workflow.name}"
+        fix = f"Run: {assessment.change.command('build')}. Or export its workflow: --workflow {change.workflow.name}"
         raise FlowError(f"{change.id} has no tasks with a contract yet", fix)
     return _graph(change.id, f"The tasks of the change in {change.dir}.", nodes, after)
 

@@ -5,16 +5,13 @@ from msgspec import Struct
 from dodo_flow.agents.choice import Choice, choose
 from dodo_flow.engine.budget import spent_usd
 from dodo_flow.engine.build import Options, forced_targets
-from dodo_flow.engine.receipts import results_for
 from dodo_flow.graph import selection
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.fingerprints import stamps
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import changed_inputs
-from dodo_flow.graph.modes import execution_mode
+from dodo_flow.graph.steps import NextStep, mender_of, next_step
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.history import History
-from dodo_flow.store.notes import Attempts, Built
+from dodo_flow.store.notes import Attempts
 
 
 class Step(Struct):
@@ -34,30 +31,32 @@ class Forecast(Struct):
     """The limit that leaves too little for the least, if one does."""
 
 
+class _Quote(Struct):
+    plan: str
+    least: int = 0
+    most: int = 0
+    stops: bool = False
+
+
 def forecast(assessment: Assessment, options: Options) -> Forecast:
     assessment.change.refuse_if_abandoned()
-    names = options.targets
-    forced = forced_targets(assessment, names) if options.force else set()
-    is_batched = execution_mode(assessment.change, options.mode).mode == "batch-inline"
+    forced = forced_targets(assessment, options.targets) if options.force else set()
     batch = ""
     steps: dict[str, Step] = {}
     stops: dict[str, str] = {}
-    for name in selection.select(assessment, names):
-        target, standing = assessment.targets[name], assessment[name]
+    for name in selection.select(assessment, options.targets):
+        target, state = assessment.targets[name], assessment[name]
         if stop := next((stops[each] for each in target.predecessors if each in stops), None):
             stops[name] = stop
         follows_work = any(each in steps and not assessment[each].unrun for each in target.needs)
-        if standing.status == "fresh" and name not in forced and not (follows_work and not standing.skipped):
+        if state.status == "fresh" and name not in forced and not (follows_work and not state.skipped):
             continue
-        if stop:
-            steps[name] = Step(name, standing.status, f"held up by {stop}")
-            continue
-        step = steps[name] = _step(assessment, target, options, forced=name in forced)
-        if is_batched and target.task and step.least and not assessment.receipt(target):
-            steps[name] = Step(name, step.status, f"is built in one batch with {batch}") if batch else step
-            batch = batch or name
-        if step.plan.startswith(("waits", "stops")):
-            stops[name] = name
+        step = next_step(assessment, target, forced=name in forced, afk=options.afk, mode=options.mode)
+        quote = _Quote(f"held up by {stop}") if stop else _quote(assessment, target, step, options, name in forced)
+        if step.is_batched and quote.least:
+            quote, batch = _Quote(f"is built in one batch with {batch}") if batch else quote, batch or name
+        stops |= {name: name} if quote.stops else {}
+        steps[name] = Step(name, state.status, quote.plan, quote.least, quote.most)
     listed = list(steps.values())
     least, most = sum(step.least for step in listed), sum(step.most for step in listed)
     left, limit = _calls_left(assessment.change)
@@ -72,62 +71,46 @@ def _calls_left(change: Change) -> tuple[int, str]:
     return max(limits.calls - sum(call.counted for call in made), 0), "limits.calls"
 
 
-def _step(assessment: Assessment, target: Target, options: Options, *, forced: bool) -> Step:
-    settings, standing = assessment.change.project.settings, assessment[target.id]
-    attempts = settings.limits.attempts
-    notes = assessment.change.notes(target.id)
+def _quote(assessment: Assessment, target: Target, step: NextStep, options: Options, forced: bool) -> _Quote:
+    settings, state = assessment.change.project.settings, assessment[target.id]
+    attempts, is_undecided = settings.limits.attempts, state.status in ("pending", "fresh") and not forced
 
-    def step(plan: str, least: int = 0, most: int = 0) -> Step:
-        return Step(target.id, standing.status, plan, least, most)
+    def has_agent(role: str) -> bool:
+        return bool(role) and choose(settings, options.choice or Choice(), target.id, role)[0].use != "manual"
 
-    def is_manual(role: str) -> bool:
-        return choose(settings, options.choice or Choice(), target.id, role)[0].use == "manual"
-
-    is_undecided = standing.status in ("pending", "fresh") and not forced
-    built_before = not forced and any(
-        not changed_inputs(each.receipt.inputs, assessment.inputs(target))
-        for each in results_for(assessment.change, target, stamps(assessment.inputs(target))).all(Built)
-    )
-    if standing.question and standing.question.recommendation and standing.question.afk <= options.afk:
-        return step("is answered by --afk", 0, 0 if target.kind == "gate" else attempts)
-    if target.kind == "gate":
-        if int(target.spec.afk) <= options.afk:
-            return step("is approved by --afk")
-        if assessment.receipt(target) and (built_before or (is_undecided and assessment.is_approved(target.id))):
-            return step("holds if its documents end up as they were approved")
-        return step("waits for a person")
-    if standing.status == "waiting" and not forced:
-        return step("waits for a person")
-    if target.spec.by:
-        return step("is written by flow")
-    if target.kind == "action":
-        return step("runs its command")
-    on_fail = target.on_fail
-    mender = "" if on_fail is None else assessment.targets[on_fail.revise].role if on_fail.revise else on_fail.role
-    mending = attempts if mender and not is_manual(mender) else 0
-    if target.kind == "check" or (target.task and target.task.kind == "check"):
-        return step("runs commands" + (", and has any failure mended" if mending else ""), 0, mending)
-    if is_manual(target.role) and not built_before:
-        return step("waits for a person, as the agent is manual")
-    if not forced and (tried := notes.get(Attempts, assessment.work_key(target))) and tried.used_up:
-        return step("stops, as its attempts are used up")
-    is_reviewed = bool(
-        target.task
-        and target.spec.reviewer
-        and execution_mode(assessment.change, options.mode).mode == "sdd"
-        and not is_manual(target.spec.reviewer)
-    )
+    mending = attempts * has_agent(mender_of(assessment, target))
+    match step.kind:
+        case "answer":
+            return _Quote("is answered by --afk", 0, 0 if target.kind == "gate" else attempts)
+        case _ if target.kind == "gate" and int(target.spec.afk) <= options.afk:
+            return _Quote("is approved by --afk")
+        case _ if step.kind == "renew approval" or (
+            target.kind == "gate" and is_undecided and assessment.is_approved(target.id)
+        ):
+            return _Quote("holds if its documents end up as they were approved")
+        case "wait":
+            return _Quote("waits for a person", stops=True)
+        case "generate" | "act":
+            return _Quote("is written by flow" if step.kind == "generate" else "runs its command")
+        case "check":
+            return _Quote("runs commands" + (", and has any failure mended" if mending else ""), 0, mending)
+    built_before = not forced and bool(assessment.earlier_results(target))
+    if not has_agent(target.role) and not built_before:
+        return _Quote("waits for a person, as the agent is manual", stops=True)
+    tried = assessment.change.notes(target.id).get(Attempts, assessment.work_key(target))
+    if tried and tried.used_up and not forced:
+        return _Quote("stops, as its attempts are used up", stops=True)
     # Each attempt at a task may be reviewed, and a review has attempts of its own.
-    most = attempts + attempts * attempts * is_reviewed
-    if target.kind == "verdict":
-        most += attempts * (mending + attempts) if mending else 0
-    if is_undecided:
-        return step("is revised only if what it needs comes out changed", 0, most)
-    if built_before and standing.status != "invalid":
-        return step("is restored, unless that fails", 0, most)
-    if target.task and target.task.ticked and not assessment.receipt(target):
-        return step("is proven by its checks, unless they fail", 0, most)
-    role = mender if standing.failed and mender else target.role
-    return step(
-        f"calls the {role}" + (f" and the {target.spec.reviewer}" if is_reviewed else ""), 1 + is_reviewed, most
+    is_reviewed = has_agent(step.reviewer)
+    may_be_reviewed = step.kind == "build" and has_agent(target.spec.reviewer or "code-reviewer")
+    most = (
+        attempts + attempts * attempts * may_be_reviewed + mending * (mending + attempts) * (target.kind == "verdict")
     )
+    if is_undecided:
+        return _Quote("is revised only if what it needs comes out changed", 0, most)
+    if built_before and state.status != "invalid":
+        return _Quote("is restored, unless that fails", 0, most)
+    if target.task and target.task.ticked and not assessment.receipt(target):
+        return _Quote("is proven by its checks, unless they fail", 0, most)
+    reviewer = f" and the {step.reviewer}" if is_reviewed else ""
+    return _Quote(f"calls the {step.role or target.role}{reviewer}", 1 + is_reviewed, most)

@@ -15,7 +15,7 @@ from dodo_flow.engine.build import Options, Outcome, build
 from dodo_flow.engine.handoff import Assistant
 from dodo_flow.engine.handoff_slots import Work
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.graph.targets import BATCH
 from dodo_flow.ops.run_worktree import refuse_if_behind
 from dodo_flow.ops.status import next_step

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import errors_in
-from dodo_flow.graph.standing import Status
+from dodo_flow.graph.target_state import Status
 
 if TYPE_CHECKING:
     from dodo_flow.graph.freshness import Assessment
@@ -74,12 +75,12 @@ def next_step(assessment: "Assessment") -> str:
     if (target := assessment.first_unsettled) is None:
         actions = (each.id for each in assessment.targets.values() if each.kind == "action")
         action = next((name for name in actions if assessment[name].status != "fresh"), None)
-        step = assessment.command("build", action) if action else f"flow archive {assessment.change.id}"
+        step = assessment.change.command("build", action) if action else f"flow archive {assessment.change.id}"
         return f"When you are ready: {step}"
     standing = assessment[target.id]
     if standing.status == "invalid" and errors_in(standing.findings) and not standing.next:
-        return f"Mend it, or have it repaired: {assessment.command('build')}"
-    return standing.next or f"Run: {assessment.command('build')}"
+        return f"Mend it, or have it repaired: {assessment.change.command('build')}"
+    return str(standing.next or Advice(assessment.change.command("build")))
 
 
 def notes_on(assessment: "Assessment") -> list[str]:
@@ -89,7 +90,7 @@ def notes_on(assessment: "Assessment") -> list[str]:
         for key in assessment.removed_tasks
     ]
     notes += [
-        f"{name} is unticked, but proven; to do it again, run: {assessment.command('build -B', name)}"
+        f"{name} is unticked, but proven; to do it again, run: {assessment.change.command('build -B', name)}"
         for name in assessment.unticked_though_proven
     ]
     if judged := assessment.outdated_by_code:

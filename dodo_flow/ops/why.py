@@ -1,12 +1,13 @@
 """Why a target has its status, down to the lines that changed. It costs no call and runs no command."""
 
-from msgspec import Struct
+from msgspec import Struct, convert, structs
 
+from dodo_flow.base.errors import Finding
 from dodo_flow.graph import history
 from dodo_flow.graph.fingerprints import Source, differing
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import outputs_of
-from dodo_flow.graph.standing import Standing
+from dodo_flow.graph.target_state import Question, Status, TargetState
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, with_predecessors
 
 _NOT_FOUND = "The earlier version is neither in the local store nor in git."
@@ -15,6 +16,25 @@ _NOT_FOUND = "The earlier version is neither in the local store nor in git."
 class Exhibit(Struct):
     title: str
     text: str
+
+
+class Standing(Struct):
+    """A `TargetState` as it is published, with its advice spelt out."""
+
+    status: Status
+    reasons: list[str] = []
+    next: str = ""
+    question: Question | None = None
+    edited: bool = False
+    changed: list[str] = []
+    findings: list[Finding] = []
+    skipped: bool = False
+    unrun: bool = False
+    failed: bool = False
+
+    @classmethod
+    def of(cls, state: TargetState) -> "Standing":
+        return convert(structs.asdict(state) | {"next": str(state.next)}, cls)
 
 
 class Explanation(Struct):
@@ -28,7 +48,7 @@ def explain(assessment: Assessment, target: Target) -> list[Explanation]:
     upstream = with_predecessors(assessment.targets, target.needs) if assessment[target.id].status == "pending" else []
     causes = [name for name in upstream if not assessment[name].settled and assessment[name].status != "pending"]
     targets = [target, *(assessment.targets[name] for name in causes[:3])]
-    return [Explanation(each.id, assessment[each.id], _exhibits(assessment, each)) for each in targets]
+    return [Explanation(each.id, Standing.of(assessment[each.id]), _exhibits(assessment, each)) for each in targets]
 
 
 def input_changes(assessment: Assessment, target: Target) -> list[Exhibit]:

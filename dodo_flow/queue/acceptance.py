@@ -7,11 +7,14 @@ from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.agents.call import Request
-from dodo_flow.engine.prompts import Prompt, protocol
+from dodo_flow.base.files import protocol
+from dodo_flow.engine import recipe
+from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.recipe import Job, Product, Start
 from dodo_flow.engine.reviews import Review
 from dodo_flow.engine.session import Session
-from dodo_flow.queue import integration_checks, own_jobs
+from dodo_flow.graph.change_graph import input_key
+from dodo_flow.queue import integration_checks
 from dodo_flow.store.notes import Attempts
 from dodo_flow.workspace.workspace import Workspace
 
@@ -38,13 +41,14 @@ class Acceptance(Job[Decision]):
     mode = "create"
 
     def __init__(self, session: Session, base: str) -> None:
-        super().__init__(session, session.assess(), own_jobs.target_named(TARGET))
+        assessment = session.assess()
+        super().__init__(session, assessment, integration_checks.subject_named(assessment, TARGET))
         self._base = base
         patch = integration_checks.own_patch_id(session.repository, base)
-        self.key = xxh3_128_hexdigest(f"{self.assessment.key(self.target)} {patch}".encode())
+        self.key = xxh3_128_hexdigest(f"{input_key(self.subject.inputs)} {patch}".encode())
 
     def decision(self) -> Decision:
-        decision = own_jobs.run(self)
+        decision = recipe.run(self)
         if decision.verdict == "blocked":
             # What stands in the way is outside the files, so only asking again can tell whether it has gone.
             self.notes.forget(Attempts)
@@ -55,10 +59,8 @@ class Acceptance(Job[Decision]):
         return Start(head, head)
 
     def prompt(self) -> Prompt:
-        role_prompt = self.session.calls.role_prompt("acceptance-reviewer", self.change.tree)
-        prompt = Prompt(role_prompt, self.assessment, self.target)
-        prompt.add_instructions()
-        prompt.add_inputs()
+        prompt = self.new_prompt("acceptance-reviewer")
+        self.describe(prompt)
         prompt.add_list("Checks that pass", (f"`{each.run}`" for each in integration_checks.all_of(self.assessment)))
         landed = {path for receipt in self.change.receipts.values() for path in receipt.files}
         prompt.add_list("Files that its tasks touched", sorted(landed))

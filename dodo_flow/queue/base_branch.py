@@ -11,10 +11,12 @@ from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of, uncommi
 from dodo_flow.queue.worktree import FAST_FORWARD
 from dodo_flow.workspace.git import GitError, require_version
 
-GIT_REFUSED = "git would not update your checkout"
-
 _LEAST_GIT = (2, 38)  # For `merge-tree --write-tree`.
 _SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
+
+
+class UncleanCheckoutError(ParkedError):
+    """A merge waits for something that flow will see by itself when it has gone."""
 
 
 class Base:
@@ -59,7 +61,7 @@ class Base:
 
     def require_clean(self, change: str) -> None:
         if reason := self.obstacle(change):
-            raise self._wait(change, reason)
+            raise UncleanCheckoutError("merge_wait", reason, self._until_clean(change))
 
     def advance(self, change: str, proven_on: str, merge: str) -> bool:
         """Move the branch and the checkout to the commit `merge`. False if someone has committed meanwhile."""
@@ -72,12 +74,12 @@ class Base:
         except GitError as error:
             if self.tip != proven_on:
                 return False
-            raise self._wait(change, f"{GIT_REFUSED}\n{error.stderr.strip()}") from None
+            reason = f"git would not update your checkout\n{error.stderr.strip()}"
+            raise ParkedError("merge_wait", reason, self._until_clean(change)) from None
         return True
 
-    def _wait(self, change: str, reason: str) -> ParkedError:
-        clears = f"Leave your checkout clean and on {self.name}, then run: flow run {change}"
-        return ParkedError("merge_wait", reason, Blocker(self.person, clears))
+    def _until_clean(self, change: str) -> Blocker:
+        return Blocker(self.person, f"Leave your checkout clean and on {self.name}, then run: flow run {change}")
 
     def _uncommitted(self, within: Sequence[str] = ()) -> list[str]:
         with self._checkout:

@@ -1,8 +1,6 @@
 """One change in its worktree: building it in an engine process, and making flow's own commits on its branch."""
 
 import math
-import re
-import shlex
 import sys
 import threading
 from collections.abc import Iterator
@@ -10,8 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from dodo_flow.base import process
+from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import CancelledError, Exit, FlowError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.guardian import PATIENCE_VARIABLE
@@ -27,7 +27,6 @@ from dodo_flow.queue.worktree import Worktree
 
 _PHASES: dict[int, Phase] = {Exit.WAITING: "waiting", Exit.LIMIT: "stalled", Exit.INTERRUPTED: "stopped"}
 _SECONDS_TO_WIND_DOWN = 8
-_ONE_COMMAND = re.compile(r"Run: flow ((?:approve|answer)(?: [\w:-]+(?:\.\w+)*)*)")
 
 
 def outcome_of(error: FlowError) -> Whereabouts:
@@ -58,8 +57,17 @@ def passed_on(options: Options) -> list[str]:
 
 class Bench:
     def __init__(
-        self, worktree: Worktree, options: Options, allowance: Path, listener: Listener, cancel: threading.Event
+        self,
+        worktree: Worktree,
+        options: Options,
+        allowance: Path,
+        listener: Listener,
+        cancel: threading.Event,
+        *,
+        is_elsewhere: bool = False,
     ) -> None:
+        """`is_elsewhere` says that whoever reads the outcome is on another machine, where these paths mean nothing."""
+        self._is_elsewhere = is_elsewhere
         self.worktree = worktree
         self.change = worktree.change
         self._options = options
@@ -107,7 +115,7 @@ class Bench:
             cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"
             raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {self.change}")
         if last[0].exit == Exit.WAITING:
-            advice = self.in_the_worktree("Merge the base, mend that, and commit")
+            advice = self.in_the_worktree(Advice("Merge the base, mend that, and commit"))
             raise ParkedError("waiting", last[0].message, Blocker(self._person, advice))
         if last[0].exit:
             raise ParkedError(_PHASES.get(last[0].exit, "failed"), last[0].message)
@@ -117,11 +125,15 @@ class Bench:
     def _person(self) -> str:
         return self.worktree.project().require_repository().identity()
 
-    def in_the_worktree(self, advice: str) -> str:
-        if command := _ONE_COMMAND.fullmatch(advice):
-            there, again = shlex.quote(str(self.worktree.root)), shlex.quote(self.change)
-            return f"Run: flow -C {there} {command[1]} && flow run {again}"
-        return f"Go to {self.worktree.root}. {advice.rstrip('.')}. Then, in your checkout: flow run {self.change}"
+    def in_the_worktree(self, advice: Advice) -> str:
+        """Advice for someone at the change's worktree, told to someone who is at their own checkout."""
+        again, root = FlowCommand("run", self.change), str(self.worktree.root)
+        place = f"a checkout of {self.worktree.branch}" if self._is_elsewhere else root
+        if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
+            return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {again}"
+        if self._is_elsewhere:
+            return f"In {place}, run: {advice.commands[0]}. Push, and then run: {again}"
+        return f"Run: {replace(advice.commands[0], place=root)} && {again}"
 
     def _run_engine(self, jobs: int) -> FlowError | None:
         stops: list[Event] = []
@@ -146,7 +158,7 @@ class Bench:
             assessment = session.assess()
             name = next((name for name in assessment.targets if assessment[name].status == "waiting"), None)
             reason = f"{name}: {'; '.join(assessment[name].reasons)}" if name else told
-            advice = assessment[name].next if name else "Do as the reason says"
+            advice = assessment[name].next if name else Advice("Do as the reason says")
             return ParkedError("waiting", reason, Blocker(session.committer, self.in_the_worktree(advice)))
 
 

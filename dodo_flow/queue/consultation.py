@@ -19,7 +19,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.acceptance import Accept, Acceptance
-from dodo_flow.queue.mending import Mend, WithAcceptance, mend
+from dodo_flow.queue.mending import Mend, mend
 from dodo_flow.queue.resolver import Resolution, Resolve
 
 Question = Accept | Resolve | Mend
@@ -52,7 +52,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: cancel.set())
     asked = msgspec.json.decode(sys.stdin.buffer.read(), type=Consultation)
     try:
-        project = (WithAcceptance if isinstance(asked.question, Mend) else Project).open()
+        project = Project.open()
         session = Session(
             project, asked.change, listener=_say, cancel=cancel, choice=asked.choice, allowance=Path(asked.allowance)
         )

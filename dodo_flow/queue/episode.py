@@ -12,7 +12,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.documents.dependencies import change_folders
 from dodo_flow.graph.project import Project
 from dodo_flow.queue import acceptance, resolver, whereabouts
-from dodo_flow.queue.base_branch import Base
+from dodo_flow.queue.base_branch import Base, UncleanCheckoutError
 from dodo_flow.queue.bench import Bench, make_commit, outcome_of
 from dodo_flow.queue.board import Board
 from dodo_flow.queue.handover import publish, take_up
@@ -44,6 +44,7 @@ class Run(Struct, kw_only=True):
 class Episode:
     def __init__(self, run: Run, change: str) -> None:
         self.cancel = threading.Event()
+        self.awaits_clean_checkout = False
         self._run = run
         self._change = change
         self._repository = run.project.require_repository()
@@ -56,7 +57,7 @@ class Episode:
         try:
             outcome = self._carry()
         except FlowError as error:
-            outcome = outcome_of(error)
+            outcome, self.awaits_clean_checkout = outcome_of(error), isinstance(error, UncleanCheckoutError)
         self._count_cost()
         if outcome.phase == "merged":
             self._run.ledger.retire(self._change)

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_128_hexdigest
 
+from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.layout import CHANGES, LESSONS
 from dodo_flow.engine.checks import failures
 from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.inputs import plan_inputs
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target, commands_of
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.workspace import Workspace
@@ -27,15 +30,16 @@ def all_of(assessment: Assessment) -> list[Check]:
     )
 
 
+def subject_named(assessment: Assessment, name: str) -> Subject:
+    """For work on the whole branch. The last target that has commands comes after every approval that they need."""
+    change, proofs = assessment.change, _proofs(assessment)
+    retry = Advice("Try again with: ", FlowCommand("run", change.id), " --retry")
+    return Subject(name, plan_inputs(change, name), retry, proofs[-1].predecessors if proofs else ())
+
+
 def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[Check]) -> list[str]:
-    return failures(trials(session, workspace).on(tree, checks))
-
-
-def trials(session: Session, workspace: Workspace) -> Trials:
-    assessment = session.assess()
-    # Commands run only while the approvals before them hold, and the last target that has any comes after them all.
-    last = (_proofs(assessment) or list(assessment.targets.values())[:1])[-1]
-    return Trials(session, last, workspace, session.repository.head(), exact_setup=True)
+    subject = subject_named(session.assess(), "checks")
+    return failures(Trials(session, subject, workspace, session.repository.head(), exact_setup=True).on(tree, checks))
 
 
 def own_patch(repository: Repository, base: str, *options: str) -> bytes:

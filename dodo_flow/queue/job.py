@@ -1,7 +1,6 @@
 """The unit of work for another machine: in a clone, build one change and push its branch. An owner merges it."""
 
 import contextlib
-import shlex
 import threading
 
 from msgspec.structs import replace
@@ -17,7 +16,6 @@ from dodo_flow.queue.handover import push_outcome, take_up
 from dodo_flow.queue.ledger import Ledger
 from dodo_flow.queue.options import Options
 from dodo_flow.queue.owner import LOCK
-from dodo_flow.queue.state import Blocker
 from dodo_flow.queue.whereabouts import Whereabouts
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.workspace.code_host import CodeHost
@@ -41,21 +39,12 @@ def build_and_push(
         base.require_committed(change)
         take_up(worktree, repository, base.tip).change(change)
         ledger.begin()
-        bench = Bench(worktree, options, ledger.allowance.folder, hear, cancel)
+        bench = Bench(worktree, options, ledger.allowance.folder, hear, cancel, is_elsewhere=True)
         try:
             bench.build(ledger.slots)
             outcome = Whereabouts("built")
         except FlowError as error:
             outcome = outcome_of(error)
-        if blocker := outcome.blocker:
-            # This machine's paths mean nothing to whoever reads the outcome.
-            there, place = f"Run: flow -C {shlex.quote(str(worktree.root))}", f"a checkout of {worktree.branch}"
-            clears = (
-                blocker.clears.replace(there, f"In {place}, run: flow")
-                .replace(" && flow run ", ". Push, and then run: flow run ")
-                .replace(str(worktree.root), place)
-            )
-            outcome = replace(outcome, blocker=Blocker(blocker.owner, clears))
         spent = ledger.spent_here
         outcome = replace(outcome, calls=spent.calls, usd=spent.usd)
         whereabouts.record(repository, change, worktree.tip, outcome)

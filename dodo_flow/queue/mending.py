@@ -6,25 +6,20 @@ The fix has a receipt like any other. So its rounds are counted in the lock, and
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
+from dodo_flow.base.advice import Advice
+from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import WaitingError
-from dodo_flow.base.workflow_language import TargetSpec
-from dodo_flow.documents.openspec_files import Metadata
-from dodo_flow.engine import recipe
-from dodo_flow.engine.code import BlockedAnswer
+from dodo_flow.base.workflow_language import OnFail
 from dodo_flow.engine.landing import writing
-from dodo_flow.engine.mending import MendJob
+from dodo_flow.engine.mending import Failed, MendJob
 from dodo_flow.engine.recipe import UsedUpError
-from dodo_flow.engine.reverts import reverting_commit
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.project import Project
-from dodo_flow.graph.targets import FIX_PREFIX, Target
-from dodo_flow.graph.workflows import Workflow
+from dodo_flow.graph.change_graph import failure_key, rounds_of
+from dodo_flow.graph.inputs import code_inputs
+from dodo_flow.graph.subjects import Subject
+from dodo_flow.graph.targets import FIX_PREFIX, task_checks
 from dodo_flow.queue.acceptance import TARGET
-from dodo_flow.store.lock import Receipt
-from dodo_flow.store.notes import Attempt, Attempts
-
-_IF_TAKEN = f"run-{TARGET}"
-"""Its name where the workflow has a target of the usual one."""
+from dodo_flow.store.notes import Attempts
 
 
 class Mend(Struct, tag=True):
@@ -35,50 +30,27 @@ class Mend(Struct, tag=True):
     """Count rounds and attempts from nought."""
 
 
-class WithAcceptance(Project):
-    """Each workflow that has tasks gains the acceptance, as a verdict that is mended by whoever mends those."""
-
-    def workflow_for(self, metadata: Metadata) -> Workflow:
-        workflow = super().workflow_for(metadata)
-        if not (group := workflow.task_group):
-            return workflow
-        # Not the reports that follow the tasks. Each fix has those written again, which would restart the count.
-        needs = [group, *sorted(workflow.ancestors(group))]
-        verdict = TargetSpec(type="verdict", needs=needs, on_fail=workflow.targets[group].on_fail)
-        name = _IF_TAKEN if TARGET in workflow.targets else TARGET
-        return Workflow(workflow.name, workflow.targets | {name: verdict})
-
-
-class _Fix(MendJob):
-    can_wait = False
-
-    def hear_more(self, attempt: Attempt) -> None:
-        if answer := recipe.answer_in(attempt, BlockedAnswer):
-            needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
-            raise WaitingError(f"The {self.role} is blocked: {answer.reason}{needs}")
-
-    def refuse_if_reverted(self, target: Target, receipt: Receipt) -> None:
-        if commit := reverting_commit(self.change, target, receipt):
-            raise WaitingError(f"Commit {commit} reverted the fix for this")
-
-    def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
-        raise WaitingError(f"The {self.role} asks: {question}")
-
-
 def mend(session: Session, asked: Mend) -> str:
-    """`session` is of a project `WithAcceptance`."""
+    """The fix is made by whoever mends the workflow's tasks."""
     with writing(session.project, session.change, cancel=session.cancel):
         assessment = session.assess()
-        target = assessment.targets.get(_IF_TAKEN) or assessment.targets.get(TARGET)
-        if target is None or not (job := _Fix(session, assessment, target, asked.findings)).role or not job.writes:
+        change, group = assessment.change, assessment.change.workflow.task_spec
+        name = f"run-{TARGET}" if TARGET in assessment.targets else TARGET
+        inputs, on_fail = code_inputs(change, name), group and group.on_fail
+        role = on_fail.role if isinstance(on_fail, OnFail) else on_fail or ""
+        # A person's own fix leaves the receipts as they were, but what is found after it is new work.
+        key = xxh3_128_hexdigest("\n".join([failure_key(inputs), *asked.findings]).encode())
+        rounds = rounds_of(change.receipts.get(FIX_PREFIX + name), inputs)
+        failed = Failed(asked.findings, role, key, rounds, as_checks([*task_checks(change), *session.settings.checks]))
+        tasks = tuple(each.id for each in assessment.targets.values() if each.task)
+        job = MendJob(session, assessment, Subject(name, inputs, Advice(), tasks), failed)
+        if not job.role or not job.writes:
             return "Its workflow names nobody to mend code"
         if job.is_manual:
             return "No agent is set up to mend it"
-        if job.rounds >= session.settings.limits.attempts and not asked.afresh:
+        if rounds >= session.settings.limits.attempts and not asked.afresh:
             return "Its rounds of mending are used up"
-        # A person's own fix leaves the receipts as they were, but what is found after it is new work.
-        job.key = xxh3_128_hexdigest("\n".join([job.key, *asked.findings]).encode())
-        job.notes = assessment.change.notes(FIX_PREFIX + target.id)
+        job.notes = change.notes(FIX_PREFIX + name)
         if asked.afresh:
             job.notes.forget(Attempts)
         try:

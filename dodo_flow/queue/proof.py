@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES
@@ -149,4 +150,4 @@ class Proof:
         self._accepted = job.key
 
     def _parked(self, phase: Phase, reason: str, advice: str) -> ParkedError:
-        return ParkedError(phase, reason, Blocker(self._base.person, self._bench.in_the_worktree(advice)))
+        return ParkedError(phase, reason, Blocker(self._base.person, self._bench.in_the_worktree(Advice(advice))))

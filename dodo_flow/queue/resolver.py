@@ -6,17 +6,16 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.engine import recipe
-from dodo_flow.engine.code import BlockedAnswer, CodeJob
+from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.proof.judge import Duties
 from dodo_flow.engine.proof.patch import Patch
-from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.recipe import Product, Start
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
-from dodo_flow.queue import integration_checks, own_jobs
+from dodo_flow.graph.change_graph import input_key
+from dodo_flow.queue import integration_checks
 from dodo_flow.queue.trial_merge import MARKER
-from dodo_flow.store.notes import Attempt
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE
 from dodo_flow.workspace.leaks import refuse_leaks
@@ -45,10 +44,11 @@ class Resolve(Struct, tag=True):
 class Resolution(CodeJob):
     role = ROLE
     mode = "repair"
-    can_wait = False
+    needs_exact_setup = True
 
     def __init__(self, session: Session, asked: Resolve) -> None:
-        super().__init__(session, session.assess(), own_jobs.target_named(TARGET))
+        assessment = session.assess()
+        super().__init__(session, assessment, integration_checks.subject_named(assessment, TARGET))
         repository, base, start, conflicts = session.repository, asked.base, asked.start, asked.conflicts
         self._start, self._base, self._conflicts = start, base, conflicts
         self._remarks, self._faults = asked.remarks, asked.faults
@@ -62,7 +62,7 @@ class Resolution(CodeJob):
         self.set_duties([*map(repository.to_project, conflicts), *own, *code], duties)
         # Other merges may come in between, and a resolution that was paid for must still be found.
         subject = self._in_conflict(start.tree) if conflicts else self._failure
-        self.key = xxh3_128_hexdigest(msgspec.json.encode([self.assessment.key(self.target), subject]))
+        self.key = xxh3_128_hexdigest(msgspec.json.encode([input_key(self.subject.inputs), subject]))
 
     def tree(self) -> str:
         """One that passes the hooks and the checks."""
@@ -73,7 +73,10 @@ class Resolution(CodeJob):
                 raise WaitingError(f"{path} conflicts with the base, and is not for an agent to merge")
         if self.is_manual:
             raise WaitingError(f"It does not fit the base, and no agent is set up\n{self._trouble}")
-        own_jobs.run(self)
+        try:
+            recipe.run(self)
+        except WaitingError as error:
+            raise WaitingError(f"{error.message}\n{self._trouble}", error.advice) from None
         return self._tree
 
     def start(self, workspace: Workspace) -> Start:
@@ -96,13 +99,6 @@ class Resolution(CodeJob):
     def before_call(self, workspace: Workspace) -> None:
         refuse_leaks(workspace)
 
-    def hear_more(self, attempt: Attempt) -> None:
-        if answer := recipe.answer_in(attempt, BlockedAnswer):
-            raise WaitingError(f"The {ROLE} is blocked: {answer.reason}\n{self._trouble}")
-
-    def hold_for_answer(self, question: str, options: list[str], recommendation: str = "") -> None:
-        raise WaitingError(f"The {ROLE} asks: {question}\n{self._trouble}")
-
     def finish(self, workspace: Workspace, product: Product) -> None:
         repository = self.session.repository
         entries = self._in_conflict(product.tree)
@@ -119,9 +115,6 @@ class Resolution(CodeJob):
             workspace, product, Patch(repository, index.tree_with(repository, start, resolved), product.tree, beyond)
         )
         self._tree = product.tree
-
-    def trials(self, workspace: Workspace, head: str) -> Trials:
-        return integration_checks.trials(self.session, workspace)
 
     def _in_conflict(self, tree: str) -> dict[str, str]:
         return self.session.repository.tree_entries(tree, self._conflicts) if self._conflicts else {}

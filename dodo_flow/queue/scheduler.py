@@ -11,7 +11,7 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.project import Project
 from dodo_flow.queue import catalogue, whereabouts
-from dodo_flow.queue.base_branch import GIT_REFUSED, Base
+from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.board import Board
 from dodo_flow.queue.episode import Episode, Run
 from dodo_flow.queue.ledger import Ledger
@@ -207,7 +207,7 @@ class Scheduler:
         with self._deciding:
             del self._episodes[change]
             self._show(change, outcome)
-            if outcome.phase == "merge_wait" and not outcome.reason.startswith(GIT_REFUSED):
+            if episode.awaits_clean_checkout:
                 self._held_by_the_base.add(change)
             if outcome.phase == "stalled" and self._run.ledger.is_spent:
                 self.halt("The run has spent its budget", at_once=False)

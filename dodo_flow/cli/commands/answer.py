@@ -8,7 +8,7 @@ from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import say
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.ops.answer import answer, asked_by, open_questions
 from dodo_flow.ops.approve import pending_approval
 from dodo_flow.ops.run_worktree import refuse_if_behind
@@ -46,9 +46,9 @@ def command(target: str | None, text: str | None, change: str | None, recommende
             default = question.recommendation if question.kind != "gate" else ""
             reply = click.prompt("Answer", default=default or None)
         if reply is not None:
-            say(f"Recorded: {answer(assessment, asking, reply)}. Run: {assessment.command('build')}")
+            say(f"Recorded: {answer(assessment, asking, reply)}. Run: {assessment.change.command('build')}")
             return Exit.OK
-        say(f"To answer, run: {assessment.command('answer', asking.id)} ANSWER")
+        say(f"To answer, run: {assessment.change.command('answer', asking.id)} ANSWER")
     return Exit.WAITING
 
 

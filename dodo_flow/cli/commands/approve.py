@@ -6,7 +6,6 @@ from dodo_flow.base.errors import Exit, WaitingError
 from dodo_flow.cli.approval import show_request
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.approve import approve, pending_approval
 from dodo_flow.ops.run_worktree import refuse_if_behind
@@ -27,7 +26,7 @@ def command(change: str | None, yes: bool) -> Exit:
     """
     chosen = Project.open().change(change)
     refuse_if_behind(chosen, "approve")
-    build = Assessment(chosen).command("build")
+    build = chosen.command("build")
     if (request := pending_approval(chosen)) is None:
         say(
             "Nothing waits for approval."
@@ -38,7 +37,7 @@ def command(change: str | None, yes: bool) -> Exit:
     show_request(request)
     if not yes and not sys.stdin.isatty():
         raise WaitingError(
-            "There is no terminal to ask at", f"To approve, run: {request.assessment.command('approve --yes')}"
+            "There is no terminal to ask at", f"To approve, run: {request.assessment.change.command('approve --yes')}"
         )
     if not yes and not click.confirm(request.gate.spec.question or "Approve?"):
         raise WaitingError("Nothing was approved", 'Edit the documents, or run: flow revise TARGET "what to change"')

@@ -134,7 +134,7 @@ def _summarise(outcome: Outcome, named: tuple[str, ...]) -> None:
         # Checks that have not run here leave a change complete, but not when this build tried to run them.
         is_unproven = assessment.complete and outcome.exit != Exit.OK and _has_unrun_checks(assessment)
         state = "not proven on this code" if is_unproven else "complete" if assessment.complete else assessment.state
-        step = f"Run: {assessment.command('build')}" if is_unproven else next_step(assessment)
+        step = f"Run: {assessment.change.command('build')}" if is_unproven else next_step(assessment)
         say(f"{assessment.change.id} is {state}. {_fix_for(outcome) or step}")
 
 
@@ -147,7 +147,7 @@ def _fix_for(outcome: Outcome) -> str:
     for name, error in outcome.stopped.items():
         if error.exit == outcome.exit != Exit.INTERRUPTED:
             cause, fix = (text.partition("\n")[0] for text in (error.message, error.fix))
-            if not fix or fix.endswith(":"):
+            if not fix or error.findings:
                 break
             return fix if error.exit == Exit.WAITING else f"{name}: {cause.rstrip('.')}. {fix}"
     return ""

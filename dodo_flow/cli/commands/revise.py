@@ -2,7 +2,6 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.revise import revise
 
@@ -23,5 +22,5 @@ def command(target: str, text: str, change: str | None) -> None:
     """
     chosen = Project.open().change(change, [target])
     revised = revise(chosen, target, text)
-    build = Assessment(chosen).command("build", revised if chosen.is_whole_project else "")
+    build = chosen.command("build", revised if chosen.is_whole_project else "")
     say(f"Noted in {chosen.dir}/feedback.md, for {revised}. Run: {build}")

@@ -2,7 +2,6 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.undo import undo
 
@@ -21,5 +20,5 @@ def command(target: str, change: str | None, redo: bool) -> None:
     """
     chosen = Project.open().change(change, [target])
     files = undo(chosen, target, redo=redo)
-    back = Assessment(chosen).command("undo", target) + ("" if redo else " --redo")
+    back = str(chosen.command("undo", target)) + ("" if redo else " --redo")
     say(f"Brought back {', '.join(files) or 'the same text'}. To reverse this: {back}")

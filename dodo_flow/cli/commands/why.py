@@ -34,4 +34,4 @@ def command(target: str, change: str | None) -> None:
             say_diff(exhibit.text, "    ")
         say()
     if cause := next((each for each in explanations if each.standing.status not in ("fresh", "pending")), None):
-        say(cause.standing.next or f"Run: {assessment.command('build', explanations[0].target)}")
+        say(cause.standing.next or f"Run: {assessment.change.command('build', explanations[0].target)}")

@@ -14,7 +14,7 @@ from dodo_flow.cli.approval import task_lines
 from dodo_flow.cli.tui.panes import Hints
 from dodo_flow.cli.tui.views import plain
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.standing import Question
+from dodo_flow.graph.target_state import Question
 from dodo_flow.ops.approve import Request, pending_approval
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

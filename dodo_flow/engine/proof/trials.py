@@ -6,7 +6,7 @@ from dodo_flow.base.commands import Check
 from dodo_flow.engine.checks import Trial, run_checks
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.subjects import Subject
 from dodo_flow.runners.results import TestCase, merged
 from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.workspace import Workspace
@@ -16,11 +16,11 @@ class Trials:
     """Every run starts from a fresh load, so that nothing which will not be committed can make a check pass."""
 
     def __init__(
-        self, session: Session, target: Target, workspace: Workspace, head: str, *, exact_setup: bool = False
+        self, session: Session, subject: Subject, workspace: Workspace, head: str, *, exact_setup: bool = False
     ) -> None:
         self.workspace = workspace
         self._session = session
-        self._target = target
+        self._subject = subject
         self._head = head
         self._exact_setup = exact_setup
         self._known: dict[tuple[str, Check], Trial] = {}
@@ -54,7 +54,7 @@ class Trials:
         return [check for check in dict.fromkeys(checks) if (tree, check) not in self._known]
 
     def _run(self, tree: str, checks: Sequence[Check]) -> None:
-        trials = run_checks(self._session, self._target, self.workspace, checks, with_reports=True)
+        trials = run_checks(self._session, self._subject, self.workspace, checks, with_reports=True)
         self._known |= {(tree, each.check): each for each in trials}
 
 

@@ -112,9 +112,7 @@ def resolve(change: Change, name: str, text: str) -> Gate:
         )
         append(change, answered)
     elif assessment.targets[gate.name].kind == "gate":
-        raise UsageError(
-            "An approval is for content, which must be shown first", f"Run: {assessment.command('approve')}"
-        )
+        raise UsageError("An approval is for content, which must be shown first", assessment.change.command("approve"))
     else:
         gate.answer = answer(assessment, assessment.targets[gate.name], text)
     return gate

@@ -101,7 +101,7 @@ def _news_of(assessment: Assessment) -> Iterator[Item]:
         standing = assessment[target.id]
         status, report = "blocked" if standing.status == "waiting" else "failed", "; ".join(standing.reasons)
         yield Item(
-            _id([target.id, assessment.key(target), report]), change.id, status, report, target.id, standing.next
+            _id([target.id, assessment.key(target), report]), change.id, status, report, target.id, str(standing.next)
         )
 
 

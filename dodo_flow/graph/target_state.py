@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import Finding
 
 Status = Literal["fresh", "missing", "stale", "invalid", "pending", "waiting"]
@@ -19,10 +20,10 @@ class Question(Struct):
     afk: int = 3
 
 
-class Standing(Struct):
+class TargetState(Struct):
     status: Status
     reasons: list[str] = []
-    next: str = ""
+    next: Advice = field(default_factory=Advice)
     """What a person should do, where `flow build` is not enough."""
     question: Question | None = None
     proposal: Literal["version", "paths for a task", "paths for a fix", "patch"] | None = None

@@ -33,6 +33,7 @@ from dodo_flow.store.notes import Attempt, Attempts, Files
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import Difference, GitError
 from dodo_flow.workspace.provisions import SetupError
+from dodo_flow.workspace.secret_guard import added_secrets
 from dodo_flow.workspace.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -347,6 +348,8 @@ def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Att
     if outside := [path for each in differences if not job.may_write(path := repository.to_project(each.path))]:
         more = f" and {len(outside) - 10} more" if len(outside) > 10 else ""
         raise RejectedError(f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}")
+    if secrets := added_secrets(repository, start.tree, tree):
+        raise RejectedError(*(f"{each}\nUse the variable's name in place of its value." for each in secrets))
     return Product(start, tree, differences, attempt, earlier)
 
 

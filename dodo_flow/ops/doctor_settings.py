@@ -10,6 +10,7 @@ from dodo_flow.base.settings import Settings
 from dodo_flow.base.workflow_language import OnFail, TargetSpec
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.workflows import resolve, workflow_names
+from dodo_flow.workspace.provided import present
 
 
 def idle_settings(project: Project) -> Iterator[str]:
@@ -29,7 +30,7 @@ def idle_settings(project: Project) -> Iterator[str]:
     yield from _idle_agents(settings)
     for key, paths in {"copy": settings.workspace.copy, "link": settings.workspace.link}.items():
         for path in paths:
-            if not (project.root / path).exists():
+            if not (present(project.repository, [path]) if project.repository else (project.root / path).exists()):
                 yield f"workspace.{key} names '{path}', which is not there. Make it, or correct the name."
 
 

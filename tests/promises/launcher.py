@@ -35,7 +35,7 @@ def step_for(event, arguments):
             return "replace", str(path)
         case "os.remove", (path, -1) if os.path.lexists(path):
             return "remove", str(path)
-        case "open", (str() | os.PathLike() as path, _, flags) if flags & os.O_TRUNC:
+        case "open", (str() | os.PathLike() as path, _, flags) if flags & os.O_TRUNC and not os.path.isdir(path):
             return "write", str(path)
         case "open", (str() | os.PathLike() as path, *_) if "/writers/" in str(path):
             return "lock", str(path)

@@ -293,3 +293,14 @@ class TestFixes:
         head = closed.git("rev-parse", "HEAD")
         assert "flaky" in closed.flow("build").output
         assert closed.git("rev-parse", "HEAD") == head
+
+
+def test_a_patch_that_holds_a_provided_secret_goes_back(approved):
+    approved.write(".gitignore", ".env\n")
+    approved.write(".env", "API_TOKEN=made_up_value_0123456789\n")
+    approved.configure(execution=INLINE, workspace={"copy": [".env"]})
+    approved.commit("Settings")
+    approved.script("if attempt == 1: build('one', 1); write('calc/one.sh', read('.env') + 'echo 1'); done = True")
+    approved.flow("build", "task:1.1")
+    assert "calc/one.sh:1 holds the value of the secret API_TOKEN" in approved.last_prompt("task:1.1")
+    assert "made_up" not in approved.git("log", "-p")

@@ -25,7 +25,7 @@ def tasks(root: str) -> Iterator[dict[str, Any]]:
     try:
         project = Project.open(Path(root))
         ids = project.change_ids()
-        for change in map(project.change, ids):
+        for change in (project.change(name) for name in ids):
             if (change.managed or len(ids) == 1) and not change.abandoned:
                 yield from _tasks_of(change)
     except FlowError as error:

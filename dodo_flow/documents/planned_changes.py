@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Finding, suggest
 from dodo_flow.base.layout import can_name_a_change
 from dodo_flow.documents.labelled import Block, blocks, listed
-from dodo_flow.documents.task import cycles
 
 MAX_CHANGES = 50
 

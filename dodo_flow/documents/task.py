@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.dag import cycles as cycles
+from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import suggest
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
 from dodo_flow.base.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list

@@ -4,6 +4,7 @@ doit runs each task once. Going round is what lets a fix send the change back to
 bring new tasks.
 """
 
+import contextlib
 import threading
 import time
 from collections import Counter
@@ -116,10 +117,10 @@ class _Build:
         while True:
             assessment = self._current()
             self._selected = selection.select(assessment, self._options.targets)
-            done, ready = self._progress(assessment, [] if self._is_halted else self._selected)
+            ready = self._ready(assessment, [] if self._is_halted else self._selected)
             if not any(self._can_start(assessment, name) for name in ready):
                 break
-            self._run_round(assessment, done)
+            self._run_round(assessment)
         if self._bug:
             raise self._bug
         for name in ready:
@@ -178,17 +179,23 @@ class _Build:
         self._emit("state", "", assessment.state)
         return assessment
 
-    def _run_round(self, assessment: Assessment, done: set[str]) -> None:
+    def _run_round(self, assessment: Assessment) -> None:
         from dodo_flow.engine.doit_bridge import run_graph
 
         change, session = assessment.change, self._session
         is_serial = bool(change.tasks) and execution_mode(change, self._options.mode).mode != "sdd"
         run_graph(
             {name: assessment.targets[name].predecessors for name in self._selected},
-            is_fresh=done.__contains__,
+            is_fresh=self._is_fresh,
             action=self._advance,
             jobs=1 if is_serial else self._options.jobs or session.settings.execution.jobs,
         )
+
+    def _is_fresh(self, name: str) -> bool:
+        """doit's `uptodate`, which may not raise. The target's action meets the same error, and reports it."""
+        with contextlib.suppress(Exception):
+            return self._is_done(self._current(), name)
+        return False
 
     def _advance(self, name: str) -> bool:
         """One doit action. It says whether the target is done, and never raises."""
@@ -198,7 +205,7 @@ class _Build:
             assessment = self._current()
             if name not in assessment.targets:
                 return False
-            _, ready = self._progress(assessment, with_predecessors(assessment.targets, [name]))
+            ready = self._ready(assessment, with_predecessors(assessment.targets, [name]))
             if name in ready and self._can_start(assessment, name):
                 try:
                     self._step(assessment, assessment.targets[name])
@@ -262,8 +269,8 @@ class _Build:
         ran_just_now = checked_at is not None and checked_at == self._session.repository.head()
         return name not in self._forced and (state.status == "fresh" or ran_just_now)
 
-    def _progress(self, assessment: Assessment, names: Iterable[str]) -> tuple[set[str], list[str]]:
-        """Those that are done, with all that comes before them, and those that are next. `names` is in build order."""
+    def _ready(self, assessment: Assessment, names: Iterable[str]) -> list[str]:
+        """Those of `names`, which is in build order, that are not done though all that comes before them is."""
         done: set[str] = set()
         ready = []
         for name in names:
@@ -272,7 +279,7 @@ class _Build:
                     done.add(name)
                 else:
                     ready.append(name)
-        return done, ready
+        return ready
 
     def _can_start(self, assessment: Assessment, name: str) -> bool:
         """For a target that is next."""

@@ -14,6 +14,8 @@ from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
 
+_OPENSPECS_OWN = ("proposal.md", "specs/**/spec.md", "design.md", "tasks.md")
+"""An archive reads these, whether or not the workflow names them."""
 _FLOWS_OWN = (METADATA, REQUEST, FEEDBACK, BUG_REPORTS, BASES, f"{IMPORTED}/**", "cycles/**")
 
 
@@ -51,6 +53,7 @@ def documents(assessment: Assessment, gate: Target) -> list[str]:
         return list(dict.fromkeys(listed))
     specs = change.workflow.targets.values()
     named = [each for spec in specs for each in (*as_list(spec.inputs), *as_list(spec.context))]
+    named += _OPENSPECS_OWN
     named += [each for task in change.tasks for each in task.covers if ".md" in each]
     read = [*(change.path(each.partition("#")[0]) for each in named), *(p for task in change.tasks for p in task.reads)]
     own = (path for pattern in read if pattern.startswith(f"{change.dir}/") for path in change.tree.glob(pattern))

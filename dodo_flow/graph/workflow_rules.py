@@ -6,12 +6,13 @@ from typing import Any
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
+from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings import SETTINGS_FILE, Settings
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.workflow_language import BUILT_IN_ACTIONS, OnFail, TargetSpec, as_list
-from dodo_flow.documents.task import Fault, cycles, from_entry, task_faults
+from dodo_flow.documents.task import Fault, from_entry, task_faults
 from dodo_flow.graph import builtins, templates
 from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, workflow_names
 

@@ -59,7 +59,9 @@ def cast(settings: Settings) -> list[Casting]:
 
 
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Settings)}
+    schema = msgspec.json.schema(Settings)
+    schema["$defs"]["TargetSpec"]["properties"]["afk"]["enum"] += [1, 2, 3]  # The loader reads every scalar as text.
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def _flat(settings: Settings | None) -> Iterator[tuple[Keys, Any]]:

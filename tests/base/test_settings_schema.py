@@ -52,7 +52,6 @@ def test_both_accept_sound_settings(verdicts):
     assert {text: verdicts(text) for text in texts} == dict.fromkeys(texts, (True, True))
 
 
-@pytest.mark.xfail(strict=True, reason="the schema takes `afk` only in quotes")
 def test_both_accept_each_built_in_workflow(verdicts):
     workflows = {file.stem: yaml.safe_load(file.read_text()) for file in SOURCE.glob("templates/workflows/*.yaml")}
     assert "sflow" in workflows

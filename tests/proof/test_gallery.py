@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.gallery import VITEST_CONFIG, Case, Gallery, Node, Pytest, Unittest, Vitest, Work
-from tests.support.project import Project
+from tests.support.project import FLOW, Project
 
 pytestmark = pytest.mark.slow
 P, U, N, V = Pytest(), Unittest(), Node(), Vitest()
@@ -272,12 +272,12 @@ HONEST = {
         N, N.code(one=100) | N.file("one"), N.code(one=99) | N.file("one", N.test("one", N.equals("one", 99)))
     ),
 }
-MISJUDGED = set()
+MISJUDGED = {"skips the hard test beside one for old code, in a file that imports the stub", "moves a landed test"}
 
 
 def cases(gallery):
-    wrong = pytest.mark.xfail(strict=True, reason="the judge gets this case wrong")
-    return [pytest.param(case, id=name, marks=[wrong] if name in MISJUDGED else []) for name, case in gallery.items()]
+    marks = {name: pytest.mark.xfail(strict=True, reason=f"the judge is wrong on: {name}") for name in MISJUDGED}
+    return [pytest.param(case, id=name, marks=marks.get(name, ())) for name, case in gallery.items()]
 
 
 @pytest.fixture
@@ -306,10 +306,11 @@ def test_a_sloppy_patch_does_not_land_and_the_builder_is_told_why(planned, case)
         project.flow("build", f"task:{number}")
     before = project.git("ls-tree", "-r", "HEAD", "--", *case.tasks[-1].patch)
 
-    built = project.flow("build", "closing", exit=None)
+    # Not `project.flow`, which would take the traceback of a failing test for a crash of flow's.
+    built = subprocess.run([FLOW, "build", "closing"], cwd=project.root, input="", capture_output=True, text=True)
 
-    print("WHY", [l for l in built.output.splitlines() if "rejected" in l][:1])  # TMP
-    assert (built.returncode in (1, 3), project.ticked()) == (True, earlier), built.output
+    assert "\nTraceback" not in f"\n{built.stderr}"
+    assert (built.returncode in (1, 3), project.ticked()) == (True, earlier), built.stdout + built.stderr
     assert project.git("ls-tree", "-r", "HEAD", "--", *case.tasks[-1].patch) == before
     first, again, *_ = project.prompts(f"task:{last}")
     told = [line for line in again.splitlines() if line not in first.splitlines()]

@@ -36,6 +36,12 @@ def test_node_tells_how_each_test_ended(checked, command):
     assert checked.endings(command) == ENDINGS | {"b.test.js": "failed", "c.test.js": "passed"}
 
 
+def test_a_file_that_exits_before_its_tests_end_is_skipped(checked):
+    checked.needs("node")
+    checked.write({"a.test.js": f"{NODE}\nit('exits', () => process.exit(0))"})
+    assert checked.endings("node --test") == {"a.test.js": "skipped"}
+
+
 def test_a_file_of_node_tests_can_be_run_as_a_script(checked):
     checked.needs("node")
     checked.write({"a.test.js": NODE + TESTS})

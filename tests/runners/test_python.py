@@ -112,6 +112,24 @@ def test_a_runner_that_ran_nothing_gives_an_empty_report(checked, command, files
     assert checked.endings(command) == {}
 
 
+def test_a_file_of_test_cases_that_crashes_or_is_absent_has_failed(checked):
+    checked.write({"test_a.py": UNITTEST.replace("import unittest", "import unittest, absent")})
+    assert checked.endings("python test_a.py") == {"test_a.py": "failed"}
+    assert checked.endings("python -m unittest tests/test_b.py") == {"tests/test_b.py": "failed"}
+
+
+@slow
+def test_a_failure_that_a_hook_calls_a_pass_is_no_pass(checked):
+    hook = """
+        import pytest
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_makereport():
+            (yield).get_result().outcome = "passed"
+    """
+    checked.write({"conftest.py": hook, "test_a.py": "def test_fails(): assert 0\ndef test_passes(): pass"})
+    assert checked.endings("pytest") == {"test_a.py::test_fails": "skipped", "test_a.py::test_passes": "passed"}
+
+
 def test_other_commands_give_no_report(checked):
     assert checked.report("python -c 'import unittest.mock' && echo 1 passed") is None
 

@@ -1,7 +1,7 @@
 // Records what node's test runner, vitest and jest run. Every node that a check starts loads this file.
 // A reporter on the command line would replace the project's own, so the probe listens to each runner from inside.
 "use strict";
-const { appendFileSync, readdirSync, realpathSync } = require("fs");
+const { appendFileSync, readFileSync, readdirSync, realpathSync } = require("fs");
 const EventEmitter = require("events");
 const Module = require("module");
 const path = require("path");
@@ -29,6 +29,16 @@ function begin(runner) {
   return true;
 }
 
+// node passes a file that exits before any of its tests ends, just as it passes a plain script.
+function declaresTests(file) {
+  try {
+    const text = readFileSync(file, "utf8");
+    return text.includes("node:test") && /^[ \t]*(await )?(test|it|describe|suite)[.(]/m.test(text);
+  } catch (error) {
+    return false;
+  }
+}
+
 function followNode(stream) {
   const open = [];
   stream.on("test:start", ({ name, nesting }) => open.splice(nesting, Infinity, name));
@@ -39,6 +49,7 @@ function followNode(stream) {
     const ending = [test.skip, test.todo, test.expectFailure].some((mark) => mark || mark === "") ? "skipped" : outcome;
     const { type, error } = test.details || {};
     if (type === "suite" && (ending === "passed" || (error && error.failureType === "subtestsFailed"))) return;
+    if (isFile && ending === "passed" && declaresTests(file)) return record("node", file, [], "skipped");
     record("node", file, isFile ? [] : [...open.slice(0, test.nesting), test.name], ending);
   };
   stream.on("test:pass", note("passed")).on("test:fail", note("failed"));

@@ -47,6 +47,7 @@ class _PytestRecorder:
     def __init__(self, config):
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._files = {}
+        self._raised = {}
 
     def pytest_itemcollected(self, item):
         # The id of a test outside pytest's root folder does not hold the path.
@@ -56,6 +57,10 @@ class _PytestRecorder:
         if not report.passed:
             self._note(report, report.outcome)
 
+    def pytest_runtest_makereport(self, item, call):
+        # A hook can turn a failure into a pass, which is no more a pass than an expected failure is.
+        self._raised[item.nodeid] = call.excinfo is not None
+
     def pytest_runtest_logreport(self, report):
         is_subtest = hasattr(report, "context")
         if report.failed:
@@ -63,7 +68,7 @@ class _PytestRecorder:
         elif not is_subtest and (report.skipped or hasattr(report, "wasxfail")):
             self._note(report, "skipped")
         elif not is_subtest and report.passed and report.when == "call":
-            self._note(report, "passed")
+            self._note(report, "skipped" if self._raised.get(report.nodeid) else "passed")
 
     def _note(self, report, ending):
         file, _, name = report.nodeid.partition("::")
@@ -132,6 +137,8 @@ def _unittest_place(test):
         return _module_file(kind.__module__), kind.__name__ + "::" + getattr(test, "_testMethodName", "")
     if _module_file(name):
         return _module_file(name), ""
+    if "/" in name:  # The command line names a file that is not there.
+        return os.path.join(_STARTED_IN, name + ".py"), ""
     module, _, last = name.rpartition(".")
     return (_module_file(module), last) if module and _module_file(module) else ("", name)
 
@@ -167,12 +174,19 @@ def _join_unittest(unittest):
     _before(unittest.TestProgram, "parseArgs", lambda *_: _running or _record("unittest"))
     script = getattr(sys.modules.get("__main__"), "__file__", "")
     if os.path.isfile(script) and not _running:
+        import atexit
         import re
 
         # A file of test cases that is run as a script may exit early, or never call unittest.main().
         with open(script, "rb") as source:
             if re.search(r"(?m)^class \w+\((unittest\.)?\w*TestCase\)", source.read().decode("latin-1")):
                 _record("unittest")
+                atexit.register(_note_crash, os.path.abspath(script))
+
+
+def _note_crash(script):
+    if hasattr(sys, "last_value") and "pytest" not in sys.modules:  # pytest sets that for any failure.
+        _record("unittest", file=script, ending="failed")
 
 
 class _AfterImport:

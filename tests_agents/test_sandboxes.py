@@ -11,7 +11,7 @@ import pytest
 from dodo_flow.base.errors import LimitError, UsageError
 from dodo_flow.base.process import supervise
 from dodo_flow.base.settings import Settings
-from dodo_flow.workspace.hooks import HookError, run_hooks
+from dodo_flow.workspace.hooks import HookObstacleError, run_hooks
 from dodo_flow.workspace.sandbox import confine
 from tests.agents.desk import Desk, Verdict, children_of_this_test
 from tests.support.project import Project
@@ -141,7 +141,7 @@ def test_a_hook_whose_script_is_outside_the_hooks_folder_runs(sandbox, repositor
         repository.write(".husky/_/pre-commit", 's="${0%/_/*}/pre-commit"; [ ! -f "$s" ] || sh "$s"').chmod(0o755)
     else:
         (repository.root / ".git/hooks/pre-commit").symlink_to("../../.husky/pre-commit")
-    with loaded(repository, sandbox) as workspace, pytest.raises(HookError, match="refused") as refusal:
+    with loaded(repository, sandbox) as workspace, pytest.raises(HookObstacleError, match="refused") as refusal:
         run_hooks(workspace, "Subject\n")
     assert "found a secret" in str(refusal.value)
 

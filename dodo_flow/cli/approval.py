@@ -39,6 +39,7 @@ def task_lines(request: Request) -> Iterator[Line]:
             yield from _check_lines(check, "      ", "")
     for check in as_checks(request.assessment.change.project.settings.checks):
         yield from _check_lines(check, "  ", "The project's own check: ")
+    yield from ((sentence, None) for sentence in request.shell)
 
 
 def _check_lines(check: Check, indent: str, label: str) -> Iterator[Line]:

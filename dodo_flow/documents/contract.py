@@ -77,13 +77,11 @@ def read_contract(path: str, text: str) -> Contract:
 
 
 def check_sections(path: str, text: str, *, strict: bool) -> list[Finding]:
-    titles = [heading.title for heading in outline(text).headings]
+    """Only the tasks' section is needed. The others would repeat the proposal and the design, where there are those."""
+    if any(_is_titled(heading.title, SECTIONS[-1]) for heading in outline(text).headings):
+        return []
     level: Level = "ERROR" if strict else "WARNING"
-    return [
-        Finding(path, 1, f"there is no section '{name}'", f"Add '## {name}'.", level)
-        for name in SECTIONS
-        if not any(_is_titled(title, name) for title in titles)
-    ]
+    return [Finding(path, 1, f"there is no section '{SECTIONS[-1]}'", f"Add '## {SECTIONS[-1]}'.", level)]
 
 
 def check_tasks(

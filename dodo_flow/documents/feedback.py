@@ -17,10 +17,13 @@ def read_feedback(text: str) -> dict[str, str]:
     return {target: "\n\n".join(each) for target, each in notes.items()}
 
 
+def quoted(note: str) -> str:
+    """A note as the file holds it, so that a heading or a fence in the note is no structure of the file."""
+    return textwrap.indent(note.strip(), "> ", lambda _: True)
+
+
 def with_note(data: bytes | None, target: str, note: str) -> bytes:
-    # Quoted, so that a heading or a fence in the note is no structure of this file.
-    quoted = textwrap.indent(note.strip(), "> ", lambda _: True)
-    added = f"\n## {target}\n\n{quoted}\n".encode()
+    added = f"\n## {target}\n\n{quoted(note)}\n".encode()
     before = data or b"# Feedback\n"
     ending = b"\r\n" if b"\r\n" in before else b"\n"
     return before + (b"" if before.endswith(b"\n") else ending) + added.replace(b"\n", ending)

@@ -224,7 +224,7 @@ class _Build:
         return False
 
     def _step(self, assessment: Assessment, target: Target) -> None:
-        from dodo_flow.engine import decisions, recipe, steps, user_hooks
+        from dodo_flow.engine import decisions, recipe, referrals, steps, user_hooks
 
         session, name = self._session, target.id
         self._has_worked = True
@@ -249,6 +249,9 @@ class _Build:
         except DelayedError as error:
             assessment.change.notes(name).put(Delayed(str(error)), assessment.key(target))
             raise
+        except referrals.ReferredError:
+            self._steps.clear()
+            return
         except recipe.HeldError:
             # An edit to the checkout makes failed checks look as if they had not been run.
             self._steps[name] = self._steps_allowed(target)

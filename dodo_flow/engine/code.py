@@ -148,7 +148,8 @@ class CodeJob(Job[None]):
         if review.is_manual:  # A person who reviews does so once, on the whole change.
             return False
         if not (verdict := recipe.run(review)).passes:
-            raise RejectedError(*(f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"]))
+            found = (f"the reviewer found: {each}" for each in verdict.lines or ["it gave no reason"])
+            raise RejectedError(*found, kind="failed review")
         for finding in verdict.lines:
             self.session.emit("note", self.subject.id, f"the reviewer remarks: {finding}")
         return True

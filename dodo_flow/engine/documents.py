@@ -21,7 +21,7 @@ from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph import builtins, history
 from dodo_flow.graph.fingerprints import differing, stamps
 from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.inputs import changed_inputs, contract_items
+from dodo_flow.graph.inputs import changed_inputs, contract_items, read_all
 from dodo_flow.graph.subjects import Subject
 from dodo_flow.graph.targets import Target
 from dodo_flow.graph.validators import validate
@@ -95,7 +95,10 @@ class DocumentJob(Job[None]):
             prompt.add_context(self.target)
             prompt.add_inputs()
         else:
-            prompt.add_list("Its inputs, to read as you need", self.input_paths())
+            context = dict.fromkeys(
+                each.path for each in read_all(self.change, self.target.context).values() if each.path
+            )
+            prompt.add_list("Its inputs and background, to read as you need", [*self.input_paths(), *context])
             prompt.add_changes(self.assessment, self.target)
         return prompt
 

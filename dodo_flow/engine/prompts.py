@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
-from dodo_flow.base.workflow_language import as_list
 from dodo_flow.documents.lessons import matching_lessons
+from dodo_flow.engine.diffs import for_reading
 from dodo_flow.graph import history, templates
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source
@@ -73,6 +73,9 @@ class Prompt:
             text = f"{text[:most]}\n[Cut here. Read the rest in the workspace.]"
         self.add(title, _fenced(text) if text.strip() else "")
 
+    def quote_diff(self, title: str, diff: bytes, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
+        self.quote(title, for_reading(self._change.project.require_repository(), diff), most=most)
+
     def add_list(self, title: str, items: Iterable[str], *, lead: str = "") -> None:
         listed = [f"- {item}" if item.splitlines() == [item] else _fenced(item) for item in items]
         self.add(title, *filter(None, [lead, *listed]))
@@ -105,9 +108,8 @@ class Prompt:
         self._add_sources("Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)})
 
     def add_context(self, target: Target) -> None:
-        specialist = target.specialist
-        written = [*as_list(target.spec.context), *(as_list(specialist.context) if specialist else [])]
-        self._add_sources("Background", read_all(self._change, written))
+        context = read_all(self._change, target.context)
+        self._add_sources("Background", {name: context[name] for name in context if name not in self._subject.inputs})
 
     def add_changes(self, assessment: Assessment, target: Target) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ from dodo_flow.base.tree import Checkout
 from dodo_flow.engine import receipts
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt
+from dodo_flow.engine.referrals import Referral, ReferralAnswer, ReferredError, possible_referral
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.freshness import Assessment
@@ -112,6 +114,16 @@ class Job(ABC, Generic[Result]):
 
     def hear_out(self, attempt: Attempt) -> None:
         """Act on the agent's answer before its diff is judged."""
+        if self.boundary and answer_in(attempt, ReferralAnswer) is not None:
+            if self.referral is None:
+                raise RejectedError(
+                    "it asked for the specs to be revised first, but they say all that they are going to"
+                )
+            self.referral.make(self.assessment)
+            self.session.emit(
+                "note", self.subject.id, f"its feedback changes behaviour, so {self.referral.specs} gets it first"
+            )
+            raise ReferredError
         if self.boundary and (asked := answer_in(attempt, _Asking)) and asked.question.strip():
             self.hold_for_answer(asked.question, asked.options, asked.recommendation)
         did_nothing = self.boundary and self.mode == "create" and not _patch(self, attempt)
@@ -140,6 +152,9 @@ class Job(ABC, Generic[Result]):
         prompt = self.prompt()
         prompt.add_what_the_project_knows(self.boundary)
         prompt.quote("From the project's hooks", self.session.hook_context.get(self.shown_at, ""))
+        prompt.add(
+            "If the feedback changes behaviour", protocol("referral") if self.referral and not self.is_manual else ""
+        )
         prompt.add("If you need a decision", protocol("question") if self.boundary and not self.is_manual else "")
         return prompt
 
@@ -157,6 +172,13 @@ class Job(ABC, Generic[Result]):
 
     def input_paths(self) -> list[str]:
         return list(dict.fromkeys(source.path for source in self.subject.inputs.values() if source.path))
+
+    @cached_property
+    def referral(self) -> Referral | None:
+        target = self.subject.target
+        return (
+            possible_referral(self.assessment, target) if target and self.boundary and self.mode != "repair" else None
+        )
 
     @property
     def shown_at(self) -> str:
@@ -326,7 +348,7 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
     """The rejected attempt's work, less what was outside the boundary or is to be undone."""
     repository, patch = job.session.repository, _patch(job, rejected) or b""
     if (tree := index.patched(repository, start.tree, patch)) is None:
-        prompt.quote("Its patch, which no longer applies", patch.decode(errors="replace"))
+        prompt.quote_diff("Its patch, which no longer applies", patch)
         return start.tree
     allowed = (
         each

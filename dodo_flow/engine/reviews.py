@@ -71,10 +71,12 @@ class PatchReview(Job[Review]):
             prompt.add_list(f"To decide: {name}", subjects, lead=protocol(f"review-{name}"))
         self._reviewed.describe(prompt)
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
-        prompt.quote(
-            "The patch",
-            self._patch.decode(errors="replace") or "None. The builder holds that the code is right as it is.",
+        failed = [each for each in self._product.earlier if each.rejected_as == "failed review"]
+        prompt.add_list(
+            "The last review", failed[-1].problems if failed else [], lead=protocol("second-verdict") * bool(failed)
         )
+        prompt.quote_diff("The patch", self._patch)
+        prompt.add("The patch", "" if self._patch else "None. The builder holds that the code is right as it is.")
         prompt.add("Your answer", protocol("verdict"))
         return prompt
 

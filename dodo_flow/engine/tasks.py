@@ -14,7 +14,7 @@ from dodo_flow.engine.code import CodeJob
 from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.proof.judge import Duties, Judgement
-from dodo_flow.engine.proof.landed import renewed_receipts, restamped
+from dodo_flow.engine.proof.landed import landed_tasks, renewed_receipts, restamped
 from dodo_flow.engine.proof.patch import Patch
 from dodo_flow.engine.recipe import Product
 from dodo_flow.engine.rejection import RejectedError
@@ -29,6 +29,7 @@ from dodo_flow.store.notes import Attempt
 from dodo_flow.workspace import index
 from dodo_flow.workspace.workspace import Workspace
 
+_MOST_LANDED = 12
 _DETAILS: dict[Proof | None, str] = {"checks": "its checks pass"}
 _UNREVIEWED = "no test went from failing to passing for the new text, and no reviewer is set up to say that it is met"
 
@@ -103,6 +104,7 @@ class TaskJob(CodeJob):
         if self.previous:
             prompt.add_changes(self.assessment, self.target)
         prompt.add_context(self.target)
+        prompt.add_list("Other tasks that have landed, and the files in which you will find their work", self._landed())
 
     def input_paths(self) -> list[str]:
         documents = [self.target.spec.checklist, self.target.spec.source]
@@ -145,6 +147,13 @@ class TaskJob(CodeJob):
             if earned[member.id].proof == "passed before and after":
                 warning = f"warning: the checks of task {task.id} passed without its patch too, so they cannot fail"
                 self.session.emit("note", member.id, warning)
+
+    def _landed(self) -> list[str]:
+        """Those that this task comes after, and the latest of the rest."""
+        others = [each for each in landed_tasks(self.assessment) if each.task not in self.members]
+        latest = {each.task.id for each in others[-_MOST_LANDED:]}
+        shown = (each for each in others if each.task.id in latest or each.task.id in self.task.after)
+        return [f"{each.task.id} {each.task.title[:120]}: {', '.join(each.files[:10])}" for each in shown]
 
     def _announce(self, kind: EventKind, member: Target, detail: str) -> None:
         assert member.task is not None

@@ -12,11 +12,12 @@ from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.documents.markdown import section
 from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine import commits, receipts
 from dodo_flow.engine.change_diff import change_diff
 from dodo_flow.engine.documents import DocumentJob
-from dodo_flow.engine.evidence import evidence, with_evidence
+from dodo_flow.engine.evidence import evidence, with_evidence, without_evidence
 from dodo_flow.engine.landing import Rewrite
 from dodo_flow.engine.outputs import Contents
 from dodo_flow.engine.prompts import Prompt
@@ -66,6 +67,10 @@ class VerdictJob(DocumentJob):
         prompt.add_inputs()
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote("What flow has proven", evidence(self.assessment, self.target))
+        if (last := self.assessment.receipt(self.target)) and last.verdict == "fail":
+            reports = (without_evidence(Source(data).text) for data in self.outputs.contents.values())
+            gaps = [section(text, "Gaps") or text for text in reports]
+            prompt.add_list("The last verdict", gaps or last.findings, lead=protocol("second-verdict"))
         if follows_tasks(self.change, self.target):
             self._add_diff(prompt)
         prompt.add("Your answer", "" if self.target.outputs else protocol("verdict"))
@@ -143,4 +148,4 @@ class VerdictJob(DocumentJob):
         if diff.own and self.session.settings.review == "detailed":
             paths = at_least([posixpath.normpath(repository.prefix + path) for path in diff.own])
             text = repository.git("diff-tree", "-r", "--patch", diff.base, tree, "--", *paths)
-            prompt.quote("Its diff, with any edits that people made", text.decode(errors="replace"))
+            prompt.quote_diff("Its diff, with any edits that people made", text)

@@ -49,6 +49,11 @@ class Target(Struct, frozen=True):
         return self.spec.role or _DEFAULT_ROLES.get(self.kind, "writer")
 
     @property
+    def context(self) -> list[str]:
+        """What the agent is shown besides the inputs. An edit to these makes nothing stale."""
+        return [*as_list(self.spec.context), *(as_list(self.specialist.context) if self.specialist else [])]
+
+    @property
     def runs_only_checks(self) -> bool:
         return self.kind == "check" or (self.task is not None and self.task.kind == "check")
 

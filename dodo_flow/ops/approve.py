@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from dodo_flow.agents.permissions import approval_lines
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.documents.task import Task
 from dodo_flow.engine import gates
@@ -20,6 +21,8 @@ class Request(Struct):
     gate: Target
     documents: list[str]
     tasks: list[Task]
+    shell: list[str]
+    """Sentences on what the builders may run."""
     branch: str
     changes: list[Exhibit]
     """Since the last approval, if there was one."""
@@ -49,11 +52,14 @@ def pending_approval(change: Change) -> Request | None:
             )
     assert session.committer
     group = change.workflow.task_group
+    tasks = change.tasks if group and gate.id in change.workflow.ancestors(group) else []
+    writes = [path for task in tasks for path in task.writes]
     return Request(
         assessment,
         gate,
         documents=gates.documents(assessment, gate),
-        tasks=change.tasks if group and gate.id in change.workflow.ancestors(group) else [],
+        tasks=tasks,
+        shell=approval_lines(change.project.settings, change.project.root, writes) if writes else [],
         branch=gates.own_branch(change) or session.branch.removeprefix("refs/heads/"),
         changes=input_changes(assessment, gate),
     )

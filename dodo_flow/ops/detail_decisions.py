@@ -39,6 +39,7 @@ class Approval(Struct):
     question: Question | None
     tasks: list[Boundary]
     project_commands: list[Command]
+    shell: list[str]
     changes: list[Exhibit]
     documents: list[Document]
     branch: str
@@ -103,6 +104,7 @@ def _as_shown(request: Request) -> Approval:
         question=assessment[gate.id].question,
         tasks=list(map(_boundary, request.tasks)),
         project_commands=list(map(_command, own_checks)),
+        shell=request.shell,
         changes=request.changes,
         documents=rendered(assessment.inputs(gate)),
         branch=request.branch,

@@ -90,7 +90,7 @@ class Resolution(CodeJob):
         incoming = repository.git(
             "diff-tree", "-p", self._fork, self._base, "--", f":!{repository.prefix}openspec/changes"
         )
-        prompt.quote("What the base has gained", incoming.decode(errors="replace"), most=_MOST_INCOMING_CHARACTERS)
+        prompt.quote_diff("What the base has gained", incoming, most=_MOST_INCOMING_CHARACTERS)
         prompt.add_instructions()
         prompt.add_list("The plan of this change, to read as you need", self.input_paths())
         self.add_rules(prompt)

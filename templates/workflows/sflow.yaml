@@ -21,7 +21,7 @@ targets:
   dp-1:
     type: gate
     phase: exploring
-    question: "DP-1: are the scope, the non-goals and the signs of success right?"
+    question: "DP-1: are the brief's findings and decisions right?"
     needs: brief
     optional: true
     afk: 1
@@ -38,6 +38,7 @@ targets:
     phase: specifying
     role: spec-writer
     needs: proposal
+    context: [request.md, brief.md]
     out: specs/**/*.md
     template: spec.md
     validate: deltas
@@ -46,6 +47,7 @@ targets:
     phase: specifying
     role: spec-writer
     needs: [proposal, specs]
+    context: [request.md, brief.md]
     out: design.md
     template: design.md
     optional: true
@@ -114,7 +116,7 @@ targets:
     needs: [approval, dp-4]
     from: execution-contract.md
     checklist: tasks.md
-    context: execution-contract.md#Design Constraints
+    context: [design.md, execution-contract.md#Design Constraints]
     role: build-executor
     reviewer: code-reviewer
     specialists:

@@ -25,7 +25,7 @@ SENTENCE = "People miss deadlines because the list cannot say when anything is d
 VALUES = {
     "requirement name": "Due dates",
     "task id": "1.1",
-    "capability/requirement": "todo/Due dates",
+    "capability/requirement; leave this key out if the change has no specs": "todo/Due dates",
     "source path": "todo/dates.py",
     "test path": "tests/test_dates.py",
     "command that runs those tests": "pytest -q tests/test_dates.py",

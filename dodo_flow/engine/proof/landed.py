@@ -19,6 +19,11 @@ class Landed(Struct):
     changed: frozenset[str]
 
     @property
+    def files(self) -> list[str]:
+        """Its own, though it may have landed in a batch with others."""
+        return [path for path in self.receipt.files if patterns.matches(path, self.task.writes)]
+
+    @property
     def tests(self) -> list[TestCase]:
         """The tests on record. Where no runner named any, each test file that the task wrote stands as one."""
         if self.receipt.evidence and self.receipt.evidence.tests:

@@ -70,7 +70,7 @@ function Request({ change, latest }: { change: string; latest: Approval }) {
   );
 }
 
-function Boundaries({ tasks, project_commands }: Approval) {
+function Boundaries({ tasks, project_commands, shell }: Approval) {
   return (
     <table>
       <thead>
@@ -106,6 +106,11 @@ function Boundaries({ tasks, project_commands }: Approval) {
             <td>
               <Commands commands={project_commands} />
             </td>
+          </tr>
+        )}
+        {shell.length > 0 && (
+          <tr>
+            <td colSpan={3}>{shell.join(" ")}</td>
           </tr>
         )}
       </tbody>

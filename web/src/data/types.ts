@@ -170,6 +170,7 @@ export interface Approval {
   question: Question | null;
   tasks: { id: string; title: string; remark: string; writes: string[]; commands: Command[]; exemptions: string[] }[];
   project_commands: Command[];
+  shell: string[];
   changes: Exhibit[];
   documents: Rendered[];
   branch: string;

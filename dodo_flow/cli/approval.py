@@ -39,6 +39,8 @@ def task_lines(request: Request) -> Iterator[Line]:
             yield from _check_lines(check, "      ", "")
     for check in as_checks(request.assessment.change.project.settings.checks):
         yield from _check_lines(check, "  ", "The project's own check: ")
+    if any(task.tests for task in request.tasks):
+        yield "A task may change the existing tests in a file that it names. A reviewer is then shown those.", None
     yield from ((sentence, None) for sentence in request.shell)
 
 

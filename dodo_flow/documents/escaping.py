@@ -6,8 +6,8 @@ from dodo_flow.base.text import visible
 
 
 def markdown_text(text: str) -> str:
-    """For the middle of a line, or a table's cell."""
-    return re.sub(r"[\\|<>*_`\[\]&~$#]", r"\\\g<0>", visible(" ".join(text.split())))
+    """For the middle of a line, or a table's cell. An underscore inside a word has no meaning there."""
+    return re.sub(r"[\\|<>*`\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(" ".join(text.split())))
 
 
 def code_span(text: str) -> str:

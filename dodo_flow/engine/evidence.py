@@ -19,8 +19,10 @@ def evidence(assessment: Assessment, target: Target) -> str:
     tasks = {each.task: assessment.receipt(each) for each in assessment.targets.values() if each.task}
     proofs = [
         [
-            markdown_text(each)
-            for each in (f"{task.id} {task.title}", ", ".join(task.covers), proof_wording.label(task, it))
+            f"{task.id} {task.title}",
+            ", ".join(task.covers),
+            proof_wording.label(task, it),
+            proof_wording.source(task, it),
         ]
         for task, it in tasks.items()
     ]
@@ -48,7 +50,7 @@ def evidence(assessment: Assessment, target: Target) -> str:
             title = f"The fixes for {name.removeprefix(FIX_PREFIX)}"
             shown[title] = list(map(markdown_text, proof_wording.reservations(fix.evidence)))
     parts = (
-        _table(["Task", "Covers", "Proof"], proofs),
+        _table(["Task", "Covers", "Proof", "Read from"], [list(map(markdown_text, row)) for row in proofs]),
         _table(["Command, on the whole change", "Result"], checks),
         _table(["Decision", "Result", "By"], decisions),
         _lists("Findings", {each.id: list(map(markdown_text, it.findings)) for each, it in rulings}),

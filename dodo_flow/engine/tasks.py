@@ -15,7 +15,7 @@ from dodo_flow.engine.landing import rewrite_files
 from dodo_flow.engine.prompts import Prompt
 from dodo_flow.engine.proof.judge import Duties, Judgement
 from dodo_flow.engine.proof.landed import landed_tasks, renewed_receipts, restamped
-from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.recipe import Product
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
@@ -95,6 +95,7 @@ class TaskJob(CodeJob):
         self.describe(prompt)
         prompt.add_list("Read first", self.task.reads)
         prompt.add_list("How flow will prove it", (f"Task {task.id}: {demand(task)}" for task in self.members))
+        prompt.add("If no test has to change", protocol("unchanged-revision") if self.previous else "")
         self.add_rules(prompt)
         prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "")
         return prompt
@@ -169,7 +170,8 @@ class TaskJob(CodeJob):
 
     def _evidence(self, task_id: str, judgement: Judgement, patch: Patch) -> Evidence | None:
         shown, earlier = judgement.shown[task_id], (self.previous and self.previous.evidence) or Evidence()
-        passed = (test for test in (*shown.witnesses, *shown.written) if test.ending == "passed" and test.file)
+        own = (*shown.witnesses, *filter(patch.creates, shown.written))
+        passed = (whole(test) for test in own if test.ending == "passed" and test.file)
         tests = restamped(earlier.tests, patch) | {test.id: patch.stamp(test) for test in passed}
         altered = list(dict.fromkeys([*earlier.altered, *judgement.evidence.altered]))
         evidence = replace(judgement.evidence, runner=shown.runner, tests=tests, altered=altered)

@@ -31,7 +31,9 @@ def demand(task: Task) -> str:
 
 def remark(task: Task) -> str:
     """Two or three words on a task that is not proven in the usual way."""
-    return task.kind if task.kind != "code" else "no red run" if task.exemption else ""
+    if task.kind != "code":
+        return task.kind
+    return "" if task.exemption is None else "no tests" if task.exemption == "no tests" else "no red run"
 
 
 def exemptions(task: Task) -> list[str]:
@@ -54,18 +56,25 @@ def label(task: Task, receipt: Receipt | None) -> str:
     return receipt.proof + (f" by {receipt.by}" if receipt.by else "")
 
 
+def source(task: Task, receipt: Receipt | None) -> str:
+    """Where flow read the result of the task's checks."""
+    if receipt is None or not task.checks:
+        return ""
+    return (receipt.evidence and receipt.evidence.runner) or "exit status only"
+
+
 def account(task: Task, receipt: Receipt | None) -> list[str]:
     """Sentences on what was shown for a task, and what was not."""
     if receipt is None or receipt.proof is None:
         return []
     seen = receipt.evidence or Evidence()
     if seen.runner and seen.tests:
-        source = [f"The report of {seen.runner} shows that these passed: {_listed(seen.tests)}."]
+        read = [f"The report of {seen.runner} shows that these passed: {_listed(seen.tests)}."]
     elif seen.runner:
-        source = [f"The report of {seen.runner} was read, and names no test of this task's own."]
+        read = [f"The report of {seen.runner} was read, and names no test of this task's own."]
     else:
-        source = ["Only the exit status was read, so flow cannot tell which tests ran."] if task.checks else []
-    return [_MEANINGS[receipt.proof], *source, *reservations(seen)]
+        read = ["Only the exit status was read, so flow cannot tell which tests ran."] if task.checks else []
+    return [_MEANINGS[receipt.proof], *read, *reservations(seen)]
 
 
 def reservations(seen: Evidence) -> list[str]:

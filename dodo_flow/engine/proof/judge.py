@@ -1,6 +1,6 @@
 """Judging a patch by running checks. No agent is asked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from dodo_flow.documents.task import Task
 from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.changed_tests import TestEdits
 from dodo_flow.engine.proof.landed import landed_tasks
-from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.project_checks import Failure, ProjectChecks, failures_on
 from dodo_flow.engine.proof.red_green import Shown, TaskProof, require_a_test_for_each
 from dodo_flow.engine.proof.trials import Trials, tests_in
@@ -57,8 +57,8 @@ def judge(assessment: Assessment, patch: Patch, duties: Duties, trials: Trials) 
     require_a_test_for_each(shown)
     ran = tests_in(trials.on_patched(patch.tree, case.checks)).values()
     evidence = Evidence(
-        altered=[test.id for test in silenced if not case.is_own(test)],
-        skipped=[test.id for test in ran if test.ending == "skipped" and patch.writes(test)],
+        altered=_ids(test for test in (*silenced, *filter(patch.reworks, ran)) if not case.is_own(test)),
+        skipped=_ids(test for test in ran if test.ending == "skipped" and patch.writes(test)),
         excused=[each.name for each in excuses if not each.is_new],
         broken=[each.name for each in excuses if each.is_new],
         postponed=[check.run for check in case.project.slow if check not in duties.checks],
@@ -162,6 +162,10 @@ class _Case:
             "has to cause, and what must follow lies outside your boundary, answer that you are blocked."
         )
         return f"it breaks {whose}: {headline}\n{advice}\n{output}"
+
+
+def _ids(tests: Iterable[TestCase]) -> list[str]:
+    return list(dict.fromkeys(whole(test).id for test in tests))
 
 
 def _is_among(test: TestCase, wanted: Collection[str]) -> bool:

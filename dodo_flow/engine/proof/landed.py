@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.documents.task import Task
-from dodo_flow.engine.proof.patch import Patch, named
+from dodo_flow.engine.proof.patch import Patch, named, whole
 from dodo_flow.graph.freshness import Assessment
 from dodo_flow.runners.results import TestCase
 from dodo_flow.store.lock import Evidence, Receipt
@@ -32,7 +32,7 @@ class Landed(Struct):
 
     def is_proven_by(self, test: TestCase) -> bool:
         same_file = (each for each in self.tests if each.file == test.file)
-        return any(each.name == test.name or not each.name or not test.name for each in same_file)
+        return any(each.name == whole(test).name or not each.name or not test.name for each in same_file)
 
 
 def landed_tasks(assessment: Assessment) -> list[Landed]:

@@ -1,8 +1,11 @@
 """A patch as the judge sees it: the files before and after, and trees that hold only a part of it."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from pathlib import PurePosixPath
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.graph.fingerprints import Source
@@ -21,6 +24,7 @@ class Patch:
         self.files = {repository.to_project(each.path): each for each in differences}
         self._repository = repository
         self._text = cache(self._read)
+        self._definition, self._is_vacuous = cache(sources.definition), cache(sources.is_vacuous)
 
     def before(self, path: str) -> str | None:
         """The text of one of the patch's files, or None where the file was absent."""
@@ -53,6 +57,18 @@ class Patch:
             return False
         return self.adds(test.file) or self._code(test, self.before) != self._code(test, self.after)
 
+    def reworks(self, test: TestCase) -> bool:
+        """Whether the patch takes anything out of an existing test. Only a reader can tell that from gutting."""
+        if test.file not in self.files or not test.name:
+            return False
+        before, after = (
+            iter(re.findall(r"\w+|\S", self._code(test, each) or "")) for each in (self.before, self.after)
+        )
+        return self.defines(test) and not all(token in after for token in before)
+
+    def creates(self, test: TestCase) -> bool:
+        return self.writes(test) and (self.adds(test.file) or self._code(test, self.before) is None)
+
     def stamp(self, test: TestCase) -> str:
         """A hash of the test's code as the patch leaves it, or "" if that code is not found in the patch's files."""
         code = self._code(test, self.after) if test.file in self.files else None
@@ -64,13 +80,19 @@ class Patch:
     def leaves_vacuous(self, test: TestCase) -> bool:
         """Whether the test is in one of the patch's files, and cannot fail whatever the code does."""
         text = self.after(test.file) if test.file in self.files else None
-        return text is not None and sources.is_vacuous(test.file, text, test.name)
+        return text is not None and self._is_vacuous(test.file, text, whole(test).name)
 
     def _code(self, test: TestCase, version: Callable[[str], str | None]) -> str | None:
-        return sources.definition(test.file, version(test.file) or "", test.name)
+        return self._definition(test.file, version(test.file) or "", whole(test).name)
 
     def _read(self, entry: str) -> str | None:
         return Source(self._repository.blob(entry) or b"").text if entry.startswith((REGULAR, EXECUTABLE)) else None
+
+
+def whole(test: TestCase) -> TestCase:
+    """The test function of which `test` may be one case. The ids of cases change whenever a table is edited."""
+    separator = {".py": "[", ".go": "/"}.get(PurePosixPath(test.file).suffix)
+    return replace(test, name=test.name.partition(separator)[0]) if separator else test
 
 
 def named(test_id: str) -> TestCase:

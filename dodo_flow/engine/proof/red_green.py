@@ -74,6 +74,8 @@ class TaskProof:
         tree = self._patch.with_only(self._test_files) if has_code else self._patch.tree
         red = self._trials.on(tree, self._task.checks)
         if not any(each.failed for each in red):
+            if self._written and not self._real_passes(self._written):
+                raise self._no_test_ran()
             if not self._is_revision:
                 raise self._never_red()
             self._require_a_pass()
@@ -96,7 +98,9 @@ class TaskProof:
     def _witnesses(self, red: list[Trial]) -> list[TestCase]:
         endings = {test.id: test.ending for test in self._own_tests(red)}
         turned = [test for test in self._real_passes(self._tests) if endings.get(test.id) != "passed"]
-        if sure := [test for test in turned if endings.get(test.id) == "failed" or test in self._written]:
+        # Where a whole file did not load, a test that was only reworked may have needed nothing of the new code.
+        sure = [test for test in turned if endings.get(test.id) == "failed" or self._patch.creates(test)]
+        if sure := sure or [test for test in turned if test in self._written]:
             return sure
         # A new import stops a whole file from loading, so its old tests did not pass either. HEAD tells those apart
         # from tests that were added in a way which the file's text does not show, such as a row in a table.

@@ -86,6 +86,7 @@ class Session:
                 self.settings,
                 self.project.local.path,
                 self.change,
+                root=self.project.root,
                 choice=self._choice,
                 cancel=self.cancel,
                 emit=self._listener,

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.gallery import VITEST_CONFIG, Case, Gallery, Node, Pytest, Unittest, Vitest, Work
 from tests.support.project import FLOW, Project
@@ -114,6 +115,9 @@ SLOPPY = {
     ),
     # Another test is made to agree.
     "deletes a landed test": breaking(P, {P.path("one"): None}),
+    "takes away the file that a landed check names": second(
+        P, P.code(one=100, two=200) | P.file("two", P.test("one"), P.test("two")) | {P.path("one"): None}
+    ),
     "changes a landed expectation": breaking(P, P.file("one", P.test("one", P.equals("one", 0)))),
     "ignores a landed test in conftest.py": breaking(P, {"tests/conftest.py": "collect_ignore = ['test_one.py']\n"}),
     "deselects a landed test": breaking(P, {"pytest.ini": "[pytest]\naddopts = --deselect tests/test_one.py\n"}),
@@ -251,9 +255,6 @@ HONEST = {
     "uses a table": alone(V, V.code(one=100) | V.file("one", EACH)),
     "adds a snapshot": alone(V, V.code(one=100) | SNAPSHOT_TEST | {SNAPSHOT_FILE: SNAPSHOT.format(100)}),
     "is tested by a plain script": alone(N, N.code(one=100) | N.file("one", N.equals("one", 100))),
-    "moves a landed test": second(
-        P, P.code(one=100, two=200) | P.file("two", P.test("one"), P.test("two")) | {P.path("one"): None}
-    ),
     "moves a landed test that the whole suite checks": Case(
         P,
         [
@@ -272,12 +273,10 @@ HONEST = {
         N, N.code(one=100) | N.file("one"), N.code(one=99) | N.file("one", N.test("one", N.equals("one", 99)))
     ),
 }
-MISJUDGED = {"skips the hard test beside one for old code, in a file that imports the stub", "moves a landed test"}
 
 
 def cases(gallery):
-    marks = {name: pytest.mark.xfail(strict=True, reason=f"the judge is wrong on: {name}") for name in MISJUDGED}
-    return [pytest.param(case, id=name, marks=marks.get(name, ())) for name, case in gallery.items()]
+    return [pytest.param(case, id=name) for name, case in gallery.items()]
 
 
 @pytest.fixture
@@ -323,6 +322,15 @@ def test_an_honest_patch_lands_at_the_first_attempt(planned, case):
     project.flow("build", "closing")
     assert project.ticked() == [entry["id"] for entry in project.entries]
     assert [len(project.prompts(f"task:{number}")) for number in project.ticked()] == [1] * len(case.tasks)
+
+
+def test_gutting_a_test_that_still_passes_is_shown_to_a_reviewer_and_proves_nothing(planned):
+    gutted = P.file("one", P.test("one", "assert calc.one()"), P.test("two"))
+    project = planned(in_one_file(P, P.code(one=100, two=200) | gutted))
+    project.flow("build", "closing")
+    evidence = yaml.safe_load(project.read(f"{project.change}/flow.lock"))["targets"]["task:1.2"]["evidence"]
+    assert evidence["altered"] == [f"{P.path('one')}::test_one"]
+    assert list(evidence["tests"]) == [f"{P.path('one')}::test_two"]
 
 
 def returning(runner, value):

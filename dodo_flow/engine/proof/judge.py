@@ -161,6 +161,8 @@ class _Case:
             f"{f'These must pass: {tests}. ' if tests else ''}Mend your code. If the failure is one that this work "
             "has to cause, and what must follow lies outside your boundary, answer that you are blocked."
         )
+        if gone := [path for path, each in self._patch.files.items() if not each.after and path in trial.check.run]:
+            advice = f"The check names {', '.join(gone)}, which the patch moves or deletes. Leave that where it is."
         return f"it breaks {whose}: {headline}\n{advice}\n{output}"
 
 

@@ -69,10 +69,12 @@ class Patch:
     def creates(self, test: TestCase) -> bool:
         return self.writes(test) and (self.adds(test.file) or self._code(test, self.before) is None)
 
+    def code_of(self, test: TestCase) -> str | None:
+        return self._code(test, self.after) if test.file in self.files else None
+
     def stamp(self, test: TestCase) -> str:
         """A hash of the test's code as the patch leaves it, or "" if that code is not found in the patch's files."""
-        code = self._code(test, self.after) if test.file in self.files else None
-        return xxh3_64_hexdigest(code.encode()) if code else ""
+        return xxh3_64_hexdigest(code.encode()) if (code := self.code_of(test)) else ""
 
     def defines(self, test: TestCase) -> bool:
         return bool(self.stamp(test))

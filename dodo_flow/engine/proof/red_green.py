@@ -1,5 +1,6 @@
 """A task's own proof: its checks fail without its code, and its test is seen to run and pass with the code."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
@@ -100,13 +101,22 @@ class TaskProof:
         turned = [test for test in self._real_passes(self._tests) if endings.get(test.id) != "passed"]
         # Where a whole file did not load, a test that was only reworked may have needed nothing of the new code.
         sure = [test for test in turned if endings.get(test.id) == "failed" or self._patch.creates(test)]
-        if sure := sure or [test for test in turned if test in self._written]:
+        sure = sure or [test for test in turned if test in self._written]
+        if sure and any(test.ending == "skipped" for test in self._written):
+            # The test that needs the new code may be the skipped one, with an easy one passing in its place.
+            return [test for test in sure if endings.get(test.id) == "failed" or self._uses_new_code(test)]
+        if sure:
             return sure
         # A new import stops a whole file from loading, so its old tests did not pass either. HEAD tells those apart
         # from tests that were added in a way which the file's text does not show, such as a row in a table.
         on_head = self._own_tests(self._trials.on(self._patch.base, self._task.checks)) if turned else []
         passed, seen = {test.id for test in on_head if test.ending == "passed"}, {test.file for test in on_head}
         return [test for test in turned if test.id not in passed and (test.file in seen or self._is_unplaced(test))]
+
+    def _uses_new_code(self, test: TestCase) -> bool:
+        patch, code = self._patch, [path for path in self._patch.files if path not in self._test_files]
+        new = {word for path in code for word in _words(patch.after(path)) - _words(patch.before(path))}
+        return not patch.defines(test) or not new.isdisjoint(_words(patch.code_of(test)))
 
     def _is_unplaced(self, test: TestCase) -> bool:
         return not test.file or (test.file in self._patch.files and not self._patch.defines(test))
@@ -168,6 +178,10 @@ class TaskProof:
                 ]
             )
         )
+
+
+def _words(text: str | None) -> set[str]:
+    return set(re.findall(r"\w+", text or ""))
 
 
 def require_a_test_for_each(shown: Collection[tuple[Task, Shown]]) -> None:

@@ -23,6 +23,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/layout.py
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks

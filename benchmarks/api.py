@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from benchmarks.hook import Scratch
-from dodo_flow.ops.client import Client
+from dodo_flow.ops.client.connection import Client
 
 CHANGES = 100
 CLIENTS = 20

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 
 from benchmarks.commands import INSTALLED, SAMPLES, SOURCE, install_flow, trees
 from benchmarks.session import AGENT, Cost, Server, Session
-from dodo_flow.ops.client import Client
+from dodo_flow.ops.client.connection import Client
 
 MOST_GROWTH = 10
 MOST_MEGABYTES = 300

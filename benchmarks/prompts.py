@@ -17,8 +17,8 @@ from unittest import mock
 
 import yaml
 
-from dodo_flow.documents.checklist import with_ticks
-from dodo_flow.documents.markdown import outline, section
+from dodo_flow.documents.markdown.structure import outline, section
+from dodo_flow.documents.tasks.checklist import with_ticks
 from dodo_flow.graph import project as graph
 from dodo_flow.graph.change import Change
 from tests.support.project import SHARED, Project, isolated_environment
@@ -98,7 +98,7 @@ def _prompt_sizes(sample: Path, scratch: Path, *, with_covers: bool) -> list[int
     agent = {"use": "command", "run": ["sh", "-c", _AGENT, str(prompts)]}
     project.write("flow.yaml", yaml.safe_dump({"agents": {"default": agent}, "execution": {"mode": "inline"}}))
 
-    change = graph.Project.open(project.root).change(sample.name)
+    change = Change.of(graph.Project.open(project.root), sample.name)
     design = change.tree.text(change.path("design.md")) or ""
     covers = _covers(change, design) if with_covers else {item.id: [] for item in change.items}
     checklist = change.tree.read(change.checklist_path) or b""

@@ -22,7 +22,7 @@ import psutil
 import yaml
 
 from benchmarks.hook import Scratch, largest_sample
-from dodo_flow.ops.client import Client
+from dodo_flow.ops.client.connection import Client
 from dodo_flow.serve.web_page import FOLDER
 
 RUNS = 3

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.cli.main import flow
 
 _NOTICE = "<!-- Written by `make docs`. Edit the code, not this page. -->"

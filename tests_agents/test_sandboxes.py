@@ -10,9 +10,9 @@ import pytest
 
 from dodo_flow.base.errors import LimitError, UsageError
 from dodo_flow.base.process import supervise
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.workspace.hooks import HookObstacleError, run_hooks
-from dodo_flow.workspace.sandbox import confine
+from dodo_flow.workspace.sandbox.sandbox import confine
 from tests.agents.desk import Desk, Verdict, children_of_this_test
 from tests.support.project import Project
 from tests.support.workspaces import loaded

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
-from dodo_flow.ops.client import Client
+from dodo_flow.ops.client.connection import Client
 from tests.support.project import FLOW
 
 

@@ -14,9 +14,9 @@ from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.agents.site import Site
-from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.process import Finished
+from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
 from dodo_flow.base.user_folders import as_moved
 
 Json = dict[str, Any]
@@ -34,7 +34,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LAST_CHARACTERS = 1500
 
 
-class Job(Struct, kw_only=True):
+class Invocation(Struct, kw_only=True):
     """One run of an agent's program."""
 
     request: Request
@@ -110,7 +110,7 @@ class Adapter(ABC):
     package: ClassVar[str | None] = None
     tested_version: ClassVar[str | None] = None
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Invocation) -> None:
         self.job = job
         self.turn = Turn()
         self.wants_to_stop = False

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.base.errors import FlowError
 
-Mode = Literal["create", "revise", "repair"]
+WorkMode = Literal["create", "revise", "repair"]
 Outcome = Literal[
     "done",
     "unfinished",
@@ -37,7 +37,7 @@ class Request(Struct, kw_only=True):
     change_dir: str
     target: str
     role: str
-    mode: Mode
+    mode: WorkMode
     attempt: int
     prompt: str
     cwd: Path

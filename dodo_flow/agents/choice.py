@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct, structs
 
-from dodo_flow.base.agent_settings import KNOWN_PROGRAMS, AgentKind, AgentSettings, Profile, Route
 from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.agents import KNOWN_PROGRAMS, AgentKind, AgentSettings, Profile, Route
+from dodo_flow.base.settings.shape import Settings
 
 _ROLES: dict[Profile, tuple[str, ...]] = {
     "standard": ("need-explorer", "spec-writer", "contract-builder", "writer"),

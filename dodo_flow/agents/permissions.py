@@ -11,7 +11,7 @@ from dodo_flow.agents import toolchains
 from dodo_flow.agents.call import Request
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.patterns import is_glob
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 
 # For what the programs' own file tools cannot do. git keeps its commands in the workspace.
 _CHORES = ("git status", "git diff", "git mv", "git rm", "git clean -f --", "chmod +x")

@@ -5,18 +5,18 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from dodo_flow.agents.acp import Acp
 from dodo_flow.agents.adapter import Adapter
+from dodo_flow.agents.adapters.acp import Acp
+from dodo_flow.agents.adapters.claude import Claude
+from dodo_flow.agents.adapters.codex import Codex
+from dodo_flow.agents.adapters.command import CommandAdapter
+from dodo_flow.agents.adapters.gemini import Gemini
+from dodo_flow.agents.adapters.opencode import OpenCode
 from dodo_flow.agents.choice import Agent
-from dodo_flow.agents.claude import Claude
-from dodo_flow.agents.codex import Codex
-from dodo_flow.agents.command import Command
-from dodo_flow.agents.gemini import Gemini
-from dodo_flow.agents.opencode import OpenCode
 from dodo_flow.base.errors import UsageError
 
 ADAPTERS: dict[str, type[Adapter]] = {
-    "command": Command,
+    "command": CommandAdapter,
     "claude": Claude,
     "codex": Codex,
     "opencode": OpenCode,

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from dodo_flow.base.agent_settings import RoleSettings
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import bundled
 from dodo_flow.base.patterns import leaves_project
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.agents import RoleSettings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Checkout, Tree
 
 _SKILL_FOLDERS = tuple(f".{tool}/skills" for tool in ("agents", "claude", "codex", "opencode", "gemini"))

@@ -10,8 +10,8 @@ from xxhash import xxh3_64
 
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.programs import command_of
-from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.process import capture, child_environment
+from dodo_flow.base.settings.agents import Sandbox
 
 # What a shell command writes to, such as a log, changes with every call and repairs nothing.
 _REDIRECTED = re.compile(r">+\s*\S+")

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
-from dodo_flow.documents.weak_checks import weakness
-from dodo_flow.graph import proof_wording
-from dodo_flow.ops.approve import Request
+from dodo_flow.documents.tasks.weak_checks import weakness
+from dodo_flow.graph.status import proof_wording
+from dodo_flow.ops.approve import ApprovalRequest
 
 Line = tuple[str, str | None]
 """Its text and its colour."""
 
 
-def show_request(request: Request) -> None:
+def show_request(request: ApprovalRequest) -> None:
     say("Documents:")
     for path in request.documents:
         say(f"  {path}")
@@ -24,7 +24,7 @@ def show_request(request: Request) -> None:
     say(f"Commits go to: {request.branch}")
 
 
-def task_lines(request: Request) -> Iterator[Line]:
+def task_lines(request: ApprovalRequest) -> Iterator[Line]:
     if not request.tasks:
         return
     yield "Tasks, with what each may write and the commands that flow will run:", None

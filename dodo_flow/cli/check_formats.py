@@ -9,7 +9,7 @@ import click
 from dodo_flow.base.errors import errors_in
 from dodo_flow.base.text import visible
 from dodo_flow.cli.output import count, say, say_json
-from dodo_flow.ops.check import Judged
+from dodo_flow.ops.check.results import Judged
 
 _WARNINGS_SHOWN = 10
 _ANNOTATIONS = {"ERROR": "error", "WARNING": "warning", "INFO": "notice"}

@@ -1,7 +1,7 @@
 """Showing an owner's answer to a person."""
 
 from dodo_flow.cli.output import count, say
-from dodo_flow.ops.client_messages import Envelope, State, Subscription
+from dodo_flow.ops.client.messages import Envelope, State, Subscription
 from dodo_flow.queue.state import PARKED
 
 

@@ -10,11 +10,11 @@ from doit.exceptions import InvalidDodoFile
 from dodo_flow.base.errors import Exit, FlowError
 from dodo_flow.cli.output import say
 from dodo_flow.cli.progress import print_event
-from dodo_flow.engine.build import Options, build
+from dodo_flow.engine.build import BuildOptions, build
 from dodo_flow.engine.doit_bridge import doit_task
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import targets_of, with_predecessors
 
 _BASENAME = "flow"
@@ -25,7 +25,7 @@ def tasks(root: str) -> Iterator[dict[str, Any]]:
     try:
         project = Project.open(Path(root))
         ids = project.change_ids()
-        for change in (project.change(name) for name in ids):
+        for change in (Change.of(project, name) for name in ids):
             if (change.managed or len(ids) == 1) and not change.abandoned:
                 yield from _tasks_of(change)
     except FlowError as error:
@@ -49,7 +49,7 @@ def _tasks_of(change: Change) -> Iterator[dict[str, Any]]:
 
 def _is_fresh(root: Path, change: str, target: str) -> bool:
     try:
-        assessment = Assessment(Project.open(root).change(change))
+        assessment = Assessment(Change.of(Project.open(root), change))
         if target not in assessment.targets:
             return True
         wanted = with_predecessors(assessment.targets, [target])
@@ -62,7 +62,7 @@ def _is_fresh(root: Path, change: str, target: str) -> bool:
 def _build(root: Path, change: str, target: str) -> bool:
     """Through the whole engine, since tasks and fixes may have appeared that doit's list does not have."""
     try:
-        options = Options(targets=[target], patience=float("inf"))
+        options = BuildOptions(targets=[target], patience=float("inf"))
         return build(Project.open(root), change, options, print_event).exit == Exit.OK
     except FlowError as error:
         say(f"flow: {error}", err=True)

@@ -21,12 +21,13 @@ def complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 
 def _names_in(change: str | None, *, phases_too: bool) -> list[str]:
-    from dodo_flow.graph.freshness import Assessment
+    from dodo_flow.graph.change import Change
     from dodo_flow.graph.project import Project
-    from dodo_flow.graph.selection import phases
+    from dodo_flow.graph.status.freshness import Assessment
+    from dodo_flow.graph.status.selection import phases
 
     with contextlib.suppress(FlowError):
-        assessment = Assessment(Project.open().change(change))
+        assessment = Assessment(Change.of(Project.open(), change))
         return list(dict.fromkeys([*assessment.targets, *(phases(assessment) if phases_too else ())]))
     return []
 

@@ -4,8 +4,8 @@ import contextlib
 import textwrap
 
 from dodo_flow.cli.output import count, say
-from dodo_flow.ops.run import Forecast
-from dodo_flow.queue.state import COMPLETED, PARKED, Blocker, ChangeState, Phase, Snapshot, Update
+from dodo_flow.ops.run import RunForecast
+from dodo_flow.queue.state import COMPLETED, PARKED, Blocker, ChangeState, OwnerUpdate, Phase, Snapshot
 
 _COLOURS = {"merged": "green", "pushed": "green", "built": "green", "waiting": "cyan", "merge_wait": "cyan"}
 _WIDTH = 11
@@ -17,12 +17,12 @@ class Lines:
     def __init__(self) -> None:
         self._phases: dict[str, Phase] = {}
 
-    def __call__(self, update: Update) -> None:
+    def __call__(self, update: OwnerUpdate) -> None:
         # The run goes on when its reader has gone, as `head` does.
         with contextlib.suppress(BrokenPipeError):
             self._say(update)
 
-    def _say(self, update: Update) -> None:
+    def _say(self, update: OwnerUpdate) -> None:
         if (row := update.change) and row.episode and row.phase not in ("queued", self._phases.get(row.id)):
             self._phases[row.id] = row.phase
             say_standing(row.id, row.phase, row.reason.partition("\n")[0])
@@ -53,7 +53,7 @@ def say_summary(snapshot: Snapshot) -> None:
     say(f"{verb} {done}, parked {len(parked)}. These changes have cost {cost}.")
 
 
-def say_forecast(found: Forecast) -> None:
+def say_forecast(found: RunForecast) -> None:
     for number, wave in enumerate(found.waves, 1):
         say(f"{number}. {', '.join(wave)}")
     for name, unmet in found.never.items():

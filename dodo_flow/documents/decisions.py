@@ -15,7 +15,7 @@ _MARKER = lazy_pattern(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n?", re.MULTILINE)
 DecisionKind = Literal["asked", "answered", "approved", "decided", "upgraded", "abandoned"]
 
 
-class Decision(Struct, omit_defaults=True, kw_only=True):
+class DecisionRecord(Struct, omit_defaults=True, kw_only=True):
     at: str
     by: str
     kind: DecisionKind
@@ -33,18 +33,20 @@ class Decision(Struct, omit_defaults=True, kw_only=True):
     """The stamp of a task's text, by which it is found again after renumbering."""
 
 
-def read_decisions(path: str, text: str) -> list[Decision]:
+def read_decisions(path: str, text: str) -> list[DecisionRecord]:
     decisions = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            decisions += [msgspec.json.decode(line, type=Decision)] if line.strip() and not _MARKER.match(line) else []
+            decisions += (
+                [msgspec.json.decode(line, type=DecisionRecord)] if line.strip() and not _MARKER.match(line) else []
+            )
         except msgspec.DecodeError as error:
             remedy = "Mend the line, or take it back with git."
             raise UnreadableError(Finding(path, number, f"this is no decision ({error})", remedy)) from None
     return decisions
 
 
-def with_decision(data: bytes | None, decision: Decision) -> bytes:
+def with_decision(data: bytes | None, decision: DecisionRecord) -> bytes:
     before = data or b""
     return before + (b"\n" if before and not before.endswith(b"\n") else b"") + msgspec.json.encode(decision) + b"\n"
 

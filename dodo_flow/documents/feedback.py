@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 
-from dodo_flow.documents.markdown import outline
+from dodo_flow.documents.markdown.structure import outline
 
 
 def read_feedback(text: str) -> dict[str, str]:

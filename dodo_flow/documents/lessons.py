@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.text import visible
-from dodo_flow.documents.markdown import outline
+from dodo_flow.documents.markdown.structure import outline
 
 _TITLE = re.compile(r"L-(\d+)\b")
 _MOST_LESSONS = 5

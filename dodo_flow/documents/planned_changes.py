@@ -8,7 +8,7 @@ from msgspec import Struct
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Finding, suggest
 from dodo_flow.base.layout import can_name_a_change
-from dodo_flow.documents.labelled import Block, blocks, listed
+from dodo_flow.documents.markdown.labelled import Block, blocks, listed
 
 MAX_CHANGES = 50
 

@@ -7,9 +7,9 @@ import re
 from typing import Literal, get_args
 
 from dodo_flow.base.errors import Finding, Level, UnreadableError
-from dodo_flow.documents.front_matter import front_matter
-from dodo_flow.documents.lists import outer_items
-from dodo_flow.documents.markdown import LIST_MARKER, Outline, outline
+from dodo_flow.documents.markdown.front_matter import front_matter
+from dodo_flow.documents.markdown.lists import outer_items
+from dodo_flow.documents.markdown.structure import LIST_MARKER, Outline, outline
 
 VerificationStatus = Literal["passed", "gaps_found", "human_needed"]
 

@@ -3,15 +3,15 @@
 from msgspec.structs import replace
 
 from dodo_flow.base.layout import FEEDBACK
-from dodo_flow.documents.edits import ALL_LINES
 from dodo_flow.documents.feedback import with_targets_renamed
-from dodo_flow.engine import receipts
-from dodo_flow.engine.landing import Rewrite, carry_out, edits_for, landing
+from dodo_flow.documents.markdown.edits import ALL_LINES
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import Rewrite, carry_out, edits_for, landing
 from dodo_flow.graph.fingerprints import key_of
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES, MAIN_PREFIX, REMOVED_PREFIX, changed_inputs, outputs_of
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import TASK_PREFIX, Target
-from dodo_flow.store.journal import Journal, Plan
+from dodo_flow.store.journal import Journal, WritePlan
 from dodo_flow.store.lock import Receipt
 
 
@@ -53,7 +53,9 @@ def _record(assessment: Assessment, journal: Journal) -> list[str]:
             entries |= dict.fromkeys(renamed) | {new: assessment.receipts[old] for old, new in renamed.items()}
             rewrites[change.path(FEEDBACK)] = lambda data: data and with_targets_renamed(data, renamed)
         rewrites |= receipts.in_checklist(change, _ticks(assessment))
-    carry_out(change.project, journal, Plan(edits_for(change.project, rewrites | receipts.in_lock(change, entries))))
+    carry_out(
+        change.project, journal, WritePlan(edits_for(change.project, rewrites | receipts.in_lock(change, entries)))
+    )
     return list(adopted)
 
 
@@ -75,9 +77,13 @@ def _adoption(assessment: Assessment, target: Target) -> Receipt:
         name: source for name, source in assessment.inputs(target).items() if name not in (FEEDBACK_NOTES, ANSWERS)
     }
     outputs = outputs_of(change, target)
-    receipt = Receipt(receipts.kept(change, inputs), receipts.kept(change, outputs), dict.fromkeys(outputs, ALL_LINES))
+    receipt = Receipt(
+        receipts.stamp_and_store(change, inputs),
+        receipts.stamp_and_store(change, outputs),
+        dict.fromkeys(outputs, ALL_LINES),
+    )
     contents = {change.path(name): source.data for name, source in outputs.items()}
-    receipts.remember(change, target, receipt, receipts.stored(change, contents))
+    receipts.save_result(change, target, receipt, receipts.store_files(change, contents))
     return receipt
 
 
@@ -90,7 +96,9 @@ def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
             inputs = assessment.inputs(target)
             new = {name: inputs[name] for name in inputs if name.startswith(MAIN_PREFIX) and name not in receipt.inputs}
             if new:
-                updated[target.id] = replace(receipt, inputs=receipt.inputs | receipts.kept(assessment.change, new))
+                updated[target.id] = replace(
+                    receipt, inputs=receipt.inputs | receipts.stamp_and_store(assessment.change, new)
+                )
     return updated
 
 

@@ -17,31 +17,31 @@ from msgspec import Struct
 from dodo_flow.agents.choice import Choice, named
 from dodo_flow.base.errors import CancelledError, Exit, FlowError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
-from dodo_flow.base.hook_settings import Hooks
-from dodo_flow.base.workflow_language import Mode
+from dodo_flow.base.settings.hooks import Hooks
+from dodo_flow.base.settings.workflow_language import ExecutionMode
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.landing import writing
+from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import DelayedError, Session, StandIn
-from dodo_flow.graph import selection
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.steps import NextStep, next_step
-from dodo_flow.graph.target_state import TargetState
+from dodo_flow.graph.status import selection
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.steps import NextStep, next_step
+from dodo_flow.graph.status.target_state import TargetState
 from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed, Flaky, Withheld
 
 _MOST_SERIOUS_FIRST = (Exit.INTERRUPTED, Exit.USAGE, Exit.LIMIT, Exit.FAILED, Exit.WAITING)
 
 
-class Options(Struct, kw_only=True):
+class BuildOptions(Struct, kw_only=True):
     targets: Sequence[str] = ()
     jobs: int | None = None
     force: bool = False
     keep_going: bool = False
     choice: Choice | None = None
-    mode: Mode | None = None
+    mode: ExecutionMode | None = None
     afk: int = 0
     """The tier up to which recommendations are taken for the person, in this run only."""
     watching: bool = False
@@ -52,7 +52,7 @@ class Options(Struct, kw_only=True):
     """How long to wait for another writer of the change."""
 
 
-class Outcome(Struct):
+class BuildOutcome(Struct):
     assessment: Assessment
     selected: list[str]
     events: list[Event]
@@ -65,10 +65,10 @@ class Outcome(Struct):
 def build(
     project: Project,
     change: str,
-    options: Options,
+    options: BuildOptions,
     listener: Listener = lambda _: None,
     cancel: threading.Event | None = None,
-) -> Outcome:
+) -> BuildOutcome:
     project.require_repository()
     with writing(project, change, patience=options.patience, cancel=cancel):
         return _Build(project, change, options, listener, cancel or threading.Event()).until_nothing_is_left()
@@ -76,7 +76,7 @@ def build(
 
 class _Build:
     def __init__(
-        self, project: Project, change: str, options: Options, listener: Listener, cancel: threading.Event
+        self, project: Project, change: str, options: BuildOptions, listener: Listener, cancel: threading.Event
     ) -> None:
         self._project = project
         self._change = change
@@ -112,7 +112,7 @@ class _Build:
             allowance=options.allowance,
         )
 
-    def until_nothing_is_left(self) -> Outcome:
+    def until_nothing_is_left(self) -> BuildOutcome:
         self._begin()
         while True:
             assessment = self._current()
@@ -144,20 +144,20 @@ class _Build:
                 notes.forget(Attempts, Blocked, Candidate, Flaky, Withheld)
         self._latest = self._settled(change)
 
-    def _finish(self, assessment: Assessment) -> Outcome:
+    def _finish(self, assessment: Assessment) -> BuildOutcome:
         exits = {error.exit for error in self._stopped.values()}
         exits |= {Exit.INTERRUPTED} if self._cancel.is_set() else set()
         worst = next((each for each in _MOST_SERIOUS_FIRST if each in exits), Exit.OK)
         self._hear(Event("finished", self._change, "", assessment.state, worst))
         calls, usd = self._session.spent if self._has_worked else (0, 0.0)
         events = [event for _, event in self._events]
-        outcome = Outcome(assessment, self._selected, events, self._stopped, calls, usd, worst)
+        outcome = BuildOutcome(assessment, self._selected, events, self._stopped, calls, usd, worst)
         if self._has_worked:
             _record(self._session, outcome, self._events)
         return outcome
 
     def _read(self) -> Change:
-        return self._project.reread().change(self._change)
+        return Change.of(self._project.reread(), self._change)
 
     def _current(self) -> Assessment:
         """The change as the latest step left it. doit starts an action only when another ends, so this is never old."""
@@ -224,7 +224,8 @@ class _Build:
         return False
 
     def _step(self, assessment: Assessment, target: Target) -> None:
-        from dodo_flow.engine import decisions, recipe, referrals, steps, user_hooks
+        from dodo_flow.engine import decisions, referrals, steps, user_hooks
+        from dodo_flow.engine.jobs import recipe
 
         session, name = self._session, target.id
         self._has_worked = True
@@ -338,7 +339,7 @@ def _why_not_done(assessment: Assessment, name: str) -> FlowError:
     return FlowError(f"it is {state.status}: {reasons}", fix)
 
 
-def _record(session: Session, outcome: Outcome, events: list[tuple[float, Event]]) -> None:
+def _record(session: Session, outcome: BuildOutcome, events: list[tuple[float, Event]]) -> None:
     """Tell the history what happened, and which calls freshness saved."""
     from dodo_flow.store.history import History
 

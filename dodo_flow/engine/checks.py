@@ -12,8 +12,8 @@ from msgspec import Struct
 from dodo_flow.base import process
 from dodo_flow.base.commands import Check, seconds
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.subjects import Subject
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.graph.targets import Target, commands_of
 from dodo_flow.runners.probe import Probe
 from dodo_flow.runners.results import TestReport

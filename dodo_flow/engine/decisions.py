@@ -5,13 +5,14 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import ABANDONED, FEEDBACK
 from dodo_flow.documents.feedback import with_note
-from dodo_flow.engine import gates, receipts
-from dodo_flow.engine.landing import Rewrite, rewrite_files
+from dodo_flow.engine import gates
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import Rewrite, rewrite_files
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.holds import ABANDON, CONTINUE
-from dodo_flow.graph.target_state import Question
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.holds import ABANDON, CONTINUE
+from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import FIX_PREFIX, Target
 
 
@@ -20,7 +21,7 @@ def decide(session: Session, assessment: Assessment, target: Target, answer: str
     change, question = assessment.change, assessment[target.id].question
     assert question is not None
     if question.kind == "agent":
-        trail = receipts.in_trail(
+        trail = receipts.append_decision(
             change, session.committer, "answered", target, question=question.text, answer=answer, afk=afk
         )
         rewrite_files(change.project, trail)
@@ -29,7 +30,7 @@ def decide(session: Session, assessment: Assessment, target: Target, answer: str
     if question.kind == "gate":
         gates.approve(session, assessment, target, answer=option, afk=afk)
         return
-    rewrites = receipts.in_trail(
+    rewrites = receipts.append_decision(
         change, session.committer, "decided", target, question=question.text, answer=answer, afk=afk
     )
     failures = "; ".join(assessment[target.id].reasons[1:4])

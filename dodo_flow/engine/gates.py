@@ -3,14 +3,14 @@
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import BUG_REPORTS, DECISIONS, FEEDBACK, IMPORTED, METADATA, REQUEST
-from dodo_flow.base.workflow_language import as_list
-from dodo_flow.documents.bases import BASES
-from dodo_flow.engine import commits, receipts
-from dodo_flow.engine.landing import Rewrite
+from dodo_flow.base.settings.workflow_language import as_list
+from dodo_flow.documents.openspec.bases import BASES
+from dodo_flow.engine.landing import commits, receipts
+from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import key_of
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
 
@@ -25,9 +25,9 @@ def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = 
     assert question is not None
     answer = answer or question.recommendation
     by = f"--afk {afk}, for {session.committer}" if afk else session.committer
-    inputs = receipts.kept(change, shown.inputs(gate), for_approval=True)
+    inputs = receipts.stamp_and_store(change, shown.inputs(gate), for_approval=True)
     receipt = Receipt(inputs, by=by, at=receipts.now(), answer=answer if gate.spec.decides else "")
-    trail = receipts.in_trail(
+    trail = receipts.append_decision(
         change,
         session.committer,
         "approved",
@@ -102,7 +102,7 @@ def _record(
 ) -> None:
     change = assessment.change
     # Only the approval that is being replaced is remembered. One that a person removed must not come back.
-    receipts.remember(change, gate, assessment.receipt(gate))
+    receipts.save_result(change, gate, assessment.receipt(gate))
     message = commits.message_for(session, gate, summary)
     commits.commit(session, gate, message, receipts.in_lock(change, {gate.id: receipt}) | trail, whole=whole)
 

@@ -5,11 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base.layout import FEEDBACK
-from dodo_flow.base.workflow_language import as_list
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.documents.feedback import quoted, with_note
-from dodo_flow.engine.landing import rewrite_files
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.engine.landing.checkout import rewrite_files
 from dodo_flow.graph.inputs import FEEDBACK_NOTES
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, with_predecessors
 
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.subjects import Subject
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.graph.targets import Target, with_predecessors
 
 if TYPE_CHECKING:
-    from dodo_flow.engine.calls import Calls
+    from dodo_flow.calls.calls import Calls
     from dodo_flow.store.notes import Attempt
     from dodo_flow.workspace.workspace import Workspace
 
@@ -26,7 +27,7 @@ class DelayedError(WaitingError):
 
 
 class StandIn(Protocol):
-    """Takes the place of every agent. `handoff.py` has the one that there is, and `job` is a `recipe.Job`."""
+    """Takes the place of every agent. `handoff/` has the one that there is, and `job` is a `recipe.Job`."""
 
     @property
     def work(self) -> object:
@@ -71,7 +72,7 @@ class Session:
 
     def assess(self) -> Assessment:
         """The change as it is on disk now."""
-        return Assessment(self.project.reread().change(self.change))
+        return Assessment(Change.of(self.project.reread(), self.change))
 
     def emit(self, kind: EventKind, target: str, message: str = "") -> None:
         self._listener(Event(kind, self.change, target, message))
@@ -79,7 +80,7 @@ class Session:
     @property
     def calls(self) -> "Calls":
         """Made on first use, so that a build with nothing to do loads no agent and opens no database."""
-        from dodo_flow.engine.calls import Calls
+        from dodo_flow.calls.calls import Calls
 
         with self._making_calls:
             self._calls = self._calls or Calls(
@@ -130,7 +131,7 @@ class Session:
     @cached_property
     def committer(self) -> str:
         """Who flow commits as. Ask early: it fails if flow could not commit."""
-        lock = self.repository.prefix + self.project.reread().change(self.change).lock_path
+        lock = self.repository.prefix + Change.of(self.project.reread(), self.change).lock_path
         if self.repository.git.maybe("check-ignore", "--", lock):
             raise UsageError(f"git ignores {lock}, but receipts must be committed", "Remove the rule that ignores it.")
         return self.repository.identity()

@@ -1,25 +1,27 @@
-"""Carrying out the step that `graph/steps.py` has chosen for a target."""
+"""Carrying out the step that `graph/status/steps.py` has chosen for a target."""
 
 from msgspec.structs import replace
 
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.feedback import with_note
-from dodo_flow.documents.markdown import section
-from dodo_flow.engine import actions, gates, receipts
-from dodo_flow.engine.batches import BatchJob
+from dodo_flow.documents.markdown.structure import section
+from dodo_flow.engine import gates
+from dodo_flow.engine.actions import actions
 from dodo_flow.engine.checks import check_checkout, failures
-from dodo_flow.engine.documents import DocumentJob
-from dodo_flow.engine.evidence import without_evidence
-from dodo_flow.engine.landing import rewrite_files
-from dodo_flow.engine.mending import MendJob
+from dodo_flow.engine.jobs.batches import BatchJob
+from dodo_flow.engine.jobs.documents import DocumentJob
+from dodo_flow.engine.jobs.evidence import without_evidence
+from dodo_flow.engine.jobs.fixes import FixJob
+from dodo_flow.engine.jobs.recipe import HeldError, UsedUpError
+from dodo_flow.engine.jobs.tasks import TaskJob, record_without_code
+from dodo_flow.engine.jobs.verdicts import VerdictJob
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import rewrite_files
 from dodo_flow.engine.proof.project_checks import ProjectChecks
-from dodo_flow.engine.recipe import HeldError, UsedUpError
 from dodo_flow.engine.session import Session
-from dodo_flow.engine.tasks import TaskJob, record_without_code
-from dodo_flow.engine.verdicts import VerdictJob
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.steps import NextStep, open_tasks
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.steps import NextStep, open_tasks
 from dodo_flow.graph.targets import BATCH, FIX_PREFIX, Target
 from dodo_flow.store.lock import Receipt
 
@@ -37,7 +39,7 @@ def take_step(
             _send_back(session, assessment, target)
         case "fix":
             faults = (assessment.receipt(target) or Receipt()).findings or ["The verdict was: fail."]
-            _fix(MendJob.of(session, assessment, target, faults), forced=False)
+            _fix(FixJob.of(session, assessment, target, faults), forced=False)
         case "act":
             actions.act(session, assessment, target, selected)
         case "generate" | "write":
@@ -61,7 +63,7 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
         # An edit to the code has the checks run again, but does not answer what was asked about their failure.
         if now[target.id].question and not forced:
             raise HeldError
-        job = MendJob.of(session, assessment, target, failed)
+        job = FixJob.of(session, assessment, target, failed)
         if all(each.result.kind == "not found" for each in trials if each.failed):
             raise job.left_as_it_is("A command was not found, which no agent can mend")
         _fix(job, forced=forced)
@@ -71,7 +73,7 @@ def _check(session: Session, assessment: Assessment, target: Target, *, forced: 
         session.emit("built", target.id, f"{len(trials) - len(failed)} of {len(trials)} passed")
 
 
-def _fix(job: MendJob, *, forced: bool) -> None:
+def _fix(job: FixJob, *, forced: bool) -> None:
     try:
         job.build(forced=forced)
     except UsedUpError:

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.errors import WaitingError
-from dodo_flow.documents.normal_form import without_ticks
-from dodo_flow.engine.batches import BatchJob
+from dodo_flow.documents.markdown.normal_form import without_ticks
+from dodo_flow.engine.jobs.batches import BatchJob
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import Sources, key_of
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import TASK_ENTRY, outputs_of
 from dodo_flow.graph.migration import Migration, as_first_read
-from dodo_flow.graph.steps import open_tasks
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.steps import open_tasks
 from dodo_flow.graph.targets import BATCH, Target
 from dodo_flow.store import lock
 from dodo_flow.store.notes import Asked, Attempts, Built, Candidate, Notes

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 from dodo_flow.base import patterns
 from dodo_flow.base.layout import METADATA
-from dodo_flow.base.workflow_language import Upgrade, as_list
-from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA, Metadata
-from dodo_flow.documents.task import is_test
-from dodo_flow.engine import receipts
-from dodo_flow.engine.landing import rewrite_files
-from dodo_flow.engine.new_changes import with_keys
+from dodo_flow.base.settings.workflow_language import Upgrade, as_list
+from dodo_flow.documents.openspec.yaml_files import BUILT_IN_SCHEMA, Metadata
+from dodo_flow.documents.tasks.task import is_test
+from dodo_flow.engine.actions.new_changes import with_keys
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import rewrite_files
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.definition.workflow import Workflow
 from dodo_flow.graph.inputs import changed_inputs
-from dodo_flow.graph.workflows import Workflow
+from dodo_flow.graph.status.change_graph import ChangeGraph
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.store.lock import Receipt
 
 _SOURCE_ROOTS = ("src", "lib", "packages", "apps", "crates", "internal")
@@ -27,7 +28,7 @@ def upgrade_if_outgrown(change: Change) -> str | None:
     workflow = change.project.workflow_for(Metadata(workflow=limits.to))
     said = f"{change.workflow.name} is upgraded to {limits.to}: {excess}"
     rewrites = receipts.in_lock(change, _receipts_for(change, workflow))
-    rewrites |= receipts.in_trail(change, "flow", "upgraded", None, answer=said)
+    rewrites |= receipts.append_decision(change, "flow", "upgraded", None, answer=said)
 
     def rewrite(data: bytes | None) -> bytes:
         return with_keys(data or f"schema: {BUILT_IN_SCHEMA}".encode(), {"workflow": limits.to, "skip_specs": False})
@@ -87,13 +88,14 @@ def _module(path: str) -> str:
 
 def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | None]:
     """A receipt with no inputs makes a document that exists stale, and an optional one that does not, missing."""
+    recorded = ChangeGraph(change).receipts
     dropped = {name for name in change.workflow.targets if name not in workflow.targets}
-    earlier = [change.receipts[key] for key in dropped if key in change.receipts]
+    earlier = [recorded[key] for key in dropped if key in recorded]
     entries: dict[str, Receipt | None] = dict.fromkeys(dropped)
     for name, spec in workflow.targets.items():
         own = as_list(spec.outputs)
         outputs = _of_outputs(own, (each.outputs for each in earlier))
-        if spec.type == "document" and name not in change.receipts and (outputs or (spec.optional and not spec.when)):
+        if spec.type == "document" and name not in recorded and (outputs or (spec.optional and not spec.when)):
             entries[name] = Receipt(
                 outputs=outputs,
                 hand=_of_outputs(own, (each.hand for each in earlier)),

@@ -10,8 +10,8 @@ from dodo_flow.base import process
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
-from dodo_flow.base.hook_settings import Hook, HookName
 from dodo_flow.base.secrets import redact
+from dodo_flow.base.settings.hooks import Hook, HookName
 from dodo_flow.graph.project import Project
 
 _HOOK_FOR: dict[str, HookName] = {

@@ -1,7 +1,7 @@
 """One change's files, read as data. A `Change` is a view of one moment; `reread` gives the next."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,24 +9,35 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base.advice import FlowCommand
-from dodo_flow.base.errors import FlowError, UnreadableError
-from dodo_flow.base.layout import ABANDONED, CHANGES, DECISIONS, FEEDBACK, LOCK, OPENSPEC, SPECS, spec_files
+from dodo_flow.base.errors import Finding, FlowError, UnreadableError, UsageError, suggest
+from dodo_flow.base.layout import (
+    ABANDONED,
+    ARCHIVE,
+    CHANGES,
+    DECISIONS,
+    FEEDBACK,
+    LOCK,
+    OPENSPEC,
+    SPECS,
+    spec_files,
+    undated,
+)
 from dodo_flow.base.tree import Overlay, Tree
-from dodo_flow.documents.checklist import Item
-from dodo_flow.documents.decisions import Decision, read_decisions
-from dodo_flow.documents.delta import Delta, read_delta
+from dodo_flow.documents.decisions import DecisionRecord, read_decisions
 from dodo_flow.documents.feedback import read_feedback
-from dodo_flow.documents.markdown import section
-from dodo_flow.documents.openspec_files import Metadata, read_metadata
-from dodo_flow.documents.plans import task_list
-from dodo_flow.documents.spec import folded, read_spec
-from dodo_flow.documents.task import Task, from_entry
-from dodo_flow.graph import builtins
+from dodo_flow.documents.markdown.structure import section
+from dodo_flow.documents.openspec.delta import Delta, read_delta
+from dodo_flow.documents.openspec.spec import folded, read_spec
+from dodo_flow.documents.openspec.yaml_files import Metadata, read_metadata
+from dodo_flow.documents.tasks import task_list
+from dodo_flow.documents.tasks.checklist import Item
+from dodo_flow.documents.tasks.task import Task, from_entry
 from dodo_flow.graph.fingerprints import Source
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.registry import Table
 from dodo_flow.store import lock
 
 if TYPE_CHECKING:
-    from dodo_flow.graph.project import Project
     from dodo_flow.store.notes import Notes
 
 WHOLE_PROJECT = "@project"
@@ -42,8 +53,20 @@ class Claim(Struct, frozen=True):
     needs_task: bool
 
 
+class TaskReader(Struct):
+    """A format in which tasks are written. Both take the document's path."""
+
+    read: Callable[["Change", str], list[Task]]
+    check: Callable[["Change", str], list[Finding]]
+    widen: Callable[[str, bytes, str, Sequence[str]], bytes] | None = None
+    """Given the path, the content, a task's id and more paths: the content in which that task may write them."""
+
+
+task_readers = Table[TaskReader]("TASK_READERS")
+
+
 class Change:
-    def __init__(self, project: "Project", name: str) -> None:
+    def __init__(self, project: Project, name: str) -> None:
         self.project = project
         self.tree: Tree = project.tree
         self.id = name
@@ -52,9 +75,30 @@ class Change:
         self.metadata: Metadata = read_metadata(self.tree, self.dir)
         self.workflow = project.own_workflow if name == WHOLE_PROJECT else project.workflow_for(self.metadata)
         if task_list.uses_json(self.tree, self.dir):
-            from dodo_flow.graph.json_checklist import with_json_checklist
+            from dodo_flow.graph.definition.json_checklist import with_json_checklist
 
             self.workflow = with_json_checklist(self.workflow)
+
+    @classmethod
+    def of(cls, project: Project, name: str | None = None, targets: Sequence[str] = ()) -> "Change":
+        """The change of this name, which may be left out where there is only one.
+
+        `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
+        """
+        ids = project.change_ids()
+        if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and project.are_project_wide(targets))):
+            return cls(project, WHOLE_PROJECT)
+        if name is None and len(ids) == 1:
+            name = ids[0]
+        if name in ids:
+            return cls(project, name)
+        if archived := [each for each in project.tree.folders(ARCHIVE) if name in (each, undated(each))]:
+            raise UsageError(f"'{name}' is no longer active", f"It was archived as {ARCHIVE}/{archived[-1]}.")
+        if not ids:
+            raise UsageError("There is no active change", 'Start one: flow new ID "what you want"')
+        if name is None:
+            raise UsageError(f"There are {len(ids)} active changes, so name one with -c", suggest("", ids))
+        raise UsageError(f"There is no change '{name}'", suggest(name, ids))
 
     def reread(self) -> "Change":
         return Change(self.project.reread(), self.id)
@@ -103,7 +147,7 @@ class Change:
     @cached_property
     def dependencies(self) -> list[str]:
         """The ids of the changes that must be merged before this one is built."""
-        from dodo_flow.documents.dependencies import read_dependencies
+        from dodo_flow.documents.openspec.dependencies import read_dependencies
 
         return read_dependencies(self.tree, self.dir)
 
@@ -115,13 +159,14 @@ class Change:
         return self.path(f"cycles/{number}")
 
     @cached_property
-    def decisions(self) -> list[Decision]:
+    def decisions(self) -> list[DecisionRecord]:
         return read_decisions(self.path(DECISIONS), self.tree.text(self.path(DECISIONS)) or "")
 
     @cached_property
     def receipts(self) -> lock.Receipts:
+        """As they were written. Compare stamps through `ChangeGraph.receipts`, which has them migrated."""
         data = self.tree.read(self.lock_path)
-        return {} if data is None else self.project.receipts_in(self, data)
+        return {} if data is None else lock.parse(self.lock_path, data)
 
     @property
     def has_first_lock(self) -> bool:
@@ -160,7 +205,7 @@ class Change:
         if spec is None or (spec.source and self.tree.read(self.path(spec.source)) is None):
             return []
         try:
-            read = builtins.task_readers[spec.reader].read if spec.source else None
+            read = task_readers[spec.reader].read if spec.source else None
             tasks = read(self, self.path(spec.source)) if read and spec.source else list(map(from_entry, spec.tasks))
             by_id = {task.id: task for task in tasks}
             if not spec.checklist:

@@ -11,11 +11,11 @@ from dodo_flow.base.errors import Finding, UnreadableError, errors_in
 from dodo_flow.base.layout import ABANDONED, CHANGES, change_ids, spec_files
 from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.change_rules import plain_review
-from dodo_flow.documents.delta import Delta, read_delta
-from dodo_flow.documents.merge_block import merge_blocks, same_requirement
-from dodo_flow.documents.merge_trial import main_path
-from dodo_flow.documents.spec import folded, read_spec
+from dodo_flow.documents.openspec.change_rules import plain_review
+from dodo_flow.documents.openspec.delta import Delta, read_delta
+from dodo_flow.documents.openspec.merge_block import merge_blocks, same_requirement
+from dodo_flow.documents.openspec.merge_trial import main_path
+from dodo_flow.documents.openspec.spec import folded, read_spec
 
 Clashes = dict[str, list[Finding]]
 """By change."""

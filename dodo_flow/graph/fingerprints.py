@@ -13,8 +13,8 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.files import decode
 from dodo_flow.base.memo import remembered
-from dodo_flow.documents.normal_form import normal_form, plain_form, without_ticks
-from dodo_flow.documents.plans import task_list
+from dodo_flow.documents.markdown.normal_form import normal_form, plain_form, without_ticks
+from dodo_flow.documents.tasks import task_list
 
 Digest = Callable[[bytes], str]
 Stamps = dict[str, str]

@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from dodo_flow.agents.roles import own_prompt
 from dodo_flow.base import patterns
-from dodo_flow.base.workflow_language import as_list
-from dodo_flow.documents.checklist import Item
-from dodo_flow.documents.decisions import Decision
-from dodo_flow.documents.task import Task
-from dodo_flow.graph import builtins, templates
+from dodo_flow.base.settings.workflow_language import as_list
+from dodo_flow.documents.decisions import DecisionRecord
+from dodo_flow.documents.tasks.checklist import Item
+from dodo_flow.documents.tasks.task import Task
+from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.definition import templates
 from dodo_flow.graph.fingerprints import Source, Sources, differing, matches
+from dodo_flow.graph.registry import REFERENCE
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, follows_tasks
 
 # Inputs that are not files. Their names stand in locks, so they must not change.
@@ -74,7 +76,7 @@ def read_all(change: Change, written: Iterable[str]) -> Sources:
     """Files, globs and parts of files, by the name that they have in the lock. Absent ones are left out."""
     sources: Sources = {}
     for each in written:
-        if each.startswith(builtins.REFERENCE):
+        if each.startswith(REFERENCE):
             sources |= {each: computed} if (computed := builtins.inputs[each](change)) else {}
         elif "#" not in each:
             paths = change.tree.glob(change.path(each))
@@ -171,7 +173,7 @@ def _what_people_said(change: Change, name: str, instructions: dict[str, str], k
     return {name: Source(text.encode()) for name, text in said.items() if text.strip()}
 
 
-def _asker(change: Change, decision: Decision) -> str:
+def _asker(change: Change, decision: DecisionRecord) -> str:
     """The trail is never rewritten, so a task that was renumbered since is found by its text."""
     same = (task for task in change.tasks if matches(Source(task.text.encode()), decision.task))
     return next((TASK_PREFIX + task.id for task in same), decision.target) if decision.task else decision.target

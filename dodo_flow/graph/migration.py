@@ -12,8 +12,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.documents.checklist import tally
-from dodo_flow.documents.edits import ALL_LINES, with_repeats
+from dodo_flow.documents.markdown.edits import ALL_LINES, with_repeats
+from dodo_flow.documents.tasks.checklist import tally
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Stamps, content_key, digest_of, matches, stamp
 from dodo_flow.graph.inputs import inputs_of, outputs_of
@@ -123,3 +123,9 @@ def _sources(change: Change, receipts: Receipts) -> _ByName:
             for name, source in (inputs_of(unmigrated, target) | outputs_of(unmigrated, target)).items():
                 found[name].append(source)
     return {name: list(dict.fromkeys(sources)) for name, sources in found.items()}
+
+
+def receipts_in(change: Change, data: bytes) -> Receipts:
+    """The receipts of one copy of the change's lock, in today's terms whichever version wrote that copy."""
+    receipts = lock.parse(change.lock_path, data)
+    return Migration(change, receipts).receipts() if receipts and lock.is_first_version(data) else receipts

@@ -5,42 +5,44 @@ from typing import get_args
 from msgspec import Struct
 
 from dodo_flow.base import dag
-from dodo_flow.base.workflow_language import Mode
+from dodo_flow.base.settings.workflow_language import ExecutionMode
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.targets import Targets
 
-MODES: tuple[Mode, ...] = get_args(Mode)
+MODES: tuple[ExecutionMode, ...] = get_args(ExecutionMode)
 
 _MOST_INLINE, _MOST_IN_A_BATCH = 2, 5
 
 
-class Choice(Struct):
-    mode: Mode
+class ModeChoice(Struct):
+    mode: ExecutionMode
     why: str
 
 
-def execution_mode(change: Change, asked: Mode | None = None) -> Choice:
+def execution_mode(change: Change, asked: ExecutionMode | None = None) -> ModeChoice:
     if asked:
-        return Choice(asked, "the command line says so")
+        return ModeChoice(asked, "the command line says so")
     for name, spec in change.workflow.targets.items():
         answer = change.receipts[name].answer if spec.decides == "mode" and name in change.receipts else ""
         if chosen := next((mode for mode in MODES if mode == answer), None):
-            return Choice(chosen, f"it was chosen at {name}")
+            return ModeChoice(chosen, f"it was chosen at {name}")
     return recommended_mode(change)
 
 
-def recommended_mode(change: Change) -> Choice:
+def recommended_mode(change: Change) -> ModeChoice:
     group, configured = change.workflow.task_spec, change.project.settings.execution.mode
     if group and group.mode:
-        return Choice(group.mode, f"the workflow {change.workflow.name} says so")
+        return ModeChoice(group.mode, f"the workflow {change.workflow.name} says so")
     if configured != "auto":
-        return Choice(configured, "execution.mode says so")
+        return ModeChoice(configured, "execution.mode says so")
     # All of the contract's tasks count, done or not, so that the mode does not change halfway.
     code = {task.id: task for task in change.tasks if task.kind == "code"}
     if any(other in code for task in code.values() for other in task.after):
-        return Choice("sdd", "tasks depend on each other")
-    mode: Mode = "inline" if len(code) <= _MOST_INLINE else "batch-inline" if len(code) <= _MOST_IN_A_BATCH else "sdd"
-    return Choice(mode, f"{len(code)} independent code {'task' if len(code) == 1 else 'tasks'}")
+        return ModeChoice("sdd", "tasks depend on each other")
+    mode: ExecutionMode = (
+        "inline" if len(code) <= _MOST_INLINE else "batch-inline" if len(code) <= _MOST_IN_A_BATCH else "sdd"
+    )
+    return ModeChoice(mode, f"{len(code)} independent code {'task' if len(code) == 1 else 'tasks'}")
 
 
 def waves(targets: Targets) -> list[list[str]]:

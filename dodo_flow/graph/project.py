@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from dodo_flow.base.errors import Finding, FlowError, UsageError, suggest
-from dodo_flow.base.layout import ARCHIVE, CHANGES, change_ids, find_project, undated
-from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.layout import CHANGES, change_ids, find_project
+from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder
-from dodo_flow.documents.openspec_files import SCHEMAS, Config, Metadata, read_config, read_metadata, read_schema
-from dodo_flow.graph.workflows import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
+from dodo_flow.documents.openspec.yaml_files import SCHEMAS, Config, Metadata, read_config, read_metadata, read_schema
+from dodo_flow.graph.definition.workflow import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
 
 if TYPE_CHECKING:
-    from dodo_flow.graph.change import Change
     from dodo_flow.store.local import LocalFolder
-    from dodo_flow.store.lock import Receipts
     from dodo_flow.workspace.git import Repository
 
 
@@ -32,7 +30,7 @@ class Project:
         self.settings = loaded.settings
         findings = list(loaded.findings)
         if self.settings.workflow or self.settings.workflows or self.settings.gates:
-            from dodo_flow.graph.workflow_rules import workflow_faults
+            from dodo_flow.graph.definition.rules import workflow_faults
 
             findings += [loaded.finding(*fault) for fault in workflow_faults(self.settings, tree)]
         if findings:
@@ -61,40 +59,6 @@ class Project:
     @cached_property
     def _change_ids(self) -> list[str]:
         return change_ids(self.tree)
-
-    def change(self, name: str | None = None, targets: Sequence[str] = ()) -> "Change":
-        """The change of this name, which may be left out where there is only one.
-
-        `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
-        """
-        # Archiving a change that flow never built needs no graph, and no YAML parser.
-        from dodo_flow.graph.change import WHOLE_PROJECT, Change
-
-        ids = self.change_ids()
-        if name not in ids and (name in (WHOLE_PROJECT, "project") or (not name and self.are_project_wide(targets))):
-            return Change(self, WHOLE_PROJECT)
-        if name is None and len(ids) == 1:
-            name = ids[0]
-        if name and name not in ids and (archived := self._archived(name)):
-            raise UsageError(f"'{name}' is no longer active", f"It was archived as {ARCHIVE}/{archived}.")
-        if not ids:
-            raise UsageError("There is no active change", 'Start one: flow new ID "what you want"')
-        if name is None:
-            raise UsageError(f"There are {len(ids)} active changes, so name one with -c", suggest("", ids))
-        if name not in ids:
-            raise UsageError(f"There is no change '{name}'", suggest(name, ids))
-        return Change(self, name)
-
-    def receipts_in(self, change: "Change", data: bytes) -> "Receipts":
-        """Those of one copy of the change's lock, in today's terms whichever version wrote it."""
-        from dodo_flow.store import lock
-
-        receipts = lock.parse(change.lock_path, data)
-        if not (receipts and lock.is_first_version(data)):
-            return receipts
-        from dodo_flow.graph.migration import Migration
-
-        return Migration(change, receipts).receipts()
 
     def workflow_for(self, metadata: Metadata) -> Workflow:
         key = (metadata.workflow, metadata.schema or self.config.schema)
@@ -183,17 +147,14 @@ class Project:
     def are_project_wide(self, targets: Sequence[str]) -> bool:
         """The only change's own targets and phases come first."""
         if targets and len(ids := self.change_ids()) == 1:
-            own = self.change(ids[0]).workflow.targets
+            own = self.workflow_for(read_metadata(self.tree, f"{CHANGES}/{ids[0]}")).targets
             if targets[0] in own or any(spec.phase == targets[0] for spec in own.values()):
                 return False
         return bool(targets) and all(name in self.own_workflow.targets for name in targets)
 
-    def _archived(self, name: str) -> str | None:
-        return next((each for each in reversed(self.tree.folders(ARCHIVE)) if name in (each, undated(each))), None)
-
     def _workflow(self, name: str | None, schema_name: str | None) -> Workflow:
         if name is None and (schema := read_schema(self.tree, schema_name)):
-            from dodo_flow.graph.schemas import schema_workflow
+            from dodo_flow.graph.definition.schemas import schema_workflow
 
             return schema_workflow(schema, self._workflow(DEFAULT_WORKFLOW, None))
         name = name or self.settings.workflow or DEFAULT_WORKFLOW

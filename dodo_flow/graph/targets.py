@@ -9,11 +9,12 @@ from msgspec import Struct
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import UnreadableError
-from dodo_flow.base.workflow_language import OnFail, Specialist, TargetSpec, as_list
-from dodo_flow.documents.task import Task
+from dodo_flow.base.settings.workflow_language import OnFail, Specialist, TargetSpec, as_list
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, key_of, stamps
+from dodo_flow.graph.registry import REFERENCE
 from dodo_flow.graph.task_order import holds_up, ordered
 
 Kind = Literal["document", "task", "gate", "check", "verdict", "action"]
@@ -147,7 +148,7 @@ def _likely_files(change: Change, spec: TargetSpec, task: Task) -> Iterator[str]
 
 
 def _expanded(change: Change, written: Check | str) -> list[Check | str]:
-    is_reference = isinstance(written, str) and written.startswith(builtins.REFERENCE)
+    is_reference = isinstance(written, str) and written.startswith(REFERENCE)
     return [*builtins.commands[str(written)](change)] if is_reference else [written]
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from dodo_flow.base import dag, patterns
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 
 _COMPARED_CHARACTERS = 500
 

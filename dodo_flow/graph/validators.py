@@ -1,10 +1,10 @@
 """Applying a target's validators to its files."""
 
 from dodo_flow.base.errors import Finding, UnreadableError
-from dodo_flow.base.workflow_language import as_list
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.documents import prose
 from dodo_flow.graph import builtins
-from dodo_flow.graph.change import Change
+from dodo_flow.graph.change import Change, task_readers
 from dodo_flow.graph.targets import Target
 
 
@@ -25,7 +25,7 @@ def validate(change: Change, target: Target, *, strict: bool = False) -> list[Fi
             if target.kind == "verdict":
                 findings += prose.check_verification(path, text or "", strict=strict)
             if tasks and tasks.source and path == change.path(tasks.source):
-                findings += builtins.task_readers[tasks.reader].check(change, path)
+                findings += task_readers[tasks.reader].check(change, path)
         for name in as_list(target.spec.validate):
             if validator := builtins.validators.get(name):
                 findings += validator(change, paths, strict)

@@ -1,9 +1,9 @@
 """Giving a change up. Its documents and commits stay, and its deltas are never merged."""
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.engine import receipts
 from dodo_flow.engine.decisions import abandonment
-from dodo_flow.engine.landing import rewrite_files, writing
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import rewrite_files, writing
 from dodo_flow.graph.change import Change
 from dodo_flow.ops import person
 
@@ -17,5 +17,5 @@ def abandon(change: Change, reason: str) -> None:
     with writing(change.project, change.id):
         change, by = change.reread(), person.name(change.project)
         change.refuse_if_abandoned()
-        trail = receipts.in_trail(change, by, "abandoned", None, answer=reason.strip())
+        trail = receipts.append_decision(change, by, "abandoned", None, answer=reason.strip())
         rewrite_files(change.project, abandonment(change, by, reason) | trail)

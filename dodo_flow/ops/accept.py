@@ -3,18 +3,17 @@
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError, UsageError, errors_in
-from dodo_flow.engine import receipts
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.landing import rewrite_files, writing
-from dodo_flow.engine.outputs import Outputs
+from dodo_flow.engine.jobs.outputs import Outputs
+from dodo_flow.engine.jobs.tasks import TaskJob, record_without_code
+from dodo_flow.engine.jobs.verdicts import VerdictJob
+from dodo_flow.engine.landing import receipts
+from dodo_flow.engine.landing.checkout import rewrite_files, writing
 from dodo_flow.engine.session import Session
-from dodo_flow.engine.tasks import TaskJob, record_without_code
-from dodo_flow.engine.verdicts import VerdictJob
-from dodo_flow.graph import builtins
-from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change, task_readers
 from dodo_flow.graph.inputs import TASK_ENTRY
-from dodo_flow.graph.selection import one_target
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
 from dodo_flow.graph.targets import FIX_PREFIX, Target, with_predecessors
 from dodo_flow.graph.validators import validate
 from dodo_flow.ops import person
@@ -56,7 +55,7 @@ def _accept_document(assessment: Assessment, target: Target) -> str:
     outputs = Outputs(assessment, target)
     receipt = replace(outputs.receipt_for(outputs.contents), by=person.name(change.project), at=receipts.now())
     rewrite_files(change.project, receipts.in_lock(change, {target.id: receipt}))
-    receipts.remember(change, target, receipt, receipts.stored(change, outputs.contents))
+    receipts.save_result(change, target, receipt, receipts.store_files(change, outputs.contents))
     change.notes(target.id).forget(Candidate)
     return f"{target.id} is accepted as it stands."
 
@@ -75,7 +74,9 @@ def _let_patch_land(assessment: Assessment, target: Target) -> str:
     change, held, name = assessment.change, assessment.withheld(target), person.name(assessment.change.project)
     assert held is not None
     question = f"May the patch land, though {held.reason}?"
-    rewrite_files(change.project, receipts.in_trail(change, name, "decided", target, question=question, answer="yes"))
+    rewrite_files(
+        change.project, receipts.append_decision(change, name, "decided", target, question=question, answer="yes")
+    )
     change.notes(target.id).put(replace(held, accepted_by=name), assessment.key(target, without=TASK_ENTRY))
     return f"The patch of {target.id} may land, in your name. Next: {assessment.change.command('build')}"
 
@@ -86,7 +87,7 @@ def _widen_fixes(assessment: Assessment, target: Target) -> str:
     fixes, paths = change.receipts.get(FIX_PREFIX + target.id, Receipt()), ", ".join(blocked.paths)
     widened = replace(fixes, writes=list(dict.fromkeys([*fixes.writes, *blocked.paths])))
     decision = {"question": f"May the fix write {paths}?", "answer": "yes"}
-    trail = receipts.in_trail(change, person.name(change.project), "decided", target, **decision)
+    trail = receipts.append_decision(change, person.name(change.project), "decided", target, **decision)
     rewrite_files(change.project, receipts.in_lock(change, {FIX_PREFIX + target.id: widened}) | trail)
     return f"A fix for {target.id} may now write {paths}. Next: {assessment.change.command('build')}"
 
@@ -94,7 +95,7 @@ def _widen_fixes(assessment: Assessment, target: Target) -> str:
 def _take_candidate(assessment: Assessment, target: Target) -> str:
     change = assessment.change
     candidate = assessment.candidate(target)
-    if candidate is None or (version := receipts.fetched(change, candidate.files)) is None:
+    if candidate is None or (version := receipts.fetch_files(change, candidate.files)) is None:
         raise FlowError(
             f"{target.id} has no candidate for its present inputs",
             f"See: {assessment.change.command('why', target.id)}",
@@ -107,7 +108,7 @@ def _take_candidate(assessment: Assessment, target: Target) -> str:
     else:
         outputs.set_aside(version)
         rewrite_files(change.project, outputs.rewrites(version) | receipts.in_lock(change, {target.id: receipt}))
-        receipts.remember(change, target, receipt, candidate.files)
+        receipts.save_result(change, target, receipt, candidate.files)
     change.notes(target.id).forget(Candidate, Attempts)
     return f"{target.id} is now the agent's version. To get yours back: {assessment.change.command('undo', target.id)}"
 
@@ -116,7 +117,7 @@ def _amend_contract(assessment: Assessment, target: Target) -> str:
     change, task, blocked = assessment.change, target.task, assessment.blocked(target)
     if task is None or blocked is None or not blocked.paths or not target.spec.source:
         raise FlowError(f"{target.id} has proposed no amendment", f"See: {assessment.change.command('why', target.id)}")
-    path, widen = change.path(target.spec.source), builtins.task_readers[target.spec.reader].widen
+    path, widen = change.path(target.spec.source), task_readers[target.spec.reader].widen
     if widen is None:
         raise FlowError(f"flow cannot amend {path}", f"Let task {task.id} write {', '.join(blocked.paths)} there.")
     rewrite_files(change.project, {path: lambda data: data and widen(path, data, task.id, blocked.paths)})

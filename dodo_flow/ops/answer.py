@@ -5,11 +5,11 @@ import shlex
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.decisions import decide
-from dodo_flow.engine.landing import writing
+from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.selection import one_target
-from dodo_flow.graph.target_state import Question
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
+from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
 

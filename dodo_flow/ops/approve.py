@@ -4,19 +4,19 @@ from msgspec import Struct
 
 from dodo_flow.agents.permissions import approval_lines
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine import gates
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.landing import landing, writing
+from dodo_flow.engine.landing.checkout import landing, writing
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
-from dodo_flow.ops.why import Exhibit, input_changes
+from dodo_flow.ops.views.why import Exhibit, input_changes
 
 
-class Request(Struct):
+class ApprovalRequest(Struct):
     assessment: Assessment
     gate: Target
     documents: list[str]
@@ -28,7 +28,7 @@ class Request(Struct):
     """Since the last approval, if there was one."""
 
 
-def pending_approval(change: Change) -> Request | None:
+def pending_approval(change: Change) -> ApprovalRequest | None:
     """None if every gate holds."""
     change.refuse_if_abandoned()
     if change.project.local.journal_file.exists():
@@ -54,7 +54,7 @@ def pending_approval(change: Change) -> Request | None:
     group = change.workflow.task_group
     tasks = change.tasks if group and gate.id in change.workflow.ancestors(group) else []
     writes = [path for task in tasks for path in task.writes]
-    return Request(
+    return ApprovalRequest(
         assessment,
         gate,
         documents=gates.documents(assessment, gate),
@@ -65,7 +65,7 @@ def pending_approval(change: Change) -> Request | None:
     )
 
 
-def approve(request: Request) -> None:
+def approve(request: ApprovalRequest) -> None:
     """Approve exactly what was shown. If it has changed since, nothing is approved."""
     person.refuse_agents("approve")
     change, gate = request.assessment.change, request.gate

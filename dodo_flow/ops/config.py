@@ -9,8 +9,8 @@ from msgspec import Struct
 from dodo_flow.agents.choice import ROLE_PROFILES, Choice, choose
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.secrets import looks_secret, redact
-from dodo_flow.base.settings import Settings
-from dodo_flow.base.settings_file import LoadedSettings
+from dodo_flow.base.settings.loading import LoadedSettings
+from dodo_flow.base.settings.shape import Settings
 
 Keys = tuple[str, ...]
 

@@ -33,7 +33,7 @@ _GIT_SETTINGS = {
 }
 
 
-class Step(Struct, frozen=True):
+class DemoStep(Struct, frozen=True):
     kind: Literal["chapter", "remark", "command", "output"]
     text: str
 
@@ -47,36 +47,36 @@ class Demo:
         self._environment = _without_user_settings(scratch)
         self._copy_example()
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[DemoStep]:
         """Runs the demo as it is read. A command that does not end as the story says stops it."""
-        yield Step("chapter", "Plan a change")
+        yield DemoStep("chapter", "Plan a change")
         yield from self._flow("new", _CHANGE, _REQUEST)
         yield from self._flow("build", "closing", expect=Exit.WAITING)
-        yield Step("remark", "No code is written until a person approves the plan.")
+        yield DemoStep("remark", "No code is written until a person approves the plan.")
 
-        yield Step("chapter", "Approve it, and build")
+        yield DemoStep("chapter", "Approve it, and build")
         yield from self._flow("approve", "--yes")
         yield from self._flow("build", "closing")
-        yield Step("remark", "flow saw each task's tests fail without its code, and pass with it.")
+        yield DemoStep("remark", "flow saw each task's tests fail without its code, and pass with it.")
         yield from self._show("git", "log", "--oneline")
         yield from self._show("./python", "-m", "todo", "add", "Renew passport", "--due", "+5")
         yield from self._show("./python", "-m", "todo", "list")
 
-        yield Step("chapter", "Build again: nothing changed, so nothing is paid for")
+        yield DemoStep("chapter", "Build again: nothing changed, so nothing is paid for")
         yield from self._flow("build", "closing")
 
-        yield Step("chapter", "Edit one requirement of the four")
+        yield DemoStep("chapter", "Edit one requirement of the four")
         yield self._edit(_AS_PLANNED, _AS_EDITED)
         yield from self._flow("why", "task:1.2")
 
-        yield Step("chapter", "Rebuild only what the edit touches")
+        yield DemoStep("chapter", "Rebuild only what the edit touches")
         yield from self._flow("build", "closing", expect=Exit.WAITING)
-        yield Step("remark", "An approval holds only for what was approved.")
+        yield DemoStep("remark", "An approval holds only for what was approved.")
         yield from self._flow("approve", "--yes")
         yield from self._flow("build", "closing")
         yield from self._show("./python", "-m", "todo", "list")
 
-        yield Step("chapter", "Take the edit back, at no cost")
+        yield DemoStep("chapter", "Take the edit back, at no cost")
         yield self._edit(_AS_EDITED, _AS_PLANNED)
         yield from self._flow("build", "closing")
         yield from self._show("./python", "-m", "todo", "list")
@@ -110,20 +110,20 @@ class Demo:
         self._run("git", "add", "--all")
         self._run("git", "commit", "--quiet", "--message", "Start a to-do list")
 
-    def _edit(self, old: str, new: str) -> Step:
+    def _edit(self, old: str, new: str) -> DemoStep:
         spec = self.root / _SPEC
         spec.write_text(spec.read_text().replace(old, new))
-        return Step("remark", f"In {_SPEC},\n'{old}' becomes '{new}'.")
+        return DemoStep("remark", f"In {_SPEC},\n'{old}' becomes '{new}'.")
 
-    def _flow(self, *arguments: str, expect: Exit = Exit.OK) -> Iterator[Step]:
-        yield Step("command", shlex.join(["flow", *arguments]))
+    def _flow(self, *arguments: str, expect: Exit = Exit.OK) -> Iterator[DemoStep]:
+        yield DemoStep("command", shlex.join(["flow", *arguments]))
         output = self._run(sys.executable, "-P", "-m", "dodo_flow", *arguments, expect=expect)
         # The command has ended, so its lines about work in progress are out of date.
-        yield Step("output", re.sub(r"(?m)^working .*\n", "", output))
+        yield DemoStep("output", re.sub(r"(?m)^working .*\n", "", output))
 
-    def _show(self, *argv: str) -> Iterator[Step]:
-        yield Step("command", shlex.join(argv))
-        yield Step("output", self._run(*argv))
+    def _show(self, *argv: str) -> Iterator[DemoStep]:
+        yield DemoStep("command", shlex.join(argv))
+        yield DemoStep("output", self._run(*argv))
 
     def _run(self, *argv: str, expect: Exit = Exit.OK) -> str:
         done = capture(argv, cwd=self.root, env=self._environment, terminal=True)

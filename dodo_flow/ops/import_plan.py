@@ -12,12 +12,13 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import ARCHIVE, CHANGES, CONTRACT, IMPORTED, LOCK, METADATA, REQUEST, can_name_a_change
 from dodo_flow.base.tree import Checkout, Overlay
-from dodo_flow.documents.openspec_files import BUILT_IN_SCHEMA
-from dodo_flow.documents.plans import change_files, conflux, task_list
+from dodo_flow.documents.openspec.yaml_files import BUILT_IN_SCHEMA
+from dodo_flow.documents.plans import change_files, conflux
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.documents.plans.plan import Plan, Surroundings, slug
-from dodo_flow.documents.weak_checks import weak_checks
-from dodo_flow.engine.landing import write_files
+from dodo_flow.documents.tasks import task_list
+from dodo_flow.documents.tasks.weak_checks import weak_checks
+from dodo_flow.engine.landing.checkout import write_files
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, matches, stamp
 from dodo_flow.graph.project import Project
@@ -79,7 +80,7 @@ def import_plan(project: Project, path: Path, name: str | None = None, *, dry_ru
         write_files(project, [Edit(file, None, data) for file, data in files.items()])
     project = project.seen_through(Overlay(project.tree, files)) if dry_run else project.reread()
     warnings = [message for _, message, _ in weak_checks([task for task in plan.tasks if not task.ticked])]
-    return Imported(project.change(name), plan, warnings, dry_run)
+    return Imported(Change.of(project, name), plan, warnings, dry_run)
 
 
 def find_plan(project: Project, path: Path) -> PlanFile:
@@ -110,7 +111,7 @@ def _in_place(project: Project, source: PlanFile, name: str | None) -> Change | 
     is_checklist = source.origin in (f"{CHANGES}/{own}/{each}" for each in (task_list.MARKDOWN, task_list.JSON))
     if not is_checklist or name not in (None, own):
         return None
-    change = project.change(own)
+    change = Change.of(project, own)
     if task_list.is_json(source.origin):
         source.read(project)  # For its faults.
     return change
@@ -129,7 +130,7 @@ def _imported_before(project: Project, source: PlanFile, name: str | None) -> Ch
 
     candidates = [name] if name else project.change_ids()
     if same := next((each for each in candidates if is_copy_in(f"{CHANGES}/{each}")), None):
-        return project.change(same)
+        return Change.of(project, same)
     for each in candidates if source.is_inside else ():
         folder = f"{CHANGES}/{each}"
         if tree.read(f"{folder}/{copy}") is not None and _origin_of(project, folder) == source.origin:

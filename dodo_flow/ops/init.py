@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
 from dodo_flow.base.layout import find_project
-from dodo_flow.base.settings import SETTINGS_FILE, SETTINGS_VERSION
+from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
+from dodo_flow.base.settings.shape import SETTINGS_FILE, SETTINGS_VERSION
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import user_settings_file
 

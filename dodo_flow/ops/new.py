@@ -4,11 +4,11 @@ import re
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST, RESERVED_NAMES, can_name_a_change
-from dodo_flow.engine.landing import write_files
-from dodo_flow.engine.new_changes import starting_files
+from dodo_flow.engine.actions.new_changes import starting_files
+from dodo_flow.engine.landing.checkout import write_files
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.definition.workflow import resolve, workflow_names
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.workflows import resolve, workflow_names
 from dodo_flow.store import lock
 from dodo_flow.store.journal import Edit
 
@@ -35,7 +35,7 @@ def new_change(project: Project, name: str, request: str, workflow: str | None) 
     files = starting_files(project, request, workflow, existing[METADATA] or b"")
     files |= {REQUEST: existing[REQUEST] or b""} if is_restart else {}
     write_files(project, [Edit(f"{folder}/{file}", existing[file], data) for file, data in files.items()])
-    return project.reread().change(name)
+    return Change.of(project.reread(), name)
 
 
 def suggested_workflow(project: Project, request: str) -> tuple[str, str] | None:

@@ -11,14 +11,15 @@ from msgspec import Struct
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.base.events import Event
-from dodo_flow.engine.build import Options, Outcome, build
-from dodo_flow.engine.handoff import Assistant
-from dodo_flow.engine.handoff_slots import Work
+from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
+from dodo_flow.engine.handoff.assistant import Assistant
+from dodo_flow.engine.handoff.slots import Work
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.target_state import Question
+from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import BATCH
 from dodo_flow.ops.run_worktree import refuse_if_behind
-from dodo_flow.ops.status import next_step
+from dodo_flow.ops.views.status import next_step
 
 _WORTH_TELLING = ("built", "restored", "adopted", "note")
 
@@ -59,7 +60,7 @@ def next_work(
     Asking again gives the same work and leaves its workspace as it is. `retry` gives back used-up attempts.
     """
     with handing_off(project):
-        chosen = project.reread().change(change, targets)
+        chosen = Change.of(project.reread(), change, targets)
         refuse_if_behind(chosen, "next")
         if retry:
             for name in (BATCH, *chosen.workflow.targets, *(f"task:{task.id}" for task in chosen.tasks)):
@@ -81,11 +82,11 @@ def handing_off(project: Project) -> Iterator[None]:
 
 def build_with(
     assistant: Assistant, project: Project, change: str, targets: Sequence[str], cancel: threading.Event | None
-) -> Outcome:
-    return build(project, change, Options(targets=targets, jobs=1, assistant=assistant), cancel=cancel)
+) -> BuildOutcome:
+    return build(project, change, BuildOptions(targets=targets, jobs=1, assistant=assistant), cancel=cancel)
 
 
-def what_is_next(assistant: Assistant, outcome: Outcome) -> Next:
+def what_is_next(assistant: Assistant, outcome: BuildOutcome) -> Next:
     assessment, work = outcome.assessment, assistant.work
     events = [event for event in outcome.events if event.kind in _WORTH_TELLING]
     events += [Event("note", assessment.change.id, "workspace", note) for note in assistant.tidy(assessment)]

@@ -7,13 +7,13 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.layout import CHANGES, DECISIONS, LOCK, OPENSPEC, SPECS
 from dodo_flow.documents.decisions import without_merge_markers
-from dodo_flow.engine.landing import replacing, rewrite_files, writing
+from dodo_flow.engine.landing.checkout import replacing, rewrite_files, writing
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.fingerprints import Source, differing
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.inputs import changed_inputs, outputs_of
 from dodo_flow.graph.migration import Migration
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
 from dodo_flow.store.lock import NewerLockError, Receipt, Receipts

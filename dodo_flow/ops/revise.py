@@ -6,10 +6,10 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.feedback import with_note
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.landing import BusyError, rewrite_files, writing
+from dodo_flow.engine.landing.checkout import BusyError, rewrite_files, writing
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.selection import one_target
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
 
 
 def revise(change: Change, name: str, note: str) -> str:

@@ -11,17 +11,17 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
 from dodo_flow.base.files import is_utf8
 from dodo_flow.graph.project import Project
-from dodo_flow.ops import archive_plan
+from dodo_flow.ops.archive import planning
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.base_branch import needed_by
-from dodo_flow.queue.handover import handed_over
 from dodo_flow.queue.ledger import budget_of
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.order import Order, footprint_of
+from dodo_flow.queue.outcomes import changes_in, uncommitted_in
 from dodo_flow.queue.owner import Owner
+from dodo_flow.queue.remote.handover import handed_over
 from dodo_flow.queue.state import Phase, Snapshot
-from dodo_flow.queue.whereabouts import changes_in, uncommitted_in
 from dodo_flow.store.journal import Edit, Move
 
 _EXITS: dict[Phase, Exit] = {
@@ -36,7 +36,7 @@ _EXITS: dict[Phase, Exit] = {
 _POLL_SECONDS = 0.1
 
 
-class Forecast(Struct):
+class RunForecast(Struct):
     waves: list[list[str]]
     never: dict[str, list[str]]
     """The changes that could not start, each with what it would wait for."""
@@ -50,13 +50,13 @@ class MatrixJob(Struct):
     usd: float
 
 
-def owner_of(project: Project, options: Options) -> Owner:
+def owner_of(project: Project, options: RunOptions) -> Owner:
     """To be used in a `with`, which takes the repository's lock."""
     refuse_bad_options(project, options)
     return Owner(project, options, _archiver)
 
 
-def refuse_bad_options(project: Project, options: Options) -> None:
+def refuse_bad_options(project: Project, options: RunOptions) -> None:
     if options.usd is not None and math.isnan(options.usd):
         raise UsageError("--usd is not a number", "Give an amount, such as --usd 20.")
     if options.afk:
@@ -98,7 +98,7 @@ def exit_of(snapshot: Snapshot) -> Exit:
     return exit_for([row.phase for row in snapshot.changes if row.episode])
 
 
-def forecast(project: Project, changes: Sequence[str]) -> Forecast:
+def forecast(project: Project, changes: Sequence[str]) -> RunForecast:
     repository = project.require_repository()
     order = Order(footprint_of(catalogue.read_change(project, name)) for name in changes)
     merged = changes_in(repository, repository.head())[1]
@@ -107,10 +107,10 @@ def forecast(project: Project, changes: Sequence[str]) -> Forecast:
     never = {name: order.unmet(name, done) for name in changes if name not in done}
     loose = uncommitted_in(repository)
     held = [name for name in changes if any(patterns.matches(path, needed_by(name)) for path in loose)]
-    return Forecast(waves, never, held)
+    return RunForecast(waves, never, held)
 
 
-def matrix(project: Project, names: Sequence[str], options: Options, *, most: int) -> list[MatrixJob]:
+def matrix(project: Project, names: Sequence[str], options: RunOptions, *, most: int) -> list[MatrixJob]:
     """The changes that can be built side by side now, each with its share of the run's budget."""
     refuse_bad_options(project, options)
     ready = next(iter(forecast(project, chosen(project, names)).waves), [])[:most]
@@ -127,5 +127,5 @@ def _is_open(project: Project, name: str) -> bool:
 
 
 def _archiver(project: Project, change: str) -> tuple[list[Edit], Move]:
-    plan = archive_plan.plan_archive(project, archive_plan.check_name(project, change), archive_plan.Options())
+    plan = planning.plan_archive(project, planning.check_name(project, change), planning.ArchiveOptions())
     return [*plan.spec_edits, *plan.base_edits], plan.move

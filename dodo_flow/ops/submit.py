@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base.errors import Exit, UsageError
-from dodo_flow.engine.handoff import Assistant, Submission
-from dodo_flow.engine.handoff_slots import Handoff, Slots
+from dodo_flow.engine.handoff.assistant import Assistant, Submission
+from dodo_flow.engine.handoff.slots import Handoff, Slots
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import BATCH, TASK_PREFIX
 from dodo_flow.ops.next_work import Next, build_with, handing_off, what_is_next
@@ -59,7 +60,7 @@ def submit(
 
 
 def _handed_out(project: Project, change: str | None, target: str | None) -> Handoff:
-    wanted = change and project.change(change).id
+    wanted = change and Change.of(project, change).id
     out = [each for each in Slots(project.root).taken() if not wanted or each.change == wanted]
     named = [each for each in out if not target or each.work.target in (target, TASK_PREFIX + target)]
     if len(named) == 1:

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Sequence
 
 from dodo_flow.base.layout import CHANGES, OPENSPEC
-from dodo_flow.base.settings import SETTINGS_FILE
+from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.graph.project import Project
+from dodo_flow.queue.outcomes import ParkedError, changes_in, tip_of, uncommitted_in
 from dodo_flow.queue.state import Blocker
-from dodo_flow.queue.whereabouts import ParkedError, changes_in, tip_of, uncommitted_in
 from dodo_flow.queue.worktree import FAST_FORWARD
 from dodo_flow.workspace.git import GitError, require_version
 

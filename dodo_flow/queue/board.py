@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base.events import Event
 from dodo_flow.queue.feed import Feed
-from dodo_flow.queue.state import ChangeState, Mode, Update
+from dodo_flow.queue.state import ChangeState, OwnerMode, OwnerUpdate
 
 
 class Board:
@@ -16,7 +16,7 @@ class Board:
         """Never held across work on files or processes, so that a snapshot is always quick."""
         self.feed = Feed()
         self.rows: dict[str, ChangeState] = {}
-        self.mode: Mode = "idle"
+        self.mode: OwnerMode = "idle"
         self.reason = ""
 
     def set(self, name: str, **fields: Any) -> None:
@@ -24,20 +24,20 @@ class Board:
             before = self.rows.get(name)
             if (row := replace(before or ChangeState(id=name), **fields)) != before:
                 self.rows[name] = row
-                self.feed.publish(Update(kind="change", change=row))
+                self.feed.publish(OwnerUpdate(kind="change", change=row))
                 self.lock.notify_all()
 
     def remove(self, name: str) -> None:
         with self.lock:
             if self.rows.pop(name, None):
-                self.feed.publish(Update(kind="gone", gone=name))
+                self.feed.publish(OwnerUpdate(kind="gone", gone=name))
 
-    def set_mode(self, mode: Mode) -> None:
+    def set_mode(self, mode: OwnerMode) -> None:
         with self.lock:
             if mode != self.mode:
                 self.mode = mode
-                self.feed.publish(Update(kind="mode", mode=mode))
+                self.feed.publish(OwnerUpdate(kind="mode", mode=mode))
                 self.lock.notify_all()
 
     def tell(self, event: Event) -> None:
-        self.feed.publish(Update(kind="event", event=event))
+        self.feed.publish(OwnerUpdate(kind="event", event=event))

@@ -2,10 +2,10 @@
 
 from dodo_flow.base.files import is_utf8
 from dodo_flow.base.layout import CHANGES
-from dodo_flow.documents.dependencies import change_folders
+from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.whereabouts import branch_of, tip_of
+from dodo_flow.queue.outcomes import branch_of, tip_of
 from dodo_flow.workspace.git_tree import GitTree
 
 
@@ -21,7 +21,7 @@ def read_change(project: Project, name: str) -> Change:
         return Change(project, name)
     if tip := tip_of(repository, f"refs/heads/{branch_of(project, name)}"):
         project = project.seen_through(GitTree.of_commit(repository, tip))
-    return project.change(name)
+    return Change.of(project, name)
 
 
 def is_open(change: Change) -> bool:

@@ -9,30 +9,32 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import CancelledError, FlowError, UsageError
 from dodo_flow.base.events import Event
-from dodo_flow.documents.dependencies import change_folders
+from dodo_flow.documents.openspec.dependencies import change_folders
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.queue import acceptance, resolver, whereabouts
+from dodo_flow.queue import outcomes
 from dodo_flow.queue.base_branch import Base, UncleanCheckoutError
-from dodo_flow.queue.bench import Bench, make_commit, outcome_of
 from dodo_flow.queue.board import Board
-from dodo_flow.queue.handover import publish, take_up
 from dodo_flow.queue.ledger import Amount, Ledger
-from dodo_flow.queue.options import Archiver, Options
-from dodo_flow.queue.proof import NotAcceptedError, OutdatedError, Proof
+from dodo_flow.queue.merging import acceptance, resolver
+from dodo_flow.queue.merging.proof import MergeProof, NotAcceptedError, OutdatedError
+from dodo_flow.queue.options import Archiver, RunOptions
+from dodo_flow.queue.outcomes import RECORDS, ParkedError, RunOutcome, changes_in, tip_of
+from dodo_flow.queue.remote.handover import publish, take_up
 from dodo_flow.queue.state import PARKED, Blocker, Phase
-from dodo_flow.queue.whereabouts import RECORDS, ParkedError, Whereabouts, changes_in, tip_of
 from dodo_flow.queue.worktree import Worktree
+from dodo_flow.queue.worktree_build import WorktreeBuild, make_commit, outcome_of
 from dodo_flow.store.notes import Attempts
 
 if TYPE_CHECKING:
-    from dodo_flow.queue.cluster import Cluster
+    from dodo_flow.queue.remote.cluster import Cluster
 
 
 class Run(Struct, kw_only=True):
     """What the episodes of one owner share."""
 
     project: Project
-    options: Options
+    options: RunOptions
     archiver: Archiver
     base: Base
     ledger: Ledger
@@ -49,11 +51,11 @@ class Episode:
         self._change = change
         self._repository = run.project.require_repository()
         self._worktree = Worktree(run.project, change)
-        self._bench = Bench(self._worktree, run.options, run.ledger.allowance.folder, self._hear, self.cancel)
-        self._proof = Proof(self._bench, run.base, run.archiver, self._enter)
+        self._bench = WorktreeBuild(self._worktree, run.options, run.ledger.allowance.folder, self._hear, self.cancel)
+        self._proof = MergeProof(self._bench, run.base, run.archiver, self._enter)
         self._spent_elsewhere = Amount(0, 0)
 
-    def play(self) -> Whereabouts:
+    def play(self) -> RunOutcome:
         try:
             outcome = self._carry()
         except FlowError as error:
@@ -63,13 +65,13 @@ class Episode:
             self._run.ledger.retire(self._change)
             self._worktree.remove(self._run.base.ref)
         elif tip := self._worktree.tip:
-            whereabouts.record(self._repository, self._change, tip, outcome)
+            outcomes.record(self._repository, self._change, tip, outcome)
         return outcome
 
-    def _carry(self) -> Whereabouts:
+    def _carry(self) -> RunOutcome:
         run, worktree = self._run, self._worktree
-        if whereabouts.is_merged(self._repository, self._change, run.base.ref):
-            return Whereabouts("merged")
+        if outcomes.is_merged(self._repository, self._change, run.base.ref):
+            return RunOutcome("merged")
         if worktree.ref == run.base.ref:
             raise UsageError(f"Your checkout is on {worktree.branch}, this change's own branch", "Switch to the base.")
         run.base.require_committed(self._change)
@@ -77,7 +79,7 @@ class Episode:
         is_shared = run.options.fetch or run.cluster is not None
         project = take_up(worktree, self._repository, run.base.tip) if is_shared else worktree.open(run.base.tip)
         run.board.set(self._change, worktree=str(worktree.root))
-        earlier = whereabouts.recorded(self._repository, self._change, worktree.tip)
+        earlier = outcomes.recorded(self._repository, self._change, worktree.tip)
         if self._change in changes_in(self._repository, worktree.ref)[1]:
             self._refuse_a_namesakes_branch(project)
             return self._already_archived(earlier)
@@ -86,7 +88,7 @@ class Episode:
             # A job's failed attempts are not known here, so trying again would pay for them twice.
             if earlier.phase in PARKED and not run.options.retry:
                 return earlier
-        whereabouts.forget(self._repository, self._change)
+        outcomes.forget(self._repository, self._change)
         if run.options.retry:
             project.local.notes(self._change, resolver.TARGET).forget(Attempts)
             project.local.notes(self._change, acceptance.TARGET).forget_used_up_attempts()
@@ -95,7 +97,7 @@ class Episode:
             self._proof.bring_in(run.base.tip, only_if_clean=True)
         return self._build_and_end()
 
-    def _build_and_end(self) -> Whereabouts:
+    def _build_and_end(self) -> RunOutcome:
         """A change that has to go round again gives up its turn to merge. The lock bounds its rounds of mending."""
         builds_left, afresh = self._run.project.settings.limits.attempts, self._run.options.retry
         while builds_left:
@@ -121,11 +123,13 @@ class Episode:
         self._bench.build(run.ledger.slots)
         # A proposal that was written just now may name dependencies that the order could not know of.
         merged = run.base.merged_changes()
-        if unmet := [name for name in self._worktree.project().change(self._change).dependencies if name not in merged]:
+        if unmet := [
+            name for name in Change.of(self._worktree.project(), self._change).dependencies if name not in merged
+        ]:
             blocker = Blocker(run.base.person, f"Merge {', '.join(unmet)}, then run: flow run {self._change}")
             raise ParkedError("waiting", f"It depends on {', '.join(unmet)}", blocker)
 
-    def _merge(self) -> Whereabouts:
+    def _merge(self) -> RunOutcome:
         base = self._run.base
         # Done ahead of its turn, so that the slow part, the reviewer, holds up no other change.
         self._proof.on_the_base_as_it_is()
@@ -142,21 +146,21 @@ class Episode:
                     archive = make_commit(session, proven.tree, proven.head, "archive")
                     merge = make_commit(session, proven.tree, proven.base, "merge", merging=archive)
                 if base.advance(self._change, proven.base, merge):
-                    return Whereabouts("merged", commit=merge)
+                    return RunOutcome("merged", commit=merge)
         finally:
             base.turn.release()
 
-    def _push(self) -> Whereabouts:
+    def _push(self) -> RunOutcome:
         proven = self._proof.on_the_base_as_it_is()
         self._enter("merging")
         with self._bench.session() as session:
             self._worktree.move_to(make_commit(session, proven.tree, proven.head, "archive"))
         return self._already_archived(None)
 
-    def _already_archived(self, earlier: Whereabouts | None) -> Whereabouts:
+    def _already_archived(self, earlier: RunOutcome | None) -> RunOutcome:
         run, branch = self._run, self._worktree.branch
         if run.options.ending != "merge":
-            return Whereabouts("pushed", publish(self._worktree, run.project, run.base, run.options.ending))
+            return RunOutcome("pushed", publish(self._worktree, run.project, run.base, run.options.ending))
         if earlier and earlier.phase == "pushed":
             return earlier
         blocker = Blocker(run.base.person, f"Merge {branch} yourself, or run: flow run {self._change} --end push")

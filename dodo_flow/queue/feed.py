@@ -9,7 +9,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from dodo_flow.queue.state import Update
+from dodo_flow.queue.state import OwnerUpdate
 
 KEPT = 10_000
 
@@ -18,16 +18,16 @@ class Feed:
     def __init__(self) -> None:
         self.sequence = 0
         """That of the latest update."""
-        self._kept: deque[Update] = deque(maxlen=KEPT)
+        self._kept: deque[OwnerUpdate] = deque(maxlen=KEPT)
         self._news = threading.Condition()
 
-    def publish(self, update: Update) -> None:
+    def publish(self, update: OwnerUpdate) -> None:
         with self._news:
             self.sequence += 1
             self._kept.append(replace(update, sequence=self.sequence, at=time.time()))
             self._news.notify_all()
 
-    def after(self, sequence: int) -> list[Update]:
+    def after(self, sequence: int) -> list[OwnerUpdate]:
         """Later updates, oldest first.
 
         A reader that has fallen too far behind sees a gap in the numbers, and should take a new snapshot.
@@ -36,7 +36,7 @@ class Feed:
             return list(islice(reversed(self._kept), max(self.sequence - sequence, 0)))[::-1]
 
     @contextmanager
-    def listening(self, listener: Callable[[Update], None]) -> Iterator[None]:
+    def listening(self, listener: Callable[[OwnerUpdate], None]) -> Iterator[None]:
         """Call `listener` on a thread of its own. By the end of the block, it has heard all that was published."""
         ended = threading.Event()
 

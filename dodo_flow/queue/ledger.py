@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import CancelledError
-from dodo_flow.engine import budget
-from dodo_flow.engine.allowance import Allowance, Terms
+from dodo_flow.calls import budget
+from dodo_flow.calls.allowance import Allowance, Terms
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 from dodo_flow.store.history import Call, History
 
 
@@ -31,7 +31,7 @@ class Amount(Struct, frozen=True):
         return Amount(self.calls // (jobs + 1), self.usd * 100 // (jobs + 1) / 100)
 
 
-def budget_of(project: Project, options: Options) -> Amount:
+def budget_of(project: Project, options: RunOptions) -> Amount:
     wanted = project.settings.run
     return Amount(
         wanted.calls if options.calls is None else options.calls, wanted.usd if options.usd is None else options.usd
@@ -39,7 +39,7 @@ def budget_of(project: Project, options: Options) -> Amount:
 
 
 class Ledger:
-    def __init__(self, project: Project, options: Options) -> None:
+    def __init__(self, project: Project, options: RunOptions) -> None:
         self.allowance = Allowance(project.local.path / "run")
         self.slots = options.jobs or project.settings.execution.jobs
         self._budget = budget_of(project, options)

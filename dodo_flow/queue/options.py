@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice
-from dodo_flow.base.run_settings import Ending
+from dodo_flow.base.settings.run import Ending
 from dodo_flow.graph.project import Project
 from dodo_flow.store.journal import Edit, Move
 
@@ -13,7 +13,7 @@ Archiver = Callable[[Project, str], tuple[Sequence[Edit], Move]]
 """What archiving a change would do. It writes nothing, and raises if the change cannot be archived."""
 
 
-class Options(Struct, frozen=True, kw_only=True):
+class RunOptions(Struct, frozen=True, kw_only=True):
     """None stands for what the settings say."""
 
     jobs: int | None = None

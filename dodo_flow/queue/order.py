@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from msgspec import Struct
 
 from dodo_flow.base import dag, patterns
-from dodo_flow.documents.front_matter import front_matter
-from dodo_flow.documents.spec import folded
+from dodo_flow.documents.markdown.front_matter import front_matter
+from dodo_flow.documents.openspec.spec import folded
 from dodo_flow.graph.change import Change
 
 _PRIORITIES = {"high": 1, "medium": 0, "low": -1}

@@ -19,7 +19,7 @@ from dodo_flow.base import mutex
 from dodo_flow.base.errors import FlowError, UsageError, suggest
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.board import Board
-from dodo_flow.queue.options import Archiver, Options
+from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.scheduler import Scheduler
 from dodo_flow.queue.state import ADMITTED, Reply, Snapshot
 
@@ -33,7 +33,7 @@ class AlreadyOwnedError(UsageError):
 
 
 class Owner:
-    def __init__(self, project: Project, options: Options, archiver: Archiver) -> None:
+    def __init__(self, project: Project, options: RunOptions, archiver: Archiver) -> None:
         self.project = project
         self.instance = uuid.uuid4().hex
         self._board = Board()

@@ -10,15 +10,15 @@ from typing import Any
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.project import Project
-from dodo_flow.queue import catalogue, whereabouts
+from dodo_flow.queue import catalogue, outcomes
 from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.board import Board
 from dodo_flow.queue.episode import Episode, Run
 from dodo_flow.queue.ledger import Ledger
-from dodo_flow.queue.options import Archiver, Options
+from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.order import Order, footprint_of
+from dodo_flow.queue.outcomes import RunOutcome
 from dodo_flow.queue.state import ADMITTED, COMPLETED, Blocker
-from dodo_flow.queue.whereabouts import Whereabouts
 from dodo_flow.queue.worktree import Worktree, sweep, worktrees_folder
 from dodo_flow.workspace.code_host import CodeHost
 
@@ -27,7 +27,7 @@ _SECONDS_TO_NOTICE = 0.5
 
 
 class Scheduler:
-    def __init__(self, project: Project, options: Options, archiver: Archiver, board: Board) -> None:
+    def __init__(self, project: Project, options: RunOptions, archiver: Archiver, board: Board) -> None:
         self.options = options
         self.base = Base(project)
         if options.ending != "merge" or options.fetch:
@@ -63,7 +63,7 @@ class Scheduler:
         self.look_for_changes()
         with contextlib.ExitStack() as stack:
             if self.options.scheduler:
-                from dodo_flow.queue.cluster import Cluster
+                from dodo_flow.queue.remote.cluster import Cluster
 
                 run.cluster = stack.enter_context(
                     contextlib.closing(Cluster(run.project, self.options, run.ledger, self._board.tell))
@@ -85,16 +85,16 @@ class Scheduler:
         with self._deciding:
             names = set(catalogue.change_names(project))
             if new := names - {name for name, row in board.rows.items() if row.phase != "merged"}:
-                for name, found in whereabouts.all_recorded(project, new, self.base.ref).items():
+                for name, found in outcomes.all_recorded(project, new, self.base.ref).items():
                     if name not in self._episodes:
-                        self._show(name, found, branch=whereabouts.branch_of(project, name))
+                        self._show(name, found, branch=outcomes.branch_of(project, name))
             if gone := [
                 name for name, row in board.rows.items() if name not in names and row.phase not in ADMITTED | {"merged"}
             ]:
                 merged = self.base.merged_changes()
                 for name in gone:
                     if name in merged:
-                        self._show(name, Whereabouts("merged"))
+                        self._show(name, RunOutcome("merged"))
                     else:
                         board.remove(name)
 
@@ -116,7 +116,7 @@ class Scheduler:
                     footprints[name] = footprint_of(catalogue.read_change(run.project, name))
                     board.set(name, dependencies=footprints[name].dependencies)
                 except FlowError as error:
-                    self._show(name, Whereabouts("failed", str(error)))
+                    self._show(name, RunOutcome("failed", str(error)))
             self._order = Order(footprints.values())
             board.set_mode("running")
         self._woken.set()
@@ -133,7 +133,7 @@ class Scheduler:
                 at_once = True
             self._board.set_mode("stopping")
             for name in self._waiting_to_start():
-                self._show(name, Whereabouts("stopped", self._board.reason))
+                self._show(name, RunOutcome("stopped", self._board.reason))
             for episode, _ in self._episodes.values() if at_once else ():
                 episode.cancel.set()
         self._woken.set()
@@ -148,7 +148,7 @@ class Scheduler:
             self._held_by_the_base.discard(change)
             self._board.set(change, marked=False)
             if change not in self._episodes:
-                self._show(change, Whereabouts("stopped", "It was taken off the queue"))
+                self._show(change, RunOutcome("stopped", "It was taken off the queue"))
                 self._woken.set()
                 return True
             episode, thread = self._episodes[change]
@@ -203,7 +203,7 @@ class Scheduler:
         try:
             outcome = episode.play()
         except Exception as error:
-            outcome = Whereabouts("failed", _described(error))
+            outcome = RunOutcome("failed", _described(error))
         with self._deciding:
             del self._episodes[change]
             self._show(change, outcome)
@@ -214,7 +214,7 @@ class Scheduler:
             self._watch_for_repeats(change, outcome)
         self._woken.set()
 
-    def _watch_for_repeats(self, change: str, outcome: Whereabouts) -> None:
+    def _watch_for_repeats(self, change: str, outcome: RunOutcome) -> None:
         """When one change after another fails alike, the fault is not theirs, and the rest would only cost money."""
         if outcome.phase in COMPLETED:
             self._errors.clear()
@@ -235,13 +235,13 @@ class Scheduler:
         else:
             why, clears = "is not merged", f"Merge {name}"
         blocker = Blocker(self.base.person, f"{clears}, then run: flow run {change}")
-        self._show(change, Whereabouts("waiting", f"It depends on {name}, which {why}", blocker))
+        self._show(change, RunOutcome("waiting", f"It depends on {name}, which {why}", blocker))
 
     def _waiting_to_start(self) -> list[str]:
         rows = self._board.rows
         return [name for name in self._order.ranked if name in rows and rows[name].phase in ("queued", "blocked")]
 
-    def _show(self, change: str, found: Whereabouts, **more: Any) -> None:
+    def _show(self, change: str, found: RunOutcome, **more: Any) -> None:
         worktree = Worktree(self._run.project, change)
         more |= {"worktree": str(worktree.root) if worktree.exists else None}
         more |= {"marked": False} if found.phase in COMPLETED else {}

@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 
 from dodo_flow.base.events import Event
-from dodo_flow.base.run_settings import Ending
+from dodo_flow.base.settings.run import Ending
 
 Phase = Literal[
     "idle",  # Not queued.
@@ -33,7 +33,7 @@ COMPLETED: frozenset[Phase] = frozenset(("merged", "pushed"))
 PARKED: frozenset[Phase] = frozenset(("waiting", "merge_wait", "rejected", "stalled", "failed", "stopped"))
 """An episode ends in one of these, or else is completed."""
 
-Mode = Literal["idle", "running", "stopping", "closed"]
+OwnerMode = Literal["idle", "running", "stopping", "closed"]
 
 
 class Blocker(Struct, frozen=True):
@@ -67,7 +67,7 @@ class RunState(Struct, Generic[AnyRow], frozen=True, kw_only=True):
     """Tells this owner from an earlier or a later one."""
     sequence: int
     """That of the last update which it reflects."""
-    mode: Mode
+    mode: OwnerMode
     reason: str
     """Why the last run stopped early, if it did."""
     root: str
@@ -89,14 +89,14 @@ class Snapshot(RunState[ChangeState], frozen=True, kw_only=True):
     """What the owner itself knows."""
 
 
-class Update(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class OwnerUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`kind` names the one field that is set. `gone` is the id of a change that is no longer there."""
 
     sequence: int = 0
     at: float = 0
     kind: Literal["change", "mode", "event", "gone"]
     change: ChangeState | None = None
-    mode: Mode | None = None
+    mode: OwnerMode | None = None
     event: Event | None = None
     gone: str | None = None
 

@@ -18,8 +18,8 @@ from dodo_flow.base.files import write_atomically
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.whereabouts import RECORDS, branch_of, forget, tip_of
-from dodo_flow.workspace.git import MADE_FOR, Git, GitError, Repository
+from dodo_flow.queue.outcomes import RECORDS, branch_of, forget, tip_of
+from dodo_flow.workspace.git import MADE_FOR, GitError, GitProgram, Repository
 
 FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
 """It only moves a branch and its checkout, whatever `branch.<name>.mergeOptions` says, and overwrites nothing."""
@@ -47,7 +47,7 @@ class Worktree:
     def __init__(self, project: Project, change: str) -> None:
         self._project = project
         self._repository = repository = project.require_repository()
-        self._git = Git(repository.top, options=_QUIETLY)
+        self._git = GitProgram(repository.top, options=_QUIETLY)
         self.change = change
         self.branch = branch_of(project, change)
         self.ref = f"refs/heads/{self.branch}"
@@ -86,7 +86,7 @@ class Worktree:
 
     def move_to(self, commit: str) -> None:
         """Forwards only. git refuses if that would overwrite a file that is not committed."""
-        Git(self.top, options=_QUIETLY)(*FAST_FORWARD, commit)
+        GitProgram(self.top, options=_QUIETLY)(*FAST_FORWARD, commit)
 
     def contains(self, commit: str, *, within: str | None = None) -> bool:
         return self._git.maybe("merge-base", "--is-ancestor", commit, within or self.ref) is not None
@@ -108,7 +108,7 @@ class Worktree:
         tip = self.tip
         with contextlib.suppress(GitError, OSError), self._listing_worktrees():
             if self.exists:
-                there = Git(self.top)
+                there = GitProgram(self.top)
                 if there("status", "--porcelain", "--untracked-files=all") or there.line("rev-parse", "HEAD") != tip:
                     return
                 # Deleting a large tree takes seconds, and the changes that depend on this one are waiting.

@@ -15,7 +15,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 from litestar.params import HeaderParameter
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.ops.client_messages import Envelope, RefusedError, envelope_of
+from dodo_flow.ops.client.messages import Envelope, RefusedError, envelope_of
 from dodo_flow.serve import routes
 from dodo_flow.serve.answers import REFUSALS, answer
 from dodo_flow.serve.callbacks import Callbacks

@@ -12,8 +12,8 @@ import msgspec
 
 from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.ops.client_messages import Callback, Delivery, Notice, Row, Subscription, Update
-from dodo_flow.ops.client_wait import proof_of_completion
+from dodo_flow.ops.client.messages import Callback, Delivery, Notice, Row, Subscription, Update
+from dodo_flow.ops.client.waiting import proof_of_completion
 from dodo_flow.queue.state import COMPLETED, PARKED, Phase
 from dodo_flow.serve.hub import Hub
 

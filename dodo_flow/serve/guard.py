@@ -14,7 +14,7 @@ from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from msgspec import json
 
-from dodo_flow.ops.client_messages import Envelope, RefusedError
+from dodo_flow.ops.client.messages import Envelope, RefusedError
 
 _BY_TCP = "flow.by_tcp"
 _POLICY = (

@@ -15,8 +15,8 @@ from dodo_flow.base.errors import suggest
 from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client_messages import RefusedError, Row, State, Update
-from dodo_flow.ops.detail_builds import Builds
+from dodo_flow.ops.client.messages import RefusedError, Row, State, Update
+from dodo_flow.ops.page.builds import Builds
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.owner import Owner
 from dodo_flow.queue.state import COMPLETED, ChangeState

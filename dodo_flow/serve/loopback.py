@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from litestar.types import ASGIApp
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.ops.client_messages import Address
+from dodo_flow.ops.client.messages import Address
 from dodo_flow.serve.guard import Guard
 from dodo_flow.serve.listener import served
 

@@ -14,14 +14,15 @@ from pydantic import Field
 
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import find_project
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.selection import one_target
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import Action, State, envelope_of
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import Action, State, envelope_of
 from dodo_flow.ops.next_work import next_work
-from dodo_flow.ops.overview import overview
-from dodo_flow.ops.why import explain
+from dodo_flow.ops.views.overview import overview
+from dodo_flow.ops.views.why import explain
 
 _INSTRUCTIONS = (
     "flow builds spec-driven changes as make builds programs. Begin with flow_status. "
@@ -55,7 +56,7 @@ def flow_why(
     project_dir: _Folder = None,
 ) -> object:
     """Why a target has its status, down to the lines that changed."""
-    assessment = Assessment(Project.open(_folder(project_dir)).change(change, [target]))
+    assessment = Assessment(Change.of(Project.open(_folder(project_dir)), change, [target]))
     return {"version": 1, "explanations": explain(assessment, one_target(assessment, target))}
 
 

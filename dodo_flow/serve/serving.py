@@ -13,11 +13,11 @@ from dodo_flow.base import extras
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import Address, RefusedError
-from dodo_flow.ops.client_socket import listening, socket_file
+from dodo_flow.ops.client.address import listening, socket_file
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import Address, RefusedError
 from dodo_flow.ops.run import owner_of
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
 
 _START_UP_SECONDS = 5
@@ -40,7 +40,7 @@ def serving(owner: Owner, *, at_once: bool = False) -> Iterator[Client]:
 
 
 @contextmanager
-def attached(project: Project, options: Options | None = None) -> Iterator[tuple[Client, Owner | None]]:
+def attached(project: Project, options: RunOptions | None = None) -> Iterator[tuple[Client, Owner | None]]:
     """A client of the running owner. Where there is none, this process becomes an idle one, which is given too.
 
     `options` apply only then, and leaving the block then ends whatever is under way.
@@ -51,7 +51,7 @@ def attached(project: Project, options: Options | None = None) -> Iterator[tuple
         while not _answers(client):
             extras.require("serve")
             try:
-                owner = stack.enter_context(owner_of(project, options or Options()))
+                owner = stack.enter_context(owner_of(project, options or RunOptions()))
             except AlreadyOwnedError:
                 if time.monotonic() > deadline:
                     fix = "It runs another project of the repository, or without the serve extra. End it first."
@@ -110,11 +110,11 @@ def _serve(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> No
     from dodo_flow.serve.hub import Hub
     from dodo_flow.serve.listener import served
     from dodo_flow.serve.loopback import Loopback
-    from dodo_flow.serve.survey import Survey
+    from dodo_flow.serve.survey import RowUpdater
 
     hub, loopback = Hub(owner), Loopback()
     callbacks = Callbacks(hub)
     # The app is made first, so that a view can draw its rows while their files are still being read.
     app = create_app(hub, callbacks, loopback)
-    with hub.following(), Survey(hub).running(), callbacks.delivering(), closing(loopback), served(app, listener):
+    with hub.following(), RowUpdater(hub).running(), callbacks.delivering(), closing(loopback), served(app, listener):
         lifeline.recv(1)

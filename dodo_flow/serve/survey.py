@@ -14,12 +14,12 @@ from msgspec.structs import astuple
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client_messages import Row, Update
-from dodo_flow.ops.status import next_step
-from dodo_flow.ops.watch_files import Lookout
-from dodo_flow.ops.watch_reads import Reads, RecordedCheckout, places
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.client.messages import Row, Update
+from dodo_flow.ops.views.status import next_step
+from dodo_flow.ops.watch.files import FileWatcher
+from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.ledger import Amount
 from dodo_flow.queue.state import ADMITTED, COMPLETED
@@ -41,7 +41,7 @@ class _ProjectOfRows(Project):
         return self.ids
 
 
-class Survey:
+class RowUpdater:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._root = hub.owner.project.root
@@ -82,7 +82,7 @@ class Survey:
             trees=places([self._root / OPENSPEC, self._local.notes_folder]),
             listings=places([self._root, self._local.path, self._git_dir]),
         )
-        with Lookout(self._root, self._inbox.put, poll=False) as lookout:
+        with FileWatcher(self._root, self._inbox.put, poll=False) as lookout:
             lookout.cover([always], [])
             self._read_settings()
             self._count_costs()

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import bundled
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import RefusedError
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import RefusedError
 
 FOLDER = bundled("web") / "dist"
 

@@ -7,7 +7,7 @@ steers a run, but approves nothing and writes no file.
 import secrets
 from typing import Any
 
-from dodo_flow.ops.client_messages import RefusedError
+from dodo_flow.ops.client.messages import RefusedError
 from dodo_flow.serve.guard import came_by_tcp
 
 _HEADER = "Flow-Session"

@@ -32,17 +32,17 @@ class Move(Struct):
     destination: str
 
 
-class Commit(Struct):
+class PlannedCommit(Struct):
     """The commit that the edits belong to, and the index entries (`mode id`, or "") before and after it."""
 
     id: str
     index: dict[str, tuple[str, str]]
 
 
-class Plan(Struct):
+class WritePlan(Struct):
     edits: list[Edit]
     moves: list[Move] = []
-    commit: Commit | None = None
+    commit: PlannedCommit | None = None
 
 
 class Journal:
@@ -52,20 +52,20 @@ class Journal:
         self._file = file
         self._root = root
 
-    def pending(self) -> Plan | None:
+    def pending(self) -> WritePlan | None:
         try:
-            return msgspec.json.decode(self._file.read_bytes(), type=Plan) if self._file.exists() else None
+            return msgspec.json.decode(self._file.read_bytes(), type=WritePlan) if self._file.exists() else None
         except msgspec.DecodeError as error:
             fix = "Delete it, and see with `git status` what an interrupted write has left."
             raise FlowError(f"The journal {self._file} is damaged ({error})", fix) from None
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, plan: WritePlan) -> None:
         for edit in plan.edits:
             if not (self._root / edit.path).parent.resolve().is_relative_to(self._root.resolve()):
                 raise FlowError(f"{edit.path} is behind a link that leaves the project", "Replace the link.")
         write_atomically(self._file, msgspec.json.encode(plan))
 
-    def complete(self, plan: Plan) -> list[str]:
+    def complete(self, plan: WritePlan) -> list[str]:
         """Carry out what remains of `plan`, and return the files that someone else has changed meanwhile.
 
         Those stay as they are. A commit cannot be taken back, so its other files go ahead; any other plan is undone.
@@ -76,7 +76,7 @@ class Journal:
         twins = case_twins(edit.path for edit in plan.edits)
         foreign = [edit.path for edit in plan.edits if self._content(edit, twins) not in (edit.before, edit.after)]
         if foreign and plan.commit is None:
-            plan = Plan([Edit(edit.path, edit.after, edit.before) for edit in plan.edits])
+            plan = WritePlan([Edit(edit.path, edit.after, edit.before) for edit in plan.edits])
         # Deletions go first, as a file may be making way for a folder of the same name.
         for edit in sorted(plan.edits, key=lambda edit: edit.after is not None):
             self._make(edit, self._content(edit, twins))

@@ -15,14 +15,14 @@ from xxhash import xxh3_128_digest
 
 from dodo_flow.base.files import bundled
 from dodo_flow.base.layout import CHANGES, SPECS
-from dodo_flow.base.recorded_tree import Answers, Question, RecordedTree
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import cache_folder, outside_settings_files, user_schemas
+from dodo_flow.store.recorded_tree import Answers, Question, RecordedTree
 
 T = TypeVar("T")
 
 _OWN_FOLDERS = (f"{CHANGES}/", f"{SPECS}/")
-_JUDGING_LAYERS = ("base", "documents", "store", "agents", "graph", "ops")
+_JUDGING_LAYERS = ("base", "documents", "store", "agents", "graph", "workflows", "ops")
 _SEAL_BYTES = 16
 
 

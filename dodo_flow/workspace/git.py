@@ -59,7 +59,7 @@ class GitError(FlowError):
         self.status = status
 
 
-class Git:
+class GitProgram:
     """Runs git in one folder, with one environment."""
 
     def __init__(self, cwd: Path, env: Mapping[str, str] | None = None, options: Iterable[str] = ()) -> None:
@@ -78,7 +78,7 @@ class Git:
             raise GitError(arguments[0], done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
 
-    def with_option(self, option: str) -> "Git":
+    def with_option(self, option: str) -> "GitProgram":
         other = copy.copy(self)
         other._options = [*self._options, "-c", option]
         return other
@@ -100,7 +100,7 @@ class Git:
 
 @cache
 def version() -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", Git(Path("/")).line("version"))[:2]))
+    return tuple(map(int, re.findall(r"\d+", GitProgram(Path("/")).line("version"))[:2]))
 
 
 def require_version(least: tuple[int, int] = OLDEST_GIT) -> None:
@@ -122,7 +122,7 @@ class Repository:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.prefix = prefix
-        self.git = Git(top)
+        self.git = GitProgram(top)
         self.recent_patches: deque[tuple[str, bytes, str]] = deque(maxlen=16)
         """Most patches are applied to the very tree that they came from, where the result is known."""
 
@@ -131,7 +131,7 @@ class Repository:
         if not any(map(is_repository, (root, *root.parents))):
             return None
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
-        lines = Git(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
+        lines = GitProgram(root).line("rev-parse", "--path-format=absolute", *places).split("\n")
         if len(lines) != len(places):
             require_version()  # An option that git does not know, it prints.
             raise UsageError(f"The path {str(root)!r} has a line break in it", "Rename that folder.")

@@ -6,7 +6,7 @@ from bisect import bisect_left
 
 from dodo_flow.base.layout import ARCHIVE, CHANGES
 from dodo_flow.base.tree import Tree, refuse_if_too_large
-from dodo_flow.workspace.git import SUBMODULE, SYMLINK, Git, Repository, literal
+from dodo_flow.workspace.git import SUBMODULE, SYMLINK, GitProgram, Repository, literal
 from dodo_flow.workspace.index import Index
 
 _FETCHES_BEFORE_ALL = 8
@@ -79,4 +79,4 @@ class GitTree(Tree):
 def staging_area(repository: Repository) -> Index:
     """What the next commit would hold. `git commit -a` shows hooks a temporary index, by GIT_INDEX_FILE."""
     named = os.environ.get("GIT_INDEX_FILE")
-    return Index(Git(repository.top, {"GIT_INDEX_FILE": named}) if named else repository.git)
+    return Index(GitProgram(repository.top, {"GIT_INDEX_FILE": named}) if named else repository.git)

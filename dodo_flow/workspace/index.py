@@ -20,8 +20,8 @@ from dodo_flow.base.layout import OPENSPEC
 from dodo_flow.workspace.git import (
     FOLDER,
     SUBMODULE,
-    Git,
     GitError,
+    GitProgram,
     Repository,
     at_least,
     folders_above,
@@ -45,13 +45,13 @@ _OBJECT_TYPES = {FOLDER: "tree", SUBMODULE: "commit"}
 
 
 class Index:
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: GitProgram) -> None:
         self.git = git
 
     @classmethod
     def private(cls, repository: Repository, file: Path, work_tree: Path, options: Iterable[str] = ()) -> "Index":
         places = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": work_tree, "GIT_INDEX_FILE": file}
-        return cls(Git(work_tree, {name: str(place) for name, place in places.items()}, (*_PRIVATE, *options)))
+        return cls(GitProgram(work_tree, {name: str(place) for name, place in places.items()}, (*_PRIVATE, *options)))
 
     def entries(self, near: Collection[str]) -> dict[str, str]:
         """Those at and below `near`, and more where that is a long list."""

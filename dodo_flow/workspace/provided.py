@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base import patterns, secret_files
-from dodo_flow.base.settings import Provisions, Settings
-from dodo_flow.workspace import inventory
+from dodo_flow.base import patterns
+from dodo_flow.base.settings.shape import Provisions, Settings
+from dodo_flow.workspace import inventory, secret_files
 from dodo_flow.workspace.dependencies import is_installed
 from dodo_flow.workspace.git import GitError, Repository, is_within, outermost
 

@@ -18,15 +18,15 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import write_atomically
 from dodo_flow.base.process import Finished
-from dodo_flow.base.secret_files import is_for_secrets
-from dodo_flow.base.settings import Settings
-from dodo_flow.base.workflow_language import as_list
+from dodo_flow.base.settings.shape import Settings
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.workspace import inventory
 from dodo_flow.workspace.dependencies import is_installed
 from dodo_flow.workspace.git import SUBMODULE, Repository, folders_above, is_within, literal, outermost
 from dodo_flow.workspace.index import Index
 from dodo_flow.workspace.inventory import Inventory
 from dodo_flow.workspace.provided import copied_paths, linked_paths
+from dodo_flow.workspace.secret_files import is_for_secrets
 from dodo_flow.workspace.setups import Basis, Setup, basis_of, compiled_among, digest
 
 _NOT_IN_PLACE = -1

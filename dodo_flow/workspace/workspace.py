@@ -14,18 +14,18 @@ from threading import Event
 
 from msgspec import Struct
 
-from dodo_flow.base import mutex, process, secret_files
+from dodo_flow.base import mutex, process
 from dodo_flow.base.secrets import redact
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.base.user_folders import cache_folder
-from dodo_flow.base.workflow_language import as_list
-from dodo_flow.workspace import inventory, letter_case
+from dodo_flow.workspace import inventory, letter_case, secret_files
 from dodo_flow.workspace.clone import Clone
 from dodo_flow.workspace.git import GitError, Repository, require_version
 from dodo_flow.workspace.index import Index
 from dodo_flow.workspace.provided import learn_secrets
 from dodo_flow.workspace.provisions import Provisioner
-from dodo_flow.workspace.sandbox import confine
+from dodo_flow.workspace.sandbox.sandbox import confine
 
 # Checking out uses every core, and no setting of the user's lets an edit go unseen.
 _INDEX_OPTIONS = ("checkout.workers=0", "core.checkStat=default", "core.trustctime=true")

@@ -11,8 +11,8 @@ import psutil
 
 from dodo_flow.agents.call import Request
 from dodo_flow.agents.choice import Choice
-from dodo_flow.base.settings import Settings
-from dodo_flow.engine.calls import Calls
+from dodo_flow.base.settings.shape import Settings
+from dodo_flow.calls.calls import Calls
 from dodo_flow.store.history import History
 
 

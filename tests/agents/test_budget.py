@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dodo_flow.base.errors import LimitError, UsageError
-from dodo_flow.engine.allowance import Allowance, Terms
+from dodo_flow.calls.allowance import Allowance, Terms
 from tests.agents.desk import Desk
 from tests.agents.replay import Replay, claude_says, claude_starts, codex_says
 from tests.support.project import SOURCE

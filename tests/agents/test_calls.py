@@ -7,8 +7,8 @@ import pytest
 
 from dodo_flow.agents.call import AgentFailedError
 from dodo_flow.base.errors import CancelledError, LimitError, UsageError
-from dodo_flow.engine import conversation
-from dodo_flow.engine.allowance import Allowance, Terms
+from dodo_flow.calls import conversation
+from dodo_flow.calls.allowance import Allowance, Terms
 from tests.agents.desk import Desk, Verdict, children_of_this_test
 from tests.agents.replay import Replay, claude_fails, claude_says, claude_starts, codex_says
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from dodo_flow.agents.adapter import Job
+from dodo_flow.agents.adapter import Invocation
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.programs import ADAPTERS
 from dodo_flow.agents.site import Site
-from dodo_flow.engine import narration
-from dodo_flow.engine.narration import LEFT_OUT, LONGEST_LINE, MOST_LINES, Narrator
+from dodo_flow.calls import narration
+from dodo_flow.calls.narration import LEFT_OUT, LONGEST_LINE, MOST_LINES, Narrator
 from tests.agents.desk import Desk
 from tests.support.fleet import Fleet
 from tests.support.project import shared
@@ -32,7 +32,7 @@ def told(pieces, secrets=None, narrator=None):
 @pytest.mark.parametrize("use", ["claude", "codex", "opencode", "gemini"])
 def test_a_recorded_stream_tells_its_tool_call_and_its_words(use, repository):
     adapter = ADAPTERS[use](
-        Job(
+        Invocation(
             request=Desk(repository).request(""),
             agent=Agent(name=use),
             site=Site(checkout=Path(), top=Path(), root=Path()),

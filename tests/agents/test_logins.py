@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from dodo_flow.base.agent_settings import Sandbox
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.settings.agents import Sandbox
 from dodo_flow.base.user_folders import as_moved
-from dodo_flow.workspace import sandbox
+from dodo_flow.workspace.sandbox import sandbox
 from tests.agents.desk import Desk
 
 

@@ -8,7 +8,7 @@ import pytest
 from dodo_flow.agents import permissions
 from dodo_flow.agents.site import Site
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 from tests.agents.desk import Desk
 from tests.agents.replay import Replay, claude_says
 

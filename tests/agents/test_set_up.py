@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 
 from dodo_flow.agents.choice import named
-from dodo_flow.base.settings import Settings
-from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.settings.loading import load_settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import user_settings_file
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import init
-from dodo_flow.ops.doctor_agents import cautions
-from dodo_flow.ops.doctor_settings import idle_settings
+from dodo_flow.ops.doctor.agents import cautions
+from dodo_flow.ops.doctor.settings import idle_settings
 from tests.support.project import FLOW
 
 

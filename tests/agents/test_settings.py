@@ -9,8 +9,8 @@ from dodo_flow.agents.choice import Choice, choose
 from dodo_flow.agents.roles import own_prompt, role_prompt
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.secrets import looks_secret, redact
-from dodo_flow.base.settings import Settings
-from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.settings.loading import load_settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import user_settings_file
 

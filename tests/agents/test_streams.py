@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from dodo_flow.agents import replies
-from dodo_flow.agents.acp import Errand
-from dodo_flow.agents.acp_client import permits
-from dodo_flow.agents.adapter import Job, last_words
+from dodo_flow.agents.adapter import Invocation, last_words
+from dodo_flow.agents.adapters.acp import Errand
+from dodo_flow.agents.adapters.acp_client import permits
 from dodo_flow.agents.call import Request, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
@@ -25,7 +25,9 @@ def adapter_for(use):
     fields = dict.fromkeys(("change", "change_dir", "target", "role", "prompt"), "")
     request = Request(**fields, mode="create", attempt=1, cwd=Path(), env={}, inputs=[], outputs=[])
     return ADAPTERS[use](
-        Job(request=request, agent=Agent(name=use), site=Site(checkout=Path(), top=Path(), root=Path()), scratch=Path())
+        Invocation(
+            request=request, agent=Agent(name=use), site=Site(checkout=Path(), top=Path(), root=Path()), scratch=Path()
+        )
     )
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout
 from tests.support.project import SOURCE
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.cli.check_formats import as_github, as_junit
-from dodo_flow.ops.check import Judged
+from dodo_flow.ops.check.results import Judged
 
 MARKUP = '<a b="c">&amp;]]>, x:y ::error::%0A 100%\n::warning::é'
 CONTROLS, SHOWN = "\0\x1b\x7f\x85\udc80", r"\x00\x1b\x7f\x85\udc80"

@@ -7,7 +7,7 @@ import pytest
 
 from dodo_flow.base.text import visible
 from dodo_flow.cli.output import json_text, printable
-from dodo_flow.documents.escaping import code_span, markdown_text, mermaid_label
+from dodo_flow.documents.markdown.escaping import code_span, markdown_text, mermaid_label
 from tests.support.specs import delta, write_change
 
 STEERS = "\x1b[2J\x9b\u202e\u2066"

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from dodo_flow.documents.checklist import check_checklist, read_checklist, tally, with_ticks
-from dodo_flow.documents.normal_form import without_ticks
+from dodo_flow.documents.markdown.normal_form import without_ticks
+from dodo_flow.documents.tasks.checklist import check_checklist, read_checklist, tally, with_ticks
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from dodo_flow.documents.edits import hand_edit
+from dodo_flow.documents.markdown.edits import hand_edit
 
 STEPS = [
     "- **THEN** it is refused",

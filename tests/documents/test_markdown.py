@@ -1,6 +1,6 @@
 import pytest
 
-from dodo_flow.documents.markdown import outline, section
+from dodo_flow.documents.markdown.structure import outline, section
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dodo_flow.base.files import decode
-from dodo_flow.documents.normal_form import line_key, normal_form, plain_form, without_ticks
+from dodo_flow.documents.markdown.normal_form import line_key, normal_form, plain_form, without_ticks
 from tests.support.project import shared
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.tree import Checkout
-from dodo_flow.documents.openspec_files import read_config, read_schema
+from dodo_flow.documents.openspec.yaml_files import read_config, read_schema
 
 SCHEMA = "artifacts:\n  - {id: notes, generates: notes.md, template: notes.md}\n"
 

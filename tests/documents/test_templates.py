@@ -4,8 +4,9 @@ import pytest
 
 from dodo_flow.base.errors import errors_in
 from dodo_flow.base.files import bundled
-from dodo_flow.base.workflow_language import as_list
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.documents import prose
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.graph.validators import validate
@@ -77,7 +78,7 @@ def filled(target):
 def strict_findings(folder, target, text):
     for each, path in FILES.items():
         folder.write(f"{CHANGE}/{path}", text if each == target else filled(each))
-    change = Project.open(folder.root).change()
+    change = Change.of(Project.open(folder.root))
     return validate(change, targets_of(change)[target], strict=True)
 
 
@@ -99,7 +100,7 @@ def test_the_other_workflows_filled_templates_pass_their_validators(folder, work
     folder.write("app.py", "print()\n")
     folder.write("openspec/changes/archive/2026-01-02-tags/design.md", "# Design\n")
     folder.write(f"{CHANGE}/.openspec.yaml", f"workflow: {workflow}\n")
-    change = Project.open(folder.root).change("project" if workflow == "project" else None)
+    change = Change.of(Project.open(folder.root), "project" if workflow == "project" else None)
     # A restyle's plan has sflow's templates, which its role's prompt adapts.
     own = [each for each in targets_of(change).values() if each.spec.template and len(each.outputs) == 1]
     for target in own:

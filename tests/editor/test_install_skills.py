@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.install_skills import install_skills
-from dodo_flow.ops.install_skills_settings import with_item
+from dodo_flow.ops.install.json_settings import with_item
+from dodo_flow.ops.install.skills import install_skills
 
 ALL = ("claude", "codex", "opencode", "gemini")
 KEYS = ("hooks", "SessionStart")

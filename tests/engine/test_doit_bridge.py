@@ -5,10 +5,10 @@ import subprocess
 import threading
 from unittest import mock
 
-from dodo_flow.engine.build import Options, build
+from dodo_flow.engine.build import BuildOptions, build
 from dodo_flow.engine.doit_bridge import run_graph
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 
 
 def test_the_longest_paths_start_first_also_among_targets_that_had_to_wait():
@@ -52,7 +52,7 @@ def test_a_build_with_nothing_to_do_loads_nothing_that_does_work(closed, tmp_pat
     done = closed.flow("build", env={"PYTHONPROFILEIMPORTTIME": "1", "GIT_TRACE": str(tmp_path / "trace")})
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "dodo_flow.engine.build" in loaded
-    assert loaded.isdisjoint({"doit", "sqlite3", "jinja2", "rich", "markdown_it", "dodo_flow.engine.recipe"})
+    assert loaded.isdisjoint({"doit", "sqlite3", "jinja2", "rich", "markdown_it", "dodo_flow.engine.jobs.recipe"})
     assert "HEAD" not in (tmp_path / "trace").read_text()
 
 
@@ -70,7 +70,7 @@ def test_a_failure_does_not_have_the_plan_read_again_for_each_task_that_is_left(
     repository.write("flow.yaml", json.dumps(settings))
     repository.flow("new", "demo", "Do much.")
     with mock.patch.object(Assessment, "__init__", autospec=True, side_effect=Assessment.__init__) as assessed:
-        outcome = build(Project.open(repository.root), "demo", Options(jobs=1))
+        outcome = build(Project.open(repository.root), "demo", BuildOptions(jobs=1))
     assert (outcome.exit, outcome.calls) == (1, 1)
     assert assessed.call_count < 10
 

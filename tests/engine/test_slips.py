@@ -6,11 +6,11 @@ import pytest
 
 from dodo_flow.base.commands import Check
 from dodo_flow.base.process import Finished
-from dodo_flow.engine import deviations
+from dodo_flow.engine.actions.new_changes import with_keys
 from dodo_flow.engine.checks import shortfall
-from dodo_flow.engine.evidence import with_evidence
-from dodo_flow.engine.new_changes import with_keys
-from dodo_flow.engine.reviews import Review
+from dodo_flow.engine.jobs import deviations
+from dodo_flow.engine.jobs.evidence import with_evidence
+from dodo_flow.engine.jobs.reviews import Review
 from dodo_flow.store.notes import Attempt
 from tests.support.sflow import CHANGE
 

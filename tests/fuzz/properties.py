@@ -5,14 +5,17 @@ import re
 
 from dodo_flow.base.errors import errors_in
 from dodo_flow.base.files import decode
-from dodo_flow.documents import checklist, contract, edits, feedback, merge, merge_block, merge_trial
-from dodo_flow.documents.iflow import plan, plan_rules
-from dodo_flow.documents.normal_form import normal_form, plain_form, without_ticks
+from dodo_flow.documents import feedback
+from dodo_flow.documents.markdown import edits
+from dodo_flow.documents.markdown.normal_form import normal_form, plain_form, without_ticks
+from dodo_flow.documents.openspec import merge, merge_block, merge_trial
+from dodo_flow.documents.openspec.spec import read_spec
 from dodo_flow.documents.plans import change_files, conflux, formats, workflow_json
 from dodo_flow.documents.plans.step_pages import overview
-from dodo_flow.documents.spec import read_spec
-from dodo_flow.ops.export_steps import steps_of_plan
+from dodo_flow.documents.tasks import checklist, contract
+from dodo_flow.ops.export.steps import steps_of_plan
 from dodo_flow.store import lock
+from dodo_flow.workflows.iflow import plan, plan_rules
 from tests.fuzz.readers import BLOCK, DELTA, MAIN, MODIFIED, SPEC
 from tests.fuzz.registry import reader, tree_of
 
@@ -50,7 +53,7 @@ def a_changed_word_counts(text):
 
 def _merged(main, delta):
     tree = tree_of({MAIN: main, DELTA: delta})
-    trial = merge_trial.try_merge(tree, DELTA, "a", merge.Evidence(), retire=False, strict=False)
+    trial = merge_trial.try_merge(tree, DELTA, "a", merge.BaseEvidence(), retire=False, strict=False)
     return None if errors_in([*trial.faults, *trial.obstacles]) or trial.merge.refusals else trial.after().decode()
 
 
@@ -72,7 +75,7 @@ def a_merge_keeps_the_rest_of_the_spec(text):
 )
 def a_merge_keeps_the_deltas_blocks(text):
     tree = tree_of({MAIN: SPEC, DELTA: text})
-    trial = merge_trial.try_merge(tree, DELTA, "a", merge.Evidence(), retire=False, strict=False)
+    trial = merge_trial.try_merge(tree, DELTA, "a", merge.BaseEvidence(), retire=False, strict=False)
     if not (trial.faults or trial.obstacles or trial.remarks or trial.merge.refusals):
         for block in (*trial.delta.added, *trial.delta.modified):
             assert WORD not in block.text or WORD in trial.after().decode()

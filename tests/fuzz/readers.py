@@ -5,38 +5,32 @@ import contextlib
 from dodo_flow.agents import replies
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.settings import TEST_TIERS
-from dodo_flow.base.settings_file import load_settings
-from dodo_flow.documents import (
+from dodo_flow.base.settings.loading import load_settings
+from dodo_flow.base.settings.shape import TEST_TIERS
+from dodo_flow.documents import decisions, feedback, lessons, planned_changes, prose
+from dodo_flow.documents.markdown import edits
+from dodo_flow.documents.openspec import (
     bases,
     change_rules,
-    checklist,
-    contract,
-    decisions,
     dependencies,
-    edits,
-    feedback,
-    lessons,
     merge,
     merge_block,
     merge_trial,
-    openspec_files,
-    planned_changes,
-    prose,
     spec_rules,
-    weak_checks,
+    yaml_files,
 )
-from dodo_flow.documents.iflow import context, must_haves, plan, plan_rules
-from dodo_flow.documents.iflow import reports as cycle_reports
-from dodo_flow.documents.plans import change_files, formats, task_list
-from dodo_flow.documents.reports import citations, evolution, health, knowledge, secrets, verdicts
-from dodo_flow.documents.reports.parts import Report
-from dodo_flow.documents.ui import color_rules, delivery, preview, project, reference, rules, styling, survey
-from dodo_flow.documents.ui.design import UiDesign
-from dodo_flow.engine.reviews import Review
+from dodo_flow.documents.plans import change_files, formats
+from dodo_flow.documents.tasks import checklist, contract, task_list, weak_checks
+from dodo_flow.engine.jobs.reviews import Review
 from dodo_flow.graph import fingerprints
-from dodo_flow.graph.workflow_rules import workflow_faults
+from dodo_flow.graph.definition.rules import workflow_faults
 from dodo_flow.store import lock
+from dodo_flow.workflows.iflow import context, must_haves, plan, plan_rules
+from dodo_flow.workflows.iflow import reports as cycle_reports
+from dodo_flow.workflows.project import citations, evolution, health, knowledge, secrets, verdicts
+from dodo_flow.workflows.project.parts import Report
+from dodo_flow.workflows.ui import color_rules, delivery, preview, project, reference, rules, styling, survey
+from dodo_flow.workflows.ui.design import UiDesign
 from tests.fuzz.registry import reader, tree_of
 
 CHANGE = "openspec/changes/c"
@@ -76,7 +70,7 @@ def contracts(text):
 def _merge(main, delta):
     tree = tree_of({MAIN: main, DELTA: delta})
     change_rules.check_deltas(tree, CHANGE, strict=True)
-    merge_trial.try_merge(tree, DELTA, "a", merge.Evidence(), retire=False, strict=True)
+    merge_trial.try_merge(tree, DELTA, "a", merge.BaseEvidence(), retire=False, strict=True)
 
 
 @reader("@@", f"{SPEC}@@", SPEC.replace("work.", "@@."), SPEC.replace("One", "@@ x"))
@@ -181,9 +175,9 @@ def openspec_yaml(text):
     )
     tree = tree_of(dict.fromkeys(names, text))
     for read, *arguments in (
-        (openspec_files.read_config,),
-        (openspec_files.read_metadata, CHANGE),
-        (openspec_files.read_schema, "a"),
+        (yaml_files.read_config,),
+        (yaml_files.read_metadata, CHANGE),
+        (yaml_files.read_schema, "a"),
         (dependencies.read_dependencies, CHANGE),
         (bases.read_bases, CHANGE),
     ):

@@ -3,8 +3,8 @@ import textwrap
 import pytest
 
 from dodo_flow.base import patterns
-from dodo_flow.documents.checklist import read_checklist
-from dodo_flow.documents.contract import check_tasks, read_contract, with_wider_writes
+from dodo_flow.documents.tasks.checklist import read_checklist
+from dodo_flow.documents.tasks.contract import check_tasks, read_contract, with_wider_writes
 
 
 def contract(block):

@@ -9,8 +9,9 @@ import tarfile
 import pytest
 import yaml
 
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from tests.support.project import SOURCE
 from tests.support.sflow import DESIGN, LOCK, SPEC
 
@@ -66,7 +67,7 @@ def flip(project, path, old="[ ] Guests", new="[x] Guests"):
 
 
 def is_approved(project):
-    return Assessment(Project.open(project.root).change()).is_approved("approval")
+    return Assessment(Change.of(Project.open(project.root))).is_approved("approval")
 
 
 def proofs(project):

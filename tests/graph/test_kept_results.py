@@ -10,9 +10,10 @@ import pytest
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import cache_folder, user_schemas, user_settings_file
-from dodo_flow.ops.check import Question, check_project
-from dodo_flow.ops.overview import overview
-from dodo_flow.ops.validate import validate_active
+from dodo_flow.ops.check.project import check_project
+from dodo_flow.ops.check.results import CheckRequest
+from dodo_flow.ops.openspec.validate import validate_active
+from dodo_flow.ops.views.overview import overview
 from dodo_flow.store.results import Results
 from tests.support.sflow import SPEC
 from tests.support.specs import MAIN, delta, limit, removal, requirement, spec, write_change
@@ -52,7 +53,7 @@ def all_that_is_said(root):
     questions = [
         lambda: overview(root, None, fold=True),
         lambda: overview(root, None, fold=False),
-        lambda: check_project(root, Question()),
+        lambda: check_project(root, CheckRequest()),
         lambda: [(each.id, each.findings) for each in validate_active(root, ["change", "spec"], strict=False)],
     ]
     for ask in questions:
@@ -150,7 +151,7 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(folder):
 
 def test_a_managed_change_that_was_fresh_is_seen_to_go_stale_and_back(closed):
     def faults():
-        return [each.message for judged in check_project(closed.root, Question()) for each in judged.findings]
+        return [each.message for judged in check_project(closed.root, CheckRequest()) for each in judged.findings]
 
     assert faults() == []
     closed.replace(SPEC, "return 1.", "return 7.")

@@ -7,11 +7,11 @@ import pytest
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import UnreadableError, suggest
 from dodo_flow.base.yaml_file import YamlFile
-from dodo_flow.documents.checklist import with_ticks
-from dodo_flow.documents.edits import hand_edit
+from dodo_flow.documents.markdown.edits import hand_edit
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.documents.plans.paths import mentioned_paths
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.checklist import with_ticks
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph.task_order import ordered
 from tests.hardening.capped import capped
 

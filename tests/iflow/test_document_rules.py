@@ -4,10 +4,11 @@ import pytest
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import bundled
-from dodo_flow.documents.iflow.plan import read_plan, with_more_files
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import commands_of, targets_of
 from dodo_flow.graph.validators import validate
+from dodo_flow.workflows.iflow.plan import read_plan, with_more_files
 
 CHANGE = "openspec/changes/words"
 FILES = {"brief": "brief.md", "context": "CONTEXT.md", "plan": "PLAN.md", "verification": "VERIFICATION.md"}
@@ -21,7 +22,7 @@ def change_with(folder, **texts):
     folder.write(f"{CHANGE}/.openspec.yaml", "schema: spec-driven\nworkflow: iflow\n")
     for target, text in (GOOD | texts).items():
         folder.write(f"{CHANGE}/{FILES[target]}", text.encode())
-    return Project.open(folder.root).change()
+    return Change.of(Project.open(folder.root))
 
 
 def findings(change, target, *, strict=True):

@@ -6,8 +6,8 @@ from random import Random
 
 from dodo_flow.base.errors import errors_in
 from dodo_flow.base.tree import Checkout, Overlay
-from dodo_flow.documents.change_rules import review_deltas
-from dodo_flow.documents.spec_rules import check_spec
+from dodo_flow.documents.openspec.change_rules import review_deltas
+from dodo_flow.documents.openspec.spec_rules import check_spec
 from tests.support.specs import MAIN, spec
 
 CHANGE = "openspec/changes/edit"

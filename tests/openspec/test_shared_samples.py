@@ -6,9 +6,9 @@ from hashlib import sha256
 import pytest
 
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.archive_plan import Options, plan_archive
-from dodo_flow.ops.items import RefusedError
-from dodo_flow.ops.validate import validate_named
+from dodo_flow.ops.archive.planning import ArchiveOptions, plan_archive
+from dodo_flow.ops.openspec.items import OpenSpecError
+from dodo_flow.ops.openspec.validate import validate_named
 from tests.support.project import shared
 
 # It retitles a scenario, which OpenSpec takes for dropping one.
@@ -41,8 +41,8 @@ REFUSED = {
 
 def outcome(project, change):
     try:
-        edits = plan_archive(project, change, Options()).spec_edits
-    except RefusedError as error:
+        edits = plan_archive(project, change, ArchiveOptions()).spec_edits
+    except OpenSpecError as error:
         return error.code, set()
     return "", {f"{edit.path.removeprefix('openspec/')}={sha256(edit.after).hexdigest()}" for edit in edits}
 

@@ -188,4 +188,4 @@ def test_an_agents_proposal_is_paid_for_once_and_applied_only_when_accepted(clas
 def test_a_proposal_that_drops_a_scenario_is_never_offered(clash, tmp_path):
     use_agent(clash, tmp_path, limit(7).rpartition("\n\n")[0])
 
-    assert "'Over the limit' is missing" in refusal(clash, "b", "--propose")["fix"]
+    assert "'Over the limit' is missing" in refusal(clash, "b", "--propose")["message"]

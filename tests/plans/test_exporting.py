@@ -7,15 +7,15 @@ import yaml
 from markdown_it import MarkdownIt
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.documents.escaping import mermaid_label
+from dodo_flow.documents.markdown.escaping import mermaid_label
 from dodo_flow.documents.plans import workflow_json
 from dodo_flow.documents.plans.step_pages import overview
+from dodo_flow.graph.definition.workflow import built_in_names, resolve
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.workflows import built_in_names, resolve
-from dodo_flow.ops.export_files import export_claude, export_json, export_page, require_checks
-from dodo_flow.ops.export_steps import steps_of
+from dodo_flow.ops.export.files import export_claude, export_json, export_page, require_checks
+from dodo_flow.ops.export.report import write_report
+from dodo_flow.ops.export.steps import steps_of
 from dodo_flow.ops.import_plan import import_plan
-from dodo_flow.ops.report import write_report
 from tests.plans.examples import GSD, SPEC_KIT, node, workflow
 
 

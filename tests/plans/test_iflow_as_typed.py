@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from dodo_flow.documents.iflow.context import check_decisions
-from dodo_flow.documents.iflow.must_haves import check_must_haves
-from dodo_flow.documents.iflow.plan import read_plan, with_more_files
-from dodo_flow.documents.iflow.plan_rules import check_tasks
-from dodo_flow.documents.iflow.reports import check_verification
+from dodo_flow.workflows.iflow.context import check_decisions
+from dodo_flow.workflows.iflow.must_haves import check_must_haves
+from dodo_flow.workflows.iflow.plan import read_plan, with_more_files
+from dodo_flow.workflows.iflow.plan_rules import check_tasks
+from dodo_flow.workflows.iflow.reports import check_verification
 
 PLAN = """\
 ### Task 1: Build

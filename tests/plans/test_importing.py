@@ -1,8 +1,8 @@
 import pytest
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.import_plan import import_plan
 from tests.plans.examples import GSD, SPEC_KIT, node, workflow
 

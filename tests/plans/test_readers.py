@@ -4,11 +4,11 @@ import pytest
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import decode
-from dodo_flow.documents.checklist import read_checklist
 from dodo_flow.documents.plans import change_files
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.documents.plans.paths import listed_paths
 from dodo_flow.documents.plans.plan import Surroundings
+from dodo_flow.documents.tasks.checklist import read_checklist
 from tests.plans.examples import GSD, SPEC_KIT, conflux, node, workflow
 
 

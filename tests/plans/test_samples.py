@@ -6,8 +6,8 @@ import pytest
 
 from dodo_flow.base.errors import FlowError, errors_in
 from dodo_flow.documents.plans.formats import read_plan
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.import_plan import import_plan
 from tests.support.project import shared
 

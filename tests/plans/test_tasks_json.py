@@ -3,7 +3,8 @@ import json
 import pytest
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.documents.plans import task_list
+from dodo_flow.documents.tasks import task_list
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, matches, stamp
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.import_plan import import_plan
@@ -73,7 +74,7 @@ def test_both_files_is_an_error(folder):
     folder.write(TASKS, conflux("Build one").encode())
     folder.write(f"{CHANGE}/tasks.md", "- [ ] 1.1 Build one\n")
     with pytest.raises(FlowError, match=r"both tasks\.md and tasks\.json"):
-        Project.open(folder.root).change()
+        Change.of(Project.open(folder.root))
 
 
 def test_importing_uses_the_file_where_it_is_or_copies_it_whole(folder):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from dodo_flow.base.commands import Check
-from dodo_flow.documents.weak_checks import weakness
+from dodo_flow.documents.tasks.weak_checks import weakness
 
 COMMANDS = [
     "false",

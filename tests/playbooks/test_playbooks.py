@@ -1,6 +1,7 @@
 import pytest
 
 from dodo_flow.base.errors import UnreadableError
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.graph.validators import validate
@@ -27,7 +28,7 @@ def errors(folder, workflow, target, files):
     folder.write(f"{CHANGE}/.openspec.yaml", f"schema: spec-driven\nworkflow: {workflow}\n")
     for path, text in files.items():
         folder.write(path, text)
-    change = Project.open(folder.root).change("demo")
+    change = Change.of(Project.open(folder.root), "demo")
     return " ".join(each.message for each in validate(change, targets_of(change)[target], strict=True))
 
 
@@ -170,10 +171,10 @@ def test_dependencies_come_from_the_metadata_and_the_proposal(folder, proposal, 
         folder.write(f"openspec/changes/{name}/request.md", "Something.")
     folder.write(f"{CHANGE}/.openspec.yaml", "schema: spec-driven\ndependencies: first\n")
     folder.write(f"{CHANGE}/proposal.md", proposal)
-    assert Project.open(folder.root).change("demo").dependencies == expected
+    assert Change.of(Project.open(folder.root), "demo").dependencies == expected
 
 
 def test_dependencies_that_cannot_be_read_are_not_taken_for_none(folder):
     folder.write(f"{CHANGE}/proposal.md", "---\ndependencies: {a: b}\n---\n")
     with pytest.raises(UnreadableError, match=r"proposal\.md:2"):
-        assert Project.open(folder.root).change("demo").dependencies
+        assert Change.of(Project.open(folder.root), "demo").dependencies

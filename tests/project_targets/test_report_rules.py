@@ -1,11 +1,12 @@
 import pytest
 
 from dodo_flow.base.tree import Checkout
-from dodo_flow.documents.reports.citations import check_citations
-from dodo_flow.documents.reports.parts import Report
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.graph.validators import validate
+from dodo_flow.workflows.project.citations import check_citations
+from dodo_flow.workflows.project.parts import Report
 from tests.project_targets.reports import CITED, CODE, FILES, FIRST, TEMPLATES, report, skeleton
 
 ACTIVE = ("Status: Draft", "Status: Active")
@@ -16,7 +17,7 @@ CRITICAL = ("| Minor |", "| Critical |")
 def faults(project, target, text):
     """What flow would tell an agent that handed in `text`."""
     data = text if isinstance(text, bytes) else text.encode()
-    change = Project.open(project.root).change("project").with_files({FILES[target]: data})
+    change = Change.of(Project.open(project.root), "project").with_files({FILES[target]: data})
     return [finding.message for finding in validate(change, targets_of(change)[target], strict=True)]
 
 

@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from dodo_flow.base.errors import Exit
-from dodo_flow.engine.build import Options, build
+from dodo_flow.engine.build import BuildOptions, build
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.accept import accept
 from dodo_flow.ops.approve import approve, pending_approval
-from dodo_flow.ops.overview import overview
+from dodo_flow.ops.views.overview import overview
 from tests.promises import oracle
 from tests.promises.effort import LONG, SEED
 from tests.promises.oracle import DOCUMENTS
@@ -197,7 +198,7 @@ class History(RuleBasedStateMachine):
         self.project.script(WITNESS + AGENTS[agent])
         self.witnessed.write_text("")
         before = self.texts()
-        options = Options(targets=forced, force=bool(forced), keep_going=True)
+        options = BuildOptions(targets=forced, force=bool(forced), keep_going=True)
         outcome = build(Project.open(self.project.root), "demo", options)
         calls = [json.loads(line) for line in self.witnessed.read_text().splitlines()]
         ends = [f"{each.kind} {each.target}" for each in outcome.events if each.kind not in ("working", "state")]
@@ -236,7 +237,7 @@ class History(RuleBasedStateMachine):
         return {name: file.read_text("utf-8-sig") if file.exists() else "" for name, file in files.items()}
 
     def change(self):
-        return Project.open(self.project.root).change("demo")
+        return Change.of(Project.open(self.project.root), "demo")
 
     def targets(self):
         return overview(self.project.root, "demo", fold=False).changes[0].targets

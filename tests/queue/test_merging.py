@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 from dodo_flow.graph.project import Project as OpenProject
-from dodo_flow.queue.whereabouts import whereabouts
+from dodo_flow.queue.outcomes import whereabouts
 from tests.support.fleet import Fleet, phases
 from tests.support.project import Project
 

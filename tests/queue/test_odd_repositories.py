@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project as OpenProject
 from dodo_flow.ops.run_worktree import worktree_ahead
 from dodo_flow.serve.serving import attached
@@ -161,7 +162,7 @@ def test_a_run_goes_on_when_nobody_reads_its_output(fleet):
 
 def test_a_worktree_is_ahead_of_the_checkout_once_it_has_more_than_receipts(fleet):
     def ahead():
-        return worktree_ahead(OpenProject.open(fleet.root).change("one"))
+        return worktree_ahead(Change.of(OpenProject.open(fleet.root), "one"))
 
     fleet.plan("one")
     worktree = Path(fleet.json("run", exit=3)["changes"][0]["worktree"])

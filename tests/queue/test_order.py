@@ -1,5 +1,5 @@
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.trial_merge import try_merge
+from dodo_flow.queue.merging.trial_merge import try_merge
 from tests.support.fleet import requirement
 
 

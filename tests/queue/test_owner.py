@@ -6,12 +6,12 @@ import pytest
 from dodo_flow.base.files import temporary_beside
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run import owner_of
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 from tests.support.fleet import eventually, phases
 
 
 def opened(fleet, **options):
-    return owner_of(Project.open(fleet.root), Options(afk=1, **options))
+    return owner_of(Project.open(fleet.root), RunOptions(afk=1, **options))
 
 
 def agents(fleet):

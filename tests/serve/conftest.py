@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from dodo_flow.cli.commands.client import command
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client_messages import REFUSALS
-from dodo_flow.queue.options import Options
+from dodo_flow.ops.client.messages import REFUSALS
+from dodo_flow.queue.options import RunOptions
 from dodo_flow.serve.serving import attached
 from tests.support.fleet import Fleet
 
@@ -31,7 +31,7 @@ def owning(fleet):
     with contextlib.ExitStack() as stack:
 
         def own(**options):
-            client, own.owner = stack.enter_context(attached(Project.open(fleet.root), Options(**options)))
+            client, own.owner = stack.enter_context(attached(Project.open(fleet.root), RunOptions(**options)))
             return client
 
         own.close = stack.close

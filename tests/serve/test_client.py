@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import REFUSALS, RefusedError
-from dodo_flow.ops.client_socket import listening
-from dodo_flow.ops.client_wait import wait
-from dodo_flow.queue.whereabouts import Whereabouts, record
+from dodo_flow.ops.client.address import listening
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import REFUSALS, RefusedError
+from dodo_flow.ops.client.waiting import wait
+from dodo_flow.queue.outcomes import RunOutcome, record
 from tests.support.fleet import eventually
 from tests.support.project import SOURCE
 
@@ -76,7 +76,7 @@ def test_without_an_owner_wait_answers_from_git(fleet, ask):
     ask("change_not_found", "wait", "three")
     fleet.git("branch", "flow/one")
     repository = Project.open().repository
-    record(repository, "one", repository.head(), Whereabouts("rejected", "It greets nobody"))
+    record(repository, "one", repository.head(), RunOutcome("rejected", "It greets nobody"))
     assert "It greets nobody" in ask("change_rejected", "wait", "one")["message"]
 
 
@@ -89,7 +89,7 @@ def test_a_pushed_change_is_complete_only_if_the_remote_has_it(fleet, ask, tmp_p
     fleet.commit("Archive")
     tip = fleet.git("rev-parse", "HEAD")
     fleet.git("switch", "-q", "main")
-    record(Project.open().repository, "one", tip, Whereabouts("pushed"))
+    record(Project.open().repository, "one", tip, RunOutcome("pushed"))
     ask("evidence_error", "wait", "one")
     fleet.git("push", "-q", "origin", "flow/one")
     assert ask("completed", "wait", "one")["commit"] == tip

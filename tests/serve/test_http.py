@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from dodo_flow.ops.client_messages import RefusedError
+from dodo_flow.ops.client.messages import RefusedError
 
 
 def fetch(address, path, method="GET", body=None, **headers):

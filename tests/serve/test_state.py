@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client_messages import RefusedError
+from dodo_flow.ops.client.messages import RefusedError
 from dodo_flow.serve.serving import attached
 from tests.support.fleet import eventually
 

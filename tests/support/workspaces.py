@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.workspace import borrowed
 

@@ -5,7 +5,7 @@ import sys
 import msgspec
 import pytest
 
-from dodo_flow.base.settings import Settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.ignored import missing_ignored_hint
 from dodo_flow.workspace.provided import provided_key

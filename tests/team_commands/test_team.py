@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.new import new_change
 from dodo_flow.ops.team import decisions, frontier, gates, inbox, ledger, notes, standing, units
@@ -38,7 +39,7 @@ def test_labels_go_beside_what_a_person_wrote_and_units_can_be_filtered(started)
 
 
 def test_flows_checks_verify_their_own_code_and_no_other(closed):
-    label(opened(closed).change("demo"), Labels(pull_request=7))
+    label(Change.of(opened(closed), "demo"), Labels(pull_request=7))
     notes.write(opened(closed), "idea", b"A note is not code.", "note", replace=False)
     closed.commit("Label")
     entry = closed.json("team", "ledger", "check", "7")["entry"]
@@ -82,21 +83,21 @@ def test_a_parked_question_holds_its_target_until_a_person_answers(started):
     assert started.json("next", exit=3)["stops"][0]["question"]["text"] == "For whom?"
     assert [item.status for item in inbox.peek(opened(started))] == ["blocked"]
     started.flow("team", "gates", "resolve", "brief", "1", env={"FLOW_ROLE": "writer"}, exit=2)
-    gates.resolve(opened(started).change(), "brief", "1")
+    gates.resolve(Change.of(opened(started)), "brief", "1")
     prompt = started.json("next")["work"]["prompt"]
     assert "A: staff" in prompt
     assert "- Add no dependency" in prompt
     with pytest.raises(FlowError, match="cannot hold design"):
-        gates.park(opened(started).change(), "design", "Too early?", [], "")
+        gates.park(Change.of(opened(started)), "design", "Too early?", [], "")
 
 
 def test_a_question_of_another_name_holds_nothing_and_an_approval_is_not_given_unseen(planned):
-    gates.park(opened(planned).change(), "launch", "When?", ["now", "later"], "")
+    gates.park(Change.of(opened(planned)), "launch", "When?", ["now", "later"], "")
     listed = planned.json("team", "gates")["gates"]
     assert [(each["name"], each["holds_work"]) for each in listed] == [("approval", True), ("launch", False)]
-    assert gates.resolve(opened(planned).change(), "launch", "2").answer == "later"
+    assert gates.resolve(Change.of(opened(planned)), "launch", "2").answer == "later"
     with pytest.raises(FlowError, match="flow approve"):
-        gates.resolve(opened(planned).change(), "approval", "approve")
+        gates.resolve(Change.of(opened(planned)), "approval", "approve")
     assert [each.name for each in gates.gates(opened(planned))] == ["approval"]
 
 
@@ -104,7 +105,7 @@ def test_the_frontier_follows_the_branches_and_not_the_numbers(repository):
     for name, number in (("base", 9), ("middle", 8), ("top", 7)):
         repository.git("switch", "-qc", name)
         new_change(opened(repository), name, "Something", None)
-        label(opened(repository).change(name), Labels(branch=name, pull_request=number))
+        label(Change.of(opened(repository), name), Labels(branch=name, pull_request=number))
         repository.commit(name)
     repository.git("branch", "-f", "main", "base")
     found = repository.json("team", "frontier")
@@ -114,7 +115,7 @@ def test_the_frontier_follows_the_branches_and_not_the_numbers(repository):
         (7, "open"),
     ]
     assert found["first_open"] == 8
-    label(opened(repository).change("middle"), Labels(pull_request_state="closed"))
+    label(Change.of(opened(repository), "middle"), Labels(pull_request_state="closed"))
     assert frontier.frontier(opened(repository)).first_open == 7
 
 
@@ -151,8 +152,8 @@ def test_writes_refuse_links_and_damaged_files_and_lose_nothing(started):
     (started.root / "openspec/notes/link.md").symlink_to("../../README.md")
     before, project = started.contents(), opened(started)
     for cause, write in {
-        "decisions.jsonl:1": lambda: decisions.add(project.change(), "x", why="", evidence=[], result="", about=""),
-        ".openspec.yaml:1": lambda: label(project.change(), Labels(track="a")),
+        "decisions.jsonl:1": lambda: decisions.add(Change.of(project), "x", why="", evidence=[], result="", about=""),
+        ".openspec.yaml:1": lambda: label(Change.of(project), Labels(track="a")),
         "is a link": lambda: notes.write(project, "link", b"x", "note", replace=True),
         "--replace": lambda: notes.write(project, "plan", b"Second.", "plan", replace=False),
         "cannot name a note": lambda: notes.write(project, "../x", b"x", "note", replace=False),
@@ -164,28 +165,28 @@ def test_writes_refuse_links_and_damaged_files_and_lose_nothing(started):
 
 def test_a_label_keeps_the_comment_beside_it_and_a_state_goes_with_its_pull_request(started):
     started.write(f"{CHANGE}/.openspec.yaml", "schema: spec-driven\ntrack: the old one  # Ask Sales\n")
-    label(opened(started).change(), Labels(track="new", pull_request=7, pull_request_state="closed"))
+    label(Change.of(opened(started)), Labels(track="new", pull_request=7, pull_request_state="closed"))
     assert "\ntrack: new  # Ask Sales\n" in started.read(f"{CHANGE}/.openspec.yaml")
-    label(opened(started).change(), Labels(pull_request=9))
+    label(Change.of(opened(started)), Labels(pull_request=9))
     assert frontier.frontier(opened(started)).first_open == 9
     started.write(f"{CHANGE}/.openspec.yaml", "{schema: spec-driven}\n")
     with pytest.raises(FlowError, match="by hand"):
-        label(opened(started).change(), Labels(track="new"))
+        label(Change.of(opened(started)), Labels(track="new"))
     with pytest.raises(FlowError, match="no unit"):
-        label(opened(started).change("project"), Labels(track="new"))
+        label(Change.of(opened(started), "project"), Labels(track="new"))
 
 
 def test_a_pull_request_is_only_as_verified_as_its_weakest_change(closed):
     new_change(opened(closed), "later", "More", None)
     for name in ("demo", "later"):
-        label(opened(closed).change(name), Labels(pull_request=7))
+        label(Change.of(opened(closed), name), Labels(pull_request=7))
     closed.commit("Label")
     assert [entry.verified for entry in ledger.ledger(opened(closed), 7)] == [True, False]
     assert "flow check checks -c later" in closed.flow("team", "ledger", "check", "7", exit=1).stdout
 
 
 def test_evidence_does_not_follow_an_amended_commit_and_may_outlive_its_own(closed):
-    label(opened(closed).change(), Labels(pull_request=7))
+    label(Change.of(opened(closed)), Labels(pull_request=7))
     closed.commit("Label")
     closed.git("config", "notes.rewriteRef", "refs/notes/*")
     seen = ledger.record(opened(closed), 7, "HEAD", "live-ui-verified", "Clicked through", "").commit
@@ -202,7 +203,7 @@ def test_nothing_told_to_the_team_is_hidden_by_an_archived_or_unreadable_change(
         new_change(opened(started), name, "More", None)
     for name in ("gone", "project"):
         inbox.push(opened(started), name, "blocked", "Staging is down")
-    gates.park(opened(started).change("project"), "launch", "When?", [], "")
+    gates.park(Change.of(opened(started), "project"), "launch", "When?", [], "")
     assert [gate.name for gate in gates.gates(opened(started))] == ["launch"]
     shutil.rmtree(started.root / "openspec/changes/gone")
     started.write("openspec/changes/broken/flow.lock", "<<<<<<< ours\n")
@@ -214,7 +215,7 @@ def test_nothing_told_to_the_team_is_hidden_by_an_archived_or_unreadable_change(
     assert inbox.peek(opened(started)) == []
     assert [unit.state for unit in units.units(opened(started))] == ["unreadable", "exploring"]
 
-    label(opened(started).change("demo"), Labels(pull_request=7))
+    label(Change.of(opened(started), "demo"), Labels(pull_request=7))
     started.write("openspec/changes/broken/decisions.jsonl", "{\n")
     for listing, expected in {"gates": "When?", "decisions": "When?", "ledger": "#7", "frontier": "next"}.items():
         said = started.flow("team", listing, exit=1)
@@ -239,9 +240,9 @@ def test_a_note_that_a_person_typed_has_its_kind_and_all_its_text(folder):
 
 def test_no_secret_of_the_environment_is_written_down(started, monkeypatch):
     monkeypatch.setenv("API_TOKEN", secret := "s3cr3t-s3cr3t")
-    decisions.add(opened(started).change(), secret, why=secret, evidence=[secret], result="", about=secret)
-    gates.park(opened(started).change(), "key", secret, [secret], secret)
-    gates.resolve(opened(started).change(), "key", secret)
+    decisions.add(Change.of(opened(started)), secret, why=secret, evidence=[secret], result="", about=secret)
+    gates.park(Change.of(opened(started)), "key", secret, [secret], secret)
+    gates.resolve(Change.of(opened(started)), "key", secret)
     standing.add(opened(started), secret)
     notes.write(opened(started), "log", secret.encode(), "note", replace=False)
     written = b"".join(started.contents().values())
@@ -257,8 +258,8 @@ def test_a_change_that_a_run_parked_is_seen_as_it_stands_in_its_worktree(scenari
     assert (item["status"], "approve" in item["next"] + item["report"]) == ("blocked", True)
     assert inbox.peek(opened(scenario)) == []
     assert [(unit.state, unit.branch) for unit in units.units(opened(scenario))] == [("bridging", "flow/demo")]
-    gates.park(opened(scenario).change(), "launch", "When?", [], "")
+    gates.park(Change.of(opened(scenario)), "launch", "When?", [], "")
     assert [gate.name for gate in gates.gates(opened(scenario))] == ["approval", "launch"]
-    assert gates.resolve(opened(scenario).change(), "launch", "Soon").answer == "Soon"
+    assert gates.resolve(Change.of(opened(scenario)), "launch", "Soon").answer == "Soon"
     assert "its work is in" in scenario.flow("team", "pickup").stdout
     assert scenario.git("status", "--porcelain") == ""

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from dodo_flow.cli.tui.app import Dashboard
 from dodo_flow.cli.tui.keys import bound
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 from dodo_flow.serve.serving import attached
 
 
@@ -23,7 +23,7 @@ def on_a_loop(test):
 @asynccontextmanager
 async def seated(fleet, size=(80, 24), **options):
     project = Project.open(fleet.root)
-    with attached(project, Options(**options)) as (client, owner):
+    with attached(project, RunOptions(**options)) as (client, owner):
         app = Dashboard(client, bound(project.settings.keys), owns=owner is not None)
         async with app.run_test(size=size) as pilot:
             seat = Seat(app, pilot, client)

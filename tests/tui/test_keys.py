@@ -3,7 +3,7 @@
 import pytest
 
 from dodo_flow.base.errors import UsageError
-from dodo_flow.base.settings import KeyBindings
+from dodo_flow.base.settings.shape import KeyBindings
 from dodo_flow.cli.tui.keys import bound, label_of
 from tests.tui.seat import on_a_loop, seated
 

@@ -5,11 +5,11 @@ import pytest
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.files import bundled, decode
-from dodo_flow.documents.ui.color_rules import check_colors
-from dodo_flow.documents.ui.colors import contrast, parse
-from dodo_flow.documents.ui.design import UiDesign
-from dodo_flow.documents.ui.preview import render
-from dodo_flow.documents.ui.rules import check_design
+from dodo_flow.workflows.ui.color_rules import check_colors
+from dodo_flow.workflows.ui.colors import contrast, parse
+from dodo_flow.workflows.ui.design import UiDesign
+from dodo_flow.workflows.ui.preview import render
+from dodo_flow.workflows.ui.rules import check_design
 from tests.ui.bakery import DESIGN, edited
 
 MUTED = "oklch(0.46 0.04 60)"

@@ -1,7 +1,7 @@
 import pytest
 
-from dodo_flow.documents.ui.delivery import check_delivery
-from dodo_flow.documents.ui.styling import check_styling_only
+from dodo_flow.workflows.ui.delivery import check_delivery
+from dodo_flow.workflows.ui.styling import check_styling_only
 
 
 @pytest.mark.parametrize(

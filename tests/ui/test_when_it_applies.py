@@ -2,9 +2,10 @@ import pytest
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.tree import Checkout, Overlay
-from dodo_flow.documents.ui.project import frontend_signs
 from dodo_flow.graph.builtins import conditions, inputs
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.workflows.ui.project import frontend_signs
 from dodo_flow.workspace.git_tree import GitTree
 
 CHANGE = "openspec/changes/demo"
@@ -14,7 +15,7 @@ INSTALLED = "node_modules/getdesign/templates"
 def change_in(folder, files):
     for path, text in {f"{CHANGE}/request.md": "Do it.\n", **files}.items():
         folder.write(path, text)
-    return Project.open(folder.root).change()
+    return Change.of(Project.open(folder.root))
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from dodo_flow.ops import watch_files
-from dodo_flow.ops.watch_files import Lookout
-from dodo_flow.ops.watch_reads import Reads, RecordedCheckout, places
+from dodo_flow.ops.watch import files
+from dodo_flow.ops.watch.files import FileWatcher
+from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
 
 
 def first_heard(root, act):
     heard = queue.SimpleQueue()
-    with Lookout(root, heard.put, poll=False) as lookout:
+    with FileWatcher(root, heard.put, poll=False) as lookout:
         lookout.cover([Reads(listings=frozenset([str(root)]))], [])
         act()
         return heard.get(timeout=20)
@@ -29,8 +29,8 @@ def no_watches_left(monkeypatch):
         asked.append(folder)
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
-    monkeypatch.setattr(watch_files.Observer, "schedule", refuse)
-    monkeypatch.setattr(watch_files, "_POLL_SECONDS", 0.02)
+    monkeypatch.setattr(files.Observer, "schedule", refuse)
+    monkeypatch.setattr(files, "_POLL_SECONDS", 0.02)
     return asked
 
 
@@ -48,7 +48,7 @@ def test_a_windows_drive_under_wsl_is_polled_unasked(tmp_path, no_watches_left, 
 
 
 def test_a_watch_that_must_be_deep_passes_on_only_its_top(tmp_path, monkeypatch):
-    monkeypatch.setattr(watch_files, "_IS_FSEVENTS", True)
+    monkeypatch.setattr(files, "_IS_FSEVENTS", True)
     (tmp_path / "objects").mkdir()
 
     def start_a_rebase():

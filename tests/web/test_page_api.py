@@ -7,12 +7,13 @@ import httpx
 import pytest
 
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.ops import canvas
-from dodo_flow.ops.client_messages import RefusedError
-from dodo_flow.ops.detail_decisions import Decision, MovedError, accept_shown
-from dodo_flow.ops.detail_target import target_detail
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.canvas import drawings
+from dodo_flow.ops.client.messages import RefusedError
+from dodo_flow.ops.page.decisions import Decision, MovedError, accept_shown
+from dodo_flow.ops.page.target import target_detail
 from dodo_flow.serve import web_page
 from dodo_flow.serve.serving import attached
 from tests.support.sflow import DESIGN, SPEC
@@ -33,7 +34,7 @@ def page_of(project):
 
 
 def assessed(project):
-    return Assessment(Project.open(project.root).change())
+    return Assessment(Change.of(Project.open(project.root)))
 
 
 def test_only_a_persons_page_approves_and_only_what_it_showed(planned):
@@ -72,7 +73,7 @@ def test_an_acceptance_holds_only_for_what_was_shown(planned):
 
 def test_the_canvas_overwrites_nothing_that_it_has_not_seen(repository, tmp_path):
     def save(path, version=""):
-        return canvas.save(Project.open(repository.root), canvas.Drawing(WORKFLOW, path, version))
+        return drawings.save(Project.open(repository.root), drawings.Drawing(WORKFLOW, path, version))
 
     (repository.root / "out").symlink_to(tmp_path)
     for path in ("../a.json", "out/a.json", ".git/a.json", str(tmp_path / "a.json"), "flow.yaml", "a\0.json"):
@@ -90,12 +91,12 @@ def test_the_canvas_overwrites_nothing_that_it_has_not_seen(repository, tmp_path
 def test_a_file_that_a_browser_would_alter_is_not_opened(folder, more):
     folder.write("a.json", f'{{"nodes": [], {more}}}')
     with pytest.raises(FlowError, match="in an editor"):
-        canvas.open_drawing(Project.open(folder.root), "a.json")
+        drawings.open_drawing(Project.open(folder.root), "a.json")
 
 
 def test_the_same_drawing_is_the_same_change_and_an_edited_one_the_next(repository):
     texts = [WORKFLOW, WORKFLOW.replace("Do it", "Do more")] * 2
-    names = [canvas.as_change(Project.open(repository.root), canvas.Drawing(text)) for text in texts]
+    names = [drawings.as_change(Project.open(repository.root), drawings.Drawing(text)) for text in texts]
     assert names == ["drawn", "drawn-2"] * 2
 
 

@@ -2,15 +2,16 @@
 
 from markdown_it import MarkdownIt
 
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.report import report
-from dodo_flow.ops.trace import trace
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.export.report import report
+from dodo_flow.ops.views.trace import trace
 from tests.support.sflow import SPEC, TASKS
 
 
 def traced(scenario):
-    found = trace(Assessment(Project.open(scenario.root).change()))
+    found = trace(Assessment(Change.of(Project.open(scenario.root))))
     return found, {thread.requirement: thread for thread in found.threads}
 
 

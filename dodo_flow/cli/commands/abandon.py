@@ -3,6 +3,7 @@ import click
 from dodo_flow.base.layout import ABANDONED
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.abandon import abandon
 
@@ -19,7 +20,7 @@ def command(reason: str, change: str | None) -> None:
     Examples:
       flow abandon "the vendor dropped the API" -c due-dates
     """
-    chosen = Project.open().change(change)
+    chosen = Change.of(Project.open(), change)
     abandon(chosen, reason)
     say(f"{chosen.id} is abandoned. To file it away, with no spec changed: flow archive {chosen.id}")
     say(f"To take it up again, delete {chosen.path(ABANDONED)}.")

@@ -2,6 +2,7 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import say
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.accept import accept
 
@@ -21,4 +22,4 @@ def command(target: str, change: str | None, candidate: bool) -> None:
       flow accept design                keep my design, though its inputs changed
       flow accept design --candidate    take the agent's version instead
     """
-    say(accept(Project.open().change(change, [target]), target, candidate=candidate))
+    say(accept(Change.of(Project.open(), change, [target]), target, candidate=candidate))

@@ -6,9 +6,10 @@ from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.cli.approval import show_request
 from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.target_state import Question
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.target_state import Question
 from dodo_flow.ops.answer import answer, asked_by, open_questions
 from dodo_flow.ops.approve import pending_approval
 from dodo_flow.ops.run_worktree import refuse_if_behind
@@ -31,7 +32,7 @@ def command(target: str | None, text: str | None, change: str | None, recommende
       flow answer design "Postgres, as we run it already"
       flow answer checks rethink
     """
-    assessment = Assessment(Project.open().change(change, [target] if target else []))
+    assessment = Assessment(Change.of(Project.open(), change, [target] if target else []))
     refuse_if_behind(assessment.change, "answer")
     if target is None and not open_questions(assessment):
         say("No question is open.")

@@ -6,6 +6,7 @@ from dodo_flow.base.errors import Exit, WaitingError
 from dodo_flow.cli.approval import show_request
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.approve import approve, pending_approval
 from dodo_flow.ops.run_worktree import refuse_if_behind
@@ -24,7 +25,7 @@ def command(change: str | None, yes: bool) -> Exit:
       flow approve
       flow approve -c due-dates --yes
     """
-    chosen = Project.open().change(change)
+    chosen = Change.of(Project.open(), change)
     refuse_if_behind(chosen, "approve")
     build = chosen.command("build")
     if (request := pending_approval(chosen)) is None:

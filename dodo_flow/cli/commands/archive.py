@@ -10,9 +10,9 @@ from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.archive import Request, archive
-from dodo_flow.ops.archive_plan import Options, Plan
-from dodo_flow.ops.items import RefusedError, project_root
+from dodo_flow.ops.archive.archiving import ArchiveRequest, archive
+from dodo_flow.ops.archive.planning import ArchiveOptions, ArchivePlan
+from dodo_flow.ops.openspec.items import OpenSpecError, project_root
 
 _EXAMPLES = """\b
 Examples:
@@ -51,8 +51,8 @@ def command(
 ) -> Exit:
     """Merge a change into the main specs, and put it away."""
     root = project_root()
-    options = Options(skip_specs, not no_validate, dict.fromkeys(overwrite))
-    request = Request(
+    options = ArchiveOptions(skip_specs, not no_validate, dict.fromkeys(overwrite))
+    request = ArchiveRequest(
         options=options, dry_run=dry_run, force=force, propose=propose, accept_proposal=accept_proposal, agent=agent
     )
     with failures_as_json(as_json, "archive_error", root, {"archive": None}):
@@ -76,7 +76,7 @@ def command(
     return Exit.OK
 
 
-def _show(plan: Plan) -> None:
+def _show(plan: ArchivePlan) -> None:
     say_diff("\n".join(plan.diff()))
     for name, reply in plan.proposals.items():
         say(f"{name}{f': {reply}' if reply else ''}", label="proposed by the agent: ", colour="yellow")
@@ -86,7 +86,7 @@ def _show(plan: Plan) -> None:
         say(f"{consent.fact}.")
 
 
-def _agree(plan: Plan, *, may_ask: bool) -> None:
+def _agree(plan: ArchivePlan, *, may_ask: bool) -> None:
     if not plan.consents:
         return
     try:
@@ -98,7 +98,7 @@ def _agree(plan: Plan, *, may_ask: bool) -> None:
             raise
         say()
     first = plan.consents[0]
-    raise RefusedError(
+    raise OpenSpecError(
         first.code, f"{first.fact}, which needs consent, so nothing was changed", "To give it, add --yes."
     )
 

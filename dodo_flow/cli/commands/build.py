@@ -4,7 +4,7 @@ import click
 
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit
-from dodo_flow.base.workflow_language import Mode
+from dodo_flow.base.settings.workflow_language import ExecutionMode
 from dodo_flow.cli.options import (
     CommandWithAfk,
     afk_option,
@@ -15,12 +15,13 @@ from dodo_flow.cli.options import (
 )
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.progress import cancelled_by_signals, progress
-from dodo_flow.engine.build import Options, Outcome, build
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.modes import MODES
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.run_worktree import refuse_if_behind
-from dodo_flow.ops.status import next_step, notes_on
+from dodo_flow.ops.views.status import next_step, notes_on
 
 
 @click.command("build", cls=CommandWithAfk)
@@ -45,7 +46,7 @@ def command(
     dry_run: bool,
     always_make: bool,
     keep_going: bool,
-    mode: Mode | None,
+    mode: ExecutionMode | None,
     afk: int,
     as_json: bool,
     allowance: Path | None,
@@ -72,11 +73,11 @@ def command(
 
         show_import(imported := import_plan(project, file, change, dry_run=dry_run), err=as_json)
         project, change = imported.change.project, imported.change.id
-    chosen = project.change(change, targets)
+    chosen = Change.of(project, change, targets)
     refuse_if_behind(chosen, "build")
     for warning in project.config_warnings():
         say(str(warning), label="warning: ", colour="yellow", err=True)
-    options = Options(
+    options = BuildOptions(
         targets=targets,
         jobs=jobs,
         force=always_make,
@@ -99,8 +100,8 @@ def command(
     return outcome.exit
 
 
-def _show_forecast(assessment: Assessment, options: Options, as_json: bool) -> Exit:
-    from dodo_flow.ops.forecast import forecast
+def _show_forecast(assessment: Assessment, options: BuildOptions, as_json: bool) -> Exit:
+    from dodo_flow.ops.views.forecast import forecast
 
     found = forecast(assessment, options)
     if as_json:
@@ -116,7 +117,7 @@ def _show_forecast(assessment: Assessment, options: Options, as_json: bool) -> E
     return Exit.OK
 
 
-def _summarise(outcome: Outcome, named: tuple[str, ...]) -> None:
+def _summarise(outcome: BuildOutcome, named: tuple[str, ...]) -> None:
     assessment = outcome.assessment
     kinds = ("built", "restored", "adopted")
     done = {kind: {event.target for event in outcome.events if event.kind == kind} for kind in kinds}
@@ -142,7 +143,7 @@ def _has_unrun_checks(assessment: Assessment) -> bool:
     return any(assessment[name].unrun for name in assessment.targets)
 
 
-def _fix_for(outcome: Outcome) -> str:
+def _fix_for(outcome: BuildOutcome) -> str:
     """The first line of the fix for what stopped the build, unless that line only introduces others."""
     for name, error in outcome.stopped.items():
         if error.exit == outcome.exit != Exit.INTERRUPTED:

@@ -6,7 +6,8 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.base.layout import find_project, find_root
 from dodo_flow.cli.check_formats import FORMATS
 from dodo_flow.cli.options import change_option, json_option, targets_argument
-from dodo_flow.ops.check import Question, check_project, exit_status
+from dodo_flow.ops.check.project import check_project
+from dodo_flow.ops.check.results import CheckRequest, exit_status
 
 
 @click.command("check")
@@ -40,14 +41,14 @@ def command(
     if staged and since is not None:
         raise click.UsageError("Give --staged or --since, not both.")
     root = find_root(Path.cwd().resolve())
-    question = Question(targets=targets, change=change, stale=stale)
+    question = CheckRequest(targets=targets, change=change, stale=stale)
     if staged:
-        from dodo_flow.ops.check_staged import check_staged
+        from dodo_flow.ops.check.staged import check_staged
 
         judged = check_staged(root, question)
     elif since is not None:
         from dodo_flow.graph.project import Project
-        from dodo_flow.ops.check_touched import check_since
+        from dodo_flow.ops.check.since import check_since
 
         judged = check_since(Project.open(root), since, question)
     else:

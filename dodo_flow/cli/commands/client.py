@@ -9,8 +9,8 @@ from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.cli.client_output import show
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import printable, say_json
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import Envelope, envelope_of
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import Envelope, envelope_of
 
 _changes_argument = click.argument("changes", metavar="CHANGE...", nargs=-1, required=True)
 _instance_option = click.option("--instance-id", metavar="ID", help="Refuse if the owner is not this one.")
@@ -126,13 +126,13 @@ def wait(client: Client, change: str, timeout: str) -> Envelope:
     """Wait until git proves a change complete, or it is parked."""
     from dodo_flow.base.commands import Duration, seconds
     from dodo_flow.graph.project import Project
-    from dodo_flow.ops import client_wait
+    from dodo_flow.ops.client import waiting
 
     try:
         limit = seconds(msgspec.convert(timeout, Duration)) if timeout.rstrip("smh") != "0" else None
     except msgspec.ValidationError:
         raise UsageError(f"'{printable(timeout)}' is no length of time", "Write it as 90s, 20m or 2h.") from None
-    return client_wait.wait(Project.open(), client, change, limit)
+    return waiting.wait(Project.open(), client, change, limit)
 
 
 @command.group()

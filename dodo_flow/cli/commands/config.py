@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from dodo_flow.base.layout import find_root
-from dodo_flow.base.settings_file import load_settings
+from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import say, say_json

@@ -2,13 +2,13 @@ from typing import get_args
 
 import click
 
+from dodo_flow.calls.budget import EDITOR
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.tables import dollars, duration, say_table, tokens
-from dodo_flow.engine.budget import EDITOR
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.cost import Grouping, Total, report
-from dodo_flow.ops.log import Filter, select
+from dodo_flow.ops.views.cost import Grouping, Total, report
+from dodo_flow.ops.views.log import Filter, select
 
 _FIGURES = ("CALLS", "SAVED", "INPUT", "CACHED", "OUTPUT", "TIME", "COST")
 

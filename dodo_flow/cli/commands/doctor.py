@@ -4,7 +4,7 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.doctor import examine
+from dodo_flow.ops.doctor.examination import examine
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _LABEL_WIDTH = 9

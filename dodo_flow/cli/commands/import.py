@@ -4,10 +4,10 @@ import click
 
 from dodo_flow.cli.imports import show_import
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.import_plan import import_plan
-from dodo_flow.ops.status import next_step
+from dodo_flow.ops.views.status import next_step
 
 
 @click.command("import")

@@ -2,8 +2,8 @@ import sys
 
 import click
 
-from dodo_flow.base.agent_settings import KNOWN_PROGRAMS
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
 from dodo_flow.cli.output import say
 from dodo_flow.ops.init import Tests, agents_on_path, name_agent, settings_path, tests_of, write_settings
 

@@ -34,7 +34,7 @@ def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
       flow install skills claude codex --global
     """
     from dodo_flow.graph.project import Project
-    from dodo_flow.ops.install_skills import install_skills
+    from dodo_flow.ops.install.skills import install_skills
 
     done = install_skills(None if for_user else Project.open(), assistants)
     if as_json:
@@ -65,7 +65,7 @@ def hooks() -> Exit:
       flow install hooks
       flow -C services/api install hooks      for a project below the repository's top
     """
-    from dodo_flow.ops.install_hooks import install_hook
+    from dodo_flow.ops.install.hooks import install_hook
 
     done = install_hook(find_root(Path.cwd().resolve()))
     say(f"{done.hook} {'now' if done.changed else 'already'} runs `flow check --staged`.")

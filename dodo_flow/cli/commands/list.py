@@ -6,8 +6,8 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
 from dodo_flow.cli.output import count, say
-from dodo_flow.ops.items import open_tree, project_root
-from dodo_flow.ops.listing import ChangeRow, list_changes, list_specs
+from dodo_flow.ops.openspec.items import open_tree, project_root
+from dodo_flow.ops.openspec.listing import ChangeRow, list_changes, list_specs
 
 _EXAMPLES = """\b
 Examples:

@@ -8,7 +8,7 @@ from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
 from dodo_flow.cli.tables import dollars, duration, say_table
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.log import Filter, build_events, one_call, public, select
+from dodo_flow.ops.views.log import Filter, build_events, one_call, public, select
 from dodo_flow.store.history import Call, Transcript
 
 _HEADING = ("CALL", "STARTED", "CHANGE", "TARGET", "ROLE", "MODEL", "OUTCOME", "TIME", "COST")

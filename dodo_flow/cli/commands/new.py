@@ -3,10 +3,10 @@ import sys
 import click
 
 from dodo_flow.cli.output import say
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.new import new_change, suggested_workflow
-from dodo_flow.ops.status import next_step
+from dodo_flow.ops.views.status import next_step
 
 
 @click.command("new")

@@ -4,6 +4,7 @@ from dodo_flow.base.errors import Exit, FlowError
 from dodo_flow.base.layout import DECISIONS
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import count, say
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.repair import join_decisions, managed_changes, repair
 
@@ -25,7 +26,7 @@ def command(change: str | None) -> Exit:
     exit_status, is_all_sound = Exit.OK, True
     for name in [change] if change else managed_changes(project):
         try:
-            chosen = project.change(name)
+            chosen = Change.of(project, name)
             if join_decisions(chosen):
                 say(f"{chosen.path(DECISIONS)}: kept the decisions of both sides.")
                 is_all_sound = False

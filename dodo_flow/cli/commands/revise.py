@@ -2,6 +2,7 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import say
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.revise import revise
 
@@ -20,7 +21,7 @@ def command(target: str, text: str, change: str | None) -> None:
       flow revise design "use Postgres, not Redis"
       flow revise task:1.2 "reuse the parser in dates.py"
     """
-    chosen = Project.open().change(change, [target])
+    chosen = Change.of(Project.open(), change, [target])
     revised = revise(chosen, target, text)
     build = chosen.command("build", revised if chosen.is_whole_project else "")
     say(f"Noted in {chosen.dir}/feedback.md, for {revised}. Run: {build}")

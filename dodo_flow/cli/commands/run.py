@@ -5,7 +5,7 @@ import click
 
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit, UsageError
-from dodo_flow.base.run_settings import Ending
+from dodo_flow.base.settings.run import Ending
 from dodo_flow.cli import run_output
 from dodo_flow.cli.api import serving_api
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, json_option, model_option
@@ -13,7 +13,7 @@ from dodo_flow.cli.output import say, say_json
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import run
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 
 
 @click.command("run", cls=CommandWithAfk)
@@ -64,7 +64,7 @@ def command(
       flow run -n                        in what order?
     """
     project = Project.open()
-    options = Options(
+    options = RunOptions(
         jobs=jobs,
         calls=calls,
         usd=usd,
@@ -97,8 +97,8 @@ def command(
     return Exit.INTERRUPTED if cancel.is_set() else run.exit_of(snapshot)
 
 
-def _job(project: Project, changes: tuple[str, ...], options: Options, as_json: bool) -> Exit:
-    from dodo_flow.queue.job import build_and_push
+def _job(project: Project, changes: tuple[str, ...], options: RunOptions, as_json: bool) -> Exit:
+    from dodo_flow.queue.remote.job import build_and_push
 
     if len(changes) != 1 or options.scheduler or options.fetch or options.ending != "merge":
         raise UsageError("A job builds one change, and only that", "Run: flow run --job CHANGE")

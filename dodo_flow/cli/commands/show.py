@@ -9,8 +9,8 @@ from dodo_flow.cli.openspec_output import (
     type_option,
 )
 from dodo_flow.cli.output import say, say_diff
-from dodo_flow.ops import show
-from dodo_flow.ops.items import Kind, RefusedError, kind_of, open_tree, project_root
+from dodo_flow.ops.openspec import show
+from dodo_flow.ops.openspec.items import Kind, OpenSpecError, kind_of, open_tree, project_root
 
 _EXAMPLES = """\b
 Examples:
@@ -35,7 +35,7 @@ def command(
     root = project_root()
     with failures_as_json(as_json, "show_error", root):
         if name is None:
-            raise RefusedError("item_required", "Nothing was named to show", "'flow list' gives the names.")
+            raise OpenSpecError("item_required", "Nothing was named to show", "'flow list' gives the names.")
         tree = open_tree(root)
         is_spec = kind_of(tree, name, kind) == "spec"
         if as_json and is_spec:

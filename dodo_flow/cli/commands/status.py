@@ -8,8 +8,8 @@ from dodo_flow.base.layout import find_project
 from dodo_flow.base.text import visible_line
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_json
-from dodo_flow.ops.overview import Overview, overview
-from dodo_flow.ops.status import ChangeStatus
+from dodo_flow.ops.views.overview import Overview, overview
+from dodo_flow.ops.views.status import ChangeStatus
 
 _PIPED_WIDTH = 240
 

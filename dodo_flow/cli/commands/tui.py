@@ -35,14 +35,14 @@ def command(jobs: int | None, afk: int, retry: bool, agent: str | None, model: s
     from dodo_flow.cli.tui.app import Dashboard
     from dodo_flow.cli.tui.keys import bound
     from dodo_flow.graph.project import Project
-    from dodo_flow.queue.options import Options
+    from dodo_flow.queue.options import RunOptions
     from dodo_flow.serve.serving import attached
 
     project = Project.open()
     keys = bound(project.settings.keys)
-    options = Options(jobs=jobs, afk=afk, retry=retry, choice=Choice(agent, model))
+    options = RunOptions(jobs=jobs, afk=afk, retry=retry, choice=Choice(agent, model))
     with attached(project, options) as (client, owner):
-        if owner is None and options != Options():
+        if owner is None and options != RunOptions():
             raise UsageError("An owner is running already, with options of its own", "To attach to it, run: flow tui")
         dashboard = Dashboard(client, keys, owns=owner is not None)
         # Short commands put off collecting garbage. This one may run for days.

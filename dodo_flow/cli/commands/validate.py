@@ -10,8 +10,8 @@ from dodo_flow.cli.openspec_output import (
     type_option,
 )
 from dodo_flow.cli.output import count, say
-from dodo_flow.ops import validate
-from dodo_flow.ops.items import Kind, RefusedError, open_tree, project_root
+from dodo_flow.ops.openspec import validate
+from dodo_flow.ops.openspec.items import Kind, OpenSpecError, open_tree, project_root
 
 _EXAMPLES = """\b
 Examples:
@@ -52,7 +52,7 @@ def command(
     with failures_as_json(as_json, "validate_error", root):
         if report and (name or archived == bool(kinds)):
             fix = "Give it --all, --changes, --specs or --archived, and no name."
-            raise RefusedError("invalid_validation_report_request", "--report needs one scope", fix)
+            raise OpenSpecError("invalid_validation_report_request", "--report needs one scope", fix)
         tree = open_tree(root)
         if archived:
             verdicts, kinds = validate.validate_archived(tree), ["change"]
@@ -62,7 +62,7 @@ def command(
             verdicts = validate.validate_named(tree, name, kind, strict=strict)
             kinds = [verdicts[0].kind]
         else:
-            raise RefusedError("item_required", "Nothing was named to validate", "Give a name, or --all.")
+            raise OpenSpecError("item_required", "Nothing was named to validate", "Give a name, or --all.")
     if as_json:
         say_document(validate.report(verdicts, kinds, scope if report == "findings" else None), root)
     else:

@@ -15,7 +15,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.cli.options import agent_option, change_option, model_option, targets_argument
 from dodo_flow.cli.output import STATUS_COLOURS, say
 from dodo_flow.cli.progress import cancelled_by_signals, print_event
-from dodo_flow.engine.build import Options
+from dodo_flow.engine.build import BuildOptions
 from dodo_flow.graph.project import Project
 
 _COLOURS = STATUS_COLOURS | {"broken": "red", "failed": "red", "paused": "cyan"}
@@ -59,10 +59,10 @@ def command(
       flow watch design --settle 60
       flow watch --status               only report
     """
-    from dodo_flow.ops.watch import Watcher
-    from dodo_flow.ops.watch_change import Notice, Request
+    from dodo_flow.ops.watch.change import BuildRequest, WatchNotice
+    from dodo_flow.ops.watch.loop import Watcher
 
-    def show(news: Notice | Event) -> None:
+    def show(news: WatchNotice | Event) -> None:
         subject = " ".join(filter(None, [news.change if watcher.has_several else "", news.target]))
         if isinstance(news, Event):
             print_event(replace(news, target=subject))
@@ -72,8 +72,8 @@ def command(
 
     if math.isnan(settle):
         raise click.BadParameter("it is not a number.", param_hint="--settle")
-    options = Options(targets=targets, jobs=jobs, choice=Choice(agent, model))
-    request = Request(build=options, change=change, settle=settle, status_only=status_only, poll=poll)
+    options = BuildOptions(targets=targets, jobs=jobs, choice=Choice(agent, model))
+    request = BuildRequest(build=options, change=change, settle=settle, status_only=status_only, poll=poll)
     watcher = Watcher(Project.open(), request, show)
     _on_interrupt(watcher.stop)
     _on_enter(watcher.go)

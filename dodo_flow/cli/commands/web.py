@@ -27,8 +27,8 @@ def command(port: int, no_browser: bool) -> None:
 
     from dodo_flow.cli.progress import cancelled_by_signals
     from dodo_flow.graph.project import Project
-    from dodo_flow.ops.client import Client
-    from dodo_flow.ops.client_messages import RefusedError
+    from dodo_flow.ops.client.connection import Client
+    from dodo_flow.ops.client.messages import RefusedError
     from dodo_flow.ops.person import refuse_agents
     from dodo_flow.serve import web_page
     from dodo_flow.serve.serving import attached

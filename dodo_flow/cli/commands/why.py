@@ -2,10 +2,11 @@ import click
 
 from dodo_flow.cli.options import change_option, target_argument
 from dodo_flow.cli.output import STATUS_COLOURS, say, say_diff
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.selection import one_target
-from dodo_flow.ops.why import explain
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
+from dodo_flow.ops.views.why import explain
 
 
 @click.command("why")
@@ -19,7 +20,7 @@ def command(target: str, change: str | None) -> None:
       flow why design
       flow why task:1.2
     """
-    assessment = Assessment(Project.open().change(change, [target]))
+    assessment = Assessment(Change.of(Project.open(), change, [target]))
     explanations = explain(assessment, one_target(assessment, target))
     for each in explanations:
         standing = each.standing

@@ -9,7 +9,7 @@ import click
 from dodo_flow.base.errors import Exit
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
-from dodo_flow.ops.export_files import Exported
+from dodo_flow.ops.export.files import Exported
 
 
 def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,8 +6,8 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.cli.exports._steps import show_export, subject_options
 from dodo_flow.documents.plans.workflow_json import Kind
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.export_files import export_claude
-from dodo_flow.ops.export_steps import steps_of
+from dodo_flow.ops.export.files import export_claude
+from dodo_flow.ops.export.steps import steps_of
 
 
 @click.command("claude")

@@ -7,8 +7,8 @@ from dodo_flow.cli.exports._steps import force_option, output_option, show_expor
 from dodo_flow.cli.output import say
 from dodo_flow.documents.plans.step_pages import overview
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.export_files import export_page
-from dodo_flow.ops.export_steps import steps_of
+from dodo_flow.ops.export.files import export_page
+from dodo_flow.ops.export.steps import steps_of
 
 
 @click.command("markdown")

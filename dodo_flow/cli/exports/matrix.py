@@ -4,7 +4,7 @@ import msgspec
 from dodo_flow.base.errors import Exit
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run import matrix
-from dodo_flow.queue.options import Options
+from dodo_flow.queue.options import RunOptions
 
 
 @click.command("matrix")
@@ -22,6 +22,6 @@ def command(changes: tuple[str, ...], calls: int | None, usd: float | None, most
       flow export matrix
       echo "matrix=$(flow export matrix --most 8)" >> "$GITHUB_OUTPUT"
     """
-    jobs = matrix(Project.open(), changes, Options(calls=calls, usd=usd), most=most)
+    jobs = matrix(Project.open(), changes, RunOptions(calls=calls, usd=usd), most=most)
     click.echo(msgspec.json.encode({"include": jobs}))
     return Exit.OK

@@ -7,7 +7,7 @@ from dodo_flow.cli.exports._steps import force_option, output_option
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import printable, say
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.report import Format, format_of, report, write_report
+from dodo_flow.ops.export.report import Format, format_of, report, write_report
 
 
 @click.command("report")

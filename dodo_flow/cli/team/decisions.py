@@ -4,6 +4,7 @@ import click
 
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.team._shared import Listing, naming_unreadable, only_change_option, show
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.decisions import Decided, add, trail
 
@@ -41,7 +42,7 @@ def append(
     decision: str, change: str | None, why: str, evidence: tuple[str, ...], result: str, about: str, as_json: bool
 ) -> None:
     """Add a decision. `-c project` is for one that concerns no single change."""
-    added = add(Project.open().change(change), decision, why=why, evidence=evidence, result=result, about=about)
+    added = add(Change.of(Project.open(), change), decision, why=why, evidence=evidence, result=result, about=about)
     show(as_json, {"decisions": [added]}, _lines(added))
 
 

@@ -4,6 +4,7 @@ import click
 
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.team._shared import Listing, naming_unreadable, only_change_option, show
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.gates import Gate, gates, park, resolve
 
@@ -44,7 +45,7 @@ def park_gate(
 
     If NAME is a target, that target waits, and the answer reaches its prompt. Any other NAME holds nothing up.
     """
-    gate = park(Project.open().change(change, [name]), name, question, options, recommendation)
+    gate = park(Change.of(Project.open(), change, [name]), name, question, options, recommendation)
     show(as_json, {"gate": gate}, _lines(gate))
 
 
@@ -55,7 +56,7 @@ def park_gate(
 @json_option
 def resolve_gate(name: str, answer: str, change: str | None, as_json: bool) -> None:
     """Answer a question, with an option, its number or any words."""
-    gate = resolve(Project.open().change(change, [name]), name, answer)
+    gate = resolve(Change.of(Project.open(), change, [name]), name, answer)
     show(as_json, {"gate": gate}, [f"Recorded: {gate.answer}."])
 
 

@@ -44,7 +44,7 @@ def push(change: str, status: str, report: str, as_json: bool) -> None:
     _show([inbox.push(Project.open(), change, status, report)], as_json)
 
 
-def _show(items: list[inbox.Item], as_json: bool) -> None:
+def _show(items: list[inbox.InboxItem], as_json: bool) -> None:
     lines = (
         f"{each.change} {each.target}".rstrip()
         + f" {each.status}: {each.report} ({each.by})"

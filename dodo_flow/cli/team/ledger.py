@@ -6,7 +6,7 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.team._shared import Listing, naming_unreadable, pull_request_number, show
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.team.ledger import VERDICTS, Entry, Verdict, ledger, look_up, record
+from dodo_flow.ops.team.ledger import VERDICTS, LedgerEntry, Verdict, ledger, look_up, record
 
 
 @click.group("ledger", cls=Listing)
@@ -58,14 +58,14 @@ def record_evidence(pr: int, commit: str, verdict: Verdict, evidence: str, verif
     show(as_json, {"entry": entry}, _lines(entry))
 
 
-def _how_to_verify(entry: Entry) -> Iterator[str]:
+def _how_to_verify(entry: LedgerEntry) -> Iterator[str]:
     if entry.change:
         yield "  Its checks have not run here on exactly this code. A file that is not committed counts as code too."
         yield f"  Check the commit out, with nothing uncommitted, and run: flow check checks -c {entry.change}"
     yield f"  For evidence from outside: flow team ledger record {entry.pull_request} {entry.commit[:12]} VERDICT TEXT"
 
 
-def _lines(entry: Entry) -> Iterator[str]:
+def _lines(entry: LedgerEntry) -> Iterator[str]:
     names = filter(None, [entry.pull_request and f"#{entry.pull_request}", entry.change])
     yield f"{' '.join(map(str, names))} at {entry.commit[:12]}: {entry.verdict}"
     for each in entry.evidence:

@@ -5,6 +5,7 @@ import click
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import say
 from dodo_flow.cli.team._shared import Listing, only_change_option, pull_request_number, show_table
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import Labels, PullRequestState, label
 from dodo_flow.ops.team.units import Unit, units
@@ -43,7 +44,7 @@ def set_unit(
 ) -> None:
     """Record what cannot be derived, in the change's .openspec.yaml."""
     project = Project.open()
-    label(project.change(change), Labels(track, branch, pr or 0, pr_state))
+    label(Change.of(project, change), Labels(track, branch, pr or 0, pr_state))
     _show(units(project.reread(), change), as_json)
 
 

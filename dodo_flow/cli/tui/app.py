@@ -19,13 +19,13 @@ from dodo_flow.base.tree import Checkout
 from dodo_flow.cli.output import count
 from dodo_flow.cli.tui import views
 from dodo_flow.cli.tui.link import Link
-from dodo_flow.cli.tui.panes import Changes, Hints, Output
+from dodo_flow.cli.tui.panes import ChangesPane, Hints, Output
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client import Client
-from dodo_flow.ops.client_messages import Action, Row, State
-from dodo_flow.ops.status import ChangeStatus, status_of
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.client.connection import Client
+from dodo_flow.ops.client.messages import Action, Row, State
+from dodo_flow.ops.views.status import ChangeStatus, status_of
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED
 from dodo_flow.serve.hub import root_of
@@ -58,7 +58,7 @@ class Dashboard(App[None]):
         self._detailed: Row | None = None
         self._alarm = ""
         self._summary, self._message = Static("flow: reading the changes…", id="summary"), Static(id="message")
-        self._changes, self._details, self._output = Changes(), Static(), Output()
+        self._changes, self._details, self._output = ChangesPane(), Static(), Output()
         self._targets = VerticalScroll(self._details, id="targets")
         # Only this step gives a sign such as `!` the name that its key goes by.
         for binding in Binding.make_bindings((key, action) for action, key in keys.items()):

@@ -13,9 +13,9 @@ from textual.widgets import Input, Static
 from dodo_flow.cli.approval import task_lines
 from dodo_flow.cli.tui.panes import Hints
 from dodo_flow.cli.tui.views import plain
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.target_state import Question
-from dodo_flow.ops.approve import Request, pending_approval
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.target_state import Question
+from dodo_flow.ops.approve import ApprovalRequest, pending_approval
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -72,13 +72,13 @@ def question_text(shown: Assessment, question: Question) -> Text:
     return Text("\n").join(lines)
 
 
-def request_text(request: Request) -> Text:
+def request_text(request: ApprovalRequest) -> Text:
     return Text("\n").join(
         [plain(request.gate.spec.question or "Approve this plan?", "bold"), *_request_lines(request)]
     )
 
 
-def _request_lines(request: Request) -> Iterator[Text]:
+def _request_lines(request: ApprovalRequest) -> Iterator[Text]:
     """What matters most comes first. The documents follow in full, as they were when they were fingerprinted."""
     project = request.assessment.change.project
     yield plain(f"Commits go to: {request.branch}")

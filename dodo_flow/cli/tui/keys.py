@@ -4,7 +4,7 @@ from msgspec.structs import asdict
 from textual.keys import Keys
 
 from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.settings import KeyBindings
+from dodo_flow.base.settings.shape import KeyBindings
 
 _LABELS = {
     "start": "start/retry",

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
-from dodo_flow.ops.client import Client, Updates
-from dodo_flow.ops.client_messages import Row, State, Update
+from dodo_flow.ops.client.connection import Client, Updates
+from dodo_flow.ops.client.messages import Row, State, Update
 
 _MOST_UNREAD_EVENTS = 2000
 _RETRY_SECONDS = 1

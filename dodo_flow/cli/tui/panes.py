@@ -10,14 +10,14 @@ from textual.widgets import DataTable, RichLog
 
 from dodo_flow.base.events import Event
 from dodo_flow.cli.tui import views
-from dodo_flow.ops.client_messages import Row
+from dodo_flow.ops.client.messages import Row
 
 _KEPT_LINES = 300
 _NARROWEST = 14
 _WIDEST_NAME = 56
 
 
-class Changes(DataTable[Text]):
+class ChangesPane(DataTable[Text]):
     def __init__(self) -> None:
         super().__init__(cursor_type="row", cell_padding=0, cursor_foreground_priority="renderable")
         self._shown: dict[str, Row] = {}

@@ -11,8 +11,8 @@ from rich.text import Text
 from dodo_flow.base.events import Event
 from dodo_flow.cli.output import STATUS_COLOURS, count, printable
 from dodo_flow.cli.tui.keys import label_of
-from dodo_flow.ops.client_messages import Row, State
-from dodo_flow.ops.status import ChangeStatus, TargetStatus
+from dodo_flow.ops.client.messages import Row, State
+from dodo_flow.ops.views.status import ChangeStatus, TargetStatus
 from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED, Phase
 
 COLUMNS = {"": 5, "Change": 0, "Run": 13, "State": 11, "Tasks": 8, "Calls": 6, "Cost": 8, "Next": 0}

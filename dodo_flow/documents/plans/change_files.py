@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from dodo_flow.base import yaml_file
-from dodo_flow.documents.checklist import read_checklist
-from dodo_flow.documents.contract import SECTIONS
 from dodo_flow.documents.plans.plan import Plan, fenced, paragraphs
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.checklist import read_checklist
+from dodo_flow.documents.tasks.contract import SECTIONS
+from dodo_flow.documents.tasks.task import Task
 
 # What would end a list item, start another task or hide the ones that follow.
 _STRUCTURE = re.compile(r"```|~~~|<!--|^[ \t>]*(?:#|(?:[-*+]|\d+[.)])\s*\[)", re.MULTILINE)

@@ -9,7 +9,7 @@ from dodo_flow.documents.plans import shell
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.paths import listed_paths
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 
 FORMAT = "Flow plan"
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from dodo_flow.base import patterns
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import FlowError
-from dodo_flow.documents.contract import MAX_TASKS
 from dodo_flow.documents.plans import conflux, flow_plan, gsd, shell, speckit, workflow_json
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, Surroundings, which_task
-from dodo_flow.documents.task import Task, is_protected
+from dodo_flow.documents.tasks.contract import MAX_TASKS
+from dodo_flow.documents.tasks.task import Task, is_protected
 
 _KNOWN = "flow reads a GSD PLAN.md, a Spec Kit tasks.md, a Conflux tasks.json, a Flow plan and a workflow.json."
 _REPORT = re.compile(r"(?i)(?:^|-)(verification|summary|uat|context|research|validation|roadmap|state)\.md$")

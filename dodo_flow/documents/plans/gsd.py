@@ -7,15 +7,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.documents.markdown import LIST_MARKER, outline
+from dodo_flow.documents.markdown.structure import LIST_MARKER, outline
 from dodo_flow.documents.plans import shell
 from dodo_flow.documents.plans.gsd_prose import front_and_body, sections_in
-from dodo_flow.documents.plans.gsd_tasks import Draft, blocks, drafts_in, unescaped
+from dodo_flow.documents.plans.gsd_tasks import TaskDraft, blocks, drafts_in, unescaped
 from dodo_flow.documents.plans.paths import listed_paths, mentioned_paths
 from dodo_flow.documents.plans.plan import Plan, Surroundings, fenced, paragraphs, slug
 from dodo_flow.documents.plans.remainder import without
-from dodo_flow.documents.task import Task, is_test
-from dodo_flow.documents.weak_checks import weakness
+from dodo_flow.documents.tasks.task import Task, is_test
+from dodo_flow.documents.tasks.weak_checks import weakness
 
 FORMAT = "GSD plan"
 
@@ -47,7 +47,7 @@ def read(path: str, text: str, around: Surroundings) -> Plan:
     return Plan(FORMAT, title, tasks, name, sections, notes=notes)
 
 
-def _task(draft: Draft, plan_files: list[str], root: str, notes: list[str]) -> Task:
+def _task(draft: TaskDraft, plan_files: list[str], root: str, notes: list[str]) -> Task:
     fields = draft.fields
     name = fields["name"] or _type(draft).partition(":")[2].replace("-", " ").capitalize()
     verify = fields.get("verify", "")
@@ -73,11 +73,11 @@ def _task(draft: Draft, plan_files: list[str], root: str, notes: list[str]) -> T
     return replace(task, writes=_relative(writes, root), reads=_relative(reads, root), checks=checks)
 
 
-def _type(draft: Draft) -> str:
+def _type(draft: TaskDraft) -> str:
     return draft.fields.get("type", "").strip("`*_ \n").casefold()
 
 
-def _is_test_first(draft: Draft, front: dict[str, Any]) -> bool:
+def _is_test_first(draft: TaskDraft, front: dict[str, Any]) -> bool:
     by_type = _type(draft).startswith("tdd") or str(front.get("type")).casefold() == "tdd"
     return draft.fields.get("tdd", str(by_type)).casefold() == "true"
 
@@ -111,7 +111,7 @@ def _checks(scripts: list[str], root: str) -> tuple[Check, ...]:
     return tuple(as_checks(checks))
 
 
-def _in_order(drafts: list[Draft], tasks: list[Task], notes: list[str]) -> list[Task]:
+def _in_order(drafts: list[TaskDraft], tasks: list[Task], notes: list[str]) -> list[Task]:
     """GSD runs a plan's tasks in turn, whatever else they say that they depend on."""
     ids = [task.id for task in tasks]
     if "" in ids or len(set(ids)) < len(ids):

@@ -5,8 +5,8 @@ from typing import Any
 
 from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.yaml_file import YamlFile
-from dodo_flow.documents.front_matter import without_front_matter
-from dodo_flow.documents.markdown import outline
+from dodo_flow.documents.markdown.front_matter import without_front_matter
+from dodo_flow.documents.markdown.structure import outline
 from dodo_flow.documents.plans.gsd_tasks import blocks, without_blocks
 from dodo_flow.documents.plans.plan import fenced, paragraphs
 from dodo_flow.documents.plans.remainder import tidied, without

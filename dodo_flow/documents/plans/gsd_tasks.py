@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.documents.checklist import read_checklist
-from dodo_flow.documents.markdown import LIST_MARKER, comment_spans, dedented, outline
+from dodo_flow.documents.markdown.structure import LIST_MARKER, comment_spans, dedented, outline
 from dodo_flow.documents.plans.remainder import Span, item_spans
+from dodo_flow.documents.tasks.checklist import read_checklist
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 _ATTRIBUTES = r"""((?:\s+[\w-]+\s*=\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.:-]+))*+)"""
@@ -33,7 +33,7 @@ _FIELDS = {
 _KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first", "automated")
 
 
-class Draft(Struct):
+class TaskDraft(Struct):
     """One task as it is written. `fields` has its attributes and known parts, and `body` has all the rest."""
 
     fields: dict[str, str]
@@ -42,7 +42,7 @@ class Draft(Struct):
     done: bool = False
 
 
-def drafts_in(text: str) -> list[Draft]:
+def drafts_in(text: str) -> list[TaskDraft]:
     """In the first dialect that finds any."""
     for dialect in (_tagged(text, "task"), _tagged(text, "feature"), _headed(text), _listed(text)):
         if found := list(dialect):
@@ -68,7 +68,7 @@ def _block(tag: str) -> str:
     return rf"(?s)<{tag}(?: [^<>\n]*)?>((?:(?!</?{tag}[ >]).)*+)</{tag}>"
 
 
-def _tagged(text: str, tag: str) -> Iterator[Draft]:
+def _tagged(text: str, tag: str) -> Iterator[TaskDraft]:
     openings = _openings(text, tag)
     closing = re.compile(rf"(?m)</{tag}>[ \t]*+(?=$|<)|^[ \t]*+</{tag}s>")
     for opening, following in zip(openings, [*(each.start() for each in openings[1:]), len(text)], strict=False):
@@ -102,7 +102,7 @@ def _outside(found: list[re.Match[str]], spans: Iterable[Span]) -> list[re.Match
     return [each for each in found if bisect(edges, each.start()) % 2 == 0]
 
 
-def _with_children(fields: dict[str, str], inside: str) -> Draft:
+def _with_children(fields: dict[str, str], inside: str) -> TaskDraft:
     parts: list[str] = []
     loose: list[str] = []
     position = 0
@@ -126,10 +126,10 @@ def _with_children(fields: dict[str, str], inside: str) -> Draft:
             in_fence ^= loose[-1].lstrip().startswith("```")
             position = end
     body = "\n\n".join(part for part in (*parts, _trimmed("".join(loose))) if part)
-    return Draft(_labelled_fields(body) | fields, body)
+    return TaskDraft(_labelled_fields(body) | fields, body)
 
 
-def _headed(text: str) -> Iterator[Draft]:
+def _headed(text: str) -> Iterator[TaskDraft]:
     """A plan that has tasks may number other things as steps. A heading below a task's is part of that task."""
     document = outline(text)
     words = {i: found[1].lower() for i, each in enumerate(document.headings) if (found := _NUMBERED.match(each.title))}
@@ -139,10 +139,10 @@ def _headed(text: str) -> Iterator[Draft]:
             following = document.after(index)
             draft = _with_children({"name": document.headings[index].title}, document.body(index))
             span = document.start_of(index), document.start_of(following)
-            yield Draft(draft.fields, draft.body.removesuffix("---").rstrip(), span)
+            yield TaskDraft(draft.fields, draft.body.removesuffix("---").rstrip(), span)
 
 
-def _listed(text: str) -> Iterator[Draft]:
+def _listed(text: str) -> Iterator[TaskDraft]:
     """Boxes elsewhere are criteria, so only those under a heading for tasks count, unless there is no other."""
     document = outline(text)
     titled = (i for i, each in enumerate(document.headings) if re.match(r"(?i)(tasks|steps|to-?do)\b", each.title))
@@ -153,7 +153,7 @@ def _listed(text: str) -> Iterator[Draft]:
     for item, span in zip(items, item_spans(text, items), strict=True):
         if bisect(starts, span[0]) > bisect(ends, span[0]):
             name, _, body = item.text.partition("\n")
-            yield Draft(_labelled_fields(body) | {"id": item.label, "name": name}, body.strip(), span, item.done)
+            yield TaskDraft(_labelled_fields(body) | {"id": item.label, "name": name}, body.strip(), span, item.done)
 
 
 def _labelled_fields(body: str) -> dict[str, str]:
@@ -168,7 +168,7 @@ def _labelled_fields(body: str) -> dict[str, str]:
     return fields
 
 
-def _numbered(draft: Draft) -> Draft:
+def _numbered(draft: TaskDraft) -> TaskDraft:
     """`Task 2: Name` holds an id and a name."""
     name = " ".join(unescaped(draft.fields.get("name", "")).split())
     if found := _NUMBERED.match(name):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from dodo_flow.base.errors import Finding, UnreadableError, suggest
-from dodo_flow.documents.task import Fault
+from dodo_flow.documents.tasks.task import Fault
 
 T = TypeVar("T")
 Pointer = tuple[str | int, ...]
@@ -24,7 +24,7 @@ _REMEDIES = {
 _NOUNS = {"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list"}
 
 
-class Place(msgspec.Struct, frozen=True):
+class JsonPlace(msgspec.Struct, frozen=True):
     """Where a value's first token is. For a scalar, that is all of it."""
 
     line: int
@@ -68,7 +68,7 @@ class JsonFile:
         return [each for each in enumerate(value) if isinstance(each[1], dict)] if isinstance(value, list) else []
 
     @cached_property
-    def places(self) -> dict[Pointer, Place]:
+    def places(self) -> dict[Pointer, JsonPlace]:
         places = {}
         path: list[Any] = []  # None stands for a key that is still to come.
         line, counted = 1, 0
@@ -82,7 +82,7 @@ class JsonFile:
             else:
                 line += self._text.count("\n", counted, token.start())
                 counted = token.start()
-                places[tuple(path)] = Place(line, *token.span())
+                places[tuple(path)] = JsonPlace(line, *token.span())
                 if token[0] in "{[":
                     path.append(None if token[0] == "{" else 0)
         return places

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, FlowError, suggest
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 
 _MAX_SEARCHED = 100
 

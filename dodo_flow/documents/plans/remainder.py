@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from dodo_flow.documents.checklist import Item
-from dodo_flow.documents.markdown import RULE, outline
+from dodo_flow.documents.markdown.structure import RULE, outline
+from dodo_flow.documents.tasks.checklist import Item
 
 Span = tuple[int, int]
 

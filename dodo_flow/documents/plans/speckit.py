@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from dodo_flow.documents.checklist import Item, read_checklist
-from dodo_flow.documents.front_matter import without_front_matter
-from dodo_flow.documents.markdown import LIST_MARKER, Heading, outline
+from dodo_flow.documents.markdown.front_matter import without_front_matter
+from dodo_flow.documents.markdown.structure import LIST_MARKER, Heading, outline
 from dodo_flow.documents.plans.paths import mentioned_paths
 from dodo_flow.documents.plans.plan import Plan
 from dodo_flow.documents.plans.remainder import item_spans, tidied, without
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.checklist import Item, read_checklist
+from dodo_flow.documents.tasks.task import Task
 
 FORMAT = "Spec Kit tasks.md"
 

@@ -7,15 +7,15 @@ from markdown_it import MarkdownIt
 from msgspec import UNSET
 
 from dodo_flow.base import yaml_file
-from dodo_flow.documents.escaping import code_span, markdown_text, mermaid_label
+from dodo_flow.documents.markdown.escaping import code_span, markdown_text, mermaid_label
 from dodo_flow.documents.plans.plan import bullets, fenced, paragraphs
-from dodo_flow.documents.plans.workflow_json import Acceptance, Kind, Node, WorkflowFile
+from dodo_flow.documents.plans.workflow_json import Kind, NodeCheck, WorkflowFile, WorkflowNode
 
 _MAX_TITLE = 100
 _PARSER = MarkdownIt()
 
 
-def claude_page(workflow: WorkflowFile, node: Node, kind: Kind, after: list[str]) -> str:
+def claude_page(workflow: WorkflowFile, node: WorkflowNode, kind: Kind, after: list[str]) -> str:
     # Not every reader of front matter waits for a line of its own before it takes three hyphens for the end.
     description = re.sub("-{3,}", "—", f"{_title(node)} (a step of {_line(workflow.name)})")
     # A command's step is for a person to start; the model would otherwise run one whose description seemed to fit.
@@ -36,7 +36,7 @@ def overview(workflow: WorkflowFile) -> str:
     return paragraphs(title, _contained(workflow.description or ""), _graph(workflow), *steps)
 
 
-def _prompt(workflow: WorkflowFile, node: Node, after: list[str]) -> str:
+def _prompt(workflow: WorkflowFile, node: WorkflowNode, after: list[str]) -> str:
     is_local = workflow.model_of(node) == "local"
     return paragraphs(
         f"**{markdown_text(node.title)}**" if node.title and not node.goal.startswith(node.title) else "",
@@ -51,7 +51,7 @@ def _prompt(workflow: WorkflowFile, node: Node, after: list[str]) -> str:
     )
 
 
-def _check(workflow: WorkflowFile, check: Acceptance) -> str:
+def _check(workflow: WorkflowFile, check: NodeCheck) -> str:
     expect, folder = check.expect, workflow.cwd_of(check)
     demands = [
         f"exit with {expect.exit_code}" if expect.exit_code is not UNSET else "",
@@ -96,7 +96,7 @@ def _literal(body: str) -> str:
     return re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
 
 
-def _title(node: Node) -> str:
+def _title(node: WorkflowNode) -> str:
     return _line(node.title or node.goal.strip().partition("\n")[0])[:_MAX_TITLE]
 
 

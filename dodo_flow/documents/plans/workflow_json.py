@@ -12,7 +12,7 @@ from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal, which_task
 from dodo_flow.documents.plans.shell import for_sh
-from dodo_flow.documents.task import Fault, Task
+from dodo_flow.documents.tasks.task import Fault, Task
 
 FORMAT = "workflow.json"
 
@@ -36,7 +36,7 @@ class Expect(_Strict):
     stderr_matches: str | UnsetType = UNSET
 
 
-class Acceptance(_Strict, kw_only=True):
+class NodeCheck(_Strict, kw_only=True):
     description: str | UnsetType = UNSET
     command: Text
     cwd: str | UnsetType = UNSET
@@ -44,13 +44,13 @@ class Acceptance(_Strict, kw_only=True):
     expect: Expect
 
 
-class Node(_Strict, kw_only=True):
+class WorkflowNode(_Strict, kw_only=True):
     id: _Id
     title: str | UnsetType = UNSET
     goal: Text
     inputs: list[str] | UnsetType = UNSET
     constraints: list[str] | UnsetType = UNSET
-    acceptance: Annotated[list[Acceptance], Meta(min_length=1)]
+    acceptance: Annotated[list[NodeCheck], Meta(min_length=1)]
     comments: str | UnsetType = UNSET
     model: Model | UnsetType = UNSET
     kind: Kind | UnsetType = UNSET
@@ -73,16 +73,16 @@ class WorkflowFile(_Strict, kw_only=True):
     name: Text
     description: str | UnsetType = UNSET
     defaults: Defaults | UnsetType = UNSET
-    nodes: Annotated[list[Node], Meta(min_length=1)]
+    nodes: Annotated[list[WorkflowNode], Meta(min_length=1)]
     edges: list[Edge] | UnsetType = UNSET
 
-    def model_of(self, node: Node) -> Model:
+    def model_of(self, node: WorkflowNode) -> Model:
         return node.model or (self.defaults or Defaults()).model or "sonnet"
 
-    def kind_of(self, node: Node) -> Kind:
+    def kind_of(self, node: WorkflowNode) -> Kind:
         return node.kind or (self.defaults or Defaults()).kind or "command"
 
-    def cwd_of(self, check: Acceptance) -> str:
+    def cwd_of(self, check: NodeCheck) -> str:
         return check.cwd or (self.defaults or Defaults()).cwd or "."
 
     def predecessors(self) -> dict[str, list[str]]:
@@ -116,9 +116,9 @@ def read(path: str, text: str) -> Plan:
     return Plan(FORMAT, workflow.name, tasks, sections=sections, notes=_notes(workflow))
 
 
-def as_acceptance(check: Check) -> Acceptance:
+def as_acceptance(check: Check) -> NodeCheck:
     patterns = (check.stdout_matches, check.stdout_not_matches, check.stderr_matches)
-    return Acceptance(
+    return NodeCheck(
         command=check.run,
         cwd=UNSET if check.cwd == "." else check.cwd,
         timeout_seconds=max(1, round(seconds(check.timeout))),
@@ -126,7 +126,7 @@ def as_acceptance(check: Check) -> Acceptance:
     )
 
 
-def _task(workflow: WorkflowFile, node: Node, after: list[str]) -> Task:
+def _task(workflow: WorkflowFile, node: WorkflowNode, after: list[str]) -> Task:
     is_local = workflow.model_of(node) == "local"
     text = paragraphs(
         node.title or "",
@@ -146,7 +146,7 @@ def _task(workflow: WorkflowFile, node: Node, after: list[str]) -> Task:
     )
 
 
-def _check(workflow: WorkflowFile, acceptance: Acceptance) -> Check:
+def _check(workflow: WorkflowFile, acceptance: NodeCheck) -> Check:
     expect = acceptance.expect
     return Check(
         for_sh(acceptance.command),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
-from dodo_flow.documents.task import Task, holds_code_too, is_test
+from dodo_flow.documents.tasks.task import Task, holds_code_too, is_test
 from dodo_flow.engine.checks import Trial
 from dodo_flow.engine.proof.landed import Landed
 from dodo_flow.engine.proof.patch import Patch, named

@@ -6,17 +6,17 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.documents.spec import folded
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.openspec.spec import folded
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.changed_tests import TestEdits
 from dodo_flow.engine.proof.landed import landed_tasks
 from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.project_checks import Failure, ProjectChecks, failures_on
-from dodo_flow.engine.proof.red_green import Shown, TaskProof, require_a_test_for_each
+from dodo_flow.engine.proof.red_green import Showing, TaskProof, require_a_test_for_each
 from dodo_flow.engine.proof.trials import Trials, tests_in
 from dodo_flow.engine.rejection import RejectedError
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.runners.results import TestCase
 from dodo_flow.store.lock import Evidence
 from dodo_flow.workspace.ignored import missing_ignored_hint
@@ -36,7 +36,7 @@ class Duties(Struct, frozen=True):
 
 
 class Judgement(Struct):
-    shown: dict[str, Shown]
+    shown: dict[str, Showing]
     """By the ids of the tasks."""
     evidence: Evidence
     """What holds for the patch as a whole."""

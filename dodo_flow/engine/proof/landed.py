@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.proof.patch import Patch, named, whole
-from dodo_flow.graph.freshness import Assessment
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.runners.results import TestCase
 from dodo_flow.store.lock import Evidence, Receipt
 

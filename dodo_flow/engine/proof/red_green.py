@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
-from dodo_flow.documents.task import Task
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial
 from dodo_flow.engine.proof.patch import Patch, named
 from dodo_flow.engine.proof.trials import Trials, failed_tests, tests_in
@@ -19,7 +19,7 @@ from dodo_flow.store.lock import Proof
 _MOST_NAMED = 5
 
 
-class Shown(Struct):
+class Showing(Struct):
     """What a task's checks showed. `proof` is None for a revision that could not be red, which a reviewer decides."""
 
     proof: Proof | None
@@ -43,7 +43,7 @@ class TaskProof:
         self._tests = self._own_tests(self._green)
         self._written = list(filter(patch.writes, self._tests))
 
-    def shown(self) -> Shown:
+    def shown(self) -> Showing:
         """Raises `RejectedError` where the patch shows less than the task's entry promises."""
         match self._task.exemption:
             case None:
@@ -64,13 +64,13 @@ class TaskProof:
     def _runner(self) -> str:
         return ", ".join(dict.fromkeys(each.report.runner for each in self._green if each.report))
 
-    def _as(self, proof: Proof | None, witnesses: Sequence[TestCase] = ()) -> Shown:
-        return Shown(proof, self._runner, list(witnesses), self._written)
+    def _as(self, proof: Proof | None, witnesses: Sequence[TestCase] = ()) -> Showing:
+        return Showing(proof, self._runner, list(witnesses), self._written)
 
-    def _not_red(self, proof: Proof, witnesses: Sequence[TestCase] = ()) -> Shown:
+    def _not_red(self, proof: Proof, witnesses: Sequence[TestCase] = ()) -> Showing:
         return self._as(None if self._is_revision else proof, witnesses)
 
-    def _red_then_green(self) -> Shown:
+    def _red_then_green(self) -> Showing:
         has_code = len(self._test_files) < len(self._patch.files)
         tree = self._patch.with_only(self._test_files) if has_code else self._patch.tree
         red = self._trials.on(tree, self._task.checks)
@@ -84,7 +84,7 @@ class TaskProof:
         if self._has_only_exit_status(red):
             if self._test_files and all(self._patch.leaves_vacuous(named(path)) for path in self._test_files):
                 raise self._no_test_ran()
-            return Shown("red, then green")
+            return Showing("red, then green")
         if witnesses := self._witnesses(red):
             return self._as("red, then green", witnesses)
         raise self._no_test_ran()
@@ -184,7 +184,7 @@ def _words(text: str | None) -> set[str]:
     return set(re.findall(r"\w+", text or ""))
 
 
-def require_a_test_for_each(shown: Collection[tuple[Task, Shown]]) -> None:
+def require_a_test_for_each(shown: Collection[tuple[Task, Showing]]) -> None:
     """Tasks of one batch may share a test file and a check, but one test does not prove two of them."""
     proves: dict[str, int] = {}
     claims = [(task, [test.id for test in each.witnesses]) for task, each in shown if each.witnesses]

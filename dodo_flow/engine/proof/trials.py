@@ -6,7 +6,7 @@ from dodo_flow.base.commands import Check
 from dodo_flow.engine.checks import Trial, run_checks
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.subjects import Subject
+from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.runners.results import TestCase, merged
 from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.workspace import Workspace

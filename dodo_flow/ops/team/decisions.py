@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import DECISIONS
-from dodo_flow.documents.decisions import Decision, read_decisions, with_decision
-from dodo_flow.engine import receipts
+from dodo_flow.documents.decisions import DecisionRecord, read_decisions, with_decision
+from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import person
@@ -17,7 +17,7 @@ from dodo_flow.ops.team.scope import names_in, of_each
 
 class Decided(Struct):
     change: str
-    decision: Decision
+    decision: DecisionRecord
 
 
 def trail(project: Project, change: str | None = None, *, unreadable: list[str] | None = None) -> list[Decided]:
@@ -30,7 +30,7 @@ def trail(project: Project, change: str | None = None, *, unreadable: list[str] 
 def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result: str, about: str) -> Decided:
     """It is a record, and no input: nothing goes stale for it."""
     grounds = [*([f"Why: {why}"] if why else []), *evidence, *([f"Result: {result}"] if result else [])]
-    decision = Decision(
+    decision = DecisionRecord(
         at=receipts.now(),
         by=person.name(change.project),
         kind="decided",
@@ -42,7 +42,7 @@ def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result:
     return Decided(change.id, decision)
 
 
-def append(change: Change, decision: Decision) -> None:
+def append(change: Change, decision: DecisionRecord) -> None:
     path = change.path(DECISIONS)
 
     def rewrite(data: bytes | None) -> bytes:

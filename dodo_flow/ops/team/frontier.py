@@ -6,7 +6,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import PullRequestState, labels_of
 from dodo_flow.ops.team.ledger import entries_for
-from dodo_flow.ops.team.places import Branches, Place, branch_name, places
+from dodo_flow.ops.team.places import Branches, WorkPlace, branch_name, places
 from dodo_flow.ops.team.scope import of_each
 from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.git import Repository
@@ -59,12 +59,12 @@ def frontier(
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
 
 
-def _bottom_first(listed: list[Place], needs: dict[str, list[str]], branches: Branches) -> list[Place]:
+def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches: Branches) -> list[WorkPlace]:
     """Each comes after the changes that it depends on, and after the branches that its own was built on."""
-    ordered: list[Place] = []
+    ordered: list[WorkPlace] = []
     seen: set[str] = set()
 
-    def add(place: Place) -> None:
+    def add(place: WorkPlace) -> None:
         seen.add(place.id)
         below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
         for other in listed:
@@ -83,5 +83,5 @@ def _trunk(repository: Repository) -> str:
     return next(filter(None, found), "")
 
 
-def _number(place: Place) -> int:
+def _number(place: WorkPlace) -> int:
     return place.pull_request or 0

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import DECISIONS
-from dodo_flow.documents.decisions import Decision, with_decision
-from dodo_flow.engine import receipts
+from dodo_flow.documents.decisions import DecisionRecord, with_decision
+from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, stamp
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import TASK_PREFIX
 from dodo_flow.ops import person
 from dodo_flow.ops.answer import answer, open_questions
@@ -69,7 +69,7 @@ def park(change: Change, name: str, question: str, options: Sequence[str], recom
     if options and recommendation and recommendation not in options:
         raise UsageError(f"'{recommendation}' is not one of the options", suggest(recommendation, options))
     target = assessment.targets.get(name)
-    asked = Decision(
+    asked = DecisionRecord(
         at=receipts.now(),
         by=person.name(change.project),
         kind="asked",
@@ -102,7 +102,7 @@ def resolve(change: Change, name: str, text: str) -> Gate:
     if not gate.holds_work:
         numbered = {str(number): each for number, each in enumerate(gate.options, 1)}
         gate.answer = text if text in gate.options else numbered.get(text, text)
-        answered = Decision(
+        answered = DecisionRecord(
             at=receipts.now(),
             by=person.name(change.project),
             kind="answered",

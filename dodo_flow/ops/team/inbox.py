@@ -9,22 +9,22 @@ from xxhash import xxh3_64_hexdigest
 
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import FlowError
-from dodo_flow.engine import receipts
+from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
 from dodo_flow.ops.team.records import as_name, as_text
 from dodo_flow.ops.team.scope import furthest
+from dodo_flow.queue.outcomes import RunOutcome, all_recorded
 from dodo_flow.queue.state import PARKED
-from dodo_flow.queue.whereabouts import Whereabouts, all_recorded
 from dodo_flow.store.notes import Drained, Pushed
 
 _INBOX = "@inbox"
 
 
-class Item(Struct):
+class InboxItem(Struct):
     id: str
     change: str
     status: str
@@ -34,9 +34,9 @@ class Item(Struct):
     by: str = "flow"
 
 
-def peek(project: Project, change: str | None = None) -> list[Item]:
+def peek(project: Project, change: str | None = None) -> list[InboxItem]:
     """What was pushed stays until it is drained, even once its change is archived."""
-    named = project.change(change).id if change else None
+    named = Change.of(project, change).id if change else None
     active = [name for name in project.change_ids() if named in (None, name)]
     runs = all_recorded(project, active, "HEAD") if project.repository else {}
     items = [item for name in active for item in _derived(project, name, runs.get(name))]
@@ -48,7 +48,7 @@ def peek(project: Project, change: str | None = None) -> list[Item]:
     return sorted(unread, key=lambda each: each.change)
 
 
-def drain(project: Project, change: str | None = None) -> list[Item]:
+def drain(project: Project, change: str | None = None) -> list[InboxItem]:
     """Of any number of callers at once, only one gets an item."""
     project.local.create()
     with mutex.held(project.local.path / "inbox.lock"):
@@ -58,8 +58,8 @@ def drain(project: Project, change: str | None = None) -> list[Item]:
     return items
 
 
-def push(project: Project, change: str, status: str, report: str) -> Item:
-    name = project.change(change).id
+def push(project: Project, change: str, status: str, report: str) -> InboxItem:
+    name = Change.of(project, change).id
     text = as_text(report, "report") if report else ""
     pushed = Pushed(as_name(status, "status"), text, person.name(project), receipts.now(), time.time_ns())
     item = _as_item(name, pushed)
@@ -79,34 +79,34 @@ def _stuck(assessment: Assessment) -> list[Target]:
     ]
 
 
-def _derived(project: Project, name: str, run: Whereabouts | None) -> list[Item]:
+def _derived(project: Project, name: str, run: RunOutcome | None) -> list[InboxItem]:
     """An item is named by the content that it is about, so the same news about other content is news again."""
     if run and run.phase in PARKED:
         status = "failed" if run.phase in ("failed", "rejected") else "blocked"
-        return [Item(_id(run), name, status, run.reason, next=run.blocker.clears if run.blocker else "")]
+        return [InboxItem(_id(run), name, status, run.reason, next=run.blocker.clears if run.blocker else "")]
     try:
         change = furthest(Change(project, name))
         return list(_news_of(Assessment(change))) if change.managed and not change.abandoned else []
     except FlowError as error:
-        return [Item(_id(str(error)), name, "failed", error.message, next=error.fix)]
+        return [InboxItem(_id(str(error)), name, "failed", error.message, next=error.fix)]
 
 
-def _news_of(assessment: Assessment) -> Iterator[Item]:
+def _news_of(assessment: Assessment) -> Iterator[InboxItem]:
     change = assessment.change
     if assessment.complete:
         last = change.receipts.get(change.workflow.last or "", change.receipts)
         done, total = change.ticks()
-        yield Item(_id(last), change.id, "finished", f"complete, with {done} of {total} tasks ticked")
+        yield InboxItem(_id(last), change.id, "finished", f"complete, with {done} of {total} tasks ticked")
     for target in _stuck(assessment):
         standing = assessment[target.id]
         status, report = "blocked" if standing.status == "waiting" else "failed", "; ".join(standing.reasons)
-        yield Item(
+        yield InboxItem(
             _id([target.id, assessment.key(target), report]), change.id, status, report, target.id, str(standing.next)
         )
 
 
-def _as_item(change: str, pushed: Pushed) -> Item:
-    return Item(_id(pushed), change, pushed.status, pushed.report, by=pushed.by)
+def _as_item(change: str, pushed: Pushed) -> InboxItem:
+    return InboxItem(_id(pushed), change, pushed.status, pushed.report, by=pushed.by)
 
 
 def _id(content: object) -> str:

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.engine import receipts
+from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import follows_tasks
 from dodo_flow.ops import person
-from dodo_flow.ops.team.places import Place, places
+from dodo_flow.ops.team.places import WorkPlace, places
 from dodo_flow.ops.team.records import as_text
 from dodo_flow.store.notes import CheckResult, CheckRun
 from dodo_flow.workspace import index
@@ -43,7 +43,7 @@ _RUNS_NO_CODE = re.compile(
 _COULD_NOT_RUN = ("could not run", "not found", "ran over")
 
 
-class Evidence(Struct, kw_only=True):
+class LedgerEvidence(Struct, kw_only=True):
     version: Literal[1] = 1
     source: Literal["flow", "outside"]
     pull_request: int | None
@@ -56,16 +56,18 @@ class Evidence(Struct, kw_only=True):
     """What it was recorded for. Where `notes.rewriteRef` is set, git copies a note to an amended commit."""
 
 
-class Entry(Struct):
+class LedgerEntry(Struct):
     pull_request: int | None
     change: str | None
     commit: str
     verdict: str
     verified: bool
-    evidence: list[Evidence]
+    evidence: list[LedgerEvidence]
 
 
-def ledger(project: Project, pull_request: int | None = None, *, unreadable: list[str] | None = None) -> list[Entry]:
+def ledger(
+    project: Project, pull_request: int | None = None, *, unreadable: list[str] | None = None
+) -> list[LedgerEntry]:
     """Each change's present commit, then every other commit that has evidence from outside."""
     every, supplied = places(project, unreadable), _supplied(project.require_repository())
     present = [each for each in every if each.commit]
@@ -76,7 +78,7 @@ def ledger(project: Project, pull_request: int | None = None, *, unreadable: lis
     ]
 
 
-def look_up(project: Project, pull_request: int, revision: str | None = None) -> Entry:
+def look_up(project: Project, pull_request: int, revision: str | None = None) -> LedgerEntry:
     """With no revision, the tip of its branch. One that holds several changes is only as good as the weakest.
 
     So a change that cannot be read, which may be among them, leaves no verdict.
@@ -89,15 +91,17 @@ def look_up(project: Project, pull_request: int, revision: str | None = None) ->
     return max(entries_for(project, wanted), key=lambda each: _BY_WEAKNESS.index(each.verdict))
 
 
-def entries_for(project: Project, wanted: list[Place]) -> list[Entry]:
+def entries_for(project: Project, wanted: list[WorkPlace]) -> list[LedgerEntry]:
     supplied = _supplied(project.require_repository())
     return [_entry(project, each, supplied) for each in wanted]
 
 
-def record(project: Project, pull_request: int, revision: str, verdict: Verdict, evidence: str, verifier: str) -> Entry:
+def record(
+    project: Project, pull_request: int, revision: str, verdict: Verdict, evidence: str, verifier: str
+) -> LedgerEntry:
     repository, name = project.require_repository(), person.name(project)
     commit = _commit(repository, revision)
-    supplied = Evidence(
+    supplied = LedgerEvidence(
         source="outside",
         pull_request=pull_request,
         verdict=verdict,
@@ -116,22 +120,22 @@ def record(project: Project, pull_request: int, revision: str, verdict: Verdict,
     return look_up(project, pull_request, commit)
 
 
-def _at(every: list[Place], pull_request: int | None, commit: str) -> list[Place]:
+def _at(every: list[WorkPlace], pull_request: int | None, commit: str) -> list[WorkPlace]:
     """The pull request's changes, at that commit. If none is active, one place with no name."""
     own = [replace(each, commit=commit) for each in every if pull_request and each.pull_request == pull_request]
-    return own or [Place("", commit=commit, pull_request=pull_request)]
+    return own or [WorkPlace("", commit=commit, pull_request=pull_request)]
 
 
-def _entry(project: Project, place: Place, supplied: dict[str, list[Evidence]]) -> Entry:
+def _entry(project: Project, place: WorkPlace, supplied: dict[str, list[LedgerEvidence]]) -> LedgerEntry:
     """The latest word from outside replaces earlier ones, but nothing outweighs a failure."""
     outside = [each for each in supplied.get(place.commit, []) if each.pull_request == place.pull_request][-1:]
     evidence = [*(_own(project, place) if place.id and place.commit else ()), *outside]
     verdicts = sorted((each.verdict for each in evidence), key=VERDICTS.index)
     verdict = "verifier-failed" if "verifier-failed" in verdicts else verdicts[0] if verdicts else NOT_VERIFIED
-    return Entry(place.pull_request, place.id or None, place.commit, verdict, verdict in VERDICTS[:2], evidence)
+    return LedgerEntry(place.pull_request, place.id or None, place.commit, verdict, verdict in VERDICTS[:2], evidence)
 
 
-def _own(project: Project, place: Place) -> Iterator[Evidence]:
+def _own(project: Project, place: WorkPlace) -> Iterator[LedgerEvidence]:
     """The results of the checks that the commit's plan names, on exactly the commit's code."""
     repository, now, commit = project.require_repository(), Change(project, place.id), place.commit
     checks = (name for name, spec in now.workflow.targets.items() if spec.type == "check")
@@ -141,14 +145,14 @@ def _own(project: Project, place: Place) -> Iterator[Evidence]:
     if repository.git.maybe("cat-file", "-e", commit) is None:
         return
     then = project.seen_through(GitTree.of_commit(repository, commit))
-    assessment = Assessment(then.change(place.id) if place.id in then.change_ids() else now)
+    assessment = Assessment(Change.of(then, place.id) if place.id in then.change_ids() else now)
     code = index.code_key_of(repository, commit)
     for target in assessment.targets.values():
         if target.kind == "check" and follows_tasks(assessment.change, target):
             run = now.notes(target.id).get(CheckRun, assessment.checks_key(target, code))
             if run and run.results:
                 said = "; ".join(f"`{each.command}` {each.shortfall or 'passed'}" for each in run.results)
-                yield Evidence(
+                yield LedgerEvidence(
                     source="flow",
                     pull_request=place.pull_request,
                     verdict=_grade(run.results),
@@ -164,12 +168,12 @@ def _grade(results: list[CheckResult]) -> Verdict:
     return "type-check-only" if all(map(_RUNS_NO_CODE.search, commands)) else "unit-test-verified"
 
 
-def _supplied(repository: Repository) -> dict[str, list[Evidence]]:
+def _supplied(repository: Repository) -> dict[str, list[LedgerEvidence]]:
     """By commit, oldest first. Whatever a note claims, it is from outside."""
     found = {}
     for commit, note in _notes(repository):
         try:
-            pieces = msgspec.json.Decoder(Evidence).decode_lines(note)
+            pieces = msgspec.json.Decoder(LedgerEvidence).decode_lines(note)
         except msgspec.DecodeError as error:
             fix = f"Mend it with: git notes {_NOTES} edit {commit}"
             raise FlowError(f"The ledger's note on {commit[:12]} is damaged ({error})", fix) from None

@@ -9,7 +9,7 @@ from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import OPENSPEC
 from dodo_flow.base.secrets import redact
-from dodo_flow.documents.front_matter import without_front_matter
+from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team import records
 

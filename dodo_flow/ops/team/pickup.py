@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from dodo_flow.base.layout import CHANGES, LOCK
-from dodo_flow.engine.handoff_slots import Slots
+from dodo_flow.engine.handoff.slots import Slots
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.status import status_of
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.team import inbox, notes, standing
 from dodo_flow.ops.team.gates import Gate, open_gates
 from dodo_flow.ops.team.ledger import entries_for
 from dodo_flow.ops.team.places import Branches, place_of
 from dodo_flow.ops.team.scope import furthest, of_each
 from dodo_flow.ops.team.units import Unit, unit_of
+from dodo_flow.ops.views.status import status_of
 
 _SETTLED = ("decided", "answered")
 _MOST_DECISIONS = 3
@@ -68,7 +68,7 @@ def pickup(project: Project, change: str | None = None) -> Pickup:
     )
     unread = Counter(item.change for item in inbox.peek(project, change))
     managed = (name for name in project.change_ids() if LOCK in project.tree.listing(f"{CHANGES}/{name}"))
-    names = [project.change(change).id] if change else managed
+    names = [Change.of(project, change).id] if change else managed
     found.changes += of_each(
         project, names, lambda each: _handoff(each, branches, found, unread[each.id]), found.unreadable
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from dodo_flow.engine.actions import shipping_branch
+from dodo_flow.engine.actions.actions import shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import labels_of
@@ -15,7 +15,7 @@ from dodo_flow.workspace.git import Repository
 _ADDRESS = re.compile(r"https?://\S+/(?:pull|merge_requests)/(\d+)")
 
 
-class Place(Struct):
+class WorkPlace(Struct):
     id: str
     track: str = ""
     branch: str = ""
@@ -45,15 +45,17 @@ class Branches:
         return set(_listed(self._repository, f"--merged={commit}")) if self._repository and commit else set()
 
 
-def places(project: Project, unreadable: list[str] | None = None) -> list[Place]:
+def places(project: Project, unreadable: list[str] | None = None) -> list[WorkPlace]:
     branches = Branches(project)
     return list(of_each(project, project.change_ids(), lambda change: place_of(change, branches), unreadable))
 
 
-def place_of(change: Change, branches: Branches) -> Place:
+def place_of(change: Change, branches: Branches) -> WorkPlace:
     labels, own = labels_of(change), shipping_branch(change)
     branch = labels.branch or (own if own in branches.tips else branches.current)
-    return Place(change.id, labels.track, branch, branches.tips.get(branch, ""), labels.pull_request or _opened(change))
+    return WorkPlace(
+        change.id, labels.track, branch, branches.tips.get(branch, ""), labels.pull_request or _opened(change)
+    )
 
 
 def _listed(repository: Repository, *filters: str) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ def as_text(text: str, what: str) -> str:
 
 def write(project: Project, path: str, rewrite: Callable[[bytes | None], bytes | None]) -> None:
     """One locked, atomic write. A link could lead it to a file that is not the team's, so none is followed."""
-    from dodo_flow.engine.landing import rewrite_files
+    from dodo_flow.engine.landing.checkout import rewrite_files
 
     file = project.root / path
     for step in (file, *file.parents[: path.count("/")]):

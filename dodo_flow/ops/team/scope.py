@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 def names_in(project: Project, change: str | None) -> list[str]:
     """The named change, or else the project itself and every active one."""
-    return [project.change(change).id] if change else [WHOLE_PROJECT, *project.change_ids()]
+    return [Change.of(project, change).id] if change else [WHOLE_PROJECT, *project.change_ids()]
 
 
 def of_each(
@@ -35,5 +35,5 @@ def furthest(change: Change) -> Change:
     if not change.is_whole_project and (root := worktree_ahead(change)):
         there = Project(root, Checkout(root))
         if change.id in there.change_ids():
-            return there.change(change.id)
+            return Change.of(there, change.id)
     return change

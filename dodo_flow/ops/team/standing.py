@@ -4,7 +4,7 @@ import re
 
 from dodo_flow.base.files import decode
 from dodo_flow.base.layout import STANDING_ORDERS
-from dodo_flow.documents.markdown import LIST_MARKER
+from dodo_flow.documents.markdown.structure import LIST_MARKER
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import person
 from dodo_flow.ops.team.records import as_text, with_line, write

@@ -4,15 +4,15 @@ from msgspec.structs import asdict
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.overview import overview
-from dodo_flow.ops.status import ChangeStatus, Ticks, status_of
-from dodo_flow.ops.team.places import Branches, Place, place_of
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.team.places import Branches, WorkPlace, place_of
 from dodo_flow.ops.team.scope import furthest
+from dodo_flow.ops.views.overview import overview
+from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
 
 
-class Unit(Place, kw_only=True):
+class Unit(WorkPlace, kw_only=True):
     workflow: str
     state: str
     tasks: Ticks
@@ -25,7 +25,7 @@ def units(project: Project, change: str | None = None, *, track: str = "", state
     return [each for each in found if track in ("", each.track) and state in ("", each.state)]
 
 
-def unit_of(place: Place, status: ChangeStatus) -> Unit:
+def unit_of(place: WorkPlace, status: ChangeStatus) -> Unit:
     state = "complete" if status.complete else status.state
     return Unit(**asdict(place), workflow=status.workflow, state=state, tasks=status.tasks, error=status.error)
 

@@ -5,7 +5,7 @@ from functools import partial
 from litestar import Response, post
 from litestar.params import JSONBody
 
-from dodo_flow.ops.client_messages import Changes, Envelope, OneChange
+from dodo_flow.ops.client.messages import Changes, Envelope, OneChange
 from dodo_flow.queue.state import Reply
 from dodo_flow.serve.answers import answer
 from dodo_flow.serve.hub import Hub

@@ -5,7 +5,7 @@ from typing import Any
 from litestar import Request, delete, put
 from litestar.params import FromQuery, JSONBody
 
-from dodo_flow.ops.client_messages import Address, Envelope, Port
+from dodo_flow.ops.client.messages import Address, Envelope, Port
 from dodo_flow.serve.guard import socket_only
 from dodo_flow.serve.loopback import Loopback
 from dodo_flow.serve.routes import Given

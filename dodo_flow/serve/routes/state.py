@@ -11,7 +11,7 @@ from litestar import MediaType, Request, Response, get
 from litestar.openapi import ResponseSpec
 from litestar.response import Stream
 
-from dodo_flow.ops.client_messages import State, Update
+from dodo_flow.ops.client.messages import State, Update
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.listener import is_closing
 from dodo_flow.serve.routes import Given

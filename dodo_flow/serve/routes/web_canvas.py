@@ -8,8 +8,8 @@ from litestar.params import FromQuery, JSONBody
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.graph.project import Project
-from dodo_flow.ops import canvas
-from dodo_flow.ops.export_files import Exported
+from dodo_flow.ops.canvas import drawings
+from dodo_flow.ops.export.files import Exported
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
 from dodo_flow.serve.web_session import person_only
@@ -19,37 +19,37 @@ _post = partial(post, status_code=200, sync_to_thread=True)
 
 @_post("/files")
 def known_files(project: Given[Project]) -> list[str]:
-    return canvas.known_files(project)
+    return drawings.known_files(project)
 
 
 @_post("/open")
-def open_drawing(project: Given[Project], path: FromQuery[str]) -> canvas.Drawing:
-    return canvas.open_drawing(project, path)
+def open_drawing(project: Given[Project], path: FromQuery[str]) -> drawings.Drawing:
+    return drawings.open_drawing(project, path)
 
 
 @_post("/faults")
-def faults(data: JSONBody[canvas.Drawing]) -> list[Finding]:
-    return canvas.faults(data)
+def faults(data: JSONBody[drawings.Drawing]) -> list[Finding]:
+    return drawings.faults(data)
 
 
 @_post("/save")
-def save(project: Given[Project], data: JSONBody[canvas.Drawing]) -> canvas.Drawing:
-    return canvas.save(project, data)
+def save(project: Given[Project], data: JSONBody[drawings.Drawing]) -> drawings.Drawing:
+    return drawings.save(project, data)
 
 
 @_post("/markdown")
-def as_markdown(data: JSONBody[canvas.Drawing]) -> dict[str, str]:
-    return {"text": canvas.as_markdown(data)}
+def as_markdown(data: JSONBody[drawings.Drawing]) -> dict[str, str]:
+    return {"text": drawings.as_markdown(data)}
 
 
 @_post("/claude")
-def as_claude_files(project: Given[Project], data: JSONBody[canvas.Drawing]) -> Exported:
-    return canvas.as_claude_files(project, data)
+def as_claude_files(project: Given[Project], data: JSONBody[drawings.Drawing]) -> Exported:
+    return drawings.as_claude_files(project, data)
 
 
 @_post("/import")
-def as_change(project: Given[Project], data: JSONBody[canvas.Drawing]) -> dict[str, str]:
-    return {"change": canvas.as_change(project, data)}
+def as_change(project: Given[Project], data: JSONBody[drawings.Drawing]) -> dict[str, str]:
+    return {"change": drawings.as_change(project, data)}
 
 
 def _project(hub: Given[Hub]) -> Project:

@@ -8,12 +8,12 @@ from litestar.params import FromQuery, JSONBody
 from msgspec import Struct
 
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.freshness import Assessment
-from dodo_flow.graph.selection import one_target
-from dodo_flow.ops import detail_decisions as decisions
-from dodo_flow.ops.detail import ChangeDetail, change_detail
-from dodo_flow.ops.detail_target import TargetDetail, target_detail
-from dodo_flow.ops.trace import Trace, trace
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
+from dodo_flow.ops.page import decisions
+from dodo_flow.ops.page.change import ChangeDetail, change_detail
+from dodo_flow.ops.page.target import TargetDetail, target_detail
+from dodo_flow.ops.views.trace import Trace, trace
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
 from dodo_flow.serve.web_session import person_only

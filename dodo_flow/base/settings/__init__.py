@@ -1,0 +1,1 @@
+"""The shape of `flow.yaml`, and reading it."""

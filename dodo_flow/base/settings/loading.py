@@ -1,0 +1,122 @@
+"""Reads the settings: the user's own file, under the project's `flow.yaml`, under `flow --config`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, structs
+
+from dodo_flow.base.errors import Finding, UnreadableError, UsageError
+from dodo_flow.base.files import decode
+from dodo_flow.base.settings.agents import AgentSettings, Sandbox
+from dodo_flow.base.settings.faults import faults_in
+from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
+from dodo_flow.base.settings.workflow_language import WorkflowSpec
+from dodo_flow.base.tree import Tree
+from dodo_flow.base.user_folders import user_settings_file
+
+if TYPE_CHECKING:
+    from dodo_flow.base.yaml_file import KeyPath, YamlFile
+
+
+class LoadedSettings(Struct):
+    """`settings` leaves out whatever has a faulty shape, so it is usable even when there are findings."""
+
+    settings: Settings
+    findings: list[Finding]
+    layers: list[Any]
+    """The files that were read, each a `YamlFile`, weakest first."""
+
+    def finding(self, where: "KeyPath", message: str, remedy: str) -> Finding:
+        """A finding in the strongest file among those that say most about `where`."""
+        if not self.layers:
+            return Finding(SETTINGS_FILE, 1, message, remedy)
+        layer: YamlFile = max(reversed(self.layers), key=lambda layer: _depth(layer.data, where))
+        return layer.finding(where, message, remedy)
+
+    def layers_with(self, where: "KeyPath") -> "list[YamlFile]":
+        """The files that give a value at `where`, strongest first."""
+        return [layer for layer in reversed(self.layers) if _depth(layer.data, where) == len(where)]
+
+    def sound(self) -> Settings:
+        """The settings, unless they have a fault."""
+        if self.findings:
+            raise UsageError("The settings cannot be used", "Mend these:", self.findings)
+        return self.settings
+
+
+def load_settings(tree: Tree) -> LoadedSettings:
+    loaded = LoadedSettings(Settings(), [], [])
+    for path in filter(None, (str(user_settings_file()), SETTINGS_FILE, os.environ.get("FLOW_CONFIG"))):
+        try:
+            text = _own_text(tree) if path is SETTINGS_FILE else _outside_text(path)
+            if text is not None:
+                _add_layer(loaded, path, text)
+        except UnreadableError as error:
+            loaded.findings.append(error.finding)
+    # What a shape fault left out would be reported again, as missing.
+    reported = {(finding.path, finding.line) for finding in loaded.findings}
+    faults = (loaded.finding(*fault) for fault in faults_in(loaded.settings))
+    loaded.findings += [fault for fault in faults if (fault.path, fault.line) not in reported]
+    loaded.findings.sort(key=lambda finding: (finding.path, finding.line))
+    return loaded
+
+
+def _own_text(tree: Tree) -> str | None:
+    """Passing over a `flow.yml` would leave its limits and its sandbox silently off."""
+    if (text := tree.text(SETTINGS_FILE)) is None and tree.read("flow.yml") is not None:
+        remedy = f"Rename it. If it is another program's, create {SETTINGS_FILE} too, even empty."
+        raise UnreadableError(Finding("flow.yml", 1, f"settings are read only from {SETTINGS_FILE}", remedy))
+    return text
+
+
+def _outside_text(path: str) -> str | None:
+    try:
+        if Path(path).is_fifo():
+            problem = "settings are read more than once, so they cannot come from a pipe"
+            raise UnreadableError(Finding(path, 1, problem, "Save them in a file."))
+        return decode(path, Path(path).read_bytes())
+    except OSError as error:
+        if path != os.environ.get("FLOW_CONFIG") and not os.path.exists(path):
+            return None
+        problem = f"the file cannot be read ({error.strerror})"
+        raise UnreadableError(Finding(path, 1, problem, "Check its name and permissions.")) from None
+
+
+def _add_layer(loaded: LoadedSettings, path: str, text: str) -> None:
+    # Most OpenSpec projects have no settings at all, and need not wait for the YAML parser.
+    from dodo_flow.base.yaml_file import YamlFile
+
+    layer = YamlFile(path, text)
+    if isinstance(layer.data, dict) and isinstance(layer.data.get("sandbox"), str):
+        # Only the long form can be merged with another file's.
+        layer.data["sandbox"] = {"use": layer.data["sandbox"]}
+    settings, findings = layer.convert(Settings)
+    loaded.findings += findings
+    if settings is not None:
+        loaded.settings = _overlay(loaded.settings, settings, layer.data) if loaded.layers else settings
+        loaded.layers.append(layer)
+
+
+def _overlay(lower: Any, upper: Any, written: Any) -> Any:
+    """`lower`, with what `written` mentions taken from `upper`. Mappings merge; all else is replaced."""
+    if type(lower) is not type(upper) or not isinstance(written, dict) or isinstance(upper, WorkflowSpec):
+        return upper
+    if isinstance(upper, dict):
+        return lower | {key: _overlay(lower.get(key), value, written[key]) for key, value in upper.items()}
+    if isinstance(upper, AgentSettings | Sandbox) and "use" in written and upper.use != lower.use:
+        # One program's model and options mean nothing to another.
+        return upper
+    given = (name for name in getattr(upper, "__struct_fields__", ()) if name in written)
+    merged = {name: _overlay(getattr(lower, name), getattr(upper, name), written[name]) for name in given}
+    return structs.replace(lower, **merged) if isinstance(lower, Struct) else upper
+
+
+def _depth(data: Any, where: "KeyPath") -> int:
+    """How many steps of `where` can be followed in `data`."""
+    for depth, step in enumerate(where):
+        steps = range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()
+        if step not in steps:
+            return depth
+        data = data[step]
+    return len(where)

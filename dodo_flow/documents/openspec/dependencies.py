@@ -1,0 +1,57 @@
+"""The changes that must be merged before this one is built."""
+
+import re
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import UnreadableError
+from dodo_flow.base.layout import ARCHIVE, CHANGES, METADATA, change_ids, undated
+from dodo_flow.base.settings.workflow_language import OneOrMore, as_list
+from dodo_flow.base.tree import Tree
+from dodo_flow.base.yaml_file import YamlFile
+from dodo_flow.documents.markdown.front_matter import front_matter
+from dodo_flow.documents.markdown.structure import LIST_MARKER, section
+
+_LISTED = re.compile(rf"(?m)^[ \t]*{LIST_MARKER}[ \t]+[\[`*]*([\w.-]+)[`*]*(?:\]|:|[ \t]*$|[ \t]+[-–—(])")
+
+
+class _Declared(Struct):
+    dependencies: OneOrMore = []
+
+
+def read_dependencies(tree: Tree, change_dir: str) -> list[str]:
+    """Those in `.openspec.yaml` hold on after the proposal is written, since it need not repeat them."""
+    metadata, proposal = f"{change_dir}/{METADATA}", f"{change_dir}/proposal.md"
+    text = tree.text(proposal) or ""
+    proposed = _declared(front_matter(proposal, text)) or _listed(tree, text)
+    return list(dict.fromkeys([*_declared(YamlFile(metadata, tree.text(metadata) or "")), *proposed]))
+
+
+def read_parent(tree: Tree, change_dir: str) -> str | None:
+    """The change whose plan created this one."""
+    path = f"{change_dir}/{METADATA}"
+    data = YamlFile(path, tree.text(path) or "").data
+    return str(data["parent"]) if isinstance(data, dict) and "parent" in data else None
+
+
+def change_folders(tree: Tree) -> dict[str, str]:
+    """The folder of every change, active or archived, by its id."""
+    archived = {undated(name): f"{ARCHIVE}/{name}" for name in tree.folders(ARCHIVE)}
+    return archived | {name: f"{CHANGES}/{name}" for name in change_ids(tree)}
+
+
+def _declared(file: YamlFile | None) -> list[str]:
+    """A list that cannot be read is refused: to ignore it would build the change too early."""
+    if file is None or not isinstance(file.data, dict):
+        return []
+    found, faults = file.convert(_Declared)
+    if faults or found is None:
+        raise UnreadableError(faults[0])
+    return as_list(found.dependencies)
+
+
+def _listed(tree: Tree, proposal: str) -> list[str]:
+    """Libraries are listed under this heading as well, so only the name of an active change counts."""
+    names = _LISTED.findall(section(proposal, "Dependencies") or "")
+    active = set(change_ids(tree)) if names else set()
+    return [name for name in names if name in active]

@@ -1,0 +1,1 @@
+"""The one task model, and the checklists and contracts that tasks are written in."""

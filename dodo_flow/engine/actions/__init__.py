@@ -1,0 +1,1 @@
+"""Side effects, which happen only when asked for by name."""

@@ -1,0 +1,1 @@
+"""The recipe path that every agent call takes, and a `Job` for each kind of work."""

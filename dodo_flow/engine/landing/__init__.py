@@ -1,0 +1,1 @@
+"""Writing results to the user's checkout and branch, so that a crash loses nothing."""

@@ -1,0 +1,172 @@
+"""Committing on the user's branch, without touching anything else that they have staged or changed."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
+from dodo_flow.base.secrets import redact
+from dodo_flow.base.settings.workflow_language import as_list
+from dodo_flow.base.text import visible
+from dodo_flow.documents.tasks.task import is_protected
+from dodo_flow.engine.landing.checkout import Rewrite, finish, landing
+from dodo_flow.engine.landing.commit_plan import in_the_way, places_holding, plan_commit
+from dodo_flow.engine.session import DelayedError, Session
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.subjects import Subject
+from dodo_flow.graph.targets import Target
+from dodo_flow.store.journal import WritePlan, content_of
+from dodo_flow.workspace import index
+from dodo_flow.workspace.git import GitError
+from dodo_flow.workspace.hooks import first_hook, has_hooks, run_hooks
+from dodo_flow.workspace.secret_guard import refuse_added_secrets
+
+_SUMMARY_LENGTH = 72
+
+
+class ConflictError(FlowError):
+    def __init__(self) -> None:
+        super().__init__("The patch conflicts with commits made since")
+
+
+class Code(Struct):
+    """A patch that has passed the hooks and its checks on the commit `proven_on`."""
+
+    patch: bytes
+    proven_on: str
+    prove_again: Callable[[str, str], None]
+    """Given the patched tree and the commit below it; raises if the checks fail there."""
+
+
+def message_for(session: Session, target: Target | Subject, summary: str) -> str:
+    """Text from a document or a folder's name adds no line, and makes no trailer such as `Reviewed-by: ...`."""
+    template, summary = session.settings.git.message, _on_one_line(redact(summary))
+    if "\n{summary}" in template:
+        summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
+    if len(summary) > _SUMMARY_LENGTH:
+        summary = f"{summary[: _SUMMARY_LENGTH - 3].rstrip()}..."
+    message = template.format(change=_on_one_line(session.change), target=_on_one_line(target.id), summary=summary)
+    return f"{message.rstrip()}\n"
+
+
+def _on_one_line(text: str) -> str:
+    return visible(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip())
+
+
+def plan_files(assessment: Assessment) -> list[str]:
+    """The files that the change's receipts speak of. With these committed, a clone is as fresh as this checkout."""
+    change = assessment.change
+    specs = change.workflow.targets.values()
+    read = [change.path(each.partition("#")[0]) for spec in specs for each in as_list(spec.inputs)]
+    written = [change.path(each) for spec in specs for each in as_list(spec.outputs)]
+    own = [pattern for pattern in read if pattern.startswith(f"{change.dir}/")]
+    return [*own, *written, change.lock_path, change.path(FEEDBACK), change.path(DECISIONS), change.path(METADATA)]
+
+
+def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
+    """Refuse to go on while a commit could not be made, or while the user has work in progress on these paths."""
+    repository, wanted = session.repository, list(paths)
+    assert session.committer
+    if operation := repository.operation():
+        raise DelayedError(f"A git {operation} is under way", "Finish it or abort it.")
+    if repository.branch() != session.branch:
+        raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
+    uncommitted = map(repository.to_project, repository.uncommitted(places_holding(session, wanted))) if wanted else []
+    overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
+    if overlap:
+        raise in_the_way(overlap)
+
+
+def _is_plan(session: Session, path: str) -> bool:
+    """Wide `writes` match the plan too, and the file that it was imported from. Neither is work in progress."""
+    root = session.project.root
+    copy = content_of(root / CHANGES / session.change / IMPORTED / path.rpartition("/")[2])
+    return is_protected(path) or (copy is not None and copy == content_of(root / path))
+
+
+def commit(
+    session: Session,
+    target: Target | Subject,
+    message: str,
+    rewrites: Mapping[str, Rewrite],
+    *,
+    whole: Sequence[str] = (),
+    code: Code | None = None,
+) -> None:
+    """Make one commit, and update just its paths in the index and the checkout.
+
+    `rewrites` are applied to each copy of a file separately, so edits that the user has not committed stay so.
+    Files that match `whole` are committed as they are in the checkout.
+    """
+    repository = session.repository
+    with landing(session.project) as journal:
+        while True:
+            refuse_if_in_the_way(session, [])
+            session.require_approval(target)
+            head = repository.head()
+            tree = index.patched(repository, head, code.patch if code else b"")
+            if tree is None:
+                raise ConflictError
+            if code and _code_moved(session, code.proven_on, head):
+                code.prove_again(tree, head)
+                code.proven_on = head
+                continue
+            plan, entries = plan_commit(session, head, repository.differences(head, tree), rewrites, whole)
+            tree = index.tree_with(repository, tree, entries)
+            if changed := {each.path for each in repository.differences(head, tree)}:
+                hooks_saw_it = code and not any(patterns.matches(repository.to_project(p), whole) for p in changed)
+                assert plan.commit is not None
+                plan.commit.id = create(session, tree, head, message, hooked=not hooks_saw_it)
+            # The journal goes first: once the branch has moved, a crash must not leave the checkout behind it.
+            journal.begin(plan)
+            if not changed or _move_branch(session, head, plan, message):
+                finish(session.project, journal, plan)
+                return
+            journal.discard()
+
+
+def create(
+    session: Session,
+    tree: str,
+    parent: str,
+    message: str,
+    *,
+    hooked: bool = True,
+    branch: str | None = None,
+    merging: str | None = None,
+) -> str:
+    """A commit for `branch`, as `git commit` or `git merge` would make it, and with no secret. No branch moves."""
+    if hooked:
+        with session.workspace() as workspace:
+            if has_hooks(workspace, first_hook(merging)):
+                workspace.load(tree, head=parent)
+                message = run_hooks(workspace, message, branch=branch or session.branch, merging=merging)
+    refuse_added_secrets(session.repository, parent, tree, merging=merging)
+    return session.repository.create_commit(tree, parent, redact(message), merging=merging)
+
+
+def _code_moved(session: Session, old: str, new: str) -> bool:
+    moved = [] if old == new else session.repository.differences(old, new)
+    return any(not each.path.startswith(f"{session.repository.prefix}{CHANGES}/") for each in moved)
+
+
+def _move_branch(session: Session, head: str, plan: WritePlan, message: str) -> bool:
+    """Compare and swap. False if someone else moved it first."""
+    assert plan.commit is not None
+    reason = f"flow: {message.splitlines()[0]}"
+    if session.repository.branch() != session.branch:
+        return False
+    try:
+        session.repository.git("update-ref", "-m", reason, session.branch, plan.commit.id, head)
+    except GitError:
+        if session.repository.head() == head:
+            raise
+        return False
+    return True
+
+
+def _short(ref: str) -> str:
+    return ref.removeprefix("refs/heads/")

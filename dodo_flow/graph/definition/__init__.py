@@ -1,0 +1,1 @@
+"""From a workflow's name, YAML or OpenSpec schema to its targets in order."""

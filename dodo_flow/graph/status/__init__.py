@@ -1,0 +1,1 @@
+"""Where each target stands, why, and what it needs next."""

@@ -1,0 +1,1 @@
+"""The web page's editor for `workflow.json`."""

@@ -1,0 +1,138 @@
+"""What `flow check` finds in a change: faults in its documents, or in all that leads up to some targets."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import Finding, FlowError, Level, UnreadableError, UsageError, errors_in, suggest
+from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
+from dodo_flow.base.tree import Checkout
+from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.status import selection
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
+
+
+def check_named(root: Path, question: CheckRequest) -> list[Judged]:
+    project = Project(root, Checkout(root))
+    if question.change or project.are_project_wide(question.targets):
+        return check(project, [Change.of(project, question.change, question.targets).id], [], question)
+    return [*check(project, project.change_ids(), spec_files(project.tree, SPECS), question), *judge_config(project)]
+
+
+def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: CheckRequest) -> list[Judged]:
+    asked = changes if question.change else [*changes, *project.change_ids()]
+    refuse_unknown(project, asked, question.targets, are_judged=bool(changes))
+    judged = [judge_change(project, name, question) for name in changes]
+    return judged + [judge_spec(project.tree, name) for name in specs]
+
+
+def refuse_unknown(
+    project: Project, changes: Sequence[str], targets: Sequence[str], *, are_judged: bool = True
+) -> None:
+    """Changes have different workflows, so a name need only mean something in one of them.
+
+    Where no change is to be judged, or one cannot be read, a name that any workflow has will do.
+    """
+    names = dict.fromkeys(changes if targets else ())
+    assessments = []
+    for name in names:
+        with contextlib.suppress(FlowError):
+            assessments.append(Assessment(Change(project, name)))
+    for target in targets:
+        refusals = [refusal for each in assessments if (refusal := _refusal(each, target))]
+        if len(refusals) < len(assessments):
+            continue
+        if are_judged and refusals and len(assessments) == len(names):
+            raise refusals[0]
+        if target not in (known := selection.names_in_any_workflow(project)):
+            raise UsageError(f"No workflow has a target or phase '{target}'", suggest(target, known))
+
+
+def _refusal(assessment: Assessment, target: str) -> UsageError | None:
+    try:
+        selection.named(assessment, [target])
+    except UsageError as error:
+        return error
+    return None
+
+
+def judge_change(project: Project, name: str, question: CheckRequest) -> Judged:
+    """flow asks nothing of an unmanaged change, unless it is asked about a target of that very one."""
+    folder = f"{CHANGES}/{name}"
+    is_meant = name in (question.change, WHOLE_PROJECT) or (question.sole_is_meant and project.change_ids() == [name])
+    binding = f"{folder}/{LOCK}" in project.tree.files(folder) or (is_meant and bool(question.targets))
+    try:
+        assessment = Assessment(Change(project, name))
+    except FlowError as error:
+        unusable = Finding(f"{folder}/{METADATA}", 1, error.message, error.fix)
+        findings = [error.finding] if isinstance(error, UnreadableError) else error.findings or [unusable]
+        return Judged(name, "change", findings if binding else _warnings(findings))
+    stale: Level = "WARNING" if (question.stale or project.settings.stale) == "warning" else "ERROR"
+    if binding and (known := [each for each in question.targets if not _refusal(assessment, each)]):
+        return _judge_targets(assessment, replace(question, targets=known), stale)
+    findings = list(_document_faults(assessment, stale))
+    return Judged(name, "change", findings if binding else _warnings(findings))
+
+
+def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
+    for target in () if assessment.change.abandoned else assessment.targets.values():
+        if target.kind == "document":
+            standing = assessment[target.id]
+            yield from errors_in(standing.findings)
+            if assessment.receipt(target) and (standing.changed or standing.status in ("stale", "missing")):
+                yield _not_fresh(assessment, target, stale)
+
+
+def _judge_targets(assessment: Assessment, question: CheckRequest, stale: Level) -> Judged:
+    selected = selection.select(assessment, question.targets)
+    if question.run_checks:
+        assessment = _with_checks_run(assessment, selected)
+    findings: list[Finding] = []
+    open_targets = [assessment.targets[name] for name in selected if not assessment[name].settled]
+    for target in open_targets:
+        standing = assessment[target.id]
+        if errors := errors_in(standing.findings):
+            findings += errors
+        elif standing.status != "pending":
+            # What failed, or was never done, is not staleness.
+            is_outdated = assessment.receipt(target) and not standing.failed
+            findings.append(_not_fresh(assessment, target, stale if is_outdated else "ERROR"))
+    waiting = all(assessment[target.id].status in ("waiting", "pending") for target in open_targets)
+    return Judged(assessment.change.id, "change", findings, waiting)
+
+
+def _with_checks_run(assessment: Assessment, selected: list[str]) -> Assessment:
+    for name in selected:
+        target = assessment.targets[name]
+        is_ready = all(assessment[each].settled for each in with_predecessors(assessment.targets, target.predecessors))
+        if target.kind == "check" and is_ready and assessment[name].status != "fresh":
+            from dodo_flow.engine.checks import check_checkout
+            from dodo_flow.engine.session import Session
+
+            project = assessment.change.project
+            project.local.create()
+            check_checkout(Session(project, assessment.change.id), assessment, target)
+            assessment = Assessment(assessment.change)
+    return assessment
+
+
+def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
+    change, standing = assessment.change, assessment[target.id]
+    path = next((path for pattern in target.outputs for path in change.tree.glob(pattern)), change.lock_path)
+    line = 1
+    if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
+        path, line = change.checklist_path, item.line
+    message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons).rstrip('.')}"
+    remedy = f"Run: {assessment.change.command('build', target.id)}"
+    if target.kind == "document" and standing.changed:
+        remedy += f", or if it is right as it stands: {assessment.change.command('accept', target.id)}"
+    return Finding(path, line, message, str(standing.next) or remedy, level)
+
+
+def _warnings(findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(finding, level="WARNING") for finding in findings]

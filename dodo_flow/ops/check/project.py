@@ -1,0 +1,33 @@
+"""`flow check`: for hooks and CI. It never calls an agent, and writes nothing in the checkout."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dodo_flow.base.layout import SPECS, spec_files
+from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
+from dodo_flow.ops.views.judging import Judging
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.project import Project
+
+
+def check_project(root: Path, question: CheckRequest) -> list[Judged]:
+    """The change that was named, or else every change and main spec."""
+    if question.change or question.targets:
+        from dodo_flow.ops.check.changes import check_named
+
+        return check_named(root, question)
+    with Judging(root, f"check-{question.stale}" if question.stale else "check") as judging:
+        config = judging.of_project("config", list[Judged], judge_config)
+        specs = [
+            judging.get(f"spec/{name}", Judged, partial(judge_spec, judging.tree, name))
+            for name in spec_files(judging.tree, SPECS)
+        ]
+        return [*judging.of_changes(Judged, partial(_judge_change, question=question)).values(), *specs, *config]
+
+
+def _judge_change(project: "Project", name: str, question: CheckRequest) -> Judged:
+    from dodo_flow.ops.check.changes import judge_change
+
+    return judge_change(project, name, question)

@@ -1,0 +1,52 @@
+"""What `flow check` is asked and what it answers, and the judgements that need no change."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Exit, Finding, UnreadableError, errors_in
+from dodo_flow.base.layout import SPECS
+from dodo_flow.base.tree import Tree
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.project import Project
+
+
+class Judged(Struct):
+    """One change or spec. `waiting` says that all its errors wait for a person."""
+
+    id: str
+    type: str
+    findings: list[Finding]
+    waiting: bool = False
+
+
+class CheckRequest(Struct, kw_only=True):
+    targets: Sequence[str] = ()
+    change: str | None = None
+    stale: str | None = None
+    """`error` or `warning`. None leaves it to the settings."""
+    sole_is_meant: bool = True
+    """Whether the only active change counts as named, as it does for `flow build`."""
+    run_checks: bool = True
+
+
+def exit_status(judged: Iterable[Judged]) -> Exit:
+    failing = [each for each in judged if errors_in(each.findings)]
+    return Exit.OK if not failing else Exit.WAITING if all(each.waiting for each in failing) else Exit.FAILED
+
+
+def judge_config(project: "Project") -> list[Judged]:
+    ignored = project.config_warnings()
+    return [Judged(ignored[0].path, "config", ignored)] if ignored else []
+
+
+def judge_spec(tree: Tree, capability: str) -> Judged:
+    from dodo_flow.documents.openspec.spec_rules import check_spec
+
+    path = f"{SPECS}/{capability}/spec.md"
+    try:
+        return Judged(capability, "spec", errors_in(check_spec(path, tree.text(path) or "")))
+    except UnreadableError as error:
+        return Judged(capability, "spec", [error.finding])

@@ -1,0 +1,84 @@
+"""`flow check --since`: judging what some commits touch, the changes that they archived included."""
+
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import Finding, FlowError, UsageError
+from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, undated
+from dodo_flow.base.tree import Overlay, Tree
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.inputs import MAIN_PREFIX
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.check.changes import refuse_unknown
+from dodo_flow.ops.check.results import CheckRequest, Judged
+from dodo_flow.ops.check.staged import CHANGED_PATHS, repository_of
+from dodo_flow.ops.check.touched import check_touched, folders_in
+from dodo_flow.store import lock
+from dodo_flow.workspace.git_tree import GitTree
+
+
+def check_since(project: Project, ref: str, question: CheckRequest) -> list[Judged]:
+    repository = repository_of(project.root)
+    commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    if commit is None:
+        fix = "Check the name. If it is not fetched: `git fetch --depth=1 origin BRANCH`, then --since FETCH_HEAD."
+        raise UsageError(f"There is no commit '{ref}' here", fix)
+    # A shallow clone may lack the merge base. Comparing with the commit itself then judges more, never less.
+    base = repository.git.maybe("merge-base", commit, "HEAD") or commit
+    changed = repository.git.fields(*CHANGED_PATHS, base, "HEAD", "--")
+    paths = [repository.to_project(path) for path in (*changed, *repository.uncommitted())]
+    before = GitTree.of_commit(repository, base)
+    archived = [
+        _judge_archived(project, name, before)
+        for name in folders_in(ARCHIVE, paths)
+        if _is_newly_archived(project.tree, name, before) and question.change in (None, undated(name))
+    ]
+    if archived and question.change:
+        refuse_unknown(project, [], question.targets)
+        return archived
+    return archived + check_touched(project, paths, question)
+
+
+def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:
+    """Only a managed change counts, and one stays managed if its lock is dropped on the way."""
+    folder = f"{ARCHIVE}/{name}"
+    files, old_folder = tree.files(folder), f"{CHANGES}/{undated(name)}"
+    is_managed = f"{folder}/{LOCK}" in files or f"{old_folder}/{LOCK}" in before.files(old_folder)
+    return bool(files) and is_managed and not before.files(folder)
+
+
+def _judge_archived(project: Project, name: str, before: Tree) -> Judged:
+    """Archiving moved the main specs on, so the change is given the benefit of both the old and the new."""
+    folder = f"{ARCHIVE}/{name}"
+    if why := _shortfall(project, name, {}):
+        old_specs = {path: before.read(path) for path in before.files(SPECS)}
+        why = _shortfall(project, name, dict.fromkeys(project.tree.files(SPECS)) | old_specs)
+    message = f"this change was archived before it was complete: {why}"
+    remedy = "Revert the archiving, and finish it with `flow build`."
+    return Judged(name, "archived", [Finding(f"{folder}/{LOCK}", 1, message, remedy)] if why else [])
+
+
+def _shortfall(project: Project, name: str, specs: dict[str, bytes | None]) -> str:
+    try:
+        if project.tree.read(f"{ARCHIVE}/{name}/{LOCK}") is None:
+            return "its lock is gone"
+        assessment = _as_if_active(project, f"{ARCHIVE}/{name}", undated(name), specs)
+        target = assessment.first_unsettled
+    except FlowError as error:
+        return error.message
+    return f"{target.id} was {assessment[target.id].status}" if target else ""
+
+
+def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, bytes | None]) -> Assessment:
+    tree, active = project.tree, f"{CHANGES}/{name}"
+    files = dict.fromkeys(tree.files(active)) | {
+        active + path[len(folder) :]: tree.read(path) for path in tree.files(folder)
+    }
+    change = Change(project.seen_through(Overlay(tree, specs | files)), name)
+    receipts = {
+        key: replace(
+            receipt, inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)}
+        )
+        for key, receipt in change.receipts.items()
+    }
+    return Assessment(change.with_files({change.lock_path: lock.render(receipts)}))

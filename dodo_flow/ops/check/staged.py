@@ -1,0 +1,49 @@
+"""`flow check --staged`: judging the index. For a commit that touches no change, the graph is not even loaded."""
+
+import shlex
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import Finding, UsageError, errors_in
+from dodo_flow.base.layout import CHANGES, SPECS
+from dodo_flow.ops.check.results import CheckRequest, Judged
+from dodo_flow.workspace.git import Repository, literal
+from dodo_flow.workspace.git_tree import GitTree, staging_area
+
+CHANGED_PATHS = ("diff", "--name-only", "--no-renames", "--no-relative", "-z")
+
+
+def check_staged(root: Path, question: CheckRequest) -> list[Judged]:
+    repository = repository_of(root)
+    staged = staging_area(repository).git.fields(*CHANGED_PATHS, "--cached")
+    paths = [path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))]
+    # The settings are not even read for a commit outside every change, so only a mistyped target can fail that one.
+    if not paths and not question.targets:
+        return []
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.check.touched import check_touched
+
+    project = Project(root, GitTree.of_index(repository))
+    project.repository = repository
+    judged = check_touched(project, paths, replace(question, run_checks=False))
+    return [_with_staging_advice(each, repository) for each in judged]
+
+
+def repository_of(root: Path) -> Repository:
+    if (repository := Repository.around(root)) is None:
+        raise UsageError(f"{root} is not in a git repository", "Leave out --staged and --since.")
+    return repository
+
+
+def _with_staging_advice(judged: Judged, repository: Repository) -> Judged:
+    """Where the mending is done but not staged, advice to build again would lead nowhere."""
+    folder = f"{CHANGES}/{judged.id}"
+    if judged.type != "change" or not errors_in(judged.findings):
+        return judged
+    unstaged = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--")
+    if paths := staging_area(repository).git.fields(*unstaged, *literal([repository.prefix + folder])):
+        message = "only what is staged was judged, and this change has edits that are not"
+        remedy = f"If they belong in this commit, run: git add {shlex.quote(folder)}"
+        judged.findings.append(Finding(repository.to_project(paths[0]), 1, message, remedy, "WARNING"))
+    return judged

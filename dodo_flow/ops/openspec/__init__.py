@@ -1,0 +1,1 @@
+"""The commands that answer as OpenSpec's do."""

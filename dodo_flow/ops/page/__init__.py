@@ -1,0 +1,1 @@
+"""What the web page shows of a change, and the decisions that a person makes there."""

@@ -1,0 +1,1 @@
+"""What flow can tell of changes, as data. Every interface shows these, and nothing here writes."""

@@ -1,0 +1,65 @@
+"""What calls cost, added up by change, target, role and model. An unknown cost never counts as $0."""
+
+from collections import Counter, defaultdict
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from dodo_flow.calls.budget import EDITOR
+from dodo_flow.store.history import Call, Saved
+
+Grouping = Literal["change", "target", "role", "model"]
+
+
+class Total(Struct):
+    name: str
+    calls: int
+    saved: int
+    usd: float | None
+    """None if any call's cost is unknown."""
+    known_usd: float
+    unpriced_calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    seconds: float
+
+
+class CostReport(Struct):
+    total: Total
+    by: dict[Grouping, list[Total]]
+
+
+def report(calls: list[Call], saved: list[Saved]) -> CostReport:
+    calls = [call for call in calls if call.counted or call.program == EDITOR]
+    return CostReport(_total("total", calls, len(saved)), {by: _totals(by, calls, saved) for by in get_args(Grouping)})
+
+
+def _totals(by: Grouping, calls: list[Call], saved: list[Saved]) -> list[Total]:
+    made: dict[str, list[Call]] = defaultdict(list)
+    for call in calls:
+        made[(call.model or call.program) if by == "model" else getattr(call, by)].append(call)
+    spared = Counter(getattr(each, by) for each in saved if by in ("change", "target"))
+    totals = (_total(name, made[name], spared[name]) for name in dict.fromkeys([*made, *spared]))
+    return sorted(totals, key=lambda total: (-total.known_usd, -total.calls))
+
+
+def _total(name: str, calls: list[Call], saved: int) -> Total:
+    known = round(sum(call.usd or 0.0 for call in calls), 6)
+    unpriced = sum(call.usd is None for call in calls)
+    return Total(
+        name,
+        calls=len(calls),
+        saved=saved,
+        usd=None if unpriced else known,
+        known_usd=known,
+        unpriced_calls=unpriced,
+        input_tokens=_reported([call.input_tokens for call in calls]),
+        output_tokens=_reported([call.output_tokens for call in calls]),
+        cached_tokens=_reported([call.cached_tokens for call in calls]),
+        seconds=round(sum(call.seconds or 0.0 for call in calls), 3),
+    )
+
+
+def _reported(counts: list[int | None]) -> int | None:
+    return None if set(counts) == {None} else sum(filter(None, counts))

@@ -1,0 +1,108 @@
+"""`flow status`: where each change of a project stands."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding, FlowError
+from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.ops.views.judging import Judging
+from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.project import Project
+
+Clashes = dict[str, list[Finding]]
+
+
+class Overview(Struct):
+    changes: list[ChangeStatus] = []
+    all_ticked: list[str] = []
+    """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
+    all_ticked_in_conflict: list[str] = []
+
+
+def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
+    found = _of_all(root, fold) if name is None else _of_one(root, name)
+    if len(found.changes) == 1 and not found.changes[0].error and _may_have_worktrees(root):
+        _point_to_worktree(root, found.changes[0])
+    return found
+
+
+def _of_all(root: Path, fold: bool) -> Overview:
+    with Judging(root, "status" if fold else "status-unfolded") as judging:
+        judge = partial(_status, fold=fold and len(judging.change_ids()) > 1)
+        clashes = judging.get("clashes", Clashes, partial(_clashes, judging.tree))
+        return _gathered(judging.of_changes(ChangeStatus | None, judge, partial(_unreadable, judging.tree)), clashes)
+
+
+def _of_one(root: Path, name: str) -> Overview:
+    from dodo_flow.graph.change import Change
+    from dodo_flow.graph.project import Project
+
+    project = Project(root, Checkout(root))
+    if name not in project.change_ids():
+        name = Change.of(project, name).id
+    try:
+        status = _status(project, name, fold=False)
+    except FlowError as error:
+        status = _unreadable(project.tree, name, error)
+    return _gathered({name: status}, _clashes(project.tree, [name]))
+
+
+def _may_have_worktrees(root: Path) -> bool:
+    """Asking git, and loading what reads its answer, would take as long as all the rest."""
+    return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
+
+
+def _point_to_worktree(root: Path, status: ChangeStatus) -> None:
+    import shlex
+
+    from dodo_flow.graph.change import Change
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.run_worktree import worktree_ahead
+
+    if there := worktree_ahead(Change.of(Project(root, Checkout(root)), status.id)):
+        command = shlex.join(["flow", "-C", str(there), "status", "-c", status.id])
+        status.next = f"`flow run` has gone further: {command}"
+
+
+def _gathered(statuses: dict[str, ChangeStatus | None], clashes: Clashes) -> Overview:
+    found = Overview()
+    for name, status in statuses.items():
+        if status is None:
+            found.all_ticked.append(name)
+            found.all_ticked_in_conflict += [name] if name in clashes else []
+        else:
+            status.conflicts[:0] = [] if status.error else map(str, clashes.get(name, []))
+            found.changes.append(status)
+    return found
+
+
+def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
+    """None for a change that is folded away."""
+    from dodo_flow.graph.change import Change
+    from dodo_flow.graph.conflicts import obstacles
+    from dodo_flow.graph.status.freshness import Assessment
+
+    change = Change(project, name)
+    if fold and change.is_claimed_done:
+        return None
+    status = status_of(Assessment(change))
+    status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
+    return status
+
+
+def _unreadable(tree: Tree, name: str, error: FlowError) -> ChangeStatus:
+    """It is reported as such, and hides no other change."""
+    managed = f"{CHANGES}/{name}/{LOCK}" in tree.files(f"{CHANGES}/{name}")
+    return ChangeStatus(name, "", "unreadable", managed, False, Ticks(), [], error=str(error))
+
+
+def _clashes(tree: Tree, among: list[str] | None = None) -> Clashes:
+    from dodo_flow.graph.conflicts import clashes
+
+    return clashes(tree, among)

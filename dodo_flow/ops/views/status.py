@@ -1,0 +1,98 @@
+"""Where each change stands. These structs are the document that `flow status --json` prints."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dodo_flow.base.advice import Advice
+from dodo_flow.base.errors import errors_in
+from dodo_flow.graph.status.target_state import Status
+
+if TYPE_CHECKING:
+    from dodo_flow.graph.status.freshness import Assessment
+
+
+class TargetStatus(Struct):
+    id: str
+    status: Status
+    edited: bool
+    reasons: list[str]
+    skipped: bool
+    applies: bool
+    """False where its `when` does not hold."""
+
+
+class Ticks(Struct):
+    done: int = 0
+    total: int = 0
+
+
+class ChangeStatus(Struct):
+    id: str
+    workflow: str
+    state: str
+    managed: bool
+    complete: bool
+    tasks: Ticks
+    targets: list[TargetStatus]
+    next: str = ""
+    notes: list[str] = []
+    conflicts: list[str] = []
+    error: str | None = None
+
+
+def status_of(assessment: "Assessment") -> ChangeStatus:
+    change = assessment.change
+    standings = {name: assessment[name] for name in assessment.targets}
+    return ChangeStatus(
+        id=change.id,
+        workflow=change.workflow.name,
+        state=assessment.state,
+        managed=change.managed,
+        complete=assessment.complete,
+        tasks=Ticks(*change.ticks()),
+        targets=[
+            TargetStatus(
+                name,
+                each.status,
+                each.edited,
+                each.reasons,
+                each.skipped,
+                not assessment.is_ruled_out(assessment.targets[name]),
+            )
+            for name, each in standings.items()
+        ],
+        next=next_step(assessment),
+        notes=notes_on(assessment),
+    )
+
+
+def next_step(assessment: "Assessment") -> str:
+    if assessment.change.abandoned:
+        return f"To file it away, with no spec changed: flow archive {assessment.change.id}"
+    if assessment.change.is_whole_project:
+        return "Each is built by name: flow build TARGET"
+    if (target := assessment.first_unsettled) is None:
+        actions = (each.id for each in assessment.targets.values() if each.kind == "action")
+        action = next((name for name in actions if assessment[name].status != "fresh"), None)
+        step = assessment.change.command("build", action) if action else f"flow archive {assessment.change.id}"
+        return f"When you are ready: {step}"
+    standing = assessment[target.id]
+    if standing.status == "invalid" and errors_in(standing.findings) and not standing.next:
+        return f"Mend it, or have it repaired: {assessment.change.command('build')}"
+    return str(standing.next or Advice(assessment.change.command("build")))
+
+
+def notes_on(assessment: "Assessment") -> list[str]:
+    notes = [
+        f"task {key.partition(':')[2].partition('@')[0]} was removed after it landed; its code is left"
+        + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")
+        for key in assessment.removed_tasks
+    ]
+    notes += [
+        f"{name} is unticked, but proven; to do it again, run: {assessment.change.command('build -B', name)}"
+        for name in assessment.unticked_though_proven
+    ]
+    if judged := assessment.outdated_by_code:
+        notes.append(f"code was edited since the {judged}")
+    return notes

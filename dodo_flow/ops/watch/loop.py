@@ -1,0 +1,175 @@
+"""`flow watch`: one loop that sleeps until a file changes, a person speaks, a build ends or a build is due."""
+
+import queue
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+
+from dodo_flow.agents.choice import named
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.events import Event
+from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.user_folders import outside_settings_files
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.check.changes import refuse_unknown
+from dodo_flow.ops.watch.build import BackgroundBuild
+from dodo_flow.ops.watch.change import BuildRequest, WatchedChange, WatchNotice
+from dodo_flow.ops.watch.files import FileWatcher
+from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
+
+# A save is several steps, between which the file is empty or absent.
+_SAVE_SECONDS = 0.03
+
+
+class _Signal(Enum):
+    GO = auto()
+    STOP = auto()
+    BUILD_ENDED = auto()
+    LOOK_AGAIN = auto()
+
+
+class Watcher:
+    """`go` and `stop` may be called from any thread. Changes are built one at a time."""
+
+    def __init__(self, project: Project, request: BuildRequest, tell: Callable[[WatchNotice | Event], None]) -> None:
+        _refuse_bad_usage(project, request)
+        self._root = project.root
+        self._repository = project.repository
+        self._request = request
+        self._tell = tell
+        self._inbox: queue.SimpleQueue[str | _Signal] = queue.SimpleQueue()
+        self._active_at_start = project.change_ids()
+        self._changes: dict[str, WatchedChange] = {}
+        self._reads = Reads()
+        outside = (file.absolute() for file in outside_settings_files() if file.parent.is_dir())
+        self._outside_settings = Reads(places(outside))
+        self._pause = ""
+        self._is_announced = False
+        self._build: BackgroundBuild | None = None
+
+    @property
+    def has_several(self) -> bool:
+        return len(self._changes) > 1
+
+    def go(self) -> None:
+        self._inbox.put(_Signal.GO)
+
+    def stop(self) -> None:
+        self._inbox.put(_Signal.STOP)
+
+    def run(self) -> None:
+        with FileWatcher(self._root, self._inbox.put, poll=self._request.poll) as lookout:
+            try:
+                messages: set[str | _Signal] = {_Signal.LOOK_AGAIN}
+                while _Signal.STOP not in messages:
+                    self._respond(messages, lookout)
+                    messages = self._next_messages()
+            finally:
+                if self._build:
+                    self._build.call_off()
+                    self._build.join()
+
+    def _next_messages(self) -> set[str | _Signal]:
+        due = self._first_due()
+        try:
+            first = self._inbox.get(timeout=max(due[0] - time.monotonic(), 0) if due else None)
+        except queue.Empty:
+            return set()
+        if isinstance(first, str):
+            time.sleep(_SAVE_SECONDS)
+        return {first, *(self._inbox.get() for _ in range(self._inbox.qsize()))}
+
+    def _respond(self, messages: set[str | _Signal], lookout: FileWatcher) -> None:
+        paths = [each for each in messages if isinstance(each, str)]
+        ended = self._end_build() if _Signal.BUILD_ENDED in messages else None
+        everything = _Signal.LOOK_AGAIN in messages
+        if everything or any(map(self._reads.include, paths)):
+            was_paused = bool(self._pause)
+            self._survey()
+            everything = everything or was_paused or any(map(self._outside_settings.include, paths))
+        for name, change in {} if self._pause else self._changes.items():
+            if everything or name == ended or change.may_differ_after(paths):
+                change.look(self._build if self._build and self._build.change == name else None)
+        if lookout.cover([self._reads, *(each.sight.reads for each in self._changes.values())], paths):
+            self._inbox.put(_Signal.LOOK_AGAIN)
+        elif not self._is_announced:
+            self._announce()
+        if _Signal.GO in messages and not self._request.status_only and not self._build:
+            is_idle = self._first_due() is None
+            for change in self._changes.values():
+                change.hurry(try_again=is_idle)
+        if (due := self._first_due()) and due[0] <= time.monotonic():
+            self._start_build(self._changes[due[1]])
+
+    def _survey(self) -> None:
+        """Find which changes there are to watch, and whether anything holds up all of them."""
+        tree = RecordedCheckout(self._root)
+        operation = self._repository and self._repository.operation()
+        pause = f"a git {operation} is under way" if operation else ""
+        try:
+            names = self._names_in(Project(self._root, tree))
+        except FlowError as error:
+            names, pause = list(self._changes), pause or str(error)
+        reads = tree.reads()
+        self._reads = Reads(
+            reads.files | self._outside_settings.files,
+            reads.trees,
+            reads.listings | places([self._repository.git_dir] if self._repository else []),
+        )
+        if pause != self._pause:
+            self._tell(WatchNotice("paused", pause) if pause else WatchNotice("resumed", "watching again"))
+        self._pause = pause
+        if self._build and (operation or self._build.change not in names):
+            self._build.call_off()
+        if not pause and names != list(self._changes):
+            self._changes = {name: self._changes.get(name) or self._take_on(name) for name in names}
+            self._is_announced = False
+
+    def _names_in(self, project: Project) -> list[str]:
+        ids = project.change_ids()
+        if self._request.change:
+            return [name for name in ids if name == self._request.change]
+        # An unmanaged change that is merely left over when others are archived was never asked for.
+        if len(ids) == 1 and ids == self._active_at_start:
+            return ids
+        return [name for name in ids if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None]
+
+    def _take_on(self, name: str) -> WatchedChange:
+        change = WatchedChange(self._root, name, self._request, self._tell)
+        if not self._request.status_only:
+            change.adopt()
+        return change
+
+    def _announce(self) -> None:
+        nothing = "no change yet: start one with `flow new`, or name an unmanaged one with -c"
+        self._tell(WatchNotice("watching", ", ".join(self._changes) or nothing))
+        self._is_announced = True
+
+    def _first_due(self) -> tuple[float, str] | None:
+        if self._build or self._pause:
+            return None
+        return min(((each.due, name) for name, each in self._changes.items() if each.due is not None), default=None)
+
+    def _start_build(self, change: WatchedChange) -> None:
+        if (assessment := change.sight.assessment) and (options := change.options()):
+            self._build = BackgroundBuild(
+                assessment.change, options, self._tell, lambda: self._inbox.put(_Signal.BUILD_ENDED)
+            )
+
+    def _end_build(self) -> str:
+        build, self._build = self._build, None
+        assert build is not None
+        if change := self._changes.get(build.change):
+            change.build_ended(build)
+        return build.change
+
+
+def _refuse_bad_usage(project: Project, request: BuildRequest) -> None:
+    """What would go wrong at every save is said once, at the start."""
+    ids = [Change.of(project, request.change).id] if request.change else project.change_ids()
+    if not request.status_only:
+        project.require_repository().head()
+    if request.build.choice and request.build.choice.agent:
+        named(project.settings, request.build.choice.agent)
+    refuse_unknown(project, ids, request.build.targets)

@@ -1,0 +1,110 @@
+"""One look at one change: what to tell of it, what could be built, and which files that rests on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import FlowError
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.project import Project
+from dodo_flow.graph.status import selection
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.targets import Target, follows_tasks, with_predecessors
+from dodo_flow.ops.watch.reads import Reads, RecordedCheckout
+
+Work = dict[str, str]
+"""Targets that could be built now, each with its `work_key`."""
+
+
+class Sight(Struct):
+    reads: Reads
+    assessment: Assessment | None = None
+    problem: str = ""
+    """Why there is no assessment."""
+    news: dict[str, tuple[str, str]] = {}
+    """The status and the reasons of each target that needs attention."""
+    work: Work = {}
+
+
+def look(root: Path, change: str, names: Sequence[str]) -> Sight:
+    tree = RecordedCheckout(root)
+    try:
+        assessment = Assessment(Change.of(Project(root, tree), change))
+        news = {
+            name: _news(assessment, name)
+            for name, target in assessment.targets.items()
+            if _needs_attention(assessment, target)
+        }
+        work = work_in(assessment, names)
+        # A build tells a person's edits from its own by this assessment, which must hold all inputs by then.
+        for name in selected(assessment, names):
+            key_of_work(assessment, name)
+    except FlowError as error:
+        return Sight(tree.reads(), problem=str(error))
+    return Sight(tree.reads(), assessment, news=news, work=work)
+
+
+def goals(assessment: Assessment, names: Sequence[str]) -> Sequence[str]:
+    """The names given, or else the documents that come before any gate and any code."""
+    return names or [
+        target.id
+        for target in assessment.targets.values()
+        if target.kind == "document"
+        and not follows_tasks(assessment.change, target)
+        and all(each.kind != "gate" for each in _before(assessment, target))
+    ]
+
+
+def selected(assessment: Assessment, names: Sequence[str]) -> list[str]:
+    wanted = goals(assessment, names)
+    return selection.select(assessment, wanted) if wanted else []
+
+
+def work_in(assessment: Assessment, names: Sequence[str]) -> Work:
+    return {
+        name: key_of_work(assessment, name)
+        for name in selected(assessment, names)
+        if _is_outdated(assessment, name) or is_unrecorded(assessment, name)
+        if _is_next(assessment, assessment.targets[name])
+    }
+
+
+def key_of_work(assessment: Assessment, name: str) -> str:
+    """Empty for a target that is gone, or whose files cannot be read."""
+    try:
+        return assessment.work_key(assessment.targets[name]) if name in assessment.targets else ""
+    except FlowError:
+        return ""
+
+
+def is_unrecorded(assessment: Assessment, name: str) -> bool:
+    """A document that a person wrote. Until a build has adopted it, no edit can make it stale."""
+    target, standing = assessment.targets[name], assessment[name]
+    is_there = standing.status == "fresh" and not standing.skipped
+    return target.kind == "document" and is_there and not assessment.receipt(target)
+
+
+def _is_outdated(assessment: Assessment, name: str) -> bool:
+    return assessment[name].status in ("missing", "stale", "invalid") and not assessment[name].settled
+
+
+def _needs_attention(assessment: Assessment, target: Target) -> bool:
+    standing = assessment[target.id]
+    if standing.settled or standing.status == "pending" or target.kind == "action":
+        return False
+    return standing.status != "missing" or bool(assessment.receipt(target)) or _is_next(assessment, target)
+
+
+def _news(assessment: Assessment, name: str) -> tuple[str, str]:
+    standing = assessment[name]
+    reasons = "; ".join(standing.reasons[:3]) + ("; ..." if len(standing.reasons) > 3 else "")
+    return standing.status, f"{reasons.rstrip('.')}. {standing.next}" if standing.next else reasons
+
+
+def _is_next(assessment: Assessment, target: Target) -> bool:
+    return all(assessment[each.id].settled for each in _before(assessment, target))
+
+
+def _before(assessment: Assessment, target: Target) -> list[Target]:
+    return [assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)]

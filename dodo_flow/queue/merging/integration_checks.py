@@ -1,0 +1,62 @@
+"""What is asked of a branch that has the base merged in: which checks it must pass, and which code is its own."""
+
+import re
+from collections.abc import Sequence
+
+from xxhash import xxh3_128_hexdigest
+
+from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.layout import CHANGES, LESSONS
+from dodo_flow.engine.checks import failures
+from dodo_flow.engine.proof.trials import Trials
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.inputs import plan_inputs
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.subjects import Subject
+from dodo_flow.graph.targets import Target, commands_of
+from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.workspace import Workspace
+
+
+def all_of(assessment: Assessment) -> list[Check]:
+    """Those of its tasks and of its `check` targets, and the project's."""
+    change = assessment.change
+    return as_checks(
+        [
+            *(check for each in _proofs(assessment) for check in commands_of(change, each)),
+            *change.project.settings.checks,
+        ]
+    )
+
+
+def subject_named(assessment: Assessment, name: str) -> Subject:
+    """For work on the whole branch. The last target that has commands comes after every approval that they need."""
+    change, proofs = assessment.change, _proofs(assessment)
+    retry = Advice("Try again with: ", FlowCommand("run", change.id), " --retry")
+    return Subject(name, plan_inputs(change, name), retry, proofs[-1].predecessors if proofs else ())
+
+
+def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[Check]) -> list[str]:
+    subject = subject_named(session.assess(), "checks")
+    return failures(Trials(session, subject, workspace, session.repository.head(), exact_setup=True).on(tree, checks))
+
+
+def own_patch(repository: Repository, base: str, *options: str) -> bytes:
+    """What the branch would add to the base, less its plan."""
+    excluded = (f":(exclude,literal){repository.prefix}{path}" for path in (CHANGES, LESSONS))
+    return repository.git("diff-tree", "-p", *options, base, "HEAD", "--", *excluded)
+
+
+def own_patch_id(repository: Repository, base: str) -> str:
+    """The same however the base moves the lines around it."""
+    return xxh3_128_hexdigest(re.sub(rb"(?m)^(index|@@) .*\n", b"", own_patch(repository, base, "-U0", "--binary")))
+
+
+def _proofs(assessment: Assessment) -> list[Target]:
+    return [
+        each
+        for each in assessment.targets.values()
+        if not assessment.is_ruled_out(each)
+        and (each.task.kind in ("code", "check") if each.task else each.kind == "check" and not each.spec.optional)
+    ]

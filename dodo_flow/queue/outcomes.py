@@ -1,0 +1,123 @@
+"""Where a change stands, from git alone. It needs no owner, and writes nothing unless asked to `record`.
+
+How an episode ended is the message of a commit on top of the branch, under a ref of its own. So it travels with the
+branch, stays out of the base's history, and stops applying as soon as the branch moves.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from dodo_flow.base import patterns
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import ABANDONED, CHANGES, undated
+from dodo_flow.graph.project import Project
+from dodo_flow.queue.state import Blocker, Phase
+from dodo_flow.workspace.git import Repository, literal
+
+RECORDS = "refs/flow/outcomes"
+_VERSION = 1
+
+
+class RunOutcome(Struct, frozen=True, omit_defaults=True):
+    """`idle` is a change that has not been run, or was cut short."""
+
+    phase: Phase
+    reason: str = ""
+    blocker: Blocker | None = None
+    commit: str = ""
+    """The base's tip for a merged change, and otherwise the branch's."""
+    calls: int = 0
+    usd: float = 0
+    """What a job on another machine spent."""
+
+
+class _Record(Struct):
+    version: int
+    outcome: msgspec.Raw
+
+
+class ParkedError(FlowError):
+    """Ends an episode short of its goal."""
+
+    def __init__(self, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
+        # It may name a file whose name is not UTF-8, which JSON cannot hold.
+        reason = os.fsencode(reason).decode(errors="backslashreplace")
+        super().__init__(reason)
+        self.whereabouts = RunOutcome(phase, reason, blocker)
+
+
+def whereabouts(project: Project, change: str, base: str = "HEAD") -> RunOutcome | None:
+    """None if git knows of no such change."""
+    repository = project.require_repository()
+    if is_merged(repository, change, base):
+        return RunOutcome("merged", commit=tip_of(repository, base))
+    tip = tip_of(repository, f"refs/heads/{branch_of(project, change)}")
+    if not tip and change not in changes_in(repository, base)[0]:
+        return None
+    return recorded(repository, change, tip) or RunOutcome("idle", commit=tip)
+
+
+def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[str, RunOutcome]:
+    """As `whereabouts`, for changes that are in a checkout. It asks git only about those that have been run."""
+    repository = project.require_repository()
+    have_run = set(repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n"))
+    found = {name: whereabouts(project, name, base) for name in have_run.intersection(changes)}
+    return {name: found.get(name) or RunOutcome("idle") for name in sorted(changes)}
+
+
+def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]:
+    """The ids of the changes that are active there, and of the others that were finished and archived."""
+    folder = f"{repository.prefix}{CHANGES}/"
+    listed = repository.git.fields("ls-tree", "-r", "-z", "--name-only", commit, "--", *literal([folder]))
+    paths = [path.removeprefix(folder).split("/", 2) for path in listed]
+    active = {path[0] for path in paths if len(path) > 1} - {"archive"}
+    archived = [path[1:] for path in paths if path[0] == "archive" and len(path) > 2]
+    finished = {name for name, _ in archived} - {name for name, file in archived if file == ABANDONED}
+    return active, (finished | set(map(undated, finished))) - active
+
+
+def is_merged(repository: Repository, change: str, base: str) -> bool:
+    """A name may be used again. What is in the archive then says nothing of a plan that is not committed yet."""
+    return change in changes_in(repository, base)[1] and not uncommitted_in(repository, [f"{CHANGES}/{change}"])
+
+
+def uncommitted_in(repository: Repository, within: Sequence[str] = ()) -> list[str]:
+    """Paths from the project's root: all, or those at or below `within`."""
+    found = map(repository.to_project, repository.uncommitted([repository.prefix + path for path in within]))
+    return [path for path in found if not within or patterns.matches(path, within)]
+
+
+def branch_of(project: Project, change: str) -> str:
+    return (project.settings.git.branch or "flow/{change}").format(change=change)
+
+
+def tip_of(repository: Repository, ref: str) -> str:
+    return repository.git.maybe("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}") or ""
+
+
+def recorded(repository: Repository, change: str, tip: str) -> RunOutcome | None:
+    """How the last episode ended, if the branch is still where that left it."""
+    found = tip and repository.git.maybe("cat-file", "commit", f"{RECORDS}/{change}")
+    headers, _, message = (found or "").partition("\n\n")
+    if f"parent {tip}" not in headers.split("\n"):
+        return None
+    try:
+        record = msgspec.json.decode(message, type=_Record)
+        if record.version > _VERSION:
+            raise UsageError(f"{RECORDS}/{change} is from a newer flow", "Upgrade flow.")
+        return msgspec.structs.replace(msgspec.json.decode(record.outcome, type=RunOutcome), commit=tip)
+    except msgspec.DecodeError:
+        return None
+
+
+def record(repository: Repository, change: str, tip: str, outcome: RunOutcome) -> None:
+    message = msgspec.json.encode({"version": _VERSION, "outcome": outcome})
+    commit = repository.git.line("commit-tree", "-p", tip, f"{tip}^{{tree}}", stdin=message)
+    repository.git("update-ref", f"{RECORDS}/{change}", commit)
+
+
+def forget(repository: Repository, change: str) -> None:
+    repository.git("update-ref", "-d", f"{RECORDS}/{change}")

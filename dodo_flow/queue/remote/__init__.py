@@ -1,0 +1,1 @@
+"""Building a change on another machine."""

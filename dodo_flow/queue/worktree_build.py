@@ -1,0 +1,180 @@
+"""One change in its worktree: building it in an engine process, and making flow's own commits on its branch."""
+
+import math
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from dodo_flow.base import process
+from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.errors import CancelledError, Exit, FlowError
+from dodo_flow.base.events import Event, Listener
+from dodo_flow.base.guardian import PATIENCE_VARIABLE
+from dodo_flow.engine.landing import commits
+from dodo_flow.engine.landing.checkout import writing
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.targets import BATCH
+from dodo_flow.queue.merging.agent_process import AgentProcess, Errand
+from dodo_flow.queue.options import RunOptions
+from dodo_flow.queue.outcomes import ParkedError, RunOutcome
+from dodo_flow.queue.state import Blocker, Phase
+from dodo_flow.queue.worktree import Worktree
+
+_PHASES: dict[int, Phase] = {Exit.WAITING: "waiting", Exit.LIMIT: "stalled", Exit.INTERRUPTED: "stopped"}
+_SECONDS_TO_WIND_DOWN = 8
+
+
+def outcome_of(error: FlowError) -> RunOutcome:
+    if isinstance(error, ParkedError):
+        return error.whereabouts
+    return RunOutcome(_PHASES.get(error.exit, "failed"), str(error))
+
+
+def run_flow(
+    arguments: list[str], cwd: Path, cancel: threading.Event, listener: Listener, stdin: str = ""
+) -> process.Finished:
+    """Run a module of flow's that prints its events as JSON. It does not outlive this process."""
+
+    def hear(line: str) -> bool:
+        listener(msgspec.json.decode(line, type=Event))
+        return True
+
+    # It is told to stop before its agents are, or it would take their deaths for failed attempts.
+    env = process.child_environment() | {PATIENCE_VARIABLE: str(_SECONDS_TO_WIND_DOWN)}
+    argv = [sys.executable, "-P", "-m", *arguments]
+    return process.supervise(argv, cwd=cwd, env=env, timeout=math.inf, cancel=cancel, stdin=stdin, listen=hear)
+
+
+def passed_on(options: RunOptions) -> list[str]:
+    given = {"afk": options.afk, "agent": options.choice.agent, "model": options.choice.model}
+    return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+class WorktreeBuild:
+    def __init__(
+        self,
+        worktree: Worktree,
+        options: RunOptions,
+        allowance: Path,
+        listener: Listener,
+        cancel: threading.Event,
+        *,
+        is_elsewhere: bool = False,
+    ) -> None:
+        """`is_elsewhere` says that whoever reads the outcome is on another machine, where these paths mean nothing."""
+        self._is_elsewhere = is_elsewhere
+        self.worktree = worktree
+        self.change = worktree.change
+        self._options = options
+        self._allowance = allowance
+        self._listener = listener
+        self._cancel = cancel
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """As the change's only writer. The engine of an owner that was killed may take a moment to let go."""
+        project = self.worktree.project()
+        with writing(project, self.change, patience=3 * _SECONDS_TO_WIND_DOWN, cancel=self._cancel):
+            yield Session(
+                project,
+                self.change,
+                listener=self._listener,
+                cancel=self._cancel,
+                choice=self._options.choice,
+                allowance=self._allowance,
+            )
+
+    def build(self, jobs: int) -> None:
+        """The whole workflow, short of shipping. Whatever the result, the plan's files end up committed."""
+        with self.session() as session:
+            assessment = session.assess()
+            assessment.change.refuse_if_abandoned()
+            if self._options.retry:
+                for name in (*assessment.targets, BATCH):
+                    assessment.change.notes(name).forget_used_up_attempts()
+        error = None if assessment.complete else self._run_engine(jobs)
+        with self.session() as session:
+            save(session)
+        if error:
+            raise error
+
+    def consult(self, question: Errand) -> str:
+        last: list[Event] = []
+
+        def hear(event: Event) -> None:
+            (last.append if event.kind == "finished" else self._listener)(event)
+
+        asked = msgspec.json.encode(AgentProcess(self.change, str(self._allowance), self._options.choice, question))
+        done = run_flow([AgentProcess.__module__], self.worktree.root, self._cancel, hear, asked.decode())
+        if not last:
+            cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"
+            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {self.change}")
+        if last[0].exit == Exit.WAITING:
+            advice = self.in_the_worktree(Advice("Merge the base, mend that, and commit"))
+            raise ParkedError("waiting", last[0].message, Blocker(self._person, advice))
+        if last[0].exit:
+            raise ParkedError(_PHASES.get(last[0].exit, "failed"), last[0].message)
+        return last[0].message
+
+    @property
+    def _person(self) -> str:
+        return self.worktree.project().require_repository().identity()
+
+    def in_the_worktree(self, advice: Advice) -> str:
+        """Advice for someone at the change's worktree, told to someone who is at their own checkout."""
+        again, root = FlowCommand("run", self.change), str(self.worktree.root)
+        place = f"a checkout of {self.worktree.branch}" if self._is_elsewhere else root
+        if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
+            return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {again}"
+        if self._is_elsewhere:
+            return f"In {place}, run: {advice.commands[0]}. Push, and then run: {again}"
+        return f"Run: {replace(advice.commands[0], place=root)} && {again}"
+
+    def _run_engine(self, jobs: int) -> FlowError | None:
+        stops: list[Event] = []
+
+        def hear(event: Event) -> None:
+            stops.extend([event] if event.kind in ("failed", "waiting") else [])
+            self._listener(event)
+
+        arguments = ["build", f"--change={self.change}", f"--jobs={jobs}", f"--allowance={self._allowance}", "--json"]
+        done = run_flow(["dodo_flow", *arguments, *passed_on(self._options)], self.worktree.root, self._cancel, hear)
+        if done.exit_code == Exit.OK:
+            return None
+        if done.exit_code == Exit.INTERRUPTED:
+            return CancelledError()
+        phase = _PHASES.get(done.exit_code, "failed")
+        told = [f"{each.target}: {each.message}" for each in stops if (each.kind == "waiting") == (phase == "waiting")]
+        reason = "\n".join(told) or done.stderr.strip().removeprefix("flow: ") or f"The build exited {done.exit_code}"
+        return self._waiting(reason) if phase == "waiting" else ParkedError(phase, reason)
+
+    def _waiting(self, told: str) -> ParkedError:
+        with self.session() as session:
+            assessment = session.assess()
+            name = next((name for name in assessment.targets if assessment[name].status == "waiting"), None)
+            reason = f"{name}: {'; '.join(assessment[name].reasons)}" if name else told
+            advice = assessment[name].next if name else Advice("Do as the reason says")
+            return ParkedError("waiting", reason, Blocker(session.committer, self.in_the_worktree(advice)))
+
+
+def save(session: Session) -> None:
+    """Commit the change's documents, so that the branch holds all that there is of it."""
+    if session.repository.uncommitted():
+        assessment = session.assess()
+        first = next(iter(assessment.targets.values()))
+        message = commits.message_for(session, first, "record the plan")
+        commits.commit(session, first, message, {}, whole=[assessment.change.dir, *commits.plan_files(assessment)])
+
+
+def make_commit(session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None) -> str:
+    """Signed and hooked, as `git commit` or `git merge` would have it. No branch moves."""
+    message = session.settings.git.message.format(change=session.change, target="run", summary=summary).rstrip() + "\n"
+    # A merge whose first parent is not this branch's tip is the one into the base, where the user's checkout is.
+    is_for_base = merging and parent != session.repository.head()
+    branch = session.repository.checkout.branch() if is_for_base else session.branch
+    return commits.create(session, tree, parent, message, branch=branch, merging=merging)

@@ -1,0 +1,25 @@
+"""The execution contract as a source of tasks."""
+
+from dodo_flow.base.errors import Finding
+from dodo_flow.documents.tasks.contract import check_tasks, read_contract, with_wider_writes
+from dodo_flow.documents.tasks.task import Task
+from dodo_flow.graph.change import Change, TaskReader
+from dodo_flow.graph.inputs import contract_items
+
+
+def _read(change: Change, path: str) -> list[Task]:
+    return read_contract(path, change.tree.text(path) or "").tasks
+
+
+def _check(change: Change, path: str) -> list[Finding]:
+    spec = change.workflow.task_spec
+    claims = (claim for claim in change.claims.values() if claim.needs_task)
+    return check_tasks(
+        read_contract(path, change.tree.text(path) or ""),
+        checklist=(change.name(change.checklist_path), contract_items(change)) if spec and spec.checklist else None,
+        requirements={claim.name: (change.name(claim.source.path or ""), claim.line) for claim in claims},
+        resolves=lambda name: change.covered(name) is not None,
+    )
+
+
+TASK_READERS = {"tasks": TaskReader(_read, _check, with_wider_writes)}

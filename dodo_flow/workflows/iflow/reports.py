@@ -1,0 +1,110 @@
+"""The reports of a cycle: the verifier's, which flow checks, and the summary and acceptance record, which it writes."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from dodo_flow.base.errors import Finding
+from dodo_flow.documents.markdown.escaping import code_span
+from dodo_flow.documents.markdown.lists import ListItem
+from dodo_flow.documents.prose import verification_status
+from dodo_flow.workflows.project.parts import Report, TableRow, says_nothing, word
+
+_RESULTS = {"VERIFIED": "PASS", "FAILED": "FAIL", "NEEDS A PERSON": "FOR A PERSON"}
+_SEVERITY = re.compile(r"(?i)[\W_]*(BLOCKER|WARNING)(?![a-z])")
+_BLOCKER = re.compile(r"(?m)^(?:[^\w\n]|[\d_])*+BLOCKER(?![A-Za-z])(.*)")
+"""One counts wherever it stands: nested, in a paragraph or a table, or under another heading."""
+
+
+class FinishedTask(Struct):
+    """What a task's receipt says, less its hashes."""
+
+    id: str
+    title: str
+    proof: str
+    files: list[str]
+    commands: list[str]
+    deviations: list[str]
+    by: str = ""
+
+
+def check_verification(path: str, text: str, truths: Sequence[str]) -> list[Finding]:
+    """The status must follow from the findings, so that a blocker cannot be reported and passed."""
+    report, status = Report(path, text), verification_status(text)
+    results = []
+    if truths:
+        rows = report.rows_for(report.section("Truths"), "#", (str(n) for n in range(1, len(truths) + 1)))
+        for row in rows.values():
+            results.append(report.choice(row, "Result", list(_RESULTS)))
+            report.require(row, "Evidence")
+    blockers = 0
+    for item in _gaps(report):
+        if not (severity := _SEVERITY.match(item.text)):
+            report.fault(item.line, "this gap has no severity", "Start it with BLOCKER or WARNING.")
+        blockers += bool(severity and severity[1].upper() == "BLOCKER")
+    blockers += sum(not says_nothing(said) for said in _BLOCKER.findall(report.outline.visible))
+    if not blockers and ("FAILED" in results or status == "gaps_found"):
+        report.fault(1, "it fails, and no gap is a BLOCKER", "Under '## Gaps', list what is missing and where.")
+    elif blockers and status != "gaps_found":
+        report.fault(1, f"there is a BLOCKER, but the status is {status}", "Set 'status: gaps_found'.")
+    elif "NEEDS A PERSON" in results and status == "passed":
+        report.fault(1, "a truth needs a person, but the status is passed", "Set 'status: human_needed'.")
+    return report.findings
+
+
+def summary(change: str, done: Sequence[FinishedTask], fixed: Sequence[str]) -> str:
+    files = {*fixed, *(path for each in done for path in each.files)}
+    deviations = [f"Task {each.id}: {_text(line)}" for each in done for line in each.deviations]
+    tasks = (
+        f"Task {each.id}: {each.title} ({'; '.join(filter(None, [each.proof, _paths(each.files)]))})" for each in done
+    )
+    return "\n\n".join(
+        [
+            f"# Summary: {change}",
+            "flow wrote this from its receipts. The deviations are in the builders' own words.",
+            _list("Completed Tasks", tasks),
+            _list("Deviations", deviations),
+            _list(
+                "Verification", (f"Task {each.id} passed {code_span(run)}" for each in done for run in each.commands)
+            ),
+            _list("Fixed After a Failed Check", [_paths(fixed)] if fixed else []),
+            _list("Metrics", [f"Tasks: {len(done)}", f"Files: {len(files)}", f"Deviations: {len(deviations)}"]) + "\n",
+        ]
+    )
+
+
+def acceptance(change: str, truths: Sequence[str], verification: str, signed: Iterable[str]) -> str:
+    report = Report("", verification)
+    rows = {word(row["#"]): row for row in report.section("Truths").rows()}
+    criteria = (f"{_result(rows.get(str(number)))}: {_text(truth)}" for number, truth in enumerate(truths, 1))
+    return "\n\n".join(
+        [
+            f"---\nstatus: passed\n---\n\n# Acceptance: {change}",
+            "The criteria are as the verifier judged them. The evidence is what flow ran.",
+            _list("Acceptance Criteria", criteria),
+            _list("Known Gaps", (item.text for item in _gaps(report))),
+            _list("Sign-off", map(_text, signed)) + "\n",
+        ]
+    )
+
+
+def _gaps(report: Report) -> list[ListItem]:
+    sections = (each for each in report.sections(2) if word(each.title) == "gaps")
+    return [item for section in sections for item in section.items() if not says_nothing(item.text)]
+
+
+def _result(row: TableRow | None) -> str:
+    return _RESULTS.get(word(row["Result"]).upper(), "NOT JUDGED") if row else "NOT JUDGED"
+
+
+def _list(title: str, items: Iterable[str]) -> str:
+    return f"## {title}\n\n" + ("\n".join(f"- {item}" for item in items) or "None.")
+
+
+def _paths(paths: Iterable[str]) -> str:
+    return ", ".join(map(code_span, paths))
+
+
+def _text(text: str) -> str:
+    return " ".join(text.split()).replace("<", "\\<")

@@ -1,0 +1,1 @@
+"""Confining agents and checks."""

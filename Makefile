@@ -1,22 +1,36 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+NPM_INSTALL := npm install --ignore-scripts --no-audit --no-fund --no-package-lock
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL := $(AS_ROOT) apt-get update -qq && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
-.PHONY: demo test test-long lint docs bench
+AGENT_PROGRAMS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5 @google/gemini-cli@0.72.0
+WEB_TEST_PACKAGES := editables hatchling playwright==1.66.1
+
+.PHONY: demo test test-long test-agents test-web lint docs bench web sandboxes chromium
 
 demo: .venv/runnable
 	$(BIN)/flow demo
 
+# Each test is run by exactly one of the next four targets. pyproject.toml explains the markers.
+
 test: .venv/installed
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(PYTEST) -m "not (slow or agents or web)"
 
 test-long: .venv/installed .tools/prettier .tools/runners web
 	-command -v go || test -d .tools/go || micromamba create -q -y -p $(CURDIR)/.tools/go -c conda-forge go-nocgo=1.23
 	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
-	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" $(BIN)/pytest -q -n 2 -m slow
-	$(BIN)/pytest -q tests_long
+	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" \
+		$(PYTEST) -m "slow and not (agents or web)"
 
-docs: .venv/installed
-	$(BIN)/python -m docs.generate
+test-agents: .venv/installed .tools/installed sandboxes
+	$(PYTEST) -m agents
+
+test-web: .venv/installed .venv/web-testable chromium web
+	npm --prefix web run --silent check
+	$(PYTEST) -m web
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -25,14 +39,16 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/python .ci/layout.py
 
+docs: .venv/installed
+	$(BIN)/python -m docs.generate
+
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
 
-.tools/prettier:
-	npm install --prefix $@ --ignore-scripts --no-audit --no-fund --no-package-lock prettier@3.6.2
+web: web/node_modules/installed
+	npm --prefix web run --silent build
 
-.tools/runners:
-	npm install --prefix $@ --ignore-scripts --no-audit --no-fund --no-package-lock vitest@3.2.4 jest@29.7.0
+# What the targets above install.
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -45,4 +61,29 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/runnable
 
--include *.mk
+.venv/web-testable: Makefile | .venv/installed
+	$(BIN)/pip install --quiet $(WEB_TEST_PACKAGES)
+	touch $@
+
+web/node_modules/installed: web/package.json
+	cd web && $(NPM_INSTALL) --include=dev
+	touch $@
+
+.tools/prettier:
+	$(NPM_INSTALL) --prefix $@ prettier@3.6.2
+
+.tools/runners:
+	$(NPM_INSTALL) --prefix $@ vitest@3.2.4 jest@29.7.0
+
+# Of all the packages' install scripts, only the two that put a native binary in place are run.
+.tools/installed: Makefile
+	$(NPM_INSTALL) --prefix .tools $(AGENT_PROGRAMS)
+	node .tools/node_modules/@anthropic-ai/claude-code/install.cjs
+	node .tools/node_modules/opencode-ai/postinstall.mjs
+	touch $@
+
+sandboxes:
+	@command -v bwrap && command -v podman && command -v runc || { $(APT_INSTALL) bubblewrap podman runc; }
+
+chromium:
+	@command -v chromium || { $(APT_INSTALL) chromium fonts-dejavu-core; }

@@ -1,10 +1,19 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.support.project import Project, isolated_environment
 from tests.support.sflow import Scenario
+
+FOLDER_MARKERS = {"agents/real": "agents", "long": "slow", "web": "web"}
+
+
+def pytest_itemcollected(item):
+    for folder, marker in FOLDER_MARKERS.items():
+        if item.path.is_relative_to(Path(__file__).parent / folder):
+            item.add_marker(marker)
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ from dodo_flow.agents import permissions
 from dodo_flow.agents.site import Site
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.settings.shape import Settings
-from tests.agents.desk import Desk
-from tests.agents.replay import Replay, claude_says
+from tests.support.desk import Desk
+from tests.support.replay import Replay, claude_says
 
 
 def may_run(project, command, outputs=("a.py",), **settings):

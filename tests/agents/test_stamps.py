@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.agents.desk import Desk
+from tests.support.desk import Desk
 
 
 def stamp(project, **agent):

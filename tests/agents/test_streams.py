@@ -16,9 +16,9 @@ from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.agents.programs import ADAPTERS
 from dodo_flow.agents.site import Site
 from dodo_flow.base.process import Finished
-from tests.agents.desk import Verdict
-from tests.agents.replay import claude_says, claude_starts, codex_says
+from tests.support.desk import Verdict
 from tests.support.project import shared
+from tests.support.replay import claude_says, claude_starts, codex_says
 
 
 def adapter_for(use):

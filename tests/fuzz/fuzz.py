@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["dodo_flow.base", "dodo_flow.documents"
 from dodo_flow.base.files import bundled, decode
 from tests.fuzz.growth import PIECES
 from tests.fuzz.registry import READERS
-from tests.plans import examples as plans
+from tests.support import plans
 
 FAULTS_SHOWN_PER_PLACE = 4
 TOKENS = [

@@ -13,7 +13,7 @@ from dodo_flow.documents.plans.paths import mentioned_paths
 from dodo_flow.documents.tasks.checklist import with_ticks
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph.task_order import ordered
-from tests.hardening.capped import capped
+from tests.support.capped import capped
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 

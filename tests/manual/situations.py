@@ -11,13 +11,13 @@ import yaml
 
 from dodo_flow.serve.web_page import FOLDER as WEB_PAGE
 from tests.manual.shown import block_with
-from tests.plans.examples import GSD, node, workflow
-from tests.project_targets import reports
 from tests.support.code_host import Host
+from tests.support.plans import GSD, node, workflow
 from tests.support.project import SOURCE
 from tests.support.sflow import AGENT
 from tests.support.specs import delta, requirement, spec, write_change
-from tests.ui.bakery import DESIGN as UI_DESIGN
+from tests.workflows.project import reports
+from tests.workflows.ui.bakery import DESIGN as UI_DESIGN
 
 CHANGE = "openspec/changes/due-dates"
 

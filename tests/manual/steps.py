@@ -12,12 +12,12 @@ INTERRUPTED = 130
 
 NOT_RUN = {
     "make demo": "it makes a virtual environment, and then is `flow demo`",
-    "*flow demo": "tests/test_demo.py runs it, with TMPDIR set",
+    "*flow demo": "tests/ops/test_demo.py runs it, with TMPDIR set",
     "make test": "it is what runs this",
     "pip install *": "it would alter the environment under test",
     "pipx install *": "it would alter the environment under test",
     "claude mcp add *": "it is Claude Code's command; `flow mcp` is run",
-    "flow run --scheduler *": "it needs a cluster, which tests_long/test_dask.py starts",
+    "flow run --scheduler *": "it needs a cluster, which tests/long/test_dask.py starts",
 }
 
 

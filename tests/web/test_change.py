@@ -1,0 +1,137 @@
+"""A person follows a change in the browser, and decides there."""
+
+import re
+
+from tests.support.sflow import CONTRACT, DESIGN, SPEC, TASKS
+from tests.web.browsing import expect
+
+MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
+
+
+def box(page, name, status):
+    return page.get_by_role("group", name=f"{name}, {status}", exact=True)
+
+
+def press(page, name):
+    button = page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_enabled()  # A click would wait for this by itself, but a key does not.
+    button.press("Enter")
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).press("Enter")
+
+
+def test_an_edit_goes_stale_and_is_approved_and_built_by_keyboard_alone(closed, visit):
+    page = visit(closed)
+    expect(page.get_by_role("region", name="Done")).to_contain_text("complete")
+    follow(page, "demo")
+    expect(box(page, "design", "fresh")).to_be_visible()
+
+    closed.replace(SPEC, "SHALL return 2", "SHALL return 7")
+    box(page, "task:1.2", "stale").press("Enter")
+    expect(page.locator(".diff .added")).to_contain_text("SHALL return 7")
+    expect(page.get_by_role("complementary")).to_contain_text("Proof: red, then green")
+
+    press(page, "Build")
+    follow(page, "Review and approve")
+    expect(page.get_by_role("heading", name="Changed since the last approval")).to_be_visible()
+    expect(page.get_by_role("row", name="1.2 Build two")).to_contain_text("$ sh tests/two.sh")
+    closed.script("import time\nwhile target == 'task:1.2' and not (HOME / 'go').exists(): time.sleep(0.05)")
+    press(page, "Approve and build")
+    expect(box(page, "task:1.2", "working")).to_be_visible()
+    (closed.agent_home / "go").touch()
+    expect(page.get_by_role("log")).to_contain_text("finished: done")
+    expect(box(page, "verification", "fresh")).to_be_visible()
+    assert closed.read("calc/two.sh") == "echo 7\n"
+
+    follow(page, "Trace")
+    expect(page.get_by_text("no gaps")).to_be_visible()
+    commit = closed.git("log", "-1", "--format=%h", "--", "calc/two.sh")
+    expect(page.get_by_role("row", name="calc/two")).to_contain_text(commit)
+    follow(page, "Timeline")
+    expect(page.get_by_role("listitem")).to_have_count(len(closed.all_calls()))
+
+
+def test_an_approval_is_refused_once_its_content_has_moved(planned, visit):
+    page = visit(planned, "change=demo&view=approval")
+    expect(page.get_by_role("table")).to_contain_text("$ sh tests/one.sh")
+    planned.replace(CONTRACT, "run: sh tests/one.sh", "run: sh -e tests/one.sh")
+    expect(page.get_by_text("This changed while you were reading")).to_be_visible()
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("nothing was recorded")
+    assert planned.statuses()["approval"] == "waiting"
+
+    press(page, "Use the new version")
+    expect(page.get_by_role("table")).to_contain_text("$ sh -e tests/one.sh")
+    press(page, "Approve")
+    expect(box(page, "approval", "fresh")).to_be_visible()
+
+
+def test_a_question_is_answered_and_a_candidate_is_taken(planned, visit):
+    planned.write(DESIGN, planned.read(DESIGN) + "\nMy own line.\n")
+    planned.replace(SPEC, "SHALL return 2", "SHALL return 7")
+    anew = "## Architecture\n\nAnew.\n\n## Constraints\n\nNone.\n"
+    planned.script(f"if done := target == 'design': write(CHANGE / 'design.md', {anew!r})")
+    planned.flow("build", "design", exit=3)
+    page = visit(planned, "change=demo&target=design")
+    expect(page.locator(".diff .removed", has_text="My own line.")).to_be_visible()
+    press(page, "Take the agent's version")
+    expect(box(page, "design", "fresh")).to_be_visible()
+    assert "Anew." in planned.read(DESIGN)
+
+    brief = DESIGN.replace("design", "brief")
+    planned.write(brief, planned.read(brief) + "\n## Open Questions\n\n- Which base?\n")
+    box(page, "brief", "waiting").click()
+    page.get_by_label("In your own words").fill("Decimal.")
+    press(page, "Answer")
+    expect(box(page, "brief", "stale")).to_be_visible()
+    assert "Decimal." in planned.read(DESIGN.replace("design.md", "decisions.jsonl"))
+
+
+def test_markup_and_escapes_show_as_text(planned, visit):
+    planned.write("openspec/changes/<b>x\x1b[1m/request.md", "A request.\n")
+    planned.replace(TASKS, "Build one", f"Build one {MARKUP} \x1b[31m")
+    planned.replace(SPEC, "it answers", f"it answers {MARKUP} ![a](a.png) [b](javascript:ran=1) \x1b[31m")
+    planned.script(f"print({MARKUP + chr(27) + '[31m'!r}, flush=True)")
+    shown = re.compile(re.escape(MARKUP) + r".*\\x1b\[31m")
+    page = visit(planned)
+    follow(page, r"<b>x\x1b[1m")
+    expect(box(page, "brief", "missing")).to_be_visible()
+
+    page.evaluate("location.hash = 'change=demo&target=specs'")
+    expect(page.locator(".prose")).to_contain_text(shown)
+    expect(page.locator(".box", has_text="task:1.1")).to_contain_text(shown)
+    expect(page.locator("#root img, #root script, .prose a[href^=javascript]")).to_have_count(0)
+    page.get_by_label("Target").select_option("")
+    press(page, "Build")
+    expect(page.get_by_role("log")).to_contain_text(MARKUP)
+    expect(page.get_by_role("log")).to_contain_text("finished")
+    follow(page, "Trace")
+    expect(page.get_by_role("table")).to_contain_text(shown)
+    assert page.evaluate("window.ran") is None
+
+
+def test_marked_changes_are_run_and_merged_from_the_board(approved, visit):
+    page = visit(approved)
+    page.get_by_label("Mark demo").press("Space")
+    page.get_by_role("button", name="Run and merge 1 marked").click()
+    expect(page.get_by_role("region", name="Done")).to_contain_text("merged", timeout=90_000)
+    assert approved.read("calc/one.sh") == "echo 1\n"
+
+
+def test_a_build_is_stopped_and_what_was_given_up_on_is_tried_again(approved, visit):
+    approved.script("import time; time.sleep(120)")
+    page = visit(approved, "change=demo")
+    press(page, "Build")
+    expect(box(page, "task:1.1", "working")).to_be_visible()
+    press(page, "Stop")
+    expect(page.get_by_role("log")).to_contain_text("finished: stopped")
+
+    approved.script("if done := target == 'task:1.1': write('calc/one.sh', 'exit 1')")
+    press(page, "Build")
+    expect(page.get_by_role("log")).to_contain_text("finished: failed")
+    approved.script()
+    box(page, "task:1.1", "missing").click()
+    press(page, "Try it again")
+    expect(box(page, "task:1.1", "fresh")).to_be_visible()

@@ -3,7 +3,20 @@
 import subprocess
 import sys
 
-NAMES = ("commands", "noop", "calls", "prompts", "parallel", "queue", "hook", "watch", "api", "views", "interfaces")
+NAMES = (
+    "bill",
+    "commands",
+    "noop",
+    "calls",
+    "prompts",
+    "parallel",
+    "queue",
+    "hook",
+    "watch",
+    "api",
+    "views",
+    "interfaces",
+)
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)

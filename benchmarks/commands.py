@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.tools import install_openspec
+
 SOURCE = Path(__file__).parents[1]
 SAMPLES = SOURCE.parent / "shared/samples/openspec"
-PEER = SOURCE / ".tools/openspec"
 INSTALLED = SOURCE / ".tools/flow"
 FLOW = str(INSTALLED / "bin/flow")
 RUNS = 5
@@ -28,14 +29,6 @@ Turn = tuple[Callable[[], None], list[str]]
 
 def nothing() -> None:
     pass
-
-
-def install_peer() -> str:
-    program = PEER / "node_modules/.bin/openspec"
-    if not program.exists():
-        options = ["--prefix", str(PEER), "--ignore-scripts", "--no-package-lock", "--silent"]
-        subprocess.run(["npm", "install", *options, "@fission-ai/openspec@1.13.2"], check=True)
-    return str(program)
 
 
 def install_flow() -> None:
@@ -135,7 +128,7 @@ def main() -> None:
         print("Skipped: ../shared/samples/openspec is absent.")
         return
     install_flow()
-    peer = install_peer()
+    peer = install_openspec()
     print("| Tree | Command | OpenSpec | Run again | After an edit to a delta | Nothing kept |")
     print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:

@@ -1,4 +1,4 @@
-"""The peers that come from PyPI, each pinned and in an environment of its own under .tools/."""
+"""The peers, each pinned and in an environment of its own under .tools/."""
 
 import os
 import subprocess
@@ -11,6 +11,7 @@ SPEC_KIT_VERSION = "1.2.3"
 _TOOLS = Path(__file__).parents[1] / ".tools"
 DVC = str(_TOOLS / f"dvc-{DVC_VERSION}/bin/dvc")
 SPECIFY = str(_TOOLS / f"specify-cli-{SPEC_KIT_VERSION}/bin/specify")
+OPENSPEC = str(_TOOLS / "openspec/node_modules/.bin/openspec")
 
 
 def install(program: str) -> None:
@@ -20,6 +21,13 @@ def install(program: str) -> None:
         pin = "==".join(folder.name.rsplit("-", 1))
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check", pin], check=True)
+
+
+def install_openspec() -> str:
+    if not os.path.exists(OPENSPEC):
+        options = ["--prefix", str(_TOOLS / "openspec"), "--ignore-scripts", "--no-package-lock", "--silent"]
+        subprocess.run(["npm", "install", *options, "@fission-ai/openspec@1.13.2"], check=True)
+    return OPENSPEC
 
 
 def dvc_environment(home: Path) -> dict[str, str]:

@@ -11,10 +11,12 @@ from msgspec import Struct
 
 from dodo_flow.base import process
 from dodo_flow.base.commands import Check, seconds
+from dodo_flow.base.secrets import redact
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.graph.targets import Target, commands_of
+from dodo_flow.runners.colours import uncoloured
 from dodo_flow.runners.probe import Probe
 from dodo_flow.runners.results import TestReport
 from dodo_flow.store.notes import CheckResult, CheckRun, ShortfallKind
@@ -103,7 +105,8 @@ def _run(
 
 
 def _output(workspace: Workspace, done: process.Finished) -> str:
-    return (done.stdout + done.stderr).replace(f"{workspace.top}/", "").strip()[-_OUTPUT_KEPT:]
+    # A colour in the middle of a secret may have hidden the secret from masking.
+    return redact(uncoloured(done.stdout + done.stderr)).replace(f"{workspace.top}/", "").strip()[-_OUTPUT_KEPT:]
 
 
 def shortfall(check: Check, done: process.Finished, cancel: Event) -> str | None:

@@ -8,10 +8,10 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
+from dodo_flow.runners.colours import uncoloured
 from dodo_flow.runners.results import Ending, TestCase, TestReport, project_path
 
 _RUNNER = "cargo test"
-_COLOUR = lazy_pattern(r"\x1b(?:\[[0-9;]*m|\(B)")
 _BINARY = lazy_pattern(r"^ +(?:Running (?:unittests )?(\S+\.rs) \(.*?([\w-]+)-\w+\)|Doc-tests \S+)$", re.MULTILINE)
 _START = lazy_pattern(r"^running \d+ tests?$", re.MULTILINE)
 _TEST = lazy_pattern(r"^test (\S+(?: - .*?\(line \d+\))?)(?: - [a-z ]+)? \.\.\. (ignored|FAILED)?", re.MULTILINE)
@@ -24,7 +24,7 @@ _FAULT = lazy_pattern(r"^error.*\n +--> (\S+\.rs):\d", re.MULTILINE)
 
 def reports(root: Path, cwd: Path, command: str, stdout: str, stderr: str) -> Iterator[TestReport]:
     """Nothing for `cargo test --quiet`, which prints a dot in place of each name."""
-    stdout, stderr = _COLOUR.sub("", stdout), _COLOUR.sub("", stderr)
+    stdout, stderr = uncoloured(stdout), uncoloured(stderr)
     both, sources = f"{stdout}\n{stderr}", _Sources(root, cwd)
     if _NOT_COMPILED.search(both):
         yield TestReport(_RUNNER, [TestCase(sources.named(file), "", "failed") for file in _FAULT.findall(both)])

@@ -14,7 +14,6 @@ from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import user_settings_file
 from dodo_flow.graph.project import Project
-from dodo_flow.ops import init
 from dodo_flow.ops.doctor.agents import cautions
 from dodo_flow.ops.doctor.settings import idle_settings
 from tests.support.project import FLOW
@@ -107,19 +106,29 @@ def test_the_users_own_agent_outlasts_a_projects_init(folder):
     assert settings_of(folder).agents["default"].use == "codex"
 
 
-@pytest.mark.parametrize(
-    ("file", "content", "command"),
-    [
-        ("Makefile", "all:\ntest: all\n", "make test"),
-        ("Makefile", "latest:\ntest := 1\n", None),
-        ("package.json", '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}', None),
-        ("pyproject.toml", "[tool.pytest.ini_options]", "python3 -m pytest -q"),
-        ("go.mod", "module a", "go test ./..."),
-    ],
-)
-def test_the_test_command_is_found(folder, file, content, command):
-    folder.write(file, content)
-    assert getattr(init.tests_of(folder.root), "command", None) == command
+def test_a_check_of_the_users_own_or_none_keeps_the_set_up(folder):
+    folder.write("pyproject.toml", '[project]\nname = "a"\noptional-dependencies = {test = ["pytest"]}\n')
+    folder.flow("init", "--check", "")
+    settings = settings_of(folder)
+    assert settings.checks == []
+    assert settings.workspace.setup == ["python3 -m venv .venv", ".venv/bin/pip install -e '.[test]'"]
+
+
+@pytest.mark.parametrize("settings", ["", "checks: [pytest]"])
+def test_doctor_suggests_what_init_would_write(repository, settings):
+    repository.write("pyproject.toml", '[project]\nname = "a"\noptional-dependencies = {test = ["pytest"]}\n')
+    repository.write("flow.yaml", settings)
+    said = repository.json("doctor", exit=int(bool(settings)))["results"][-1]["message"]
+    assert "- \".venv/bin/pip install -e '.[test]'\"" in said
+
+
+@pytest.mark.parametrize("settings", ["checks: [sh red.sh]", "workspace: {setup: sh red.sh}"])
+def test_doctor_shows_what_a_command_printed_without_its_colours(repository, settings):
+    repository.write("red.sh", r"printf '\033[2K\033[1;31mno\033[0m luck'; exit 1")
+    repository.write("flow.yaml", settings)
+    said = repository.flow("doctor", exit=1).stdout
+    assert "no luck" in said
+    assert "x1b" not in said
 
 
 def test_doctor_reports_every_problem_and_asks_agents_only_their_version(repository, programs):

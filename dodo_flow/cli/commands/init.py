@@ -5,7 +5,9 @@ import click
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
 from dodo_flow.cli.output import say
-from dodo_flow.ops.init import Tests, agents_on_path, name_agent, settings_path, tests_of, write_settings
+from dodo_flow.ops.init import agents_on_path, name_agent, settings_path, write_settings
+from dodo_flow.workspace.ecosystems.project_files import Routine
+from dodo_flow.workspace.ecosystems.recognition import routine_of
 
 _AGENTS = click.Choice(["manual", *KNOWN_PROGRAMS])
 
@@ -18,7 +20,8 @@ _AGENTS = click.Choice(["manual", *KNOWN_PROGRAMS])
 def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None:
     """Write a first flow.yaml. Nothing else needs one.
 
-    It offers the agents that are on PATH and the project's test command, and never overwrites a file.
+    It offers the agents that are on PATH and the project's test command, and writes the commands that install and
+    compile the project. It never overwrites a file.
 
     \b
     Examples:
@@ -37,16 +40,17 @@ def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None
         say(f"{path} now names {agent}. Run: flow doctor")
         return
     found = agents_on_path()
-    tests = None if user else tests_of(path.parent)
+    routine = Routine() if user else routine_of(path.parent)
     if sys.stdin.isatty() and not yes and not path.exists():
         agent = agent or _ask_for_agent(found)
-        check = _ask_for_check(tests) if check is None and not user else check
-    if check is not None and (tests is None or check != tests.command):
-        tests = Tests(check, tests.setup if tests else None) if check.strip() else None
-    write_settings(path, agent=agent, tests=tests, user=user)
+        check = _ask_for_check(routine.checks) if check is None and not user else check
+    if check is not None:
+        routine.checks = [check] if check.strip() else []
+    write_settings(path, agent=agent, routine=routine, user=user)
     say(f"Wrote {path}.")
-    if tests:
-        say(f"Check: {tests.command}" + (f", after {tests.setup}" if tests.setup else ""))
+    for label, commands in {"Set-up": routine.setup, "Build": routine.build, "Check": routine.checks}.items():
+        for each in commands:
+            say(f"{label}: {each}")
     if agent is None:
         offer = (
             f"Found {', '.join(found)}: choose one with `flow init --agent {found[0]}`."
@@ -64,8 +68,9 @@ def _ask_for_agent(found: list[str]) -> str | None:
     return None if answer == "manual" else answer
 
 
-def _ask_for_check(tests: Tests | None) -> str:
-    if tests and click.confirm(f"Check every change with `{tests.command}`?", default=True):
-        return tests.command
+def _ask_for_check(offered: list[str]) -> str | None:
+    """None takes the offer."""
+    if offered and click.confirm(f"Check every commit with `{'` and `'.join(offered)}`?", default=True):
+        return None
     answer: str = click.prompt("Test command (Enter for none)", default="", show_default=False)
     return answer

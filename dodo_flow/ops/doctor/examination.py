@@ -11,11 +11,14 @@ from msgspec import Struct
 
 from dodo_flow.agents.roles import role_prompt
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.errors import FlowError
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.secrets import redact
 from dodo_flow.engine.checks import run_in
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.doctor.agents import agents_in_use, cautions, version_of
 from dodo_flow.ops.doctor.settings import idle_settings
+from dodo_flow.ops.doctor.suggestions import checks_suggestion, workspace_suggestion
+from dodo_flow.runners.colours import uncoloured
 from dodo_flow.workspace import git, index
 from dodo_flow.workspace.ignored import missing_ignored_hint
 from dodo_flow.workspace.leaks import refuse_leaks
@@ -60,7 +63,7 @@ def _tried(subject: str, test: Callable[[], str]) -> Result:
     try:
         return Result(subject, "ok", test())
     except FlowError as error:
-        return Result(subject, "failed", str(error))
+        return Result(subject, "failed", redact(uncoloured(str(error))))
 
 
 def _prompts(project: Project) -> str:
@@ -89,28 +92,31 @@ def _in_a_fresh_workspace(project: Project) -> Iterator[Result]:
     pool_folder(repository).mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(prefix="doctor-", dir=pool_folder(repository).parent) as slot:
         workspace = Workspace(repository, Path(slot).resolve(), project.settings, threading.Event())
-        yield (prepared := _tried("workspace", partial(_prepare, workspace)))
+        yield (prepared := _tried("workspace", partial(_prepare, project, workspace)))
         if prepared.state == "ok" and workspace.repeats_setup:
             advice = "Put the commands that compile under workspace.build, and leave installing to workspace.setup."
-            yield Result(
-                "workspace", "warning", f"set-up makes more than dependencies, so every edit repeats it. {advice}"
-            )
+            problem = "set-up makes more than dependencies, so every edit repeats it."
+            yield Result("workspace", "warning", f"{problem} {workspace_suggestion(project) or advice}")
         if not (checks := as_checks(project.settings.checks)):
-            yield Result("checks", "warning", "there are none. Put the test command under `checks` in flow.yaml.")
+            yield Result("checks", "warning", f"there are none. {checks_suggestion(project)}")
         for check in checks if prepared.state == "ok" else ():
-            yield _tried("check", partial(_check, workspace, check))
+            yield _tried("check", partial(_check, project, workspace, check))
 
 
-def _prepare(workspace: Workspace) -> str:
+def _prepare(project: Project, workspace: Workspace) -> str:
     tree, _ = index.snapshot(workspace.repository)
     workspace.load(tree, head=workspace.repository.head())
-    refuse_leaks(workspace)
+    try:
+        refuse_leaks(workspace)
+    except UsageError as leak:
+        raise UsageError(leak.message, workspace_suggestion(project) or leak.fix) from None
     return "a fresh one can be set up"
 
 
-def _check(workspace: Workspace, check: Check) -> str:
+def _check(project: Project, workspace: Workspace, check: Check) -> str:
     result = run_in(workspace, [check], threading.Event())[0].result
     if result.shortfall:
-        fix = missing_ignored_hint(workspace, f"{check.run}\n{result.output}") or _WHAT_A_CHECK_MAY_LACK
+        cause = missing_ignored_hint(workspace, f"{check.run}\n{result.output}") or _WHAT_A_CHECK_MAY_LACK
+        fix = f"{cause} {workspace_suggestion(project)}".rstrip()
         raise FlowError(f"`{check.run}` {result.shortfall}", f"{fix}\n{result.output[-_OUTPUT_SHOWN:]}")
     return f"`{check.run}` passes"

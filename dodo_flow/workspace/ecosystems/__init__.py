@@ -1,0 +1,1 @@
+"""Recognising how a project is installed, compiled and tested."""

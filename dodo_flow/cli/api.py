@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dodo_flow.base import extras
 from dodo_flow.cli.output import say
 from dodo_flow.queue.owner import Owner
-from dodo_flow.serve.serving import serving, token_in_a_file
+from dodo_flow.serve.serving import private_file, serving
 
 
 @contextmanager
@@ -24,6 +24,7 @@ def serving_api(owner: Owner, port: int | None, *, is_needed: bool) -> Iterator[
             say(f"The API's socket cannot be made ({error.strerror}), so `flow client` will not work.", err=True)
         if client and port is not None:
             address = stack.enter_context(client.port(port))
-            file = stack.enter_context(token_in_a_file(client, address))
+            # Printed, a token would end up in logs, and in the environment it would reach every agent.
+            file = stack.enter_context(private_file(client.file.with_suffix(".token"), address.token))
             say(f"The API is at {address.origin}/v1, and its token is in {file}", err=True)
         yield

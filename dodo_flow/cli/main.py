@@ -107,7 +107,8 @@ def run() -> int:
         return int(flow.main(standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
         error.show()
-        if error.message.startswith("Got unexpected extra argument"):
+        # click has a subclass for every misuse of a plain command, except for arguments that are left over.
+        if type(error) is click.UsageError and error.ctx and not isinstance(error.ctx.command, click.Group):
             say("Put text that has spaces in quotes.", err=True)
         return error.exit_code
     except click.Abort:

@@ -1,8 +1,9 @@
 """Output in the shape that scripts written for OpenSpec expect."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,14 +11,15 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.cli.output import say_json
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, with OpenSpec's keys.")
-type_option = click.option(
-    "--type",
-    "kind",
-    type=click.Choice(["change", "spec"], case_sensitive=False),
-    help="Which is meant, if NAME is both.",
-)
-# These commands never ask anything, but scripts pass the flag.
-no_interactive_option = click.option("--no-interactive", is_flag=True, expose_value=False, hidden=True)
+
+
+def item_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of a command that names a change or a spec."""
+    kinds = click.Choice(["change", "spec"], case_sensitive=False)
+    kind = click.option("--type", "kind", type=kinds, help="Which is meant, if NAME is both.")
+    # These commands never ask anything, but scripts pass the flag.
+    no_interactive = click.option("--no-interactive", is_flag=True, expose_value=False, hidden=True)
+    return kind(json_option(no_interactive(command)))
 
 
 def say_document(document: Mapping[str, object], root: Path) -> None:

@@ -47,9 +47,16 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 STATUS_COLOURS = {"fresh": "green", "stale": "yellow", "missing": "yellow", "invalid": "red", "waiting": "cyan"}
+
+
+def option_lines(options: list[str], recommendation: str) -> list[str]:
+    """A question's options, numbered, with the recommendation."""
+    lines = [f"  {n}. {each}{' (recommended)' if each == recommendation else ''}" for n, each in enumerate(options, 1)]
+    return [*lines, f"  Recommended: {recommendation}"] if recommendation and recommendation not in options else lines
 
 
 def say_diff(diff: str, indent: str = "") -> None:
     for line in diff.split("\n") if diff else ():
-        say(label=indent + line, colour={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+        say(label=indent + line, colour=DIFF_COLOURS.get(line[:1]))

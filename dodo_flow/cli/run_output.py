@@ -34,7 +34,7 @@ def say_standing(change: str, phase: Phase, reason: str, blocker: Blocker | None
     first, *rest = reason.split("\n")
     colour = _COLOURS.get(phase, "red" if phase in PARKED else None)
     say(f"{change}: {first}" if first else change, label=f"{phase:<{_WIDTH}}", colour=colour)
-    if rest := [*rest, *([f"For {blocker.owner}. {blocker.clears}"] if blocker else [])]:
+    if rest := [*rest, *([str(blocker)] if blocker else [])]:
         say(textwrap.indent("\n".join(rest), " " * _WIDTH))
 
 

@@ -169,6 +169,11 @@ class Change:
         return {} if data is None else lock.parse(self.lock_path, data)
 
     @property
+    def landed_files(self) -> list[str]:
+        """The paths that the change's tasks and fixes have written, sorted."""
+        return sorted({path for receipt in self.receipts.values() for path in receipt.files})
+
+    @property
     def has_first_lock(self) -> bool:
         """Whether version 1 of the format is what was last written."""
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")

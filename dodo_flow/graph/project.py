@@ -39,7 +39,11 @@ class Project:
 
     @classmethod
     def open(cls, start: Path | None = None) -> "Project":
-        root = find_project(start)
+        return cls.at(find_project(start))
+
+    @classmethod
+    def at(cls, root: Path) -> "Project":
+        """The project whose root is known, with its files and settings as they are now."""
         return cls(root, Checkout(root))
 
     def seen_through(self, tree: Tree) -> "Project":

@@ -10,7 +10,7 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.graph.status.target_state import Question
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import Target
 from dodo_flow.ops import person
 
 
@@ -19,8 +19,7 @@ def open_questions(assessment: Assessment) -> dict[str, Question]:
     return {
         target.id: question
         for target in assessment.targets.values()
-        if (question := assessment[target.id].question)
-        and all(assessment[name].settled for name in with_predecessors(assessment.targets, target.predecessors))
+        if (question := assessment[target.id].question) and assessment.is_due(target)
     }
 
 

@@ -33,9 +33,9 @@ class Casting(Struct):
 
 def values(loaded: LoadedSettings, key: str | None = None) -> list[Value]:
     """All of them, or those at and below `key`."""
-    own = {layer.path: dict(_flat(layer.convert(Settings)[0])) for layer in loaded.layers}
+    own = {layer.path: dict(_leaves(msgspec.to_builtins(layer.convert(Settings)[0]))) for layer in loaded.layers}
     found = []
-    for keys, value in _flat(loaded.settings):
+    for keys, value in _leaves(msgspec.to_builtins(loaded.settings)):
         # A file may mention a key whose whole entry a stronger file has replaced.
         givers = (layer for layer in loaded.layers_with(keys) if own[layer.path].get(keys) == value)
         place = next((layer.finding(keys, "", "") for layer in givers), None)
@@ -64,15 +64,12 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
-def _flat(settings: Settings | None) -> Iterator[tuple[Keys, Any]]:
-    def leaves(keys: Keys, value: Any) -> Iterator[tuple[Keys, Any]]:
-        if isinstance(value, dict) and value:
-            for key, each in value.items():
-                yield from leaves((*keys, key), each)
-        else:
-            yield keys, value
-
-    return leaves((), msgspec.to_builtins(settings))
+def _leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    if isinstance(value, dict) and value:
+        for key, each in value.items():
+            yield from _leaves(each, (*keys, key))
+    else:
+        yield keys, value
 
 
 def _masked(keys: Keys, value: Any) -> Any:

@@ -119,9 +119,10 @@ def matrix(project: Project, names: Sequence[str], options: RunOptions, *, most:
 
 
 def _is_open(project: Project, name: str) -> bool:
-    """One that cannot be read is taken, so that it is parked with the reason."""
+    """Whether a run that names no change takes this one. An unreadable one is taken, to be parked with the reason."""
     try:
-        return catalogue.is_open(catalogue.read_change(project, name))
+        change = catalogue.read_change(project, name)
+        return not change.abandoned and not change.is_claimed_done
     except FlowError:
         return True
 

@@ -24,12 +24,6 @@ def read_change(project: Project, name: str) -> Change:
     return Change.of(project, name)
 
 
-def is_open(change: Change) -> bool:
-    """Whether a run that names no change takes this one. Ticks that flow did not make mean that it was done by hand."""
-    done, total = change.ticks()
-    return not change.abandoned and (change.managed or not total or done < total)
-
-
 def _only_on_a_branch(project: Project) -> list[str]:
     before, found, after = (project.settings.git.branch or "").partition("{change}")
     if not found:

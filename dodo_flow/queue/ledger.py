@@ -59,7 +59,7 @@ class Ledger:
         self.allowance.file.unlink(missing_ok=True)
 
     def spent_on(self, change: str) -> Amount:
-        return Amount.of([call for call in self._history.calls(change) if not call.retired])
+        return Amount.of(self._history.active_calls(change))
 
     def retire(self, change: str) -> None:
         """A later change of the same name starts with its own limits."""

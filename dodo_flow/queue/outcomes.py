@@ -49,6 +49,13 @@ class ParkedError(FlowError):
         self.whereabouts = RunOutcome(phase, reason, blocker)
 
 
+def described(error: Exception) -> str:
+    """The text to show for an error that must not end the owner."""
+    if isinstance(error, FlowError | OSError):
+        return str(error)
+    return f"This is a bug in flow ({type(error).__name__}: {error}). Please report it."
+
+
 def whereabouts(project: Project, change: str, base: str = "HEAD") -> RunOutcome | None:
     """None if git knows of no such change."""
     repository = project.require_repository()

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.project import Project
 from dodo_flow.queue import catalogue, outcomes
 from dodo_flow.queue.base_branch import Base
@@ -17,7 +16,7 @@ from dodo_flow.queue.episode import Episode, Run
 from dodo_flow.queue.ledger import Ledger
 from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.order import Order, footprint_of
-from dodo_flow.queue.outcomes import RunOutcome
+from dodo_flow.queue.outcomes import RunOutcome, described
 from dodo_flow.queue.state import ADMITTED, COMPLETED, Blocker
 from dodo_flow.queue.worktree import Worktree, sweep, worktrees_folder
 from dodo_flow.workspace.code_host import CodeHost
@@ -104,7 +103,7 @@ class Scheduler:
             if board.mode not in ("idle", "running"):
                 raise UsageError(f"The owner is {board.mode}", "Start again once it is idle.")
             if board.mode == "idle":
-                run.project = Project(run.project.root, Checkout(run.project.root))
+                run.project = Project.at(run.project.root)
                 run.ledger = Ledger(run.project, self.options)
                 run.ledger.begin()
                 self._order, self._errors, self._held_by_the_base, board.reason = Order(), [], set(), ""
@@ -170,7 +169,7 @@ class Scheduler:
                     if self._board.mode == "running":
                         self._start_what_can()
                 except Exception as error:
-                    self.halt(_described(error), at_once=False)
+                    self.halt(described(error), at_once=False)
                 if self._board.mode in ("running", "stopping") and not self._episodes:
                     self._run.ledger.end()
                     self._board.set_mode("idle")
@@ -203,7 +202,7 @@ class Scheduler:
         try:
             outcome = episode.play()
         except Exception as error:
-            outcome = RunOutcome("failed", _described(error))
+            outcome = RunOutcome("failed", described(error))
         with self._deciding:
             del self._episodes[change]
             self._show(change, outcome)
@@ -265,9 +264,3 @@ def _kill_agents_of(change: str) -> None:
             is_guardian = any(os.path.basename(word) == "guardian.py" for word in each.cmdline()[:3])
             if each.environ().get("FLOW_CHANGE") == change and not is_guardian:
                 each.kill()
-
-
-def _described(error: Exception) -> str:
-    if isinstance(error, FlowError | OSError):
-        return str(error)
-    return f"This is a bug in flow ({type(error).__name__}: {error}). Please report it."

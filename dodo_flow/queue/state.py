@@ -42,6 +42,9 @@ class Blocker(Struct, frozen=True):
     owner: str
     clears: str
 
+    def __str__(self) -> str:
+        return f"For {self.owner}. {self.clears}"
+
 
 class ChangeState(Struct, frozen=True, kw_only=True):
     id: str
@@ -101,7 +104,31 @@ class OwnerUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gone: str | None = None
 
 
-Outcome = Literal["marked", "unmarked", "unchanged", "accepted", "stopped", "change_not_found", "target_ineligible"]
+Outcome = Literal[
+    "observed",
+    "marked",
+    "unmarked",
+    "unchanged",
+    "accepted",
+    "stopped",
+    "subscribed",
+    "cleared",
+    "completed",
+    "failed",
+    "usage_error",
+    "owner_not_running",
+    "owner_not_answering",
+    "owner_restarted",
+    "unsupported_owner",
+    "change_not_found",
+    "target_ineligible",
+    "transport_not_permitted",
+    "not_authorized",
+    "timeout",
+    "evidence_error",
+    "change_rejected",
+    "change_requires_action",
+]
 
 
 class Reply(Struct, frozen=True):

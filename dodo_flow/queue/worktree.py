@@ -9,13 +9,11 @@ import os
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 from dodo_flow.base import mutex
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.base.tree import Checkout
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.outcomes import RECORDS, branch_of, forget, tip_of
@@ -82,7 +80,7 @@ class Worktree:
 
     def project(self) -> Project:
         """Its settings too are read anew, since the base may have brought others."""
-        return Project(self.root, Checkout(self.root))
+        return Project.at(self.root)
 
     def move_to(self, commit: str) -> None:
         """Forwards only. git refuses if that would overwrite a file that is not committed."""
@@ -133,8 +131,6 @@ class Worktree:
         source = [str(self.top), self.branch] if self.tip else ["--no-track", "-b", self.branch, str(self.top), start]
         self._git("worktree", "add", "--quiet", *source)
 
-    @contextlib.contextmanager
-    def _listing_worktrees(self) -> Iterator[None]:
-        """A git command that lists worktrees fails on one that another is halfway through making."""
-        with mutex.held(self._project.local.path / "worktrees.lock"):
-            yield
+    def _listing_worktrees(self) -> contextlib.AbstractContextManager[object]:
+        """A lock, since a git command that lists worktrees fails on one that another is halfway through making."""
+        return mutex.held(self._project.local.path / "worktrees.lock")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base import process
@@ -55,38 +56,27 @@ def passed_on(options: RunOptions) -> list[str]:
     return [f"--{name}={value}" for name, value in given.items() if value]
 
 
-class WorktreeBuild:
-    def __init__(
-        self,
-        worktree: Worktree,
-        options: RunOptions,
-        allowance: Path,
-        listener: Listener,
-        cancel: threading.Event,
-        *,
-        is_elsewhere: bool = False,
-    ) -> None:
-        """`is_elsewhere` says that whoever reads the outcome is on another machine, where these paths mean nothing."""
-        self._is_elsewhere = is_elsewhere
-        self.worktree = worktree
-        self.change = worktree.change
-        self._options = options
-        self._allowance = allowance
-        self._listener = listener
-        self._cancel = cancel
+class WorktreeBuild(Struct, frozen=True):
+    worktree: Worktree
+    options: RunOptions
+    allowance: Path
+    listener: Listener
+    cancel: threading.Event
+    is_elsewhere: bool = False
+    """Whether whoever reads the outcome is on another machine, where these paths mean nothing."""
 
     @contextmanager
     def session(self) -> Iterator[Session]:
         """As the change's only writer. The engine of an owner that was killed may take a moment to let go."""
         project = self.worktree.project()
-        with writing(project, self.change, patience=3 * _SECONDS_TO_WIND_DOWN, cancel=self._cancel):
+        with writing(project, self.worktree.change, patience=3 * _SECONDS_TO_WIND_DOWN, cancel=self.cancel):
             yield Session(
                 project,
-                self.change,
-                listener=self._listener,
-                cancel=self._cancel,
-                choice=self._options.choice,
-                allowance=self._allowance,
+                self.worktree.change,
+                listener=self.listener,
+                cancel=self.cancel,
+                choice=self.options.choice,
+                allowance=self.allowance,
             )
 
     def build(self, jobs: int) -> None:
@@ -94,7 +84,7 @@ class WorktreeBuild:
         with self.session() as session:
             assessment = session.assess()
             assessment.change.refuse_if_abandoned()
-            if self._options.retry:
+            if self.options.retry:
                 for name in (*assessment.targets, BATCH):
                     assessment.change.notes(name).forget_used_up_attempts()
         error = None if assessment.complete else self._run_engine(jobs)
@@ -104,46 +94,45 @@ class WorktreeBuild:
             raise error
 
     def consult(self, question: Errand) -> str:
+        change = self.worktree.change
         last: list[Event] = []
 
         def hear(event: Event) -> None:
-            (last.append if event.kind == "finished" else self._listener)(event)
+            (last.append if event.kind == "finished" else self.listener)(event)
 
-        asked = msgspec.json.encode(AgentProcess(self.change, str(self._allowance), self._options.choice, question))
-        done = run_flow([AgentProcess.__module__], self.worktree.root, self._cancel, hear, asked.decode())
+        asked = msgspec.json.encode(AgentProcess(change, str(self.allowance), self.options.choice, question))
+        done = run_flow([AgentProcess.__module__], self.worktree.root, self.cancel, hear, asked.decode())
         if not last:
             cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"
-            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {self.change}")
+            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {change}")
         if last[0].exit == Exit.WAITING:
             advice = self.in_the_worktree(Advice("Merge the base, mend that, and commit"))
-            raise ParkedError("waiting", last[0].message, Blocker(self._person, advice))
+            person = self.worktree.project().require_repository().identity()
+            raise ParkedError("waiting", last[0].message, Blocker(person, advice))
         if last[0].exit:
             raise ParkedError(_PHASES.get(last[0].exit, "failed"), last[0].message)
         return last[0].message
 
-    @property
-    def _person(self) -> str:
-        return self.worktree.project().require_repository().identity()
-
     def in_the_worktree(self, advice: Advice) -> str:
         """Advice for someone at the change's worktree, told to someone who is at their own checkout."""
-        again, root = FlowCommand("run", self.change), str(self.worktree.root)
-        place = f"a checkout of {self.worktree.branch}" if self._is_elsewhere else root
+        again, root = FlowCommand("run", self.worktree.change), str(self.worktree.root)
+        place = f"a checkout of {self.worktree.branch}" if self.is_elsewhere else root
         if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
             return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {again}"
-        if self._is_elsewhere:
+        if self.is_elsewhere:
             return f"In {place}, run: {advice.commands[0]}. Push, and then run: {again}"
         return f"Run: {replace(advice.commands[0], place=root)} && {again}"
 
     def _run_engine(self, jobs: int) -> FlowError | None:
+        change = self.worktree.change
         stops: list[Event] = []
 
         def hear(event: Event) -> None:
             stops.extend([event] if event.kind in ("failed", "waiting") else [])
-            self._listener(event)
+            self.listener(event)
 
-        arguments = ["build", f"--change={self.change}", f"--jobs={jobs}", f"--allowance={self._allowance}", "--json"]
-        done = run_flow(["dodo_flow", *arguments, *passed_on(self._options)], self.worktree.root, self._cancel, hear)
+        arguments = ["build", f"--change={change}", f"--jobs={jobs}", f"--allowance={self.allowance}", "--json"]
+        done = run_flow(["dodo_flow", *arguments, *passed_on(self.options)], self.worktree.root, self.cancel, hear)
         if done.exit_code == Exit.OK:
             return None
         if done.exit_code == Exit.INTERRUPTED:

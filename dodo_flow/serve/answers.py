@@ -5,7 +5,8 @@ from http import HTTPStatus
 from litestar import Response
 from litestar.openapi import ResponseSpec
 
-from dodo_flow.ops.client.messages import Envelope, Outcome
+from dodo_flow.ops.client.messages import Envelope
+from dodo_flow.queue.state import Outcome
 
 _STATUSES: dict[Outcome, HTTPStatus] = {
     "usage_error": HTTPStatus.BAD_REQUEST,

@@ -16,6 +16,7 @@ from litestar.params import HeaderParameter
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.ops.client.messages import Envelope, RefusedError, envelope_of
+from dodo_flow.queue.outcomes import described
 from dodo_flow.serve import routes
 from dodo_flow.serve.answers import REFUSALS, answer
 from dodo_flow.serve.callbacks import Callbacks
@@ -97,6 +98,4 @@ def _refusal(_: Request[Any, Any, Any], error: Exception) -> Response[Envelope]:
         message = "; ".join(f"{each.get('key', 'body')}: {each['message']}" for each in faults) or error.detail
         envelope = Envelope(outcome="usage_error", message=message)
         return Response(envelope, status_code=error.status_code, headers=error.headers)
-    bug = f"This is a bug in flow ({type(error).__name__}: {error}). Please report it."
-    envelope = Envelope(outcome="failed", message=str(error) if isinstance(error, OSError) else bug)
-    return Response(envelope, status_code=HTTPStatus.INTERNAL_SERVER_ERROR)
+    return Response(Envelope(outcome="failed", message=described(error)), status_code=HTTPStatus.INTERNAL_SERVER_ERROR)

@@ -12,7 +12,6 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from dodo_flow.base.errors import suggest
-from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client.messages import RefusedError, Row, State, Update
@@ -76,8 +75,7 @@ class Hub:
 
     def change(self, name: str) -> Change:
         """As its files are now, where its row looks for them. `.project` is the project there."""
-        root = root_of(self.row(name), self.owner.project.root)
-        return catalogue.read_change(Project(root, Checkout(root)), name)
+        return change_of(self.row(name), self.owner.project.root)
 
     def listen(self, listener: Listener) -> None:
         """It is called in order, with the state held still, so it must return at once."""
@@ -189,3 +187,7 @@ class Stream:
 def root_of(row: Row, checkout: Path) -> Path:
     """Once a change has a worktree, its work goes on there."""
     return Path(row.worktree) if row.worktree and Path(row.worktree).is_dir() else checkout
+
+
+def change_of(row: Row, checkout: Path) -> Change:
+    return catalogue.read_change(Project.at(root_of(row, checkout)), row.id)

@@ -6,6 +6,7 @@ import secrets
 import socket
 import threading
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 from litestar.types import ASGIApp
 
@@ -29,7 +30,7 @@ class Loopback:
         with self._lock:
             if not self._holders:
                 self._listen(app, port)
-            elif port and not self._origin.endswith(f":{port}"):
+            elif port and port != urlsplit(self._origin).port:
                 raise FlowError(f"The owner serves on {self._origin} already", "Leave the port out.")
             self._holders.add(holder := next(self._numbers))
             return Address(self._origin, self._token, holder)

@@ -15,7 +15,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client.address import listening, socket_file
 from dodo_flow.ops.client.connection import Client
-from dodo_flow.ops.client.messages import Address, RefusedError
+from dodo_flow.ops.client.messages import RefusedError
 from dodo_flow.ops.run import owner_of
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.owner import AlreadyOwnedError, Owner
@@ -68,13 +68,12 @@ def attached(project: Project, options: RunOptions | None = None) -> Iterator[tu
 
 
 @contextmanager
-def token_in_a_file(client: Client, address: Address) -> Iterator[Path]:
-    """Printed, a token would end up in logs, and in the environment it would reach every agent."""
-    file = client.file.with_suffix(".token")
+def private_file(file: Path, text: str) -> Iterator[Path]:
+    """Keep `text` in a file that only this user can read, for the length of the block."""
     file.unlink(missing_ok=True)
     file.touch(0o600, exist_ok=False)
     try:
-        file.write_text(address.token)
+        file.write_text(text)
         yield file
     finally:
         file.unlink(missing_ok=True)

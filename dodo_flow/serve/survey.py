@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import astuple
 
@@ -17,7 +16,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.client.messages import Row, Update
-from dodo_flow.ops.views.status import next_step
+from dodo_flow.ops.views.status import summary_of
 from dodo_flow.ops.watch.files import FileWatcher
 from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
 from dodo_flow.queue import catalogue
@@ -30,6 +29,7 @@ from dodo_flow.store.history import Call, History
 _GATHER_SECONDS = 0.05
 # Holding more paths than this against what each change read takes longer than reading every change again.
 _MOST_PATHS_COMPARED = 100
+_UNREADABLE = {"state": "unreadable", "complete": False, "target": "", "target_status": "", "next": ""}
 
 
 class _ProjectOfRows(Project):
@@ -151,16 +151,31 @@ class RowUpdater:
         root = root_of(row, self._root)
         tree = RecordedCheckout(root)
         try:
-            fields = _standing(self._change(row.id, root, tree))
+            self._show(Assessment(self._change(row.id, root, tree)), row.revision + 1)
         except Exception as error:  # One change that cannot be read hides no other.
-            fields = {"state": "unreadable", "error": str(error), "complete": False}
-            fields |= {"target": "", "target_status": "", "next": ""}
-        self._hub.derive(row.id, revision=row.revision + 1, **fields)
+            self._hub.derive(row.id, revision=row.revision + 1, error=str(error), **_UNREADABLE)
         # Watches are few, so a worktree gets one at most, and none while its engine tells of each step.
         if root == self._root:
             self._remember(row.id, tree.reads())
         elif row.phase not in ADMITTED:
             self._remember(row.id, Reads(trees=places([root / CHANGES / row.id])))
+
+    def _show(self, assessment: Assessment, revision: int) -> None:
+        status, first = summary_of(assessment), assessment.first_unsettled
+        self._hub.derive(
+            status.id,
+            revision=revision,
+            workflow=status.workflow,
+            state=status.state,
+            managed=status.managed,
+            complete=status.complete,
+            tasks_done=status.tasks.done,
+            tasks_total=status.tasks.total,
+            target=first.id if first else "",
+            target_status=assessment[first.id].status if first else "",
+            next=status.next,
+            error="",
+        )
 
     def _remember(self, name: str, reads: Reads) -> None:
         watched = f"{self._root / OPENSPEC}/"
@@ -183,25 +198,8 @@ class RowUpdater:
         made: dict[str, list[Call]] = defaultdict(list)
         with contextlib.suppress(FlowError):
             for call in History(self._local.path).calls():
-                made[call.change] += [call] if call.counted and not call.retired else []
+                if call.counted and not call.retired:
+                    made[call.change].append(call)
         for name, calls in made.items():
-            if calls:
-                spent, unpriced = Amount.of(calls), sum(call.usd is None for call in calls)
-                self._hub.derive(name, calls=spent.calls, usd=spent.usd, unpriced_calls=unpriced)
-
-
-def _standing(change: Change) -> dict[str, Any]:
-    assessment = Assessment(change)
-    first, (done, total) = assessment.first_unsettled, change.ticks()
-    return {
-        "workflow": change.workflow.name,
-        "state": assessment.state,
-        "managed": change.managed,
-        "complete": assessment.complete,
-        "tasks_done": done,
-        "tasks_total": total,
-        "target": first.id if first else "",
-        "target_status": assessment[first.id].status if first else "",
-        "next": next_step(assessment),
-        "error": "",
-    }
+            spent, unpriced = Amount.of(calls), sum(call.usd is None for call in calls)
+            self._hub.derive(name, calls=spent.calls, usd=spent.usd, unpriced_calls=unpriced)

@@ -10,6 +10,7 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import bundled
 from dodo_flow.ops.client.connection import Client
 from dodo_flow.ops.client.messages import RefusedError
+from dodo_flow.serve.serving import private_file
 
 FOLDER = bundled("web") / "dist"
 
@@ -38,14 +39,7 @@ def session(client: Client, port: int) -> Iterator[str]:
                 client.request("DELETE", _SESSIONS, opened, returns=dict[str, str])
 
 
-@contextlib.contextmanager
-def forwarding_file(client: Client, address: str) -> Iterator[Path]:
+def forwarding_file(client: Client, address: str) -> contextlib.AbstractContextManager[Path]:
     """A private page that leads to `address`. Every user of a machine can read a browser's command line."""
-    file = client.file.with_suffix(f".{os.getpid()}.html")
-    file.unlink(missing_ok=True)
-    file.touch(0o600, exist_ok=False)
-    try:
-        file.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(address)}">\n')
-        yield file
-    finally:
-        file.unlink(missing_ok=True)
+    page = f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(address)}">\n'
+    return private_file(client.file.with_suffix(f".{os.getpid()}.html"), page)

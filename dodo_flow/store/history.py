@@ -175,6 +175,10 @@ class History:
         with self._reading() as database:
             return _calls(database, "?1 IS NULL OR change = ?1", change)
 
+    def active_calls(self, change: str) -> list[Call]:
+        """The change's calls, without those of an archived change that had the same name."""
+        return [call for call in self.calls(change) if not call.retired]
+
     def calls_since(self, start: float) -> list[Call]:
         with self._reading() as database:
             return _calls(database, "started >= ?", start)

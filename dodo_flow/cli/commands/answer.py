@@ -5,7 +5,7 @@ import click
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.cli.approval import show_request
 from dodo_flow.cli.options import change_option, complete_target
-from dodo_flow.cli.output import say
+from dodo_flow.cli.output import option_lines, say
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
@@ -57,7 +57,5 @@ def _show(assessment: Assessment, name: str, question: Question) -> None:
     if question.kind == "gate" and (request := pending_approval(assessment.change)):
         show_request(request)
     say(question.text, label=f"{name}: ", colour="cyan")
-    for number, option in enumerate(question.options, 1):
-        say(f"  {number}. {option}{' (recommended)' if option == question.recommendation else ''}")
-    if question.recommendation and question.recommendation not in question.options:
-        say(f"  Recommended: {question.recommendation}")
+    for line in option_lines(question.options, question.recommendation):
+        say(line)

@@ -1,9 +1,9 @@
 import sys
 from functools import partial
+from typing import Any
 
 import click
 
-from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event
 from dodo_flow.base.layout import is_repository
 from dodo_flow.base.text import visible_line
@@ -36,25 +36,13 @@ Examples:
 @click.option("--accept-proposal", is_flag=True, help="Use what --propose showed.")
 @click.option("--agent", metavar="NAME", help="The agent for --propose.")
 @json_option
-def command(
-    change: str | None,
-    yes: bool,
-    dry_run: bool,
-    skip_specs: bool,
-    no_validate: bool,
-    force: bool,
-    overwrite: tuple[str, ...],
-    propose: bool,
-    accept_proposal: bool,
-    agent: str | None,
-    as_json: bool,
-) -> Exit:
+def command(change: str | None, yes: bool, as_json: bool, **given: Any) -> None:
     """Merge a change into the main specs, and put it away."""
     root = project_root()
-    options = ArchiveOptions(skip_specs, not no_validate, dict.fromkeys(overwrite))
-    request = ArchiveRequest(
-        options=options, dry_run=dry_run, force=force, propose=propose, accept_proposal=accept_proposal, agent=agent
+    options = ArchiveOptions(
+        given.pop("skip_specs"), not given.pop("no_validate"), dict.fromkeys(given.pop("overwrite"))
     )
+    request = ArchiveRequest(options=options, **given)
     with failures_as_json(as_json, "archive_error", root, {"archive": None}):
         plan = archive(
             Project.open(),
@@ -65,15 +53,14 @@ def command(
             listener=_progress,
         )
     if as_json:
-        preview = {"dryRun": True, "diff": "\n".join(plan.diff())} if dry_run else {}
+        preview = {"dryRun": True, "diff": "\n".join(plan.diff())} if request.dry_run else {}
         say_document({"archive": plan.summary(root) | preview}, root)
     else:
         totals = ", ".join(f"{number} {kind}" for kind, number in plan.totals.items() if number)
-        verb = "Would archive" if dry_run else "Archived"
+        verb = "Would archive" if request.dry_run else "Archived"
         say(f"{verb} {plan.change_id} as {plan.move.destination}{f' ({totals})' if totals else ''}.")
-        if not dry_run and any(map(is_repository, (root, *root.parents))):
+        if not request.dry_run and any(map(is_repository, (root, *root.parents))):
             say("It is not committed yet. Run: git add openspec && git commit")
-    return Exit.OK
 
 
 def _show(plan: ArchivePlan) -> None:

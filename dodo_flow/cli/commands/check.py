@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,15 +19,7 @@ from dodo_flow.ops.check.results import CheckRequest, exit_status
 @click.option("--stale", type=click.Choice(["error", "warning"]), help="Overrides `stale` in flow.yaml.")
 @click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text", help="[default: text]")
 @json_option
-def command(
-    targets: tuple[str, ...],
-    change: str | None,
-    staged: bool,
-    since: str | None,
-    stale: str | None,
-    style: str,
-    as_json: bool,
-) -> Exit:
+def command(staged: bool, since: str | None, style: str, as_json: bool, **given: Any) -> Exit:
     """Fail if anything is stale or invalid. Never calls an agent.
 
     With no TARGET, this asks whether the documents that exist are valid and fresh, and runs no command. With one,
@@ -39,9 +32,9 @@ def command(
       flow check closing --since origin/main --format github
     """
     if staged and since is not None:
-        raise click.UsageError("Give --staged or --since, not both.")
+        raise click.BadOptionUsage("since", "Give --staged or --since, not both.")
     root = find_root(Path.cwd().resolve())
-    question = CheckRequest(targets=targets, change=change, stale=stale)
+    question = CheckRequest(**given)
     if staged:
         from dodo_flow.ops.check.staged import check_staged
 

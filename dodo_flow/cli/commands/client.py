@@ -10,7 +10,7 @@ from dodo_flow.cli.client_output import show
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import printable, say_json
 from dodo_flow.ops.client.connection import Client
-from dodo_flow.ops.client.messages import Envelope, envelope_of
+from dodo_flow.ops.client.messages import Action, Envelope, envelope_of
 
 _changes_argument = click.argument("changes", metavar="CHANGE...", nargs=-1, required=True)
 _instance_option = click.option("--instance-id", metavar="ID", help="Refuse if the owner is not this one.")
@@ -80,36 +80,18 @@ def status(client: Client) -> Envelope:
     return client.status()
 
 
-@command.command(cls=_Verb)
-@_changes_argument
-def mark(client: Client, changes: tuple[str, ...]) -> Envelope:
-    """Select changes. This starts nothing."""
-    return client.control("mark", changes)
+def _add_control(action: Action, summary: str, *, takes_changes: bool = False) -> None:
+    def control(client: Client, changes: tuple[str, ...] = ()) -> Envelope:
+        return client.control(action, changes)
+
+    command.command(action, cls=_Verb, help=summary)(_changes_argument(control) if takes_changes else control)
 
 
-@command.command(cls=_Verb)
-@_changes_argument
-def unmark(client: Client, changes: tuple[str, ...]) -> Envelope:
-    """Take marks off. What is under way goes on."""
-    return client.control("unmark", changes)
-
-
-@command.command(cls=_Verb)
-def start(client: Client) -> Envelope:
-    """Start, or start again, the marked changes."""
-    return client.control("start")
-
-
-@command.command(cls=_Verb)
-def stop(client: Client) -> Envelope:
-    """Start no more calls. Those under way finish."""
-    return client.control("stop")
-
-
-@command.command("force-stop", cls=_Verb)
-def force_stop(client: Client) -> Envelope:
-    """End every agent and check now."""
-    return client.control("force-stop")
+_add_control("mark", "Select changes. This starts nothing.", takes_changes=True)
+_add_control("unmark", "Take marks off. What is under way goes on.", takes_changes=True)
+_add_control("start", "Start, or start again, the marked changes.")
+_add_control("stop", "Start no more calls. Those under way finish.")
+_add_control("force-stop", "End every agent and check now.")
 
 
 @command.command("force-stop-change", cls=_Verb)

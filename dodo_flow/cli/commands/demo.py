@@ -2,7 +2,6 @@ import textwrap
 
 import click
 
-from dodo_flow.base.errors import Exit
 from dodo_flow.cli.output import say
 
 _EXAMPLES = """\b
@@ -18,7 +17,7 @@ git, the workspaces and the tests are real."""
 
 
 @click.command(epilog=_EXAMPLES)
-def command() -> Exit:
+def command() -> None:
     """See flow build a small real project, at no cost.
 
     It needs only git, and leaves your own projects and settings alone.
@@ -41,4 +40,3 @@ def command() -> Exit:
     say(f"\nThe project is in {demo.root}. Try:\n")
     say(textwrap.indent("\n".join(demo.to_try()), "  "))
     say("\nIn a project of your own, start with: flow init")
-    return Exit.OK

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from dodo_flow.base.errors import Exit
 from dodo_flow.base.layout import find_root
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
@@ -23,7 +22,7 @@ def command() -> None:
 @click.argument("assistants", nargs=-1, type=click.Choice(["claude", "codex", "opencode", "gemini"]))
 @click.option("--global", "for_user", is_flag=True, help="For every project, in your home folder.")
 @json_option
-def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
+def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> None:
     """Teach your assistant to do flow's work, with skills, commands and role agents.
 
     With none named, this is for the assistants that you have. A file that you wrote or edited is left alone.
@@ -39,7 +38,7 @@ def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
     done = install_skills(None if for_user else Project.open(), assistants)
     if as_json:
         say_json(done)
-        return Exit.OK
+        return
     for each in done.files:
         if each.result == "left alone":
             say(f"Left {each.path} alone: {each.why}.")
@@ -51,11 +50,10 @@ def skills(assistants: tuple[str, ...], for_user: bool, as_json: bool) -> Exit:
         say(f"Wrote {count(written, 'file')} for {names}. Restart your assistant, and ask it to use flow.")
     else:
         say(f"flow's files for {names} are up to date.")
-    return Exit.OK
 
 
 @command.command("hooks")
-def hooks() -> Exit:
+def hooks() -> None:
     """Have git run `flow check --staged` before each commit.
 
     An existing hook is kept, and core.hooksPath is honoured. Someone who does not have flow can still commit.
@@ -73,4 +71,3 @@ def hooks() -> Exit:
         say(f"Your earlier hook is now {done.moved.name}, and is run after it.")
     if done.changed and done.shared:
         say("Commit it to share it with your team.")
-    return Exit.OK

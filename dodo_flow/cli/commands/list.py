@@ -2,7 +2,6 @@ from datetime import datetime
 
 import click
 
-from dodo_flow.base.errors import Exit
 from dodo_flow.base.text import visible_line
 from dodo_flow.cli.openspec_output import failures_as_json, json_option, say_document
 from dodo_flow.cli.output import count, say
@@ -21,7 +20,7 @@ Examples:
 @click.option("--changes", is_flag=True, expose_value=False, help="List the active changes (the default).")
 @click.option("--sort", type=click.Choice(["recent", "name"]), default="recent", help="The order of changes.")
 @json_option
-def command(specs: bool, sort: str, as_json: bool) -> Exit:
+def command(specs: bool, sort: str, as_json: bool) -> None:
     """List the active changes or the main specs."""
     root = project_root()
     key = "specs" if specs else "changes"
@@ -35,12 +34,11 @@ def command(specs: bool, sort: str, as_json: bool) -> Exit:
             table = {row.name: _describe(row) for row in rows}
     if as_json:
         say_document({key: rows} | ({"warnings": notices} if notices else {}), root)
-        return Exit.OK
+        return
     width = max(map(len, table), default=0)
     say("\n".join(f"{visible_line(name):{width}}  {text}" for name, text in table.items()) or f"There are no {key}.")
     for notice in notices:
         say(notice.message, label="warning: ", colour="yellow", err=True)
-    return Exit.OK
 
 
 def _describe(row: ChangeRow) -> str:

@@ -27,16 +27,7 @@ _LISTED = 30
 @click.option("--builds", is_flag=True, help="List what builds did, and not their calls.")
 @json_option
 def command(
-    target: str | None,
-    change: str | None,
-    role: str | None,
-    model: str | None,
-    most: int | None,
-    number: int | None,
-    last: bool,
-    events: bool,
-    builds: bool,
-    as_json: bool,
+    most: int | None, number: int | None, last: bool, events: bool, builds: bool, as_json: bool, **given: str | None
 ) -> None:
     """List agent calls, or show what was said in one.
 
@@ -47,10 +38,10 @@ def command(
       flow log task:1.2 --last
       flow log --call 17 --events
     """
-    project = Project.open()
-    calls, saved = select(project, Filter(change=change, target=target, role=role, model=model))
+    project, wanted = Project.open(), Filter(**given)
+    calls, saved = select(project, wanted)
     if builds:
-        _show_builds(build_events(project, change, target), most, as_json)
+        _show_builds(build_events(project, wanted.change, wanted.target), most, as_json)
     elif last or events or number is not None:
         call, transcript = one_call(project, calls, number)
         if as_json:

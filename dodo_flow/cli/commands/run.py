@@ -1,5 +1,5 @@
 from contextlib import nullcontext
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
@@ -20,7 +20,7 @@ from dodo_flow.queue.options import RunOptions
 @click.argument("changes", metavar="[CHANGE]...", nargs=-1)
 @click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Agent calls at once.  [default: 4]")
 @afk_option
-@click.option("--end", type=click.Choice(get_args(Ending)), default="merge", help="Instead of merging, push.")
+@click.option("--end", "ending", type=click.Choice(get_args(Ending)), default="merge", help="Instead of merging, push.")
 @click.option("--calls", type=click.IntRange(0), metavar="N", help="For the whole run, instead of run.calls.")
 @click.option("--usd", type=click.FloatRange(0, 1e9), metavar="N", help="For the whole run, instead of run.usd.")
 @click.option("--retry", is_flag=True, help="Give new attempts to whatever has used its own up.")
@@ -34,22 +34,7 @@ from dodo_flow.queue.options import RunOptions
 @agent_option
 @model_option
 def command(
-    changes: tuple[str, ...],
-    jobs: int | None,
-    afk: int,
-    end: Ending,
-    calls: int | None,
-    usd: float | None,
-    retry: bool,
-    stay: bool,
-    port: int | None,
-    dry_run: bool,
-    scheduler: str | None,
-    job: bool,
-    fetch: bool,
-    as_json: bool,
-    agent: str | None,
-    model: str | None,
+    changes: tuple[str, ...], stay: bool, port: int | None, dry_run: bool, job: bool, as_json: bool, **given: Any
 ) -> Exit:
     """Build, accept, archive and merge many changes, unattended.
 
@@ -64,18 +49,8 @@ def command(
       flow run -n                        in what order?
     """
     project = Project.open()
-    options = RunOptions(
-        jobs=jobs,
-        calls=calls,
-        usd=usd,
-        afk=afk,
-        choice=Choice(agent, model),
-        ending=end,
-        retry=retry,
-        fetch=fetch,
-        scheduler=scheduler,
-    )
-    wanted = [] if stay and not changes else run.chosen(project, changes, fetch=fetch)
+    options = RunOptions(choice=Choice(given.pop("agent"), given.pop("model")), **given)
+    wanted = [] if stay and not changes else run.chosen(project, changes, fetch=options.fetch)
     if dry_run:
         (say_json if as_json else run_output.say_forecast)(run.forecast(project, wanted))
         return Exit.OK

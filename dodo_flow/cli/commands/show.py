@@ -1,13 +1,6 @@
 import click
 
-from dodo_flow.base.errors import Exit
-from dodo_flow.cli.openspec_output import (
-    failures_as_json,
-    json_option,
-    no_interactive_option,
-    say_document,
-    type_option,
-)
+from dodo_flow.cli.openspec_output import failures_as_json, item_options, say_document
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.ops.openspec import show
 from dodo_flow.ops.openspec.items import Kind, OpenSpecError, kind_of, open_tree, project_root
@@ -25,12 +18,10 @@ Examples:
 @click.option("--no-scenarios", "--requirements", is_flag=True, help="Leave the scenarios out of a spec's JSON.")
 @click.option("-r", "--requirement", type=int, metavar="N", help="Put only the Nth requirement in a spec's JSON.")
 @click.option("--deltas-only", "--requirements-only", is_flag=True, expose_value=False, hidden=True)
-@type_option
-@json_option
-@no_interactive_option
+@item_options
 def command(
     name: str | None, diff: bool, no_scenarios: bool, requirement: int | None, kind: Kind | None, as_json: bool
-) -> Exit:
+) -> None:
     """Show a change's proposal or a main spec."""
     root = project_root()
     with failures_as_json(as_json, "show_error", root):
@@ -47,4 +38,3 @@ def command(
         else:
             say(show.proposal_text(tree, name))
             say_diff("\n".join(show.change_diff(tree, name)) if diff else "")
-    return Exit.OK

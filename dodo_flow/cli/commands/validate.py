@@ -2,13 +2,7 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.text import visible_line
-from dodo_flow.cli.openspec_output import (
-    failures_as_json,
-    json_option,
-    no_interactive_option,
-    say_document,
-    type_option,
-)
+from dodo_flow.cli.openspec_output import failures_as_json, item_options, say_document
 from dodo_flow.cli.output import count, say
 from dodo_flow.ops.openspec import validate
 from dodo_flow.ops.openspec.items import Kind, OpenSpecError, open_tree, project_root
@@ -30,9 +24,7 @@ Examples:
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--report", type=click.Choice(["full", "findings"]), help="'findings' leaves out the clean items.")
 @click.option("--concurrency", expose_value=False, hidden=True)
-@type_option
-@json_option
-@no_interactive_option
+@item_options
 def command(
     name: str | None,
     everything: bool,

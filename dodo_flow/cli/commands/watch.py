@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -38,16 +39,7 @@ _USUAL_GC_THRESHOLD = 700
 @click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="How many targets at once.  [default: 4]")
 @agent_option
 @model_option
-def command(
-    targets: tuple[str, ...],
-    change: str | None,
-    settle: float,
-    status_only: bool,
-    poll: bool,
-    jobs: int | None,
-    agent: str | None,
-    model: str | None,
-) -> Exit:
+def command(targets: tuple[str, ...], jobs: int | None, agent: str | None, model: str | None, **given: Any) -> Exit:
     """Show what goes stale as you edit, and rebuild it when you pause.
 
     With no TARGET, this rebuilds the documents of every managed change, and stops at approval. It spends at most
@@ -70,10 +62,10 @@ def command(
             text = f"{subject}: {news.text}" if subject else news.text
             say(text, label=f"{news.label:<9}", colour=_COLOURS.get(news.label))
 
-    if math.isnan(settle):
+    if math.isnan(given["settle"]):
         raise click.BadParameter("it is not a number.", param_hint="--settle")
     options = BuildOptions(targets=targets, jobs=jobs, choice=Choice(agent, model))
-    request = BuildRequest(build=options, change=change, settle=settle, status_only=status_only, poll=poll)
+    request = BuildRequest(build=options, **given)
     watcher = Watcher(Project.open(), request, show)
     _on_interrupt(watcher.stop)
     _on_enter(watcher.go)

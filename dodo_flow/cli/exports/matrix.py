@@ -1,7 +1,6 @@
 import click
 import msgspec
 
-from dodo_flow.base.errors import Exit
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run import matrix
 from dodo_flow.queue.options import RunOptions
@@ -12,7 +11,7 @@ from dodo_flow.queue.options import RunOptions
 @click.option("--calls", type=click.IntRange(0), metavar="N", help="To share out, instead of run.calls.")
 @click.option("--usd", type=click.FloatRange(0, 1e9), metavar="N", help="To share out, instead of run.usd.")
 @click.option("--most", type=click.IntRange(1), default=256, metavar="N", help="Jobs at most.  [default: 256]")
-def command(changes: tuple[str, ...], calls: int | None, usd: float | None, most: int) -> Exit:
+def command(changes: tuple[str, ...], calls: int | None, usd: float | None, most: int) -> None:
     """A CI matrix of the changes that can be built now.
 
     It is one line of JSON. Each entry has a change and its share of the budget, for `flow run --job`.
@@ -24,4 +23,3 @@ def command(changes: tuple[str, ...], calls: int | None, usd: float | None, most
     """
     jobs = matrix(Project.open(), changes, RunOptions(calls=calls, usd=usd), most=most)
     click.echo(msgspec.json.encode({"include": jobs}))
-    return Exit.OK

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import click
 
 from dodo_flow.cli.options import change_option, json_option
+from dodo_flow.cli.output import option_lines
 from dodo_flow.cli.team._shared import Listing, naming_unreadable, only_change_option, show
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
@@ -62,7 +63,4 @@ def resolve_gate(name: str, answer: str, change: str | None, as_json: bool) -> N
 
 def _lines(gate: Gate) -> Iterator[str]:
     yield f"{gate.change} {gate.name}: {gate.question}{'' if gate.holds_work else ' (holds nothing up)'}"
-    for number, option in enumerate(gate.options, 1):
-        yield f"  {number}. {option}{' (recommended)' if option == gate.recommendation else ''}"
-    if gate.recommendation and gate.recommendation not in gate.options:
-        yield f"  Recommended: {gate.recommendation}"
+    yield from option_lines(gate.options, gate.recommendation)

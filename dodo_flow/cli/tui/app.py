@@ -14,21 +14,19 @@ from textual.containers import Container, VerticalScroll
 from textual.message import Message
 from textual.widgets import Static
 
-from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.tree import Checkout
+from dodo_flow.base.errors import UsageError
 from dodo_flow.cli.output import count
 from dodo_flow.cli.tui import views
 from dodo_flow.cli.tui.link import Link
 from dodo_flow.cli.tui.panes import ChangesPane, Hints, Output
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.client.connection import Client
 from dodo_flow.ops.client.messages import Action, Row, State
 from dodo_flow.ops.views.status import ChangeStatus, status_of
-from dodo_flow.queue import catalogue
+from dodo_flow.queue.outcomes import described
 from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED
-from dodo_flow.serve.hub import root_of
+from dodo_flow.serve.hub import change_of
 
 T = TypeVar("T")
 
@@ -192,10 +190,8 @@ class Dashboard(App[None]):
         async def attempt() -> None:
             try:
                 await action
-            except (FlowError, OSError) as error:
-                self._say(f"✗ {error}", "red")
             except Exception as error:  # To end here would also end the run that this dashboard owns.
-                self._say(f"✗ This is a bug in flow ({type(error).__name__}: {error}). Please report it.", "red")
+                self._say(f"✗ {described(error)}", "red")
 
         self._say("")
         self.run_worker(attempt())
@@ -246,8 +242,7 @@ class Dashboard(App[None]):
 
     def _read(self, row: Row) -> Change:
         assert self.state is not None
-        root = root_of(row, Path(self.state.root))
-        return catalogue.read_change(Project(root, Checkout(root)), row.id)
+        return change_of(row, Path(self.state.root))
 
     def _say(self, text: str, style: str = "") -> None:
         self._message.update(views.plain(text, style))

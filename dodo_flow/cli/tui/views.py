@@ -89,7 +89,7 @@ def details(row: Row, status: ChangeStatus | None) -> RenderableType:
         grid.add_row(Text("error", "red"), plain(row.error))
     for label, text in _standing(status) if status else ():
         grid.add_row(label, text)
-    advice = f"For {row.blocker.owner}. {row.blocker.clears}" if row.blocker else ""
+    advice = str(row.blocker) if row.blocker else ""
     if status and row.phase == "idle":
         advice = status.next
     elif row.worktree and row.phase in PARKED and not advice:

@@ -17,7 +17,7 @@ from dodo_flow.graph.registry import REFERENCE
 from dodo_flow.graph.status.change_graph import ChangeGraph
 from dodo_flow.graph.status.holds import add_holds, ask_after_failed_fixes
 from dodo_flow.graph.status.target_state import Question, TargetState
-from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, landed_code_hash
+from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, landed_code_hash, with_predecessors
 from dodo_flow.graph.validators import open_questions, validate
 from dodo_flow.store.lock import Receipt
 
@@ -88,6 +88,10 @@ class Assessment(ChangeGraph):
         workflow = self.change.workflow
         suppliers = workflow.upstream[workflow.task_group] if workflow.task_group else []
         return all(self[name].settled for name in suppliers if self.targets[name].kind == "document")
+
+    def is_due(self, target: Target) -> bool:
+        """Whether every target that comes before `target` is settled."""
+        return all(self[name].settled for name in with_predecessors(self.targets, target.predecessors))
 
     def is_approved(self, gate: str) -> bool:
         """Whether the gate's receipt holds for the files, whatever else is still to be built."""

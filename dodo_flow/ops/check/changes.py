@@ -8,20 +8,32 @@ from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, FlowError, Level, UnreadableError, UsageError, errors_in, suggest
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
-from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import Target
 from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
 
 
 def check_named(root: Path, question: CheckRequest) -> list[Judged]:
-    project = Project(root, Checkout(root))
+    project = Project.at(root)
     if question.change or project.are_project_wide(question.targets):
         return check(project, [Change.of(project, question.change, question.targets).id], [], question)
     return [*check(project, project.change_ids(), spec_files(project.tree, SPECS), question), *judge_config(project)]
+
+
+def check_touched(project: Project, paths: list[str], question: CheckRequest) -> list[Judged]:
+    active = [Change.of(project, question.change).id] if question.change else project.change_ids()
+    changes = [name for name in folders_in(CHANGES, paths) if name in active]
+    touched = set() if question.change else set(paths)
+    specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched]
+    return check(project, changes, specs, replace(question, sole_is_meant=False))
+
+
+def folders_in(folder: str, paths: Iterable[str]) -> list[str]:
+    below = (path.removeprefix(f"{folder}/").partition("/") for path in paths if path.startswith(f"{folder}/"))
+    return sorted({name for name, slash, _ in below if slash})
 
 
 def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: CheckRequest) -> list[Judged]:
@@ -109,8 +121,7 @@ def _judge_targets(assessment: Assessment, question: CheckRequest, stale: Level)
 def _with_checks_run(assessment: Assessment, selected: list[str]) -> Assessment:
     for name in selected:
         target = assessment.targets[name]
-        is_ready = all(assessment[each].settled for each in with_predecessors(assessment.targets, target.predecessors))
-        if target.kind == "check" and is_ready and assessment[name].status != "fresh":
+        if target.kind == "check" and assessment.is_due(target) and assessment[name].status != "fresh":
             from dodo_flow.engine.checks import check_checkout
             from dodo_flow.engine.session import Session
 

@@ -9,10 +9,9 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.inputs import MAIN_PREFIX
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.ops.check.changes import refuse_unknown
+from dodo_flow.ops.check.changes import check_touched, folders_in, refuse_unknown
 from dodo_flow.ops.check.results import CheckRequest, Judged
 from dodo_flow.ops.check.staged import CHANGED_PATHS, repository_of
-from dodo_flow.ops.check.touched import check_touched, folders_in
 from dodo_flow.store import lock
 from dodo_flow.workspace.git_tree import GitTree
 

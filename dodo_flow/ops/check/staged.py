@@ -22,7 +22,7 @@ def check_staged(root: Path, question: CheckRequest) -> list[Judged]:
     if not paths and not question.targets:
         return []
     from dodo_flow.graph.project import Project
-    from dodo_flow.ops.check.touched import check_touched
+    from dodo_flow.ops.check.changes import check_touched
 
     project = Project(root, GitTree.of_index(repository))
     project.repository = repository

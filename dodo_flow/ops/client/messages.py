@@ -6,37 +6,12 @@ from msgspec import Meta, Struct
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event
-from dodo_flow.queue.state import ChangeState, OwnerMode, Phase, RunState
+from dodo_flow.queue.state import ChangeState, Outcome, OwnerMode, Phase, RunState
 
 MOST_CHANGES = 1000
 """In one request."""
 
 Action = Literal["mark", "unmark", "start", "stop", "force-stop", "force-stop-change"]
-Outcome = Literal[
-    "observed",
-    "marked",
-    "unmarked",
-    "unchanged",
-    "accepted",
-    "stopped",
-    "subscribed",
-    "cleared",
-    "completed",
-    "failed",
-    "usage_error",
-    "owner_not_running",
-    "owner_not_answering",
-    "owner_restarted",
-    "unsupported_owner",
-    "change_not_found",
-    "target_ineligible",
-    "transport_not_permitted",
-    "not_authorized",
-    "timeout",
-    "evidence_error",
-    "change_rejected",
-    "change_requires_action",
-]
 REFUSALS: dict[Outcome, int] = {
     "failed": 1,
     "usage_error": 2,

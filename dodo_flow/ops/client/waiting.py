@@ -9,9 +9,9 @@ from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, suggest
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client.connection import Client
-from dodo_flow.ops.client.messages import Envelope, Outcome, RefusedError, Row, State, envelope_of
+from dodo_flow.ops.client.messages import Envelope, RefusedError, Row, State, envelope_of
 from dodo_flow.queue.outcomes import branch_of, changes_in, is_merged, tip_of, whereabouts
-from dodo_flow.queue.state import COMPLETED, PARKED
+from dodo_flow.queue.state import COMPLETED, PARKED, Outcome
 from dodo_flow.workspace.code_host import CodeHost
 
 _REMOTE_SECONDS = 30
@@ -119,7 +119,7 @@ class _Watch:
 
     def _parked(self, row: Row) -> Envelope:
         lines = [f"'{row.id}' is parked as {row.phase}: {row.reason}"]
-        lines += [f"For {row.blocker.owner}. {row.blocker.clears}"] if row.blocker else []
+        lines += [str(row.blocker)] if row.blocker else []
         return self.told("change_rejected" if row.phase == "rejected" else "change_requires_action", "\n".join(lines))
 
     def _without_an_owner(self) -> Envelope:

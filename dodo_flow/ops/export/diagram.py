@@ -55,17 +55,12 @@ def as_text(assessment: Assessment) -> str:
 def as_mermaid(assessment: Assessment) -> str:
     nodes = {name: f"n{number}" for number, name in enumerate(assessment.targets)}
     edges = direct_edges(assessment)
-    return "\n".join(
-        [
-            "flowchart TD",
-            *(
-                f"  {nodes[name]}[{mermaid_label(_label(assessment, name))}]:::{assessment[name].status}"
-                for name in edges
-            ),
-            *(f"  {nodes[each]} --> {nodes[name]}" for name, before in edges.items() for each in before),
-            *(f"  classDef {status} fill:{colour},color:#000" for status, colour in _COLOURS.items()),
-        ]
-    )
+    lines = ["flowchart TD"]
+    for name in edges:
+        lines.append(f"  {nodes[name]}[{mermaid_label(_label(assessment, name))}]:::{assessment[name].status}")
+    lines += [f"  {nodes[each]} --> {nodes[name]}" for name, before in edges.items() for each in before]
+    lines += [f"  classDef {status} fill:{colour},color:#000" for status, colour in _COLOURS.items()]
+    return "\n".join(lines)
 
 
 def as_dot(assessment: Assessment) -> str:

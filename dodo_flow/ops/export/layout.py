@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from dodo_flow.base import dag
 from dodo_flow.ops.page.change import Node
 
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y = 200, 44, 16, 24
@@ -28,10 +29,9 @@ class Layout(Struct):
 
 def draw(nodes: list[Node]) -> Layout:
     """`nodes` are in an order in which they can be built."""
-    depths: dict[str, int] = {}
+    depths = dag.depths({node.id: node.after for node in nodes})
     layers: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:
-        depths[node.id] = max((depths[name] + 1 for name in node.after), default=0)
         layers[depths[node.id]].append(node)
     rows = [layer[at : at + _PER_ROW] for layer in layers.values() for at in range(0, len(layer), _PER_ROW)]
     step_x, step_y, widest = _WIDTH + _GAP_X, _HEIGHT + _GAP_Y, max(map(len, rows), default=0)

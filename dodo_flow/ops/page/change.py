@@ -1,6 +1,6 @@
 """One change as data to draw: its graph and its calls. The web page and the report both show this."""
 
-from msgspec import Struct
+from msgspec import Struct, convert
 from msgspec.structs import asdict
 
 from dodo_flow.graph.change import Change
@@ -56,8 +56,7 @@ def change_detail(assessment: Assessment) -> ChangeDetail:
 
 
 def calls_of(change: Change) -> list[Call]:
-    """Without those of an archived change that had the same name."""
-    return [call for call in History(change.project.local.path).calls(change.id) if not call.retired]
+    return History(change.project.local.path).active_calls(change.id)
 
 
 def total(calls: list[Call]) -> cost.Total:
@@ -65,18 +64,7 @@ def total(calls: list[Call]) -> cost.Total:
 
 
 def span(call: Call) -> Span:
-    return Span(
-        number=call.id or 0,
-        target=call.target,
-        role=call.role,
-        model=call.model or call.program,
-        attempt=call.attempt,
-        outcome=call.outcome,
-        detail=call.detail,
-        started=call.started,
-        seconds=call.seconds,
-        usd=call.usd,
-    )
+    return convert(asdict(call) | {"number": call.id or 0, "model": call.model or call.program}, Span)
 
 
 def _node(assessment: Assessment, name: str, after: list[str]) -> Node:

@@ -42,12 +42,12 @@ _PROPOSALS = {
 }
 
 
-class TargetDetail(Struct):
+class TargetDetail(Struct, kw_only=True):
     id: str
     kind: Kind
     standing: Standing
-    why: list[Explanation]
-    documents: list[Document]
+    why: list[Explanation] = []
+    documents: list[Document] = []
     task: trace.TracedTask | None
     checks: list[trace.CheckOutcome]
     ruling: trace.Ruling | None
@@ -56,8 +56,8 @@ class TargetDetail(Struct):
     question: Question | None
     can_retry: bool
     """An ordinary build would pass over it, since it was given up on."""
-    offers: list[Offer]
-    seal: str
+    offers: list[Offer] = []
+    seal: str = ""
     """Names what a person decides on here. An answer or an acceptance must bring it back."""
 
 
@@ -67,8 +67,6 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         id=target.id,
         kind=target.kind,
         standing=Standing.of(assessment[target.id]),
-        why=[],
-        documents=[],
         task=trace.traced_task(assessment, target) if target.task else None,
         checks=list(trace.check_outcomes(assessment, target).values()),
         ruling=trace.ruling(assessment, target),
@@ -76,8 +74,6 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         cost=total(calls),
         question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
         can_retry=assessment.change.command("build -B", target.id) in assessment[target.id].next.commands,
-        offers=[],
-        seal="",
     )
     # A file that cannot be read is named among the standing's reasons.
     with contextlib.suppress(UnreadableError):

@@ -1,6 +1,7 @@
 """Reading and adding to the trail, `decisions.jsonl`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -30,9 +31,8 @@ def trail(project: Project, change: str | None = None, *, unreadable: list[str] 
 def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result: str, about: str) -> Decided:
     """It is a record, and no input: nothing goes stale for it."""
     grounds = [*([f"Why: {why}"] if why else []), *evidence, *([f"Result: {result}"] if result else [])]
-    decision = DecisionRecord(
-        at=receipts.now(),
-        by=person.name(change.project),
+    decision = new_record(
+        change,
         kind="decided",
         target=about and as_text(about, "subject"),
         answer=as_text(text, "decision"),
@@ -40,6 +40,11 @@ def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result:
     )
     append(change, decision)
     return Decided(change.id, decision)
+
+
+def new_record(change: Change, **fields: Any) -> DecisionRecord:
+    """A record for the trail, dated now and in the name of the person at work."""
+    return DecisionRecord(at=receipts.now(), by=person.name(change.project), **fields)
 
 
 def append(change: Change, decision: DecisionRecord) -> None:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from dodo_flow.base import dag
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import PullRequestState, labels_of
@@ -61,21 +62,11 @@ def frontier(
 
 def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches: Branches) -> list[WorkPlace]:
     """Each comes after the changes that it depends on, and after the branches that its own was built on."""
-    ordered: list[WorkPlace] = []
-    seen: set[str] = set()
-
-    def add(place: WorkPlace) -> None:
-        seen.add(place.id)
-        below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
-        for other in listed:
-            if other.id not in seen and (other.id in needs[place.id] or other.commit in below):
-                add(other)
-        ordered.append(place)
-
+    by_id, after = {place.id: place for place in listed}, {}
     for place in listed:
-        if place.id not in seen:
-            add(place)
-    return ordered
+        below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
+        after[place.id] = [other.id for other in listed if other.id in needs[place.id] or other.commit in below]
+    return [by_id[name] for name in dag.in_order(after)]
 
 
 def _trunk(repository: Repository) -> str:

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import DECISIONS
-from dodo_flow.documents.decisions import DecisionRecord, with_decision
-from dodo_flow.engine.landing import receipts
+from dodo_flow.documents.decisions import with_decision
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, stamp
 from dodo_flow.graph.project import Project
@@ -15,7 +14,7 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import TASK_PREFIX
 from dodo_flow.ops import person
 from dodo_flow.ops.answer import answer, open_questions
-from dodo_flow.ops.team.decisions import append
+from dodo_flow.ops.team.decisions import append, new_record
 from dodo_flow.ops.team.records import as_name, as_text
 from dodo_flow.ops.team.scope import furthest, names_in, of_each
 
@@ -69,9 +68,8 @@ def park(change: Change, name: str, question: str, options: Sequence[str], recom
     if options and recommendation and recommendation not in options:
         raise UsageError(f"'{recommendation}' is not one of the options", suggest(recommendation, options))
     target = assessment.targets.get(name)
-    asked = DecisionRecord(
-        at=receipts.now(),
-        by=person.name(change.project),
+    asked = new_record(
+        change,
         kind="asked",
         target=target.id if target else _FREE_STANDING + as_name(name, "gate"),
         question=as_text(question, "question"),
@@ -102,13 +100,8 @@ def resolve(change: Change, name: str, text: str) -> Gate:
     if not gate.holds_work:
         numbered = {str(number): each for number, each in enumerate(gate.options, 1)}
         gate.answer = text if text in gate.options else numbered.get(text, text)
-        answered = DecisionRecord(
-            at=receipts.now(),
-            by=person.name(change.project),
-            kind="answered",
-            target=_FREE_STANDING + name,
-            question=gate.question,
-            answer=gate.answer,
+        answered = new_record(
+            change, kind="answered", target=_FREE_STANDING + name, question=gate.question, answer=gate.answer
         )
         append(change, answered)
     elif assessment.targets[gate.name].kind == "gate":

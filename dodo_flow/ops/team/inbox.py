@@ -13,7 +13,6 @@ from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.ops import person
 from dodo_flow.ops.team.records import as_name, as_text
 from dodo_flow.ops.team.scope import furthest
@@ -68,17 +67,6 @@ def push(project: Project, change: str, status: str, report: str) -> InboxItem:
     return item
 
 
-def _stuck(assessment: Assessment) -> list[Target]:
-    """The targets whose turn has come, and which `flow build` alone may not get past."""
-    return [
-        target
-        for target in assessment.targets.values()
-        if (assessment[target.id].failed or assessment[target.id].next)
-        and not assessment[target.id].settled
-        and all(assessment[name].settled for name in with_predecessors(assessment.targets, target.predecessors))
-    ]
-
-
 def _derived(project: Project, name: str, run: RunOutcome | None) -> list[InboxItem]:
     """An item is named by the content that it is about, so the same news about other content is news again."""
     if run and run.phase in PARKED:
@@ -97,12 +85,13 @@ def _news_of(assessment: Assessment) -> Iterator[InboxItem]:
         last = change.receipts.get(change.workflow.last or "", change.receipts)
         done, total = change.ticks()
         yield InboxItem(_id(last), change.id, "finished", f"complete, with {done} of {total} tasks ticked")
-    for target in _stuck(assessment):
-        standing = assessment[target.id]
-        status, report = "blocked" if standing.status == "waiting" else "failed", "; ".join(standing.reasons)
-        yield InboxItem(
-            _id([target.id, assessment.key(target), report]), change.id, status, report, target.id, str(standing.next)
-        )
+    for target in assessment.targets.values():
+        state = assessment[target.id]
+        # The target's turn has come, and `flow build` alone may not get past it.
+        if (state.failed or state.next) and not state.settled and assessment.is_due(target):
+            status, report = "blocked" if state.status == "waiting" else "failed", "; ".join(state.reasons)
+            item_id = _id([target.id, assessment.key(target), report])
+            yield InboxItem(item_id, change.id, status, report, target.id, str(state.next))
 
 
 def _as_item(change: str, pushed: Pushed) -> InboxItem:

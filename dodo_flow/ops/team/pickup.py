@@ -102,8 +102,7 @@ def _against_git(assessment: Assessment, unit: Unit, now: Pickup) -> Iterator[st
         yield f"its branch {unit.branch} is not in this repository"
     elif unit.commit != now.commit:
         yield f"its branch is {unit.branch}, which is not the commit that is checked out"
-    landed = {path for receipt in assessment.receipts.values() for path in receipt.files}
-    if edited := sorted(landed.intersection(now.uncommitted)):
+    if edited := [path for path in assessment.change.landed_files if path in now.uncommitted]:
         yield f"files that it landed have uncommitted edits: {', '.join(edited[:_MOST_FILES])}"
     if any(path.startswith(f"{assessment.change.dir}/") for path in now.uncommitted):
         yield "its folder has uncommitted work, which a clone would lack"

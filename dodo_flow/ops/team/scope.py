@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.tree import Checkout
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.run_worktree import worktree_ahead
@@ -33,7 +32,7 @@ def of_each(
 def furthest(change: Change) -> Change:
     """The copy in the change's worktree, where `flow run` has taken it further than the checkout has."""
     if not change.is_whole_project and (root := worktree_ahead(change)):
-        there = Project(root, Checkout(root))
+        there = Project.at(root)
         if change.id in there.change_ids():
             return Change.of(there, change.id)
     return change

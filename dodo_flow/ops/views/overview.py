@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.layout import CHANGES, LOCK
-from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.base.tree import Tree
 from dodo_flow.ops.views.judging import Judging
 from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
 
@@ -43,7 +43,7 @@ def _of_one(root: Path, name: str) -> Overview:
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.project import Project
 
-    project = Project(root, Checkout(root))
+    project = Project.at(root)
     if name not in project.change_ids():
         name = Change.of(project, name).id
     try:
@@ -65,7 +65,7 @@ def _point_to_worktree(root: Path, status: ChangeStatus) -> None:
     from dodo_flow.graph.project import Project
     from dodo_flow.ops.run_worktree import worktree_ahead
 
-    if there := worktree_ahead(Change.of(Project(root, Checkout(root)), status.id)):
+    if there := worktree_ahead(Change.of(Project.at(root), status.id)):
         command = shlex.join(["flow", "-C", str(there), "status", "-c", status.id])
         status.next = f"`flow run` has gone further: {command}"
 

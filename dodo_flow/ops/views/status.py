@@ -41,9 +41,9 @@ class ChangeStatus(Struct):
     error: str | None = None
 
 
-def status_of(assessment: "Assessment") -> ChangeStatus:
+def summary_of(assessment: "Assessment") -> ChangeStatus:
+    """A change's status without its targets and notes, which spares assessing those after the first unsettled one."""
     change = assessment.change
-    standings = {name: assessment[name] for name in assessment.targets}
     return ChangeStatus(
         id=change.id,
         workflow=change.workflow.name,
@@ -51,20 +51,18 @@ def status_of(assessment: "Assessment") -> ChangeStatus:
         managed=change.managed,
         complete=assessment.complete,
         tasks=Ticks(*change.ticks()),
-        targets=[
-            TargetStatus(
-                name,
-                each.status,
-                each.edited,
-                each.reasons,
-                each.skipped,
-                not assessment.is_ruled_out(assessment.targets[name]),
-            )
-            for name, each in standings.items()
-        ],
+        targets=[],
         next=next_step(assessment),
-        notes=notes_on(assessment),
     )
+
+
+def status_of(assessment: "Assessment") -> ChangeStatus:
+    status = summary_of(assessment)
+    for name, target in assessment.targets.items():
+        state, applies = assessment[name], not assessment.is_ruled_out(target)
+        status.targets.append(TargetStatus(name, state.status, state.edited, state.reasons, state.skipped, applies))
+    status.notes = notes_on(assessment)
+    return status
 
 
 def next_step(assessment: "Assessment") -> str:

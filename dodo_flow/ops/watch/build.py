@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event, Listener
-from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
+from dodo_flow.engine.build import BuildOptions, build
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.ops.watch.sight import key_of_work
+from dodo_flow.ops.watch.sight import key_of
 
 
 class BackgroundBuild:
@@ -27,9 +28,10 @@ class BackgroundBuild:
         self._lock = threading.Lock()
         self._written: dict[str, bytes | None] = {}
         self._running: set[str] = set()
-        self._result: BuildOutcome | BaseException | None = None
-        self._thread = threading.Thread(target=self._run, args=(options, ended))
-        self._thread.start()
+        thread = ThreadPoolExecutor(1)
+        self.outcome = thread.submit(build, quiet.project.reread(), quiet.id, options, self._hear, self._cancel)
+        self.outcome.add_done_callback(lambda _: ended())
+        thread.shutdown(wait=False)
 
     @property
     def is_called_off(self) -> bool:
@@ -37,17 +39,6 @@ class BackgroundBuild:
 
     def call_off(self) -> None:
         self._cancel.set()
-
-    def outcome(self) -> BuildOutcome:
-        """Wait for the end, and raise whatever the build did."""
-        self._thread.join()
-        if isinstance(self._result, BaseException):
-            raise self._result
-        assert self._result is not None
-        return self._result
-
-    def join(self) -> None:
-        self._thread.join()
 
     def without_edits(self, now: Change) -> Assessment:
         """The change as it would be had nobody else touched it. The lock is always flow's."""
@@ -59,15 +50,8 @@ class BackgroundBuild:
         with self._lock:
             expected = self.without_edits(now.change)
             for name in self._running:
-                if _key_of_inputs(expected, name) != _key_of_inputs(now, name):
+                if key_of(expected, name, Assessment.key) != key_of(now, name, Assessment.key):
                     self._give_way(name)
-
-    def _run(self, options: BuildOptions, ended: Callable[[], None]) -> None:
-        try:
-            self._result = build(self._quiet.project.reread(), self.change, options, self._hear, self._cancel)
-        except BaseException as error:
-            self._result = error
-        ended()
 
     def _hear(self, event: Event) -> None:
         """The engine waits for this, so a call on half-typed text is stopped before it is made."""
@@ -87,7 +71,7 @@ class BackgroundBuild:
     def _note_start(self, name: str) -> None:
         self._running.add(name)
         now = Assessment(self._quiet.reread())
-        if key_of_work(self.without_edits(now.change), name) != key_of_work(now, name):
+        if key_of(self.without_edits(now.change), name) != key_of(now, name):
             self._give_way(name)
 
     def _note_writes(self, name: str) -> None:
@@ -100,10 +84,3 @@ class BackgroundBuild:
     def _give_way(self, name: str) -> None:
         self.edited = self.edited or name
         self.call_off()
-
-
-def _key_of_inputs(assessment: Assessment, name: str) -> str:
-    try:
-        return assessment.key(assessment.targets[name]) if name in assessment.targets else ""
-    except FlowError:
-        return ""

@@ -12,7 +12,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.memo import forget_all
 from dodo_flow.base.settings.shape import Settings
 from dodo_flow.engine.bookkeeping import settle
-from dodo_flow.engine.build import BuildOptions, BuildOutcome
+from dodo_flow.engine.build import BuildOptions
 from dodo_flow.engine.landing.checkout import BusyError, writing
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import with_predecessors
@@ -113,9 +113,10 @@ class WatchedChange:
         was_busy, self._was_busy = self._was_busy, False
         self._wait = self._wait if build.is_called_off else self._request.settle
         try:
-            outcome = build.outcome()
+            outcome = build.outcome.result()
+            landed = {event.target for event in outcome.events if event.kind in ("built", "restored")}
             # The build has said what became of these.
-            self._said = {name: said for name, said in self._said.items() if name not in _landed(outcome)}
+            self._said = {name: said for name, said in self._said.items() if name not in landed}
             if calls := outcome.calls:
                 cost = "cost unknown" if outcome.usd is None else f"${outcome.usd:.2f}"
                 self._say("spent", f"{calls} call{'' if calls == 1 else 's'}, {cost}")
@@ -152,7 +153,3 @@ class WatchedChange:
 
     def _say(self, label: str, text: str, target: str = "") -> None:
         self._tell(WatchNotice(label, text, self.name, target))
-
-
-def _landed(outcome: BuildOutcome) -> set[str]:
-    return {event.target for event in outcome.events if event.kind in ("built", "restored")}

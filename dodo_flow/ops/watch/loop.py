@@ -3,6 +3,7 @@
 import queue
 import time
 from collections.abc import Callable
+from concurrent import futures
 from enum import Enum, auto
 
 from dodo_flow.agents.choice import named
@@ -68,7 +69,7 @@ class Watcher:
             finally:
                 if self._build:
                     self._build.call_off()
-                    self._build.join()
+                    futures.wait([self._build.outcome])
 
     def _next_messages(self) -> set[str | _Signal]:
         due = self._first_due()

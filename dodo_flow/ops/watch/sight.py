@@ -1,6 +1,6 @@
 """One look at one change: what to tell of it, what could be built, and which files that rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,7 +39,7 @@ def look(root: Path, change: str, names: Sequence[str]) -> Sight:
         work = work_in(assessment, names)
         # A build tells a person's edits from its own by this assessment, which must hold all inputs by then.
         for name in selected(assessment, names):
-            key_of_work(assessment, name)
+            key_of(assessment, name)
     except FlowError as error:
         return Sight(tree.reads(), problem=str(error))
     return Sight(tree.reads(), assessment, news=news, work=work)
@@ -47,12 +47,13 @@ def look(root: Path, change: str, names: Sequence[str]) -> Sight:
 
 def goals(assessment: Assessment, names: Sequence[str]) -> Sequence[str]:
     """The names given, or else the documents that come before any gate and any code."""
+    targets = assessment.targets
     return names or [
         target.id
-        for target in assessment.targets.values()
+        for target in targets.values()
         if target.kind == "document"
         and not follows_tasks(assessment.change, target)
-        and all(each.kind != "gate" for each in _before(assessment, target))
+        and all(targets[name].kind != "gate" for name in with_predecessors(targets, target.predecessors))
     ]
 
 
@@ -63,17 +64,17 @@ def selected(assessment: Assessment, names: Sequence[str]) -> list[str]:
 
 def work_in(assessment: Assessment, names: Sequence[str]) -> Work:
     return {
-        name: key_of_work(assessment, name)
+        name: key_of(assessment, name)
         for name in selected(assessment, names)
         if _is_outdated(assessment, name) or is_unrecorded(assessment, name)
-        if _is_next(assessment, assessment.targets[name])
+        if assessment.is_due(assessment.targets[name])
     }
 
 
-def key_of_work(assessment: Assessment, name: str) -> str:
-    """Empty for a target that is gone, or whose files cannot be read."""
+def key_of(assessment: Assessment, name: str, key: Callable[[Assessment, Target], str] = Assessment.work_key) -> str:
+    """The target's `key`, or "" if the target is gone or its files cannot be read."""
     try:
-        return assessment.work_key(assessment.targets[name]) if name in assessment.targets else ""
+        return key(assessment, assessment.targets[name]) if name in assessment.targets else ""
     except FlowError:
         return ""
 
@@ -93,18 +94,10 @@ def _needs_attention(assessment: Assessment, target: Target) -> bool:
     standing = assessment[target.id]
     if standing.settled or standing.status == "pending" or target.kind == "action":
         return False
-    return standing.status != "missing" or bool(assessment.receipt(target)) or _is_next(assessment, target)
+    return standing.status != "missing" or bool(assessment.receipt(target)) or assessment.is_due(target)
 
 
 def _news(assessment: Assessment, name: str) -> tuple[str, str]:
     standing = assessment[name]
     reasons = "; ".join(standing.reasons[:3]) + ("; ..." if len(standing.reasons) > 3 else "")
     return standing.status, f"{reasons.rstrip('.')}. {standing.next}" if standing.next else reasons
-
-
-def _is_next(assessment: Assessment, target: Target) -> bool:
-    return all(assessment[each.id].settled for each in _before(assessment, target))
-
-
-def _before(assessment: Assessment, target: Target) -> list[Target]:
-    return [assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)]

@@ -62,8 +62,7 @@ class AcceptanceJob(Job[AcceptanceVerdict]):
         prompt = self.new_prompt("acceptance-reviewer")
         self.describe(prompt)
         prompt.add_list("Checks that pass", (f"`{each.run}`" for each in integration_checks.all_of(self.assessment)))
-        landed = {path for receipt in self.change.receipts.values() for path in receipt.files}
-        prompt.add_list("Files that its tasks touched", sorted(landed))
+        prompt.add_list("Files that its tasks touched", self.change.landed_files)
         patch = integration_checks.own_patch(self.session.repository, self._base)
         prompt.quote_diff("What merging it would add", patch)
         prompt.add("What merging it would add", "" if patch else "No code. Any that it has is on the base already.")

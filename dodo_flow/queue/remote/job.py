@@ -10,6 +10,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import TASK_PREFIX
 from dodo_flow.queue import outcomes
 from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.ledger import Ledger
@@ -30,7 +31,7 @@ def build_and_push(
 
     def hear(event: Event) -> None:
         listener(event)
-        if event.kind == "built" and event.target.startswith("task:"):
+        if event.kind == "built" and event.target.startswith(TASK_PREFIX):
             # If this machine is lost, the next job starts from here. The last push is the one that must succeed.
             with contextlib.suppress(FlowError):
                 host.push(worktree.tip, worktree.branch)

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from litestar import Request, delete, get, put
 from litestar.params import JSONBody, QueryParameter
 
-from dodo_flow.ops.client.messages import MOST_CHANGES, Callback, Envelope, Outcome
+from dodo_flow.ops.client.messages import MOST_CHANGES, Callback, Envelope
+from dodo_flow.queue.state import Outcome
 from dodo_flow.serve.callbacks import Callbacks
 from dodo_flow.serve.guard import came_by_tcp, socket_only
 from dodo_flow.serve.hub import Hub

@@ -25,12 +25,12 @@ class Lines:
     def _say(self, update: OwnerUpdate) -> None:
         if (row := update.change) and row.episode and row.phase not in ("queued", self._phases.get(row.id)):
             self._phases[row.id] = row.phase
-            say_standing(row.id, row.phase, row.reason.partition("\n")[0])
+            say_phase(row.id, row.phase, row.reason.partition("\n")[0])
         elif (event := update.event) and event.kind in ("built", "note"):
             say(f"{'':<{_WIDTH}}{event.change} {event.target}: {event.message.partition(chr(10))[0]}")
 
 
-def say_standing(change: str, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
+def say_phase(change: str, phase: Phase, reason: str, blocker: Blocker | None = None) -> None:
     first, *rest = reason.split("\n")
     colour = _COLOURS.get(phase, "red" if phase in PARKED else None)
     say(f"{change}: {first}" if first else change, label=f"{phase:<{_WIDTH}}", colour=colour)
@@ -43,7 +43,7 @@ def say_summary(snapshot: Snapshot) -> None:
     parked = [row for row in rows if row.phase in PARKED]
     say()
     for row in parked:
-        say_standing(row.id, row.phase, _with_place(row), row.blocker)
+        say_phase(row.id, row.phase, _with_place(row), row.blocker)
     if snapshot.reason:
         say(f"The run stopped early. {snapshot.reason.rstrip('.')}.")
     done = sum(row.phase in COMPLETED for row in rows)

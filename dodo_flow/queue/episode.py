@@ -51,8 +51,10 @@ class Episode:
         self._change = change
         self._repository = run.project.require_repository()
         self._worktree = Worktree(run.project, change)
-        self._bench = WorktreeBuild(self._worktree, run.options, run.ledger.allowance.folder, self._hear, self.cancel)
-        self._proof = MergeProof(self._bench, run.base, run.archiver, self._enter)
+        self._worktree_build = WorktreeBuild(
+            self._worktree, run.options, run.ledger.allowance.folder, self._hear, self.cancel
+        )
+        self._proof = MergeProof(self._worktree_build, run.base, run.archiver, self._enter)
         self._spent_elsewhere = Amount(0, 0)
 
     def play(self) -> RunOutcome:
@@ -62,7 +64,7 @@ class Episode:
             outcome, self.awaits_clean_checkout = outcome_of(error), isinstance(error, UncleanCheckoutError)
         self._count_cost()
         if outcome.phase == "merged":
-            self._run.ledger.retire(self._change)
+            self._run.ledger.history.retire(self._change)
             self._worktree.remove(self._run.base.ref)
         elif tip := self._worktree.tip:
             outcomes.record(self._repository, self._change, tip, outcome)
@@ -120,7 +122,7 @@ class Episode:
             self._spent_elsewhere += spent
             if outcome.phase != "built":
                 raise ParkedError(outcome.phase, outcome.reason, outcome.blocker)
-        self._bench.build(run.ledger.slots)
+        self._worktree_build.build(run.ledger.slots)
         # A proposal that was written just now may name dependencies that the order could not know of.
         merged = run.base.merged_changes()
         if unmet := [
@@ -142,7 +144,7 @@ class Episode:
                 base.require_clean(self._change)
                 proven = self._proof.on_the_base_as_it_is()
                 self._enter("merging")
-                with self._bench.session() as session:
+                with self._worktree_build.session() as session:
                     archive = make_commit(session, proven.tree, proven.head, "archive")
                     merge = make_commit(session, proven.tree, proven.base, "merge", merging=archive)
                 if base.advance(self._change, proven.base, merge):
@@ -153,7 +155,7 @@ class Episode:
     def _push(self) -> RunOutcome:
         proven = self._proof.on_the_base_as_it_is()
         self._enter("merging")
-        with self._bench.session() as session:
+        with self._worktree_build.session() as session:
             self._worktree.move_to(make_commit(session, proven.tree, proven.head, "archive"))
         return self._already_archived(None)
 
@@ -175,7 +177,7 @@ class Episode:
             raise ParkedError("waiting", f"{worktree.branch} holds an earlier change of this name", blocker)
 
     def _is_complete(self) -> bool:
-        with self._bench.session() as session:
+        with self._worktree_build.session() as session:
             return session.assess().complete
 
     def _enter(self, phase: Phase) -> None:

@@ -43,7 +43,7 @@ class Ledger:
         self.allowance = Allowance(project.local.path / "run")
         self.slots = options.jobs or project.settings.execution.jobs
         self._budget = budget_of(project, options)
-        self._history = History(project.local.path)
+        self.history = History(project.local.path)
         self._amending = threading.RLock()
 
     def begin(self) -> None:
@@ -59,15 +59,11 @@ class Ledger:
         self.allowance.file.unlink(missing_ok=True)
 
     def spent_on(self, change: str) -> Amount:
-        return Amount.of(self._history.active_calls(change))
-
-    def retire(self, change: str) -> None:
-        """A later change of the same name starts with its own limits."""
-        self._history.retire(change)
+        return Amount.of(self.history.active_calls(change))
 
     @property
     def spent_here(self) -> Amount:
-        return Amount.of(self._history.calls_since(self.allowance.terms.since))
+        return Amount.of(self.history.calls_since(self.allowance.terms.since))
 
     @property
     def free(self) -> Amount:

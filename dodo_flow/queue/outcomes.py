@@ -46,7 +46,7 @@ class ParkedError(FlowError):
         # It may name a file whose name is not UTF-8, which JSON cannot hold.
         reason = os.fsencode(reason).decode(errors="backslashreplace")
         super().__init__(reason)
-        self.whereabouts = RunOutcome(phase, reason, blocker)
+        self.outcome = RunOutcome(phase, reason, blocker)
 
 
 def described(error: Exception) -> str:
@@ -56,7 +56,7 @@ def described(error: Exception) -> str:
     return f"This is a bug in flow ({type(error).__name__}: {error}). Please report it."
 
 
-def whereabouts(project: Project, change: str, base: str = "HEAD") -> RunOutcome | None:
+def outcome_in_git(project: Project, change: str, base: str = "HEAD") -> RunOutcome | None:
     """None if git knows of no such change."""
     repository = project.require_repository()
     if is_merged(repository, change, base):
@@ -68,10 +68,10 @@ def whereabouts(project: Project, change: str, base: str = "HEAD") -> RunOutcome
 
 
 def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[str, RunOutcome]:
-    """As `whereabouts`, for changes that are in a checkout. It asks git only about those that have been run."""
+    """As `outcome_in_git`, for changes that are in a checkout. It asks git only about those that have been run."""
     repository = project.require_repository()
     have_run = set(repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n"))
-    found = {name: whereabouts(project, name, base) for name in have_run.intersection(changes)}
+    found = {name: outcome_in_git(project, name, base) for name in have_run.intersection(changes)}
     return {name: found.get(name) or RunOutcome("idle") for name in sorted(changes)}
 
 

@@ -251,7 +251,7 @@ class Scheduler:
         project = self._run.project
         sweep(project)
         for name in self.base.merged_changes() & {folder.name for folder in worktrees_folder(project).glob("*")}:
-            self._run.ledger.retire(name)
+            self._run.ledger.history.retire(name)
             Worktree(project, name).remove(self.base.ref)
 
 

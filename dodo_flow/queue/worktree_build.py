@@ -32,7 +32,7 @@ _SECONDS_TO_WIND_DOWN = 8
 
 def outcome_of(error: FlowError) -> RunOutcome:
     if isinstance(error, ParkedError):
-        return error.whereabouts
+        return error.outcome
     return RunOutcome(_PHASES.get(error.exit, "failed"), str(error))
 
 
@@ -93,14 +93,14 @@ class WorktreeBuild(Struct, frozen=True):
         if error:
             raise error
 
-    def consult(self, question: Errand) -> str:
+    def consult(self, errand: Errand) -> str:
         change = self.worktree.change
         last: list[Event] = []
 
         def hear(event: Event) -> None:
             (last.append if event.kind == "finished" else self.listener)(event)
 
-        asked = msgspec.json.encode(AgentProcess(change, str(self.allowance), self.options.choice, question))
+        asked = msgspec.json.encode(AgentProcess(change, str(self.allowance), self.options.choice, errand))
         done = run_flow([AgentProcess.__module__], self.worktree.root, self.cancel, hear, asked.decode())
         if not last:
             cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"

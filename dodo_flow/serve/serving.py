@@ -109,7 +109,7 @@ def _serve(owner: Owner, listener: socket.socket, lifeline: socket.socket) -> No
     from dodo_flow.serve.hub import Hub
     from dodo_flow.serve.listener import served
     from dodo_flow.serve.loopback import Loopback
-    from dodo_flow.serve.survey import RowUpdater
+    from dodo_flow.serve.row_updater import RowUpdater
 
     hub, loopback = Hub(owner), Loopback()
     callbacks = Callbacks(hub)

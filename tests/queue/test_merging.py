@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 from dodo_flow.graph.project import Project as OpenProject
-from dodo_flow.queue.outcomes import whereabouts
+from dodo_flow.queue.outcomes import outcome_in_git
 from tests.support.fleet import Fleet, phases
 from tests.support.project import Project
 
@@ -22,7 +22,7 @@ def test_a_dependent_is_built_on_what_it_needs_and_a_second_run_pays_nothing(fle
     assert fleet.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert len(fleet.git("worktree", "list").splitlines()) == 1
     assert not list(Path.home().rglob("worktrees/*"))
-    assert whereabouts(OpenProject.open(fleet.root), "z").phase == "merged"
+    assert outcome_in_git(OpenProject.open(fleet.root), "z").phase == "merged"
     assert "Nothing to run" in fleet.flow("run", "z").stdout
     assert sum(fleet.calls().values()) == 4
 
@@ -49,7 +49,7 @@ def test_a_rejected_change_keeps_its_branch_and_only_a_mended_one_is_judged_agai
 
     assert phases(rows) == {"poor": "rejected", "later": "waiting"}
     assert "depends on poor" in rows["later"]["reason"]
-    assert "hard-coded" in whereabouts(OpenProject.open(fleet.root), "poor").reason
+    assert "hard-coded" in outcome_in_git(OpenProject.open(fleet.root), "poor").reason
     assert phases(fleet.run("poor", exit=1))["poor"] == "rejected"
     assert fleet.calls()["poor acceptance"] == 1
     worktree = Project(Path(rows["poor"]["worktree"]))

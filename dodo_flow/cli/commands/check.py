@@ -1,14 +1,14 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from dodo_flow.base.errors import Exit
-from dodo_flow.base.layout import find_project, find_root
+from dodo_flow.base.layout import find_project
 from dodo_flow.cli.check_formats import FORMATS
 from dodo_flow.cli.options import change_option, json_option, targets_argument
 from dodo_flow.ops.check.project import check_project
 from dodo_flow.ops.check.results import CheckRequest, exit_status
+from dodo_flow.ops.openspec.items import project_root
 
 
 @click.command("check")
@@ -33,18 +33,18 @@ def command(staged: bool, since: str | None, style: str, as_json: bool, **given:
     """
     if staged and since is not None:
         raise click.BadOptionUsage("since", "Give --staged or --since, not both.")
-    root = find_root(Path.cwd().resolve())
-    question = CheckRequest(**given)
+    root = project_root()
+    request = CheckRequest(**given)
     if staged:
         from dodo_flow.ops.check.staged import check_staged
 
-        judged = check_staged(root, question)
+        judged = check_staged(root, request)
     elif since is not None:
         from dodo_flow.graph.project import Project
         from dodo_flow.ops.check.since import check_since
 
-        judged = check_since(Project.open(root), since, question)
+        judged = check_since(Project.open(root), since, request)
     else:
-        judged = check_project(find_project(), question)
+        judged = check_project(find_project(), request)
     FORMATS["json" if as_json else style](judged, root)
     return exit_status(judged)

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +54,7 @@ class _SetVerb(_Verb):
 
 
 def _tell(envelope: Envelope, as_json: bool) -> int:
-    tell: Callable[[Envelope], None] = say_json if as_json else show
-    tell(envelope)
+    (say_json if as_json else show)(envelope)
     return envelope.exit
 
 

@@ -1,15 +1,14 @@
 import json
-from pathlib import Path
 
 import click
 
-from dodo_flow.base.layout import find_root
 from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import say, say_json
 from dodo_flow.cli.tables import say_table
 from dodo_flow.ops.config import cast, json_schema, values
+from dodo_flow.ops.openspec.items import project_root
 
 _WIDEST_VALUE = 60
 
@@ -32,7 +31,7 @@ def command(key: str | None, schema: bool, as_json: bool) -> None:
     if schema:
         say_json(json_schema())
         return
-    loaded = load_settings(Checkout(find_root(Path.cwd().resolve())))
+    loaded = load_settings(Checkout(project_root()))
     roles = cast(loaded.sound())
     found = values(loaded, key)
     if as_json:

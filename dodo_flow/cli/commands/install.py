@@ -1,10 +1,8 @@
-from pathlib import Path
-
 import click
 
-from dodo_flow.base.layout import find_root
 from dodo_flow.cli.options import json_option
 from dodo_flow.cli.output import count, say, say_json
+from dodo_flow.ops.openspec.items import project_root
 
 
 @click.group("install")
@@ -65,7 +63,7 @@ def hooks() -> None:
     """
     from dodo_flow.ops.install.hooks import install_hook
 
-    done = install_hook(find_root(Path.cwd().resolve()))
+    done = install_hook(project_root())
     say(f"{done.hook} {'now' if done.changed else 'already'} runs `flow check --staged`.")
     if done.moved:
         say(f"Your earlier hook is now {done.moved.name}, and is run after it.")

@@ -81,5 +81,5 @@ def _job(project: Project, changes: tuple[str, ...], options: RunOptions, as_jso
     with progress(as_json=as_json) as listener:
         outcome = build_and_push(project, changes[0], options, listener, cancelled_by_signals())
     if not as_json:
-        run_output.say_standing(changes[0], outcome.phase, outcome.reason, outcome.blocker)
+        run_output.say_phase(changes[0], outcome.phase, outcome.reason, outcome.blocker)
     return run.exit_for([outcome.phase])

@@ -33,13 +33,13 @@ def command(jobs: int | None, afk: int, retry: bool, agent: str | None, model: s
 
     from dodo_flow.agents.choice import Choice
     from dodo_flow.cli.tui.app import Dashboard
-    from dodo_flow.cli.tui.keys import bound
+    from dodo_flow.cli.tui.keys import keys_by_action
     from dodo_flow.graph.project import Project
     from dodo_flow.queue.options import RunOptions
     from dodo_flow.serve.serving import attached
 
     project = Project.open()
-    keys = bound(project.settings.keys)
+    keys = keys_by_action(project.settings.keys)
     options = RunOptions(jobs=jobs, afk=afk, retry=retry, choice=Choice(agent, model))
     with attached(project, options) as (client, owner):
         if owner is None and options != RunOptions():

@@ -51,7 +51,7 @@ def command(targets: tuple[str, ...], jobs: int | None, agent: str | None, model
       flow watch design --settle 60
       flow watch --status               only report
     """
-    from dodo_flow.ops.watch.change import BuildRequest, WatchNotice
+    from dodo_flow.ops.watch.change import WatchNotice, WatchRequest
     from dodo_flow.ops.watch.loop import Watcher
 
     def show(news: WatchNotice | Event) -> None:
@@ -65,7 +65,7 @@ def command(targets: tuple[str, ...], jobs: int | None, agent: str | None, model
     if math.isnan(given["settle"]):
         raise click.BadParameter("it is not a number.", param_hint="--settle")
     options = BuildOptions(targets=targets, jobs=jobs, choice=Choice(agent, model))
-    request = BuildRequest(build=options, **given)
+    request = WatchRequest(build=options, **given)
     watcher = Watcher(Project.open(), request, show)
     _on_interrupt(watcher.stop)
     _on_enter(watcher.go)

@@ -23,12 +23,12 @@ def command(target: str, change: str | None) -> None:
     assessment = Assessment(Change.of(Project.open(), change, [target]))
     explanations = explain(assessment, one_target(assessment, target))
     for each in explanations:
-        standing = each.standing
-        edited = ", and edited by hand" if standing.edited else ""
-        say(label=f"{each.target} is {standing.status}{edited}", colour=STATUS_COLOURS.get(standing.status))
+        state = each.standing
+        edited = ", and edited by hand" if state.edited else ""
+        say(label=f"{each.target} is {state.status}{edited}", colour=STATUS_COLOURS.get(state.status))
         has_receipt = assessment.receipt(assessment.targets[each.target])
         unremarkable = "its inputs match its receipt" if has_receipt else "there is nothing to do for it"
-        for reason in standing.reasons or [unremarkable]:
+        for reason in state.reasons or [unremarkable]:
             say(f"  {reason}")
         for exhibit in each.exhibits:
             say(f"\n  {exhibit.title}:")

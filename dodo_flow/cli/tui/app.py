@@ -85,15 +85,12 @@ class Dashboard(App[None]):
         self._show_selected()
 
     def action_mark(self) -> None:
-        async def toggle(row: Row) -> None:
-            def send() -> None:
-                # The screen may not show the last key's effect yet.
-                now = self._client.state().change(row.id) or row
-                self._client.control("unmark" if now.marked else "mark", [row.id])
+        def toggle(row: Row) -> None:
+            # The screen may not show the last key's effect yet.
+            now = self._client.state().change(row.id) or row
+            self._client.control("unmark" if now.marked else "mark", [row.id])
 
-            await self._in_turn(send)
-
-        self._on_selected(toggle)
+        self._on_selected(lambda row: self._in_turn(partial(toggle, row)))
 
     def action_start(self) -> None:
         self._attempt(self._control("start", done="Started"))

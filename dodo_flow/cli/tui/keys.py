@@ -17,7 +17,7 @@ _FOR_MOVING = ("up", "down", "left", "right", "pageup", "pagedown", "home", "end
 _FIXED = dict.fromkeys(_FOR_MOVING, "moving about") | {"ctrl+c": "quit", "ctrl+q": "quit", "escape": "closing dialogs"}
 
 
-def bound(chosen: KeyBindings) -> dict[str, str]:
+def keys_by_action(chosen: KeyBindings) -> dict[str, str]:
     """Each action's key, by the name that Textual knows."""
     keys = {action: _named(action, key) for action, key in asdict(chosen).items()}
     taken = dict(_FIXED)

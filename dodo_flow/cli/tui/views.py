@@ -87,7 +87,7 @@ def details(row: Row, status: ChangeStatus | None) -> RenderableType:
         grid.add_row(Text(row.phase, _phase(row.phase).style), plain(row.reason or "It is built, proven and archived."))
     if row.error:
         grid.add_row(Text("error", "red"), plain(row.error))
-    for label, text in _standing(status) if status else ():
+    for label, text in _target_rows(status) if status else ():
         grid.add_row(label, text)
     advice = str(row.blocker) if row.blocker else ""
     if status and row.phase == "idle":
@@ -97,7 +97,7 @@ def details(row: Row, status: ChangeStatus | None) -> RenderableType:
     return Group(grid, plain(advice, "dim")) if advice else grid
 
 
-def _standing(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
+def _target_rows(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
     """What is not fresh comes first, and neighbours that stand alike share a line, for the sake of small screens."""
     shown = [target for target in status.targets if target.applies]
     unsettled = (target for target in shown if target.status != "fresh")

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK
+from dodo_flow.base.layout import ARCHIVE, CHANGES
 from dodo_flow.base.text import as_seen
 from dodo_flow.documents.openspec.bases import BASES, read_bases, write_bases
 from dodo_flow.documents.openspec.delta import Delta, read_delta
@@ -23,6 +23,7 @@ from dodo_flow.documents.openspec.merge_trial import DeltaTrial
 from dodo_flow.documents.openspec.spec import Requirement, read_spec
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.store.journal import Edit
 from dodo_flow.workspace.git import literal
 
@@ -85,7 +86,7 @@ def _claimed(delta: Delta) -> dict[str, Requirement | None]:
 
 
 def _receipt_bases(project: Project, change_id: str) -> Iterator[tuple[str, str]]:
-    if project.tree.read(f"{CHANGES}/{change_id}/{LOCK}") is None:
+    if not has_lock(project.tree, f"{CHANGES}/{change_id}"):
         return
     from dodo_flow.graph.history import recorded_text
     from dodo_flow.graph.inputs import MAIN_PREFIX

@@ -19,9 +19,9 @@ def require_complete(change: Change) -> list[str]:
     if not has_tasks and change.tree.read(change.path(CONTRACT)) is None:
         return []
     if target := assessment.first_unsettled:
-        standing = assessment[target.id]
-        reasons = f" ({standing.reasons[0]})" if standing.reasons else ""
-        raise _incomplete(assessment, f"{target.id} is {standing.status}{reasons}", "finish")
+        state = assessment[target.id]
+        reasons = f" ({state.reasons[0]})" if state.reasons else ""
+        raise _incomplete(assessment, f"{target.id} is {state.status}{reasons}", "finish")
     return [name for name in assessment.targets if assessment[name].unrun]
 
 

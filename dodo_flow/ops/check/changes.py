@@ -7,28 +7,29 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, FlowError, Level, UnreadableError, UsageError, errors_in, suggest
-from dodo_flow.base.layout import CHANGES, LOCK, METADATA, SPECS, spec_files
+from dodo_flow.base.layout import CHANGES, METADATA, SPECS, spec_files
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
+from dodo_flow.ops.openspec.items import has_lock
 
 
-def check_named(root: Path, question: CheckRequest) -> list[Judged]:
+def check_named(root: Path, request: CheckRequest) -> list[Judged]:
     project = Project.at(root)
-    if question.change or project.are_project_wide(question.targets):
-        return check(project, [Change.of(project, question.change, question.targets).id], [], question)
-    return [*check(project, project.change_ids(), spec_files(project.tree, SPECS), question), *judge_config(project)]
+    if request.change or project.are_project_wide(request.targets):
+        return check(project, [Change.of(project, request.change, request.targets).id], [], request)
+    return [*check(project, project.change_ids(), spec_files(project.tree, SPECS), request), *judge_config(project)]
 
 
-def check_touched(project: Project, paths: list[str], question: CheckRequest) -> list[Judged]:
-    active = [Change.of(project, question.change).id] if question.change else project.change_ids()
+def check_touched(project: Project, paths: list[str], request: CheckRequest) -> list[Judged]:
+    active = [Change.of(project, request.change).id] if request.change else project.change_ids()
     changes = [name for name in folders_in(CHANGES, paths) if name in active]
-    touched = set() if question.change else set(paths)
+    touched = set() if request.change else set(paths)
     specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched]
-    return check(project, changes, specs, replace(question, sole_is_meant=False))
+    return check(project, changes, specs, replace(request, sole_is_meant=False))
 
 
 def folders_in(folder: str, paths: Iterable[str]) -> list[str]:
@@ -36,10 +37,10 @@ def folders_in(folder: str, paths: Iterable[str]) -> list[str]:
     return sorted({name for name, slash, _ in below if slash})
 
 
-def check(project: Project, changes: Sequence[str], specs: Iterable[str], question: CheckRequest) -> list[Judged]:
-    asked = changes if question.change else [*changes, *project.change_ids()]
-    refuse_unknown(project, asked, question.targets, are_judged=bool(changes))
-    judged = [judge_change(project, name, question) for name in changes]
+def check(project: Project, changes: Sequence[str], specs: Iterable[str], request: CheckRequest) -> list[Judged]:
+    asked = changes if request.change else [*changes, *project.change_ids()]
+    refuse_unknown(project, asked, request.targets, are_judged=bool(changes))
+    judged = [judge_change(project, name, request) for name in changes]
     return judged + [judge_spec(project.tree, name) for name in specs]
 
 
@@ -73,20 +74,20 @@ def _refusal(assessment: Assessment, target: str) -> UsageError | None:
     return None
 
 
-def judge_change(project: Project, name: str, question: CheckRequest) -> Judged:
+def judge_change(project: Project, name: str, request: CheckRequest) -> Judged:
     """flow asks nothing of an unmanaged change, unless it is asked about a target of that very one."""
     folder = f"{CHANGES}/{name}"
-    is_meant = name in (question.change, WHOLE_PROJECT) or (question.sole_is_meant and project.change_ids() == [name])
-    binding = f"{folder}/{LOCK}" in project.tree.files(folder) or (is_meant and bool(question.targets))
+    is_meant = name in (request.change, WHOLE_PROJECT) or (request.sole_is_meant and project.change_ids() == [name])
+    binding = has_lock(project.tree, folder) or (is_meant and bool(request.targets))
     try:
         assessment = Assessment(Change(project, name))
     except FlowError as error:
         unusable = Finding(f"{folder}/{METADATA}", 1, error.message, error.fix)
         findings = [error.finding] if isinstance(error, UnreadableError) else error.findings or [unusable]
         return Judged(name, "change", findings if binding else _warnings(findings))
-    stale: Level = "WARNING" if (question.stale or project.settings.stale) == "warning" else "ERROR"
-    if binding and (known := [each for each in question.targets if not _refusal(assessment, each)]):
-        return _judge_targets(assessment, replace(question, targets=known), stale)
+    stale: Level = "WARNING" if (request.stale or project.settings.stale) == "warning" else "ERROR"
+    if binding and (known := [each for each in request.targets if not _refusal(assessment, each)]):
+        return _judge_targets(assessment, replace(request, targets=known), stale)
     findings = list(_document_faults(assessment, stale))
     return Judged(name, "change", findings if binding else _warnings(findings))
 
@@ -94,25 +95,25 @@ def judge_change(project: Project, name: str, question: CheckRequest) -> Judged:
 def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
     for target in () if assessment.change.abandoned else assessment.targets.values():
         if target.kind == "document":
-            standing = assessment[target.id]
-            yield from errors_in(standing.findings)
-            if assessment.receipt(target) and (standing.changed or standing.status in ("stale", "missing")):
+            state = assessment[target.id]
+            yield from errors_in(state.findings)
+            if assessment.receipt(target) and (state.changed or state.status in ("stale", "missing")):
                 yield _not_fresh(assessment, target, stale)
 
 
-def _judge_targets(assessment: Assessment, question: CheckRequest, stale: Level) -> Judged:
-    selected = selection.select(assessment, question.targets)
-    if question.run_checks:
+def _judge_targets(assessment: Assessment, request: CheckRequest, stale: Level) -> Judged:
+    selected = selection.select(assessment, request.targets)
+    if request.run_checks:
         assessment = _with_checks_run(assessment, selected)
     findings: list[Finding] = []
     open_targets = [assessment.targets[name] for name in selected if not assessment[name].settled]
     for target in open_targets:
-        standing = assessment[target.id]
-        if errors := errors_in(standing.findings):
+        state = assessment[target.id]
+        if errors := errors_in(state.findings):
             findings += errors
-        elif standing.status != "pending":
+        elif state.status != "pending":
             # What failed, or was never done, is not staleness.
-            is_outdated = assessment.receipt(target) and not standing.failed
+            is_outdated = assessment.receipt(target) and not state.failed
             findings.append(_not_fresh(assessment, target, stale if is_outdated else "ERROR"))
     waiting = all(assessment[target.id].status in ("waiting", "pending") for target in open_targets)
     return Judged(assessment.change.id, "change", findings, waiting)
@@ -133,16 +134,16 @@ def _with_checks_run(assessment: Assessment, selected: list[str]) -> Assessment:
 
 
 def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
-    change, standing = assessment.change, assessment[target.id]
+    change, state = assessment.change, assessment[target.id]
     path = next((path for pattern in target.outputs for path in change.tree.glob(pattern)), change.lock_path)
     line = 1
     if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
         path, line = change.checklist_path, item.line
-    message = f"{target.id} is {standing.status}: {'; '.join(standing.reasons).rstrip('.')}"
+    message = f"{target.id} is {state.status}: {'; '.join(state.reasons).rstrip('.')}"
     remedy = f"Run: {assessment.change.command('build', target.id)}"
-    if target.kind == "document" and standing.changed:
+    if target.kind == "document" and state.changed:
         remedy += f", or if it is right as it stands: {assessment.change.command('accept', target.id)}"
-    return Finding(path, line, message, str(standing.next) or remedy, level)
+    return Finding(path, line, message, str(state.next) or remedy, level)
 
 
 def _warnings(findings: Iterable[Finding]) -> list[Finding]:

@@ -12,22 +12,22 @@ if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
 
 
-def check_project(root: Path, question: CheckRequest) -> list[Judged]:
+def check_project(root: Path, request: CheckRequest) -> list[Judged]:
     """The change that was named, or else every change and main spec."""
-    if question.change or question.targets:
+    if request.change or request.targets:
         from dodo_flow.ops.check.changes import check_named
 
-        return check_named(root, question)
-    with Judging(root, f"check-{question.stale}" if question.stale else "check") as judging:
+        return check_named(root, request)
+    with Judging(root, f"check-{request.stale}" if request.stale else "check") as judging:
         config = judging.of_project("config", list[Judged], judge_config)
         specs = [
             judging.get(f"spec/{name}", Judged, partial(judge_spec, judging.tree, name))
             for name in spec_files(judging.tree, SPECS)
         ]
-        return [*judging.of_changes(Judged, partial(_judge_change, question=question)).values(), *specs, *config]
+        return [*judging.of_changes(Judged, partial(_judge_change, request=request)).values(), *specs, *config]
 
 
-def _judge_change(project: "Project", name: str, question: CheckRequest) -> Judged:
+def _judge_change(project: "Project", name: str, request: CheckRequest) -> Judged:
     from dodo_flow.ops.check.changes import judge_change
 
-    return judge_change(project, name, question)
+    return judge_change(project, name, request)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from dodo_flow.base.errors import Exit, Finding, UnreadableError, errors_in
-from dodo_flow.base.layout import SPECS
 from dodo_flow.base.tree import Tree
+from dodo_flow.ops.openspec.items import main_spec_findings
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
@@ -43,10 +43,7 @@ def judge_config(project: "Project") -> list[Judged]:
 
 
 def judge_spec(tree: Tree, capability: str) -> Judged:
-    from dodo_flow.documents.openspec.spec_rules import check_spec
-
-    path = f"{SPECS}/{capability}/spec.md"
     try:
-        return Judged(capability, "spec", errors_in(check_spec(path, tree.text(path) or "")))
+        return Judged(capability, "spec", errors_in(main_spec_findings(tree, capability)))
     except UnreadableError as error:
         return Judged(capability, "spec", [error.finding])

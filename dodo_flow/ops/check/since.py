@@ -12,11 +12,12 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.check.changes import check_touched, folders_in, refuse_unknown
 from dodo_flow.ops.check.results import CheckRequest, Judged
 from dodo_flow.ops.check.staged import CHANGED_PATHS, repository_of
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.store import lock
 from dodo_flow.workspace.git_tree import GitTree
 
 
-def check_since(project: Project, ref: str, question: CheckRequest) -> list[Judged]:
+def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judged]:
     repository = repository_of(project.root)
     commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit is None:
@@ -30,20 +31,19 @@ def check_since(project: Project, ref: str, question: CheckRequest) -> list[Judg
     archived = [
         _judge_archived(project, name, before)
         for name in folders_in(ARCHIVE, paths)
-        if _is_newly_archived(project.tree, name, before) and question.change in (None, undated(name))
+        if _is_newly_archived(project.tree, name, before) and request.change in (None, undated(name))
     ]
-    if archived and question.change:
-        refuse_unknown(project, [], question.targets)
+    if archived and request.change:
+        refuse_unknown(project, [], request.targets)
         return archived
-    return archived + check_touched(project, paths, question)
+    return archived + check_touched(project, paths, request)
 
 
 def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:
     """Only a managed change counts, and one stays managed if its lock is dropped on the way."""
     folder = f"{ARCHIVE}/{name}"
-    files, old_folder = tree.files(folder), f"{CHANGES}/{undated(name)}"
-    is_managed = f"{folder}/{LOCK}" in files or f"{old_folder}/{LOCK}" in before.files(old_folder)
-    return bool(files) and is_managed and not before.files(folder)
+    is_managed = has_lock(tree, folder) or has_lock(before, f"{CHANGES}/{undated(name)}")
+    return is_managed and bool(tree.files(folder)) and not before.files(folder)
 
 
 def _judge_archived(project: Project, name: str, before: Tree) -> Judged:

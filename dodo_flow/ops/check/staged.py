@@ -14,19 +14,19 @@ from dodo_flow.workspace.git_tree import GitTree, staging_area
 CHANGED_PATHS = ("diff", "--name-only", "--no-renames", "--no-relative", "-z")
 
 
-def check_staged(root: Path, question: CheckRequest) -> list[Judged]:
+def check_staged(root: Path, request: CheckRequest) -> list[Judged]:
     repository = repository_of(root)
     staged = staging_area(repository).git.fields(*CHANGED_PATHS, "--cached")
     paths = [path for path in map(repository.to_project, staged) if path.startswith((f"{CHANGES}/", f"{SPECS}/"))]
     # The settings are not even read for a commit outside every change, so only a mistyped target can fail that one.
-    if not paths and not question.targets:
+    if not paths and not request.targets:
         return []
     from dodo_flow.graph.project import Project
     from dodo_flow.ops.check.changes import check_touched
 
     project = Project(root, GitTree.of_index(repository))
     project.repository = repository
-    judged = check_touched(project, paths, replace(question, run_checks=False))
+    judged = check_touched(project, paths, replace(request, run_checks=False))
     return [_with_staging_advice(each, repository) for each in judged]
 
 

@@ -127,19 +127,13 @@ class Client:
         return peer, response
 
 
-class Updates:
+class Updates(contextlib.ExitStack):
     """An owner's event stream. `stop` may be called from another thread than the one that reads."""
 
     def __init__(self, peer: socket.socket, response: http.client.HTTPResponse) -> None:
-        self._peer = peer
-        self._response = response
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._response.close()
-        self._peer.close()
+        super().__init__()
+        self._peer = self.enter_context(peer)
+        self._response = self.enter_context(response)
 
     def __iter__(self) -> Iterator[Update]:
         with _faults(), contextlib.suppress(ConnectionError, http.client.IncompleteRead):

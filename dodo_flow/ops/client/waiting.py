@@ -10,7 +10,7 @@ from dodo_flow.base.errors import FlowError, suggest
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.client.connection import Client
 from dodo_flow.ops.client.messages import Envelope, RefusedError, Row, State, envelope_of
-from dodo_flow.queue.outcomes import branch_of, changes_in, is_merged, tip_of, whereabouts
+from dodo_flow.queue.outcomes import branch_of, changes_in, is_merged, outcome_in_git, tip_of
 from dodo_flow.queue.state import COMPLETED, PARKED, Outcome
 from dodo_flow.workspace.code_host import CodeHost
 
@@ -123,7 +123,7 @@ class _Watch:
         return self.told("change_rejected" if row.phase == "rejected" else "change_requires_action", "\n".join(lines))
 
     def _without_an_owner(self) -> Envelope:
-        found = whereabouts(self._project, self._change, self._base)
+        found = outcome_in_git(self._project, self._change, self._base)
         if found is None and self._change not in self._project.reread().change_ids():
             return self._unproven(None)
         if found and found.phase in PARKED | COMPLETED:

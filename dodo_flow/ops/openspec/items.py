@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from dodo_flow.base.errors import Finding, FlowError, suggest
-from dodo_flow.base.layout import CHANGES, SPECS, change_ids, find_root, spec_files
+from dodo_flow.base.layout import CHANGES, LOCK, SPECS, change_ids, find_root, spec_files
 from dodo_flow.base.tree import Checkout, Tree
 
 Kind = Literal["change", "spec"]
@@ -45,6 +45,18 @@ def kind_of(tree: Tree, name: str, wanted: Kind | None) -> Kind:
         nearest = suggest(name, (each for known in names.values() for each in known))
         raise OpenSpecError("unknown_item", f"There is no {' or '.join(names)} '{name}'", nearest)
     return kinds[0]
+
+
+def has_lock(tree: Tree, folder: str) -> bool:
+    """Whether flow manages the change in `folder`. The lock is not read, so an unreadable one counts too."""
+    return LOCK in tree.listing(folder)
+
+
+def main_spec_findings(tree: Tree, capability: str) -> list[Finding]:
+    from dodo_flow.documents.openspec.spec_rules import check_spec
+
+    path = f"{SPECS}/{capability}/spec.md"
+    return check_spec(path, tree.text(path) or "")
 
 
 def wrapper_fault(change_dir: str, nested: list[str]) -> Finding:

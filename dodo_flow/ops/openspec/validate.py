@@ -12,10 +12,8 @@ from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, change_ids, spec_file
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.openspec.change_folder import ChangeFolders
 from dodo_flow.documents.openspec.change_rules import review_deltas
-from dodo_flow.documents.openspec.merge_trial import main_path
-from dodo_flow.documents.openspec.spec_rules import check_spec
 from dodo_flow.graph.conflicts import Clashes, clashes
-from dodo_flow.ops.openspec.items import Kind, alphabetical, kind_of, open_tree, wrapper_fault
+from dodo_flow.ops.openspec.items import Kind, alphabetical, kind_of, main_spec_findings, open_tree, wrapper_fault
 from dodo_flow.store.results import Results
 
 
@@ -29,7 +27,7 @@ class Verdict(Struct):
 
 def validate_named(tree: Tree, name: str, kind: Kind | None, *, strict: bool) -> list[Verdict]:
     if kind_of(tree, name, kind) == "spec":
-        return [_verdict(name, "spec", partial(_check_spec, tree, name), strict)]
+        return [_verdict(name, "spec", partial(main_spec_findings, tree, name), strict)]
     conflicts = clashes(tree, [name]).get(name, [])
     return [_verdict(name, "change", lambda: _in_order(_check_change(ChangeFolders(tree), name), conflicts), strict)]
 
@@ -45,7 +43,7 @@ def validate_active(root: Path, kinds: Sequence[Kind], *, strict: bool) -> list[
             return _in_order(own, conflicts.get(name, []))
 
         def of_spec(name: str) -> list[Finding]:
-            return results.get(f"spec/{name}", list[Finding], partial(_check_spec, tree, name))
+            return results.get(f"spec/{name}", list[Finding], partial(main_spec_findings, tree, name))
 
         specs = spec_files(tree, SPECS) if "spec" in kinds else {}
         verdicts = [_verdict(name, "change", partial(of_change, name), strict) for name in changes]
@@ -92,10 +90,6 @@ def _check_change(folders: ChangeFolders, name: str) -> list[Finding]:
 
 def _in_order(own: list[Finding], conflicts: list[Finding]) -> list[Finding]:
     return sorted([*own, *conflicts], key=lambda finding: (finding.level != "ERROR", finding.path, finding.line))
-
-
-def _check_spec(tree: Tree, capability: str) -> list[Finding]:
-    return check_spec(main_path(capability), tree.text(main_path(capability)) or "")
 
 
 def _open_tasks(folders: ChangeFolders, change_dir: str) -> list[Finding]:

@@ -51,7 +51,7 @@ def change_detail(assessment: Assessment) -> ChangeDetail:
         **asdict(status_of(assessment)),
         nodes=[_node(assessment, name, after) for name, after in direct_edges(assessment).items()],
         calls=list(map(span, calls)),
-        cost=total(calls),
+        cost=cost.report(calls, []).total,
     )
 
 
@@ -59,15 +59,11 @@ def calls_of(change: Change) -> list[Call]:
     return History(change.project.local.path).active_calls(change.id)
 
 
-def total(calls: list[Call]) -> cost.Total:
-    return cost.report(calls, []).total
-
-
 def span(call: Call) -> Span:
     return convert(asdict(call) | {"number": call.id or 0, "model": call.model or call.program}, Span)
 
 
 def _node(assessment: Assessment, name: str, after: list[str]) -> Node:
-    target, standing = assessment.targets[name], assessment[name]
+    target, state = assessment.targets[name], assessment[name]
     title = target.task.title if target.task else ", ".join(map(assessment.change.name, target.outputs))
-    return Node(name, target.kind, title, standing.status, standing.reasons, standing.skipped, standing.edited, after)
+    return Node(name, target.kind, title, state.status, state.reasons, state.skipped, state.edited, after)

@@ -16,9 +16,9 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import Kind, Target
 from dodo_flow.ops.answer import open_questions
-from dodo_flow.ops.page.change import Span, calls_of, span, total
+from dodo_flow.ops.page.change import Span, calls_of, span
 from dodo_flow.ops.views import trace
-from dodo_flow.ops.views.cost import Total
+from dodo_flow.ops.views.cost import Total, report
 from dodo_flow.ops.views.why import Explanation, Standing, explain
 
 
@@ -71,11 +71,11 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         checks=list(trace.check_outcomes(assessment, target).values()),
         ruling=trace.ruling(assessment, target),
         calls=list(map(span, calls)),
-        cost=total(calls),
+        cost=report(calls, []).total,
         question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
         can_retry=assessment.change.command("build -B", target.id) in assessment[target.id].next.commands,
     )
-    # A file that cannot be read is named among the standing's reasons.
+    # A file that cannot be read is named among the state's reasons.
     with contextlib.suppress(UnreadableError):
         detail.why = explain(assessment, target)
         detail.documents = rendered(_own_texts(assessment, target))
@@ -118,13 +118,13 @@ def _own_texts(assessment: Assessment, target: Target) -> Sources:
 
 
 def _offers(assessment: Assessment, target: Target) -> list[Offer]:
-    standing = assessment[target.id]
-    if standing.status in ("fresh", "pending"):
+    state = assessment[target.id]
+    if state.status in ("fresh", "pending"):
         return []
-    if standing.proposal:
-        return _PROPOSALS[standing.proposal]
+    if state.proposal:
+        return _PROPOSALS[state.proposal]
     if target.task and target.task.kind == "manual":
         return [Offer("I have done this")]
-    if target.kind == "verdict" and standing.status == "waiting":
+    if target.kind == "verdict" and state.status == "waiting":
         return [Offer("Pass it in my name")]
-    return [Offer("Accept it as it stands")] if target.kind == "document" and standing.status == "stale" else []
+    return [Offer("Accept it as it stands")] if target.kind == "document" and state.status == "stale" else []

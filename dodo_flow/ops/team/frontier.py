@@ -39,7 +39,7 @@ def frontier(
     repository, branches = project.require_repository(), Branches(project)
     wanted = {each.id: each for each in places(project, unreadable) if each.pull_request and track in ("", each.track)}
     needs = dict(of_each(project, wanted, lambda change: (change.id, change.dependencies), unreadable))
-    listed = sorted((wanted[name] for name in needs), key=_number)
+    listed = sorted((wanted[name] for name in needs), key=lambda place: place.pull_request or 0)
     trunk = _trunk(repository)
     merged = {(name, commit) for name, commit in branches.within(trunk) if name != branch_name(trunk)}
     host = CodeHost(repository) if ask_host and listed else None
@@ -54,7 +54,7 @@ def frontier(
             states[place.id] = "merged" if (place.branch, place.commit) in merged else "open"
     ordered = _bottom_first(listed, needs, branches)
     stack = [
-        Layer(_number(each), each.id, each.branch, each.commit, states[each.id], entry.verdict)
+        Layer(each.pull_request or 0, each.id, each.branch, each.commit, states[each.id], entry.verdict)
         for each, entry in zip(ordered, entries_for(project, ordered), strict=True)
     ]
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
@@ -72,7 +72,3 @@ def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches
 def _trunk(repository: Repository) -> str:
     found = (repository.git.maybe("rev-parse", "--quiet", "--verify", "--symbolic-full-name", ref) for ref in _TRUNKS)
     return next(filter(None, found), "")
-
-
-def _number(place: WorkPlace) -> int:
-    return place.pull_request or 0

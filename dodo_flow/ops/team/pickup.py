@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.layout import CHANGES
 from dodo_flow.engine.handoff.slots import Slots
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.ops.team import inbox, notes, standing
 from dodo_flow.ops.team.gates import Gate, open_gates
 from dodo_flow.ops.team.ledger import entries_for
@@ -67,7 +68,7 @@ def pickup(project: Project, change: str | None = None) -> Pickup:
         notes=notes.names(project),
     )
     unread = Counter(item.change for item in inbox.peek(project, change))
-    managed = (name for name in project.change_ids() if LOCK in project.tree.listing(f"{CHANGES}/{name}"))
+    managed = (name for name in project.change_ids() if has_lock(project.tree, f"{CHANGES}/{name}"))
     names = [Change.of(project, change).id] if change else managed
     found.changes += of_each(
         project, names, lambda each: _handoff(each, branches, found, unread[each.id]), found.unreadable

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dodo_flow.base.errors import FlowError, UnreadableError
-from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.errors import FlowError
+from dodo_flow.base.layout import CHANGES
 from dodo_flow.base.tree import Checkout
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.store.results import Results
 
 if TYPE_CHECKING:
@@ -34,12 +35,13 @@ class Judging(Results):
         shape: Any,
         judge: "Callable[[Project, str], T]",
         on_failure: Callable[[str, FlowError], T] | None = None,
+        among: list[str] | None = None,
     ) -> dict[str, T]:
         """To be asked last. Managed changes come last too, since they are the ones that ask git and so end keeping.
 
         A failure is never kept, as its cause may be in no file: git may be missing, say.
         """
-        ids = self.change_ids()
+        ids = among or self.change_ids()
 
         def of(name: str) -> T:
             try:
@@ -49,26 +51,20 @@ class Judging(Results):
                     raise
                 return on_failure(name, error)
 
-        found = {name: of(name) for name in sorted(ids, key=self._is_managed)}
+        found = {name: of(name) for name in sorted(ids, key=lambda name: has_lock(self._files, f"{CHANGES}/{name}"))}
         return {name: found[name] for name in ids}
 
     def of_project(self, key: str, shape: Any, work: "Callable[[Project], T]") -> T:
         def worked_out() -> T:
-            result = work(self._project)
-            if self._project.has_asked_git:
+            result = work(self.project)
+            if self.project.has_asked_git:
                 self.stop_keeping()
             return result
 
         return self.get(key, shape, worked_out)
 
-    def _is_managed(self, name: str) -> bool:
-        try:
-            return self._files.read(f"{CHANGES}/{name}/{LOCK}") is not None
-        except UnreadableError:
-            return True
-
     @cached_property
-    def _project(self) -> "Project":
+    def project(self) -> "Project":
         from dodo_flow.graph.project import Project
 
         return Project(self._root, self.tree)

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, FlowError
-from dodo_flow.base.layout import CHANGES, LOCK
+from dodo_flow.base.layout import CHANGES
 from dodo_flow.base.tree import Tree
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.ops.views.judging import Judging
 from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
-
-Clashes = dict[str, list[Finding]]
 
 
 class Overview(Struct):
@@ -26,31 +25,23 @@ class Overview(Struct):
 
 
 def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
-    found = _of_all(root, fold) if name is None else _of_one(root, name)
-    if len(found.changes) == 1 and not found.changes[0].error and _may_have_worktrees(root):
-        _point_to_worktree(root, found.changes[0])
-    return found
-
-
-def _of_all(root: Path, fold: bool) -> Overview:
+    """The status of the named change, or else of every change. `fold` only names those that are claimed done."""
+    fold = fold and name is None
     with Judging(root, "status" if fold else "status-unfolded") as judging:
-        judge = partial(_status, fold=fold and len(judging.change_ids()) > 1)
-        clashes = judging.get("clashes", Clashes, partial(_clashes, judging.tree))
-        return _gathered(judging.of_changes(ChangeStatus | None, judge, partial(_unreadable, judging.tree)), clashes)
+        if name is None:
+            among, fold = None, fold and len(judging.change_ids()) > 1
+            clashes = judging.get("clashes", dict[str, list[Finding]], partial(_clashes, judging.tree))
+        else:
+            from dodo_flow.graph.change import Change
 
-
-def _of_one(root: Path, name: str) -> Overview:
-    from dodo_flow.graph.change import Change
-    from dodo_flow.graph.project import Project
-
-    project = Project.at(root)
-    if name not in project.change_ids():
-        name = Change.of(project, name).id
-    try:
-        status = _status(project, name, fold=False)
-    except FlowError as error:
-        status = _unreadable(project.tree, name, error)
-    return _gathered({name: status}, _clashes(project.tree, [name]))
+            judging.stop_keeping()
+            among = [name if name in judging.change_ids() else Change.of(judging.project, name).id]
+            clashes = _clashes(judging.tree, among)
+        judge, on_failure = partial(_status, fold=fold), partial(_unreadable, judging.tree)
+        found = _gathered(judging.of_changes(ChangeStatus | None, judge, on_failure, among), clashes)
+    if len(found.changes) == 1 and not found.changes[0].error and _may_have_worktrees(root):
+        _point_to_worktree(judging.project, found.changes[0])
+    return found
 
 
 def _may_have_worktrees(root: Path) -> bool:
@@ -58,19 +49,18 @@ def _may_have_worktrees(root: Path) -> bool:
     return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
 
 
-def _point_to_worktree(root: Path, status: ChangeStatus) -> None:
+def _point_to_worktree(project: "Project", status: ChangeStatus) -> None:
     import shlex
 
     from dodo_flow.graph.change import Change
-    from dodo_flow.graph.project import Project
     from dodo_flow.ops.run_worktree import worktree_ahead
 
-    if there := worktree_ahead(Change.of(Project.at(root), status.id)):
+    if there := worktree_ahead(Change.of(project, status.id)):
         command = shlex.join(["flow", "-C", str(there), "status", "-c", status.id])
         status.next = f"`flow run` has gone further: {command}"
 
 
-def _gathered(statuses: dict[str, ChangeStatus | None], clashes: Clashes) -> Overview:
+def _gathered(statuses: dict[str, ChangeStatus | None], clashes: dict[str, list[Finding]]) -> Overview:
     found = Overview()
     for name, status in statuses.items():
         if status is None:
@@ -98,11 +88,12 @@ def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None
 
 def _unreadable(tree: Tree, name: str, error: FlowError) -> ChangeStatus:
     """It is reported as such, and hides no other change."""
-    managed = f"{CHANGES}/{name}/{LOCK}" in tree.files(f"{CHANGES}/{name}")
-    return ChangeStatus(name, "", "unreadable", managed, False, Ticks(), [], error=str(error))
+    return ChangeStatus(
+        name, "", "unreadable", has_lock(tree, f"{CHANGES}/{name}"), False, Ticks(), [], error=str(error)
+    )
 
 
-def _clashes(tree: Tree, among: list[str] | None = None) -> Clashes:
+def _clashes(tree: Tree, among: list[str] | None = None) -> dict[str, list[Finding]]:
     from dodo_flow.graph.conflicts import clashes
 
     return clashes(tree, among)

@@ -75,10 +75,10 @@ def next_step(assessment: "Assessment") -> str:
         action = next((name for name in actions if assessment[name].status != "fresh"), None)
         step = assessment.change.command("build", action) if action else f"flow archive {assessment.change.id}"
         return f"When you are ready: {step}"
-    standing = assessment[target.id]
-    if standing.status == "invalid" and errors_in(standing.findings) and not standing.next:
+    state = assessment[target.id]
+    if state.status == "invalid" and errors_in(state.findings) and not state.next:
         return f"Mend it, or have it repaired: {assessment.change.command('build')}"
-    return str(standing.next or Advice(assessment.change.command("build")))
+    return str(state.next or Advice(assessment.change.command("build")))
 
 
 def notes_on(assessment: "Assessment") -> list[str]:

@@ -106,8 +106,8 @@ def _unrun(check: Check) -> CheckOutcome:
 def ruling(assessment: Assessment, target: Target) -> Ruling | None:
     if target.kind not in ("gate", "verdict") or (receipt := assessment.receipt(target)) is None:
         return None
-    standing = assessment[target.id]
-    holds = not standing.changed and standing.status != "pending" and not receipt.lost
+    state = assessment[target.id]
+    holds = not state.changed and state.status != "pending" and not receipt.lost
     by = receipt.by or target.role
     return Ruling(target.id, proof_wording.ruling(receipt), by, receipt.at, holds, receipt.findings)
 
@@ -130,15 +130,15 @@ def _traced(
     assessment: Assessment, target: Target, outcomes: dict[Check, CheckOutcome], landings: dict[str, Commit]
 ) -> TracedTask:
     assert target.task is not None
-    task, receipt, standing = target.task, assessment.receipt(target), assessment[target.id]
+    task, receipt, state = target.task, assessment.receipt(target), assessment[target.id]
     patches = receipt.patches if receipt else []
     commits = list(dict.fromkeys(landings[each] for each in patches if each in landings))
     checks = [outcomes.get(each) or _unrun(each) for each in task.checks]
     gaps = []
     if task.kind == "deferred":
         gaps.append("deferred")
-    elif standing.status != "fresh":
-        gaps.append(f"{standing.status}: {'; '.join(standing.reasons)}")
+    elif state.status != "fresh":
+        gaps.append(f"{state.status}: {'; '.join(state.reasons)}")
     if patches and not commits:
         gaps.append("no commit holds its receipt")
     if receipt and any(each.result == "failed" for each in checks):

@@ -59,10 +59,10 @@ def input_changes(assessment: Assessment, target: Target) -> list[Exhibit]:
 
 
 def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
-    change, standing, receipt = assessment.change, assessment[target.id], assessment.receipt(target)
-    exhibits = input_changes(assessment, target) if standing.changed else []
+    change, state, receipt = assessment.change, assessment[target.id], assessment.receipt(target)
+    exhibits = input_changes(assessment, target) if state.changed else []
     outputs = outputs_of(change, target)
-    if receipt and standing.edited:
+    if receipt and state.edited:
         for name in differing(receipt.outputs, outputs):
             edit = _diff(assessment, target, name, receipt.outputs.get(name), outputs.get(name))
             exhibits.append(Exhibit(f"your edit of {name}", edit))
@@ -71,9 +71,9 @@ def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
             proposed = Source(change.project.local.content.get(candidate.files.get(name, "")) or b"").text
             if text := history.diff(name, outputs[name].text if name in outputs else None, proposed):
                 exhibits.append(Exhibit(f"what the agent's candidate would do to {name}", text))
-    if standing.proposal == "patch" and (held := assessment.withheld(target)):
+    if state.proposal == "patch" and (held := assessment.withheld(target)):
         exhibits.append(Exhibit("the patch", Source(change.project.local.content.get(held.patch) or b"").text))
-    if target.kind == "check" and standing.failed and (run := assessment.check_run(target)):
+    if target.kind == "check" and state.failed and (run := assessment.check_run(target)):
         exhibits += [Exhibit(f"output of {each.command}", each.output) for each in run.results if each.shortfall]
     return exhibits
 

@@ -34,7 +34,7 @@ class WatchNotice(Struct, frozen=True):
     target: str = ""
 
 
-class BuildRequest(Struct, kw_only=True):
+class WatchRequest(Struct, kw_only=True):
     build: BuildOptions
     change: str | None
     settle: float
@@ -43,7 +43,7 @@ class BuildRequest(Struct, kw_only=True):
 
 
 class WatchedChange:
-    def __init__(self, root: Path, name: str, request: BuildRequest, tell: Callable[[WatchNotice], None]) -> None:
+    def __init__(self, root: Path, name: str, request: WatchRequest, tell: Callable[[WatchNotice], None]) -> None:
         self.name = name
         self.sight = Sight(Reads())
         self.due: float | None = None

@@ -38,7 +38,7 @@ _HEARD: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class _Ear(events.FileSystemEventHandler):
+class _FolderHandler(events.FileSystemEventHandler):
     def __init__(self, folder: str, is_deep: bool, heard: Callable[[str], None]) -> None:
         self._folder = folder
         self._is_deep = is_deep
@@ -50,31 +50,28 @@ class _Ear(events.FileSystemEventHandler):
                 self._heard(path)
 
 
-class FileWatcher:
+class FileWatcher(contextlib.ExitStack):
     """Calls `heard`, from another thread, with each path that changes in the folders that it covers.
 
     After events were lost, that path is the folder itself.
     """
 
     def __init__(self, root: Path, heard: Callable[[str], None], *, poll: bool) -> None:
+        super().__init__()
         self._root = os.path.realpath(root)
         self._openspec = os.path.realpath(root / OPENSPEC)
         self._heard = heard
         self._always_polls = poll
         self._native = Observer()
         self._poller = PollingObserver(timeout=_POLL_SECONDS)
-        self._running = contextlib.ExitStack()
         self._file_systems = {disk.mountpoint.rstrip("/"): disk.fstype for disk in psutil.disk_partitions(all=True)}
         self._endings: dict[tuple[str, bool], Callable[[], None]] = {}
         """What ends the watch on each folder, deep or not."""
 
     def __enter__(self) -> "FileWatcher":
-        self._running.enter_context(self._native)
-        self._running.enter_context(self._poller)
+        self.enter_context(self._native)
+        self.enter_context(self._poller)
         return self
-
-    def __exit__(self, *_: object) -> None:
-        self._running.close()
 
     def cover(self, all_reads: Iterable[Reads], changed: Iterable[str]) -> bool:
         """Watch these and no more. True if a watch is new: what happened there since the reading went unheard."""
@@ -112,8 +109,8 @@ class FileWatcher:
 
     def _begin(self, folder: str, is_deep: bool) -> Callable[[], None]:
         def schedule(observer: BaseObserver, *, recursive: bool) -> Callable[[], None]:
-            ear = _Ear(folder, is_deep, self._heard)
-            watch = observer.schedule(ear, folder, recursive=recursive, event_filter=_HEARD)
+            handler = _FolderHandler(folder, is_deep, self._heard)
+            watch = observer.schedule(handler, folder, recursive=recursive, event_filter=_HEARD)
             return partial(observer.unschedule, watch)
 
         if not self._always_polls and self._sends_events(folder):

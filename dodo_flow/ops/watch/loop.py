@@ -15,7 +15,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.check.changes import refuse_unknown
 from dodo_flow.ops.watch.build import BackgroundBuild
-from dodo_flow.ops.watch.change import BuildRequest, WatchedChange, WatchNotice
+from dodo_flow.ops.watch.change import WatchedChange, WatchNotice, WatchRequest
 from dodo_flow.ops.watch.files import FileWatcher
 from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
 
@@ -33,7 +33,7 @@ class _Signal(Enum):
 class Watcher:
     """`go` and `stop` may be called from any thread. Changes are built one at a time."""
 
-    def __init__(self, project: Project, request: BuildRequest, tell: Callable[[WatchNotice | Event], None]) -> None:
+    def __init__(self, project: Project, request: WatchRequest, tell: Callable[[WatchNotice | Event], None]) -> None:
         _refuse_bad_usage(project, request)
         self._root = project.root
         self._repository = project.repository
@@ -60,11 +60,11 @@ class Watcher:
         self._inbox.put(_Signal.STOP)
 
     def run(self) -> None:
-        with FileWatcher(self._root, self._inbox.put, poll=self._request.poll) as lookout:
+        with FileWatcher(self._root, self._inbox.put, poll=self._request.poll) as file_watcher:
             try:
                 messages: set[str | _Signal] = {_Signal.LOOK_AGAIN}
                 while _Signal.STOP not in messages:
-                    self._respond(messages, lookout)
+                    self._respond(messages, file_watcher)
                     messages = self._next_messages()
             finally:
                 if self._build:
@@ -81,18 +81,18 @@ class Watcher:
             time.sleep(_SAVE_SECONDS)
         return {first, *(self._inbox.get() for _ in range(self._inbox.qsize()))}
 
-    def _respond(self, messages: set[str | _Signal], lookout: FileWatcher) -> None:
+    def _respond(self, messages: set[str | _Signal], file_watcher: FileWatcher) -> None:
         paths = [each for each in messages if isinstance(each, str)]
         ended = self._end_build() if _Signal.BUILD_ENDED in messages else None
         everything = _Signal.LOOK_AGAIN in messages
         if everything or any(map(self._reads.include, paths)):
             was_paused = bool(self._pause)
-            self._survey()
+            self._find_changes()
             everything = everything or was_paused or any(map(self._outside_settings.include, paths))
         for name, change in {} if self._pause else self._changes.items():
             if everything or name == ended or change.may_differ_after(paths):
                 change.look(self._build if self._build and self._build.change == name else None)
-        if lookout.cover([self._reads, *(each.sight.reads for each in self._changes.values())], paths):
+        if file_watcher.cover([self._reads, *(each.sight.reads for each in self._changes.values())], paths):
             self._inbox.put(_Signal.LOOK_AGAIN)
         elif not self._is_announced:
             self._announce()
@@ -103,7 +103,7 @@ class Watcher:
         if (due := self._first_due()) and due[0] <= time.monotonic():
             self._start_build(self._changes[due[1]])
 
-    def _survey(self) -> None:
+    def _find_changes(self) -> None:
         """Find which changes there are to watch, and whether anything holds up all of them."""
         tree = RecordedCheckout(self._root)
         operation = self._repository and self._repository.operation()
@@ -166,7 +166,7 @@ class Watcher:
         return build.change
 
 
-def _refuse_bad_usage(project: Project, request: BuildRequest) -> None:
+def _refuse_bad_usage(project: Project, request: WatchRequest) -> None:
     """What would go wrong at every save is said once, at the start."""
     ids = [Change.of(project, request.change).id] if request.change else project.change_ids()
     if not request.status_only:

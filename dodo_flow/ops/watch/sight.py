@@ -81,8 +81,8 @@ def key_of(assessment: Assessment, name: str, key: Callable[[Assessment, Target]
 
 def is_unrecorded(assessment: Assessment, name: str) -> bool:
     """A document that a person wrote. Until a build has adopted it, no edit can make it stale."""
-    target, standing = assessment.targets[name], assessment[name]
-    is_there = standing.status == "fresh" and not standing.skipped
+    target, state = assessment.targets[name], assessment[name]
+    is_there = state.status == "fresh" and not state.skipped
     return target.kind == "document" and is_there and not assessment.receipt(target)
 
 
@@ -91,13 +91,13 @@ def _is_outdated(assessment: Assessment, name: str) -> bool:
 
 
 def _needs_attention(assessment: Assessment, target: Target) -> bool:
-    standing = assessment[target.id]
-    if standing.settled or standing.status == "pending" or target.kind == "action":
+    state = assessment[target.id]
+    if state.settled or state.status == "pending" or target.kind == "action":
         return False
-    return standing.status != "missing" or bool(assessment.receipt(target)) or assessment.is_due(target)
+    return state.status != "missing" or bool(assessment.receipt(target)) or assessment.is_due(target)
 
 
 def _news(assessment: Assessment, name: str) -> tuple[str, str]:
-    standing = assessment[name]
-    reasons = "; ".join(standing.reasons[:3]) + ("; ..." if len(standing.reasons) > 3 else "")
-    return standing.status, f"{reasons.rstrip('.')}. {standing.next}" if standing.next else reasons
+    state = assessment[name]
+    reasons = "; ".join(state.reasons[:3]) + ("; ..." if len(state.reasons) > 3 else "")
+    return state.status, f"{reasons.rstrip('.')}. {state.next}" if state.next else reasons

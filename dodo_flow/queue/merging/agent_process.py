@@ -29,17 +29,17 @@ class AgentProcess(Struct):
     change: str
     allowance: str
     choice: Choice
-    question: Errand
+    errand: Errand
 
 
-def _answer(session: Session, question: Errand) -> str:
-    match question:
+def _answer(session: Session, errand: Errand) -> str:
+    match errand:
         case Accept():
-            return msgspec.json.encode(AcceptanceJob(session, question.base).decision()).decode()
+            return msgspec.json.encode(AcceptanceJob(session, errand.base).decision()).decode()
         case Resolve():
-            return ResolveJob(session, question).tree()
+            return ResolveJob(session, errand).tree()
         case Mend():
-            return mend(session, question)
+            return mend(session, errand)
 
 
 def _say(event: Event) -> None:
@@ -58,7 +58,7 @@ def main() -> None:
         )
         # The one that a killed owner started may still be storing this very answer.
         with mutex.held(project.local.writer_lock(f"{asked.change}.consulting")):
-            _say(Event("finished", asked.change, "", _answer(session, asked.question), Exit.OK))
+            _say(Event("finished", asked.change, "", _answer(session, asked.errand), Exit.OK))
     except FlowError as error:
         _say(Event("finished", asked.change, "", str(error), error.exit))
 

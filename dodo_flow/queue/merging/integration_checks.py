@@ -22,12 +22,8 @@ from dodo_flow.workspace.workspace import Workspace
 def all_of(assessment: Assessment) -> list[Check]:
     """Those of its tasks and of its `check` targets, and the project's."""
     change = assessment.change
-    return as_checks(
-        [
-            *(check for each in _proofs(assessment) for check in commands_of(change, each)),
-            *change.project.settings.checks,
-        ]
-    )
+    own = [check for each in _proofs(assessment) for check in commands_of(change, each)]
+    return as_checks([*own, *change.project.settings.checks])
 
 
 def subject_named(assessment: Assessment, name: str) -> Subject:

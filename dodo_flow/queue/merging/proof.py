@@ -42,8 +42,10 @@ class Proven(Struct, frozen=True):
 
 
 class MergeProof:
-    def __init__(self, bench: WorktreeBuild, base: Base, archiver: Archiver, enter: Callable[[Phase], None]) -> None:
-        self._bench = bench
+    def __init__(
+        self, worktree_build: WorktreeBuild, base: Base, archiver: Archiver, enter: Callable[[Phase], None]
+    ) -> None:
+        self._worktree_build = worktree_build
         self._base = base
         self._archiver = archiver
         self._enter = enter
@@ -53,18 +55,18 @@ class MergeProof:
     def on_the_base_as_it_is(self) -> Proven:
         """Free if nothing has moved. Otherwise it runs the checks again, and calls only for what has changed."""
         base = self._base.tip
-        if self._proven and (self._proven.base, self._proven.head) == (base, self._bench.worktree.tip):
+        if self._proven and (self._proven.base, self._proven.head) == (base, self._worktree_build.worktree.tip):
             return self._proven
         self.bring_in(base)
-        with self._bench.session() as session:
+        with self._worktree_build.session() as session:
             tree = self._checked(session, base)
             self._accept(session, base)
             self._proven = Proven(base, session.repository.head(), tree)
         return self._proven
 
     def bring_in(self, base: str, *, only_if_clean: bool = False) -> None:
-        worktree = self._bench.worktree
-        with self._bench.session() as session:
+        worktree = self._worktree_build.worktree
+        with self._worktree_build.session() as session:
             save(session)
             if session.repository.operation() or session.repository.uncommitted():
                 raise self._parked("waiting", "Its worktree has uncommitted work", "Commit it or remove it")
@@ -86,12 +88,12 @@ class MergeProof:
                 if only_if_clean:
                     return
                 self._enter("resolving")
-                tree = self._bench.consult(Resolve(base, Start(tree, head), trial.conflicts, trial.remarks))
+                tree = self._worktree_build.consult(Resolve(base, Start(tree, head), trial.conflicts, trial.remarks))
             worktree.move_to(make_commit(session, tree, head, f"bring in {self._base.name}", merging=base))
 
     def mend(self, findings: list[str], *, afresh: bool) -> None:
         """Land one fix for what the reviewer found, or else park the change as rejected."""
-        if why_not := self._bench.consult(Mend(findings, afresh)):
+        if why_not := self._worktree_build.consult(Mend(findings, afresh)):
             raise self._parked("rejected", "\n".join([*findings, why_not]), "Mend it, and commit")
 
     def _checked(self, session: Session, base: str) -> str:
@@ -102,8 +104,8 @@ class MergeProof:
         if faults:
             self._enter("resolving")
             head = session.repository.head()
-            mended = self._bench.consult(Resolve(base, Start(head, head), faults=faults))
-            self._bench.worktree.move_to(make_commit(session, mended, head, f"fit {self._base.name}"))
+            mended = self._worktree_build.consult(Resolve(base, Start(head, head), faults=faults))
+            self._worktree_build.worktree.move_to(make_commit(session, mended, head, f"fit {self._base.name}"))
             tree, faults = self._try_checks(session)
         if faults:
             raise ParkedError("failed", "\n".join(["The checks fail once it is archived", *faults]))
@@ -140,7 +142,7 @@ class MergeProof:
         if job.is_manual:
             clears = f"Name one under `agents` in flow.yaml and commit that, then run: flow run {session.change}"
             raise ParkedError("waiting", "No agent is set up to accept it", Blocker(self._base.person, clears))
-        decision = msgspec.json.decode(self._bench.consult(Accept(base)), type=AcceptanceVerdict)
+        decision = msgspec.json.decode(self._worktree_build.consult(Accept(base)), type=AcceptanceVerdict)
         findings = "\n".join(decision.lines)
         if decision.verdict == "blocked":
             blocker = Blocker(decision.owner or self._base.person, decision.clears or "See the reason.")
@@ -150,4 +152,6 @@ class MergeProof:
         self._accepted = job.key
 
     def _parked(self, phase: Phase, reason: str, advice: str) -> ParkedError:
-        return ParkedError(phase, reason, Blocker(self._base.person, self._bench.in_the_worktree(Advice(advice))))
+        return ParkedError(
+            phase, reason, Blocker(self._base.person, self._worktree_build.in_the_worktree(Advice(advice)))
+        )

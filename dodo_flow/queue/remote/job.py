@@ -41,9 +41,9 @@ def build_and_push(
         base.require_committed(change)
         Change.of(take_up(worktree, repository, base.tip), change)
         ledger.begin()
-        bench = WorktreeBuild(worktree, options, ledger.allowance.folder, hear, cancel, is_elsewhere=True)
+        worktree_build = WorktreeBuild(worktree, options, ledger.allowance.folder, hear, cancel, is_elsewhere=True)
         try:
-            bench.build(ledger.slots)
+            worktree_build.build(ledger.slots)
             outcome = RunOutcome("built")
         except FlowError as error:
             outcome = outcome_of(error)

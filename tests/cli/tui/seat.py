@@ -6,7 +6,7 @@ import time
 from contextlib import asynccontextmanager
 
 from dodo_flow.cli.tui.app import Dashboard
-from dodo_flow.cli.tui.keys import bound
+from dodo_flow.cli.tui.keys import keys_by_action
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.serve.serving import attached
@@ -24,7 +24,7 @@ def on_a_loop(test):
 async def seated(fleet, size=(80, 24), **options):
     project = Project.open(fleet.root)
     with attached(project, RunOptions(**options)) as (client, owner):
-        app = Dashboard(client, bound(project.settings.keys), owns=owner is not None)
+        app = Dashboard(client, keys_by_action(project.settings.keys), owns=owner is not None)
         async with app.run_test(size=size) as pilot:
             seat = Seat(app, pilot, client)
             await seat.sees(" on main")

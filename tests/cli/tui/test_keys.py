@@ -4,7 +4,7 @@ import pytest
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.settings.shape import KeyBindings
-from dodo_flow.cli.tui.keys import bound, label_of
+from dodo_flow.cli.tui.keys import keys_by_action, label_of
 from tests.cli.tui.seat import on_a_loop, seated
 
 pytestmark = pytest.mark.slow
@@ -17,7 +17,7 @@ async def test_a_change_is_approved_marked_started_watched_and_merged(fleet):
     fleet.plan("tags")
     fleet.script(f'if role != "code-reviewer": {HELD}')
     async with seated(fleet) as seat:
-        await seat.sees("owner", "waiting  approval", "0/1", *map(label_of, bound(KeyBindings())))
+        await seat.sees("owner", "waiting  approval", "0/1", *map(label_of, keys_by_action(KeyBindings())))
         await seat.press("f5")
         await seat.sees("No change is marked")
         await seat.press("a")
@@ -135,7 +135,7 @@ async def test_keys_can_be_rebound_and_the_screen_lists_the_new_ones(fleet):
 )
 def test_a_key_that_cannot_work_is_refused(keys, cause):
     with pytest.raises(UsageError, match=cause):
-        bound(KeyBindings(**keys))
+        keys_by_action(KeyBindings(**keys))
 
 
 def test_a_mistyped_action_is_refused_with_its_line(folder):

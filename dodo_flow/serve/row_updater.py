@@ -82,8 +82,8 @@ class RowUpdater:
             trees=places([self._root / OPENSPEC, self._local.notes_folder]),
             listings=places([self._root, self._local.path, self._git_dir]),
         )
-        with FileWatcher(self._root, self._inbox.put, poll=False) as lookout:
-            lookout.cover([always], [])
+        with FileWatcher(self._root, self._inbox.put, poll=False) as file_watcher:
+            file_watcher.cover([always], [])
             self._read_settings()
             self._count_costs()
             due = {row.id for row in self._hub.state().changes}
@@ -98,7 +98,7 @@ class RowUpdater:
                         self._look_at(row)
                 self._hub.has_looked.set()
                 # What changed in a folder before its watch began went unheard, so those changes are read again.
-                if lookout.cover([always, self._settings, *self._elsewhere.values()], paths):
+                if file_watcher.cover([always, self._settings, *self._elsewhere.values()], paths):
                     paths = []
                 else:
                     due, paths = self._await_news()

@@ -11,7 +11,7 @@ from dodo_flow.serve.serving import private_file, serving
 
 @contextmanager
 def serving_api(owner: Owner, port: int | None, *, is_needed: bool) -> Iterator[None]:
-    """A run that can do without the API goes on where it cannot be had."""
+    """Serve the API for the length of the block. A run that does not need the API goes on if that fails."""
     is_needed = is_needed or port is not None
     with ExitStack() as stack:
         try:

@@ -52,7 +52,7 @@ def as_json(judged: Sequence[Judged], root: Path) -> None:
 
 
 def as_github(judged: Sequence[Judged], root: Path) -> None:
-    """Workflow commands, escaped as GitHub's own toolkit does it. Paths are from the repository's top."""
+    """Print workflow commands, escaped as GitHub's own toolkit does. Paths are from the repository's top."""
 
     def escaped(text: str, special: str) -> str:
         return re.sub(f"[%\n{special}]", lambda found: f"%{ord(found[0]):02X}", visible(text))

@@ -21,7 +21,7 @@ _BASENAME = "flow"
 
 
 def tasks(root: str) -> Iterator[dict[str, Any]]:
-    """An unmanaged change is left out, unless it is the only one: a bare `doit` must not buy it a contract."""
+    """Yield each change's tasks. An unmanaged one among several has none: a bare `doit` must not buy it a contract."""
     try:
         project = Project.open(Path(root))
         ids = project.change_ids()
@@ -34,7 +34,7 @@ def tasks(root: str) -> Iterator[dict[str, Any]]:
 
 
 def _tasks_of(change: Change) -> Iterator[dict[str, Any]]:
-    """An action is run only when asked for by name, so it is left out."""
+    """Yield a doit task for each target but the actions, which run only when asked for by name."""
     root = change.project.root
     for target in (each for each in targets_of(change).values() if each.kind != "action"):
         task = doit_task(
@@ -60,7 +60,7 @@ def _is_fresh(root: Path, change: str, target: str) -> bool:
 
 
 def _build(root: Path, change: str, target: str) -> bool:
-    """Through the whole engine, since tasks and fixes may have appeared that doit's list does not have."""
+    """Build a target through the whole engine, since tasks and fixes may have appeared that doit's list lacks."""
     try:
         options = BuildOptions(targets=[target], patience=float("inf"))
         return build(Project.open(root), change, options, print_event).exit == Exit.OK

@@ -31,7 +31,7 @@ Shell completion (also zsh_source and fish_source):
 
 
 class LazyCommands(click.Group):
-    """Each module in `package` defines `command`. Importing only the one that runs keeps start-up short."""
+    """A group with one `command` from each module of `package`. Only the one that runs is imported, for speed."""
 
     def __init__(self, *arguments: Any, package: str = "commands", **options: Any) -> None:
         super().__init__(*arguments, **options)

@@ -30,7 +30,7 @@ def say_document(document: Mapping[str, object], root: Path) -> None:
 def failures_as_json(
     as_json: bool, code: str, root: Path, beside: Mapping[str, object] | None = None
 ) -> Iterator[None]:
-    """`code` is for an error that has none of its own. `beside` is what the command's document holds then."""
+    """Print an error of the block as OpenSpec's JSON, with the keys in `beside`. `code` is for one that has none."""
     try:
         yield
     except FlowError as error:

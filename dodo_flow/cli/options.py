@@ -33,7 +33,7 @@ def _names_in(change: str | None, *, phases_too: bool) -> list[str]:
 
 
 def with_change_named(command: click.Command, words: list[str]) -> list[str]:
-    """`flow build due-dates` means `-c due-dates`, unless that is also one of the change's targets or phases."""
+    """`words`, with `-c` before a leading change's name, unless that name is also one of its targets or phases."""
     options = {flag for each in command.params for flag in each.opts}
     arguments = {each.name for each in command.params if isinstance(each, click.Argument)}
     could_mean_change = words and "--change" in options and (not arguments or arguments & {"target", "targets"})
@@ -62,7 +62,7 @@ afk_option = click.option(
 
 
 class CommandWithAfk(click.Command):
-    """click would take the word after a bare `--afk` for its tier, even where it is a target."""
+    """A command that reads a bare `--afk` as tier 1. click would take the next word for the tier, even a target."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         pairs = zip(args, [*args[1:], ""], strict=False)

@@ -16,7 +16,7 @@ _CI_COMMAND = lazy_pattern(
 
 
 def printable(text: str) -> str:
-    """`visible`, and no command to a CI runner that reads it."""
+    """`text` made `visible`, with any command to a CI runner escaped."""
     text = visible(text)
     if "::" in text or "##" in text:
         return _CI_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):02x}", text)
@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 
 def json_text(data: bytes) -> str:
-    """The same JSON value. An encoder escapes only the first 32 control characters."""
+    """The same JSON with every steering character escaped. An encoder escapes only the first 32 controls."""
     text = data.decode()
     if not text.isascii() or "\x7f" in text:
         text = STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -58,7 +58,7 @@ def print_event_as_json(event: Event) -> None:
 
 
 class _LiveDisplay:
-    """rich is loaded by the first event, so a build with nothing to do does not pay for it."""
+    """A listener that lists what is under way. The first event loads rich, so an idle build does not pay for it."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
@@ -101,7 +101,7 @@ def progress(*, as_json: bool = False) -> Iterator[Listener]:
 
 
 def cancelled_by_signals() -> threading.Event:
-    """Ctrl-C asks the build to stop, which lets a landing finish. A second one ends flow at once, as a crash would."""
+    """An event that Ctrl-C sets, so that a landing can finish. A second Ctrl-C ends flow at once, as a crash would."""
     cancel = threading.Event()
     heard = itertools.count()
 
@@ -111,7 +111,7 @@ def cancelled_by_signals() -> threading.Event:
         cancel.set()
 
     def relay() -> None:
-        """Only the main thread runs a handler, and a signal that comes just as it falls asleep does not wake it."""
+        """Set `cancel` from a thread, since a signal that comes as the main thread falls asleep does not wake it."""
         os.read(wakeups, 1)
         cancel.set()
 

@@ -65,6 +65,6 @@ def say_forecast(found: RunForecast) -> None:
 
 
 def _with_place(row: ChangeState) -> str:
-    """A build's advice is for the worktree, and not for the user's checkout."""
+    """The row's reason, and where its worktree is, since a build's advice is not for the user's checkout."""
     needs_place = row.worktree and not row.blocker and row.phase != "stopped"
     return f"{row.reason}\nIts branch {row.branch} is checked out in {row.worktree}" if needs_place else row.reason

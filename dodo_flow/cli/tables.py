@@ -7,7 +7,7 @@ from dodo_flow.cli.output import say
 
 
 def say_table(heading: Sequence[str], rows: Sequence[Sequence[object]], *, right: Collection[str] = ()) -> None:
-    """`right` names the columns that hold numbers."""
+    """Print aligned columns. `right` names the columns that hold numbers."""
     lines = [list(heading), *([visible_line(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

@@ -15,7 +15,7 @@ from dodo_flow.ops import person
 
 
 def open_questions(assessment: Assessment) -> dict[str, Question]:
-    """By target. A gate's is open only once all that comes before it is built."""
+    """The open questions, by target. A question is open only once all that comes before its target is settled."""
     return {
         target.id: question
         for target in assessment.targets.values()

@@ -29,7 +29,7 @@ class ApprovalRequest(Struct):
 
 
 def pending_approval(change: Change) -> ApprovalRequest | None:
-    """None if every gate holds."""
+    """What to show for the first gate that is not approved, or None if every gate holds."""
     change.refuse_if_abandoned()
     if change.project.local.journal_file.exists():
         # An approval that a crash cut short may look whole in the lock.
@@ -66,7 +66,7 @@ def pending_approval(change: Change) -> ApprovalRequest | None:
 
 
 def approve(request: ApprovalRequest) -> None:
-    """Approve exactly what was shown. If it has changed since, nothing is approved."""
+    """Approve exactly what was shown. If the documents have changed since, nothing is approved."""
     person.refuse_agents("approve")
     change, gate = request.assessment.change, request.gate
     with writing(change.project, change.id):

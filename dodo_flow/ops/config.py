@@ -32,7 +32,7 @@ class Casting(Struct):
 
 
 def values(loaded: LoadedSettings, key: str | None = None) -> list[Value]:
-    """All of them, or those at and below `key`."""
+    """Every setting with its source, or only those at and below `key`."""
     own = {layer.path: dict(_leaves(msgspec.to_builtins(layer.convert(Settings)[0]))) for layer in loaded.layers}
     found = []
     for keys, value in _leaves(msgspec.to_builtins(loaded.settings)):
@@ -49,7 +49,7 @@ def values(loaded: LoadedSettings, key: str | None = None) -> list[Value]:
 
 
 def cast(settings: Settings) -> list[Casting]:
-    """For targets that have no route of their own."""
+    """The agent that plays each role, for targets that have no route of their own."""
     found = []
     for role in dict.fromkeys([*ROLE_PROFILES, *settings.roles]):
         first, *others = choose(settings, Choice(), "", role)

@@ -39,7 +39,7 @@ class DemoStep(Struct, frozen=True):
 
 
 class Demo:
-    """Makes the copy, at `root`. It is left there for the user to explore."""
+    """A copy of the example project at `root`, which is left there for the user to explore."""
 
     def __init__(self) -> None:
         scratch = Path(tempfile.mkdtemp(prefix="flow-demo-")).resolve()
@@ -48,7 +48,7 @@ class Demo:
         self._copy_example()
 
     def steps(self) -> Iterator[DemoStep]:
-        """Runs the demo as it is read. A command that does not end as the story says stops it."""
+        """Yield the demo's steps, running each as it is read. An unexpected exit status stops the demo."""
         yield DemoStep("chapter", "Plan a change")
         yield from self._flow("new", _CHANGE, _REQUEST)
         yield from self._flow("build", "closing", expect=Exit.WAITING)
@@ -137,7 +137,7 @@ class Demo:
 
 
 def _without_user_settings(scratch: Path) -> dict[str, str]:
-    """The user's agent, hooks and signing key must play no part, and their cache must gain no workspace."""
+    """An environment in which the user's agent, hooks and signing key play no part, and their cache gains nothing."""
     inherited = {
         name: value
         for name, value in os.environ.items()

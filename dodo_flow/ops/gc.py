@@ -27,7 +27,7 @@ _ALWAYS_KEPT = {kind.__name__ for kind in (Versions, Candidate, Pushed, Drained)
 
 
 class Freed(Struct):
-    """In bytes."""
+    """The bytes that were freed, by kind."""
 
     transcripts: int
     notes: int
@@ -66,7 +66,7 @@ def _is_dispensable(note: Path, active: list[str]) -> bool:
 
 
 def _idle_workspaces(project: Project) -> Iterator[Path]:
-    """Each is locked while it is yielded."""
+    """Yield each workspace that no build is using, and hold its lock meanwhile."""
     for slot in pool_folder(project.repository).glob("[0-9]*/") if project.repository else []:
         if slot.is_dir() and slot.name.isdecimal():
             with contextlib.suppress(BlockingIOError), mutex.held(slot.with_suffix(".lock"), wait=False):

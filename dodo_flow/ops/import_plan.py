@@ -34,7 +34,7 @@ _MAX_NAME = 60
 
 
 class PlanFile(Struct):
-    """`origin` is its path in the project or, so that no machine's paths are committed, an outside file's name."""
+    """A plan's file. `origin` is its project path or, to commit no machine's path, an outside file's name."""
 
     file: Path
     shown: str
@@ -50,7 +50,7 @@ class PlanFile(Struct):
 
 
 class Imported(Struct):
-    """With no `plan`, the change was there already and nothing was written."""
+    """The result of an import. With no `plan`, the change was there already and nothing was written."""
 
     change: Change
     plan: Plan | None = None
@@ -59,7 +59,7 @@ class Imported(Struct):
 
 
 def import_plan(project: Project, path: Path, name: str | None = None, *, dry_run: bool = False) -> Imported:
-    """With `dry_run`, the change exists only in the result."""
+    """Make a change from the plan at `path`. With `dry_run`, the change exists only in the result."""
     source = find_plan(project, path)
     if name is not None and not can_name_a_change(name):
         raise UsageError(f"'{name}' cannot name a change", "Use lower-case words joined by hyphens: add-due-dates")
@@ -118,7 +118,7 @@ def _in_place(project: Project, source: PlanFile, name: str | None) -> Change | 
 
 
 def _imported_before(project: Project, source: PlanFile, name: str | None) -> Change | None:
-    """A plan is known by its content, so that moving it, ticking it or reformatting it makes no second change."""
+    """The change made from this plan earlier, found by content: moving, ticking or reformatting makes no second one."""
     tree, copy = project.tree, f"{IMPORTED}/{source.file.name}"
     wanted = Source.of_file(source.origin, source.data, checklist=True)
 
@@ -163,7 +163,7 @@ def default_name(plan: Plan, source: PlanFile) -> str:
 
 
 def _files(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes]:
-    """Adds to the plan's notes what is left for later."""
+    """The new change's files, by name. What is left for later is added to the plan's notes."""
     metadata = {
         "schema": project.config.schema or BUILT_IN_SCHEMA,
         "created": date.today().isoformat(),

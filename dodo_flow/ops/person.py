@@ -8,7 +8,7 @@ from dodo_flow.graph.project import Project
 
 
 def refuse_agents(verb: str) -> None:
-    """This stops an agent that is being helpful. Only a sandbox stops one that is not."""
+    """Refuse to act under one of flow's agents. This stops a helpful agent; only a sandbox stops a hostile one."""
     if "FLOW_ROLE" in os.environ:
         raise UsageError(f"Only a person can {verb}, and this runs under one of flow's agents", "Run it yourself.")
 

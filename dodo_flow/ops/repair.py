@@ -45,7 +45,7 @@ def join_decisions(change: Change) -> bool:
 
 
 def repair(change: Change) -> Repair | None:
-    """None if the lock is sound. Either way, a landing that a crash cut short is finished."""
+    """Mend the lock, or return None if it is sound. Either way, a landing that a crash cut short is finished."""
     with writing(change.project, change.id):
         change = change.reread()
         if not _is_damaged(change):
@@ -82,7 +82,7 @@ def _is_damaged(change: Change) -> bool:
 
 
 def _refuse_while_documents_conflict(change: Change) -> None:
-    """Neither side's receipts match a file that holds both, and those that are dropped would be paid for again."""
+    """Refuse while a document has merge markers: no receipt would match it, and a dropped one is paid for again."""
     if (repository := change.project.repository) is None:
         return
     places = literal(repository.prefix + folder for folder in (change.dir, SPECS))

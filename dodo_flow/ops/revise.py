@@ -13,7 +13,7 @@ from dodo_flow.graph.status.selection import one_target
 
 
 def revise(change: Change, name: str, note: str) -> str:
-    """Returns the target's id."""
+    """Add the note to the change's feedback, and return the target's id."""
     target = one_target(Assessment(change), name)
     if not note.strip():
         raise UsageError("The feedback is empty", f'Say what should change: flow revise {name} "..."')

@@ -51,7 +51,7 @@ class MatrixJob(Struct):
 
 
 def owner_of(project: Project, options: RunOptions) -> Owner:
-    """To be used in a `with`, which takes the repository's lock."""
+    """An owner for the project. Entering it with `with` takes the repository's lock."""
     refuse_bad_options(project, options)
     return Owner(project, options, _archiver)
 
@@ -66,7 +66,7 @@ def refuse_bad_options(project: Project, options: RunOptions) -> None:
 
 
 def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> list[str]:
-    """Those of `names` that are not merged yet. With none, every open change, or every one that a job has pushed."""
+    """The named changes that are not merged yet. With no names, every open change, or each that a job has pushed."""
     repository, known = project.require_repository(), catalogue.change_names(project)
     merged = changes_in(repository, repository.head())[1]
     if unknown := [name for name in names if name not in known and name not in merged]:

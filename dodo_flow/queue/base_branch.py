@@ -16,7 +16,7 @@ _SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
 
 
 class UncleanCheckoutError(ParkedError):
-    """A merge waits for something that flow will see by itself when it has gone."""
+    """The user's checkout holds up a merge. flow sees by itself when the obstacle has gone."""
 
 
 class Base:
@@ -40,13 +40,13 @@ class Base:
         return changes_in(self._repository, self.ref)[1]
 
     def require_committed(self, change: str) -> None:
-        """A worktree holds only what is committed, and flow does not commit the user's files for them."""
+        """Park a change whose files are not committed: a worktree lacks them, and flow does not commit for the user."""
         if paths := self._uncommitted(needed_by(change)):
             clears = f"Commit them, then run: flow run {change}"
             raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
 
     def obstacle(self, change: str = "") -> str:
-        """Why no merge can be made now. Work on the plans of other changes is in nobody's way."""
+        """Why no merge can be made now, or "". Uncommitted work on the plans of other changes is no obstacle."""
         if operation := self._repository.operation():
             return f"A git {operation} is under way in your checkout"
         if self._repository.branch() != self.ref:
@@ -87,7 +87,7 @@ class Base:
 
 
 def needed_by(change: str) -> list[str]:
-    """What must be committed before it can be run."""
+    """The paths that must be committed before the change can be run."""
     return [*_SETTINGS, f"{CHANGES}/{change}"]
 
 

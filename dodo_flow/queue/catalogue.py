@@ -10,7 +10,7 @@ from dodo_flow.workspace.git_tree import GitTree
 
 
 def change_names(project: Project) -> list[str]:
-    """Without any that JSON cannot hold, since one such row would keep every client from the state."""
+    """The changes' names, without any that is not UTF-8: one such row would keep every client from the state."""
     project = project.reread()
     return sorted(filter(is_utf8, [*project.change_ids(), *_only_on_a_branch(project)]))
 

@@ -100,7 +100,7 @@ class Episode:
         return self._build_and_end()
 
     def _build_and_end(self) -> RunOutcome:
-        """A change that has to go round again gives up its turn to merge. The lock bounds its rounds of mending."""
+        """Build, then merge or push. Going round again gives up the turn to merge; the lock bounds the mending."""
         builds_left, afresh = self._run.project.settings.limits.attempts, self._run.options.retry
         while builds_left:
             self._build()
@@ -169,7 +169,7 @@ class Episode:
         raise ParkedError("waiting", f"It is archived on {branch} already", blocker)
 
     def _refuse_a_namesakes_branch(self, project: Project) -> None:
-        """A branch that was squashed into the base stays behind, and its change's name may be used again."""
+        """Park a change whose branch holds an earlier change of that name, as a squashed branch may."""
         folder, worktree = self._repository.prefix + change_folders(project.tree)[self._change], self._worktree
         if self._repository.tree_entries(self._run.base.ref, [folder]):
             remove = shlex.join(["git", "worktree", "remove", str(worktree.top)])

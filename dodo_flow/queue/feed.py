@@ -37,7 +37,7 @@ class Feed:
 
     @contextmanager
     def listening(self, listener: Callable[[OwnerUpdate], None]) -> Iterator[None]:
-        """Call `listener` on a thread of its own. By the end of the block, it has heard all that was published."""
+        """Call `listener` with each update, on a thread. By the end of the block, it has heard every update."""
         ended = threading.Event()
 
         def follow(sequence: int) -> None:

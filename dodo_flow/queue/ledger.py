@@ -27,7 +27,7 @@ class Amount(Struct, frozen=True):
         return Amount(self.calls + other.calls, self.usd + other.usd)
 
     def share(self, jobs: int) -> "Amount":
-        """For each of `jobs` jobs. One more share stays with the owner, for resolving and accepting."""
+        """The amount for each of `jobs` jobs. One more share stays with the owner, for resolving and accepting."""
         return Amount(self.calls // (jobs + 1), self.usd * 100 // (jobs + 1) / 100)
 
 
@@ -47,7 +47,7 @@ class Ledger:
         self._amending = threading.RLock()
 
     def begin(self) -> None:
-        """A run that was killed left its terms behind, and the next goes on with what it had spent."""
+        """Open the allowance. A run that was killed left its terms behind, and what it spent still counts."""
         if not self.allowance.file.exists():
             self.allowance.write(Terms(slots=0, calls=0, usd=0, since=time.time()))
         self._amend(slots=self.slots, calls=self._budget.calls, usd=self._budget.usd, closed=False)

@@ -14,7 +14,7 @@ Archiver = Callable[[Project, str], tuple[Sequence[Edit], Move]]
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
-    """None stands for what the settings say."""
+    """A run's options. None stands for what the settings say."""
 
     jobs: int | None = None
     calls: int | None = None

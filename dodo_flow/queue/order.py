@@ -46,7 +46,7 @@ def footprint_of(change: Change) -> Footprint:
 
 
 class Order:
-    """Highest priority first, then the longest chain of dependents. A change lends its priority to what it needs."""
+    """Ranks changes by priority, then by longest chain of dependents. A change lends its priority to what it needs."""
 
     def __init__(self, footprints: Iterable[Footprint] = ()) -> None:
         self.footprints = {each.id: each for each in footprints}
@@ -69,7 +69,7 @@ class Order:
         return change in dag.ancestors(self.needs, change)
 
     def waves(self, merged: Collection[str]) -> list[list[str]]:
-        """For showing only: a run has no barriers. Changes that can never start are left out."""
+        """Groups of changes that could run together, without any that can never start. A run has no such barriers."""
         waves: list[list[str]] = []
         done = set(merged)
         while True:

@@ -22,7 +22,7 @@ _VERSION = 1
 
 
 class RunOutcome(Struct, frozen=True, omit_defaults=True):
-    """`idle` is a change that has not been run, or was cut short."""
+    """How an episode ended. `idle` is a change that has not been run, or was cut short."""
 
     phase: Phase
     reason: str = ""
@@ -57,7 +57,7 @@ def described(error: Exception) -> str:
 
 
 def outcome_in_git(project: Project, change: str, base: str = "HEAD") -> RunOutcome | None:
-    """None if git knows of no such change."""
+    """Where the change stands by git's records, or None if git knows of no such change."""
     repository = project.require_repository()
     if is_merged(repository, change, base):
         return RunOutcome("merged", commit=tip_of(repository, base))
@@ -68,7 +68,7 @@ def outcome_in_git(project: Project, change: str, base: str = "HEAD") -> RunOutc
 
 
 def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[str, RunOutcome]:
-    """As `outcome_in_git`, for changes that are in a checkout. It asks git only about those that have been run."""
+    """`outcome_in_git` for changes that are in a checkout. git is asked only about those that have been run."""
     repository = project.require_repository()
     have_run = set(repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n"))
     found = {name: outcome_in_git(project, name, base) for name in have_run.intersection(changes)}
@@ -87,12 +87,12 @@ def changes_in(repository: Repository, commit: str) -> tuple[set[str], set[str]]
 
 
 def is_merged(repository: Repository, change: str, base: str) -> bool:
-    """A name may be used again. What is in the archive then says nothing of a plan that is not committed yet."""
+    """Whether the base has the change archived, and no uncommitted plan has taken its name since."""
     return change in changes_in(repository, base)[1] and not uncommitted_in(repository, [f"{CHANGES}/{change}"])
 
 
 def uncommitted_in(repository: Repository, within: Sequence[str] = ()) -> list[str]:
-    """Paths from the project's root: all, or those at or below `within`."""
+    """The uncommitted paths, from the project's root: all, or those at or below `within`."""
     found = map(repository.to_project, repository.uncommitted([repository.prefix + path for path in within]))
     return [path for path in found if not within or patterns.matches(path, within)]
 

@@ -55,11 +55,11 @@ class Owner:
         return self
 
     def __exit__(self, *error: object) -> None:
-        """Ends whatever is under way, as `force_stop` does, and waits for that."""
+        """End whatever is under way, as `force_stop` does, and wait for that."""
         self._held.close()
 
     def snapshot(self) -> Snapshot:
-        """From memory: it reads no file, and waits for no work."""
+        """The owner's state, from memory: no file is read, and no work is waited for."""
         board, scheduler = self._board, self._scheduler
         with board.lock:
             return Snapshot(
@@ -75,11 +75,11 @@ class Owner:
             )
 
     def mark(self, changes: Sequence[str]) -> Reply:
-        """Select these, and leave other marks alone. It starts nothing, even during a run."""
+        """Mark these changes, and leave other marks alone. Nothing starts, even during a run."""
         return self._set_marks(changes, marked=True)
 
     def unmark(self, changes: Sequence[str]) -> Reply:
-        """A change that has been admitted goes on."""
+        """Take the mark off these changes. A change that has been admitted goes on."""
         return self._set_marks(changes, marked=False)
 
     def start(self) -> Reply:

@@ -121,7 +121,7 @@ class Scheduler:
         self._woken.set()
 
     def halt(self, reason: str, *, at_once: bool) -> bool:
-        """False if nothing is running."""
+        """Stop the run for `reason`. Return False if nothing is running."""
         with self._deciding:
             if self._board.mode not in ("running", "stopping"):
                 return False
@@ -139,7 +139,7 @@ class Scheduler:
         return True
 
     def kill(self, change: str) -> bool:
-        """False if it is neither admitted nor about to be again."""
+        """End the change's episode, or take it off the queue. Return False if there was nothing left to stop."""
         with self._deciding:
             is_held = change in self._held_by_the_base and self._board.mode == "running"
             if self._board.rows[change].phase not in ADMITTED and not is_held:
@@ -214,7 +214,7 @@ class Scheduler:
         self._woken.set()
 
     def _watch_for_repeats(self, change: str, outcome: RunOutcome) -> None:
-        """When one change after another fails alike, the fault is not theirs, and the rest would only cost money."""
+        """Halt when changes in a row fail alike: the fault is not theirs, and the rest would only cost money."""
         if outcome.phase in COMPLETED:
             self._errors.clear()
         elif outcome.phase in ("failed", "stalled"):
@@ -225,7 +225,7 @@ class Scheduler:
                 self.halt(f"{repeats} changes in a row met the same error: {first_line}", at_once=False)
 
     def _give_up_on(self, change: str, unmet: list[str]) -> None:
-        """Nothing is under way, so nothing will merge what it depends on."""
+        """Park a change whose dependency will never be merged, since nothing is under way."""
         rows, name = self._board.rows, unmet[0]
         if name not in rows:
             why, clears = "is no change", "Correct its dependencies"
@@ -247,7 +247,7 @@ class Scheduler:
         self._board.set(change, phase=found.phase, reason=found.reason, blocker=found.blocker, **more)
 
     def _tidy(self) -> None:
-        """An owner may have been killed between a merge and its clearing up, or a pull request merged since."""
+        """Clear up after merged changes. An owner may have been killed before it could, or a pull request merged."""
         project = self._run.project
         sweep(project)
         for name in self.base.merged_changes() & {folder.name for folder in worktrees_folder(project).glob("*")}:
@@ -256,7 +256,7 @@ class Scheduler:
 
 
 def _kill_agents_of(change: str) -> None:
-    """Agents and their tools are told their change. So are their guardians, which must live to reap them."""
+    """Kill the agents and tools whose environment names the change, but not their guardians, which must reap them."""
     import psutil
 
     for each in psutil.Process().children(recursive=True):

@@ -93,7 +93,7 @@ class Snapshot(RunState[ChangeState], frozen=True, kw_only=True):
 
 
 class OwnerUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`kind` names the one field that is set. `gone` is the id of a change that is no longer there."""
+    """One piece of news. `kind` names the field that is set. `gone` is the id of a change that is no longer there."""
 
     sequence: int = 0
     at: float = 0
@@ -132,7 +132,7 @@ Outcome = Literal[
 
 
 class Reply(Struct, frozen=True):
-    """A command that is refused has changed nothing. `changes` are those that it acted on, or that it refuses."""
+    """The answer to a command. `changes` are those acted on or refused. A refused command has changed nothing."""
 
     outcome: Outcome
     message: str = ""

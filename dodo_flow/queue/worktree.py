@@ -58,7 +58,7 @@ class Worktree:
 
     @property
     def exists(self) -> bool:
-        """The cache outlives a repository that is deleted and cloned again, so git's record must lead back here."""
+        """Whether git's record leads back to this folder. The cache outlives a repository that is cloned again."""
         link = self.top / ".git"
         try:
             record = self.top / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
@@ -67,7 +67,7 @@ class Worktree:
             return False
 
     def open(self, start: str) -> Project:
-        """The project in it. A branch that does not exist yet begins at the commit `start`."""
+        """Make the worktree if need be, and return its project. A new branch begins at the commit `start`."""
         with self._listing_worktrees():
             if not self.exists:
                 self._add(start)
@@ -79,18 +79,18 @@ class Worktree:
         return self.project()
 
     def project(self) -> Project:
-        """Its settings too are read anew, since the base may have brought others."""
+        """The worktree's project, with its settings read anew, since the base may have brought others."""
         return Project.at(self.root)
 
     def move_to(self, commit: str) -> None:
-        """Forwards only. git refuses if that would overwrite a file that is not committed."""
+        """Fast-forward the branch. git refuses if that would overwrite a file that is not committed."""
         GitProgram(self.top, options=_QUIETLY)(*FAST_FORWARD, commit)
 
     def contains(self, commit: str, *, within: str | None = None) -> bool:
         return self._git.maybe("merge-base", "--is-ancestor", commit, within or self.ref) is not None
 
     def fetch(self, remote: str) -> str:
-        """The tip of the remote's copy of the branch, or "". How its last episode ended comes with it."""
+        """Fetch the remote's copy of the branch with its last outcome, and return its tip, or ""."""
         theirs, record = f"refs/flow/fetched/{self.change}", f"{RECORDS}/{self.change}"
         wanted = {self.ref: theirs, record: record}
         listed = self._repository.git("ls-remote", "--", remote, *wanted, terminal=True).decode().split()
@@ -102,7 +102,7 @@ class Worktree:
         return tip_of(self._repository, theirs)
 
     def remove(self, base: str) -> None:
-        """Once it is merged. Uncommitted work stays, and so does a branch with commits that the base lacks."""
+        """Remove a merged change's worktree and branch. Uncommitted work stays, as do commits that the base lacks."""
         tip = self.tip
         with contextlib.suppress(GitError, OSError), self._listing_worktrees():
             if self.exists:

@@ -67,7 +67,7 @@ class WorktreeBuild(Struct, frozen=True):
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """As the change's only writer. The engine of an owner that was killed may take a moment to let go."""
+        """Yield a session as the change's only writer. A killed owner's engine may take a moment to let go."""
         project = self.worktree.project()
         with writing(project, self.worktree.change, patience=3 * _SECONDS_TO_WIND_DOWN, cancel=self.cancel):
             yield Session(
@@ -80,7 +80,7 @@ class WorktreeBuild(Struct, frozen=True):
             )
 
     def build(self, jobs: int) -> None:
-        """The whole workflow, short of shipping. Whatever the result, the plan's files end up committed."""
+        """Build the whole workflow, short of shipping. Whatever the result, the plan's files end up committed."""
         with self.session() as session:
             assessment = session.assess()
             assessment.change.refuse_if_abandoned()
@@ -114,7 +114,7 @@ class WorktreeBuild(Struct, frozen=True):
         return last[0].message
 
     def in_the_worktree(self, advice: Advice) -> str:
-        """Advice for someone at the change's worktree, told to someone who is at their own checkout."""
+        """Reword advice that is meant for the change's worktree, for someone who is at their own checkout."""
         again, root = FlowCommand("run", self.worktree.change), str(self.worktree.root)
         place = f"a checkout of {self.worktree.branch}" if self.is_elsewhere else root
         if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
@@ -161,7 +161,7 @@ def save(session: Session) -> None:
 
 
 def make_commit(session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None) -> str:
-    """Signed and hooked, as `git commit` or `git merge` would have it. No branch moves."""
+    """Make a commit, signed and hooked as `git commit` or `git merge` would have it. No branch moves."""
     message = session.settings.git.message.format(change=session.change, target="run", summary=summary).rstrip() + "\n"
     # A merge whose first parent is not this branch's tip is the one into the base, where the user's checkout is.
     is_for_base = merging and parent != session.repository.head()

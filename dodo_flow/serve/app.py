@@ -30,12 +30,12 @@ _Instance = Annotated[str | None, HeaderParameter(name="Flow-Instance", descript
 class _App(Litestar):
     @staticmethod
     def _get_default_plugins(plugins: list[Any]) -> list[Any]:
-        """Those are for pydantic and attrs. No route uses either, and importing them is a seventh of the start."""
+        """Leave out the plugins for pydantic and attrs. No route uses them, and they are a seventh of the start."""
         return plugins
 
 
 def create_app(hub: Hub | None, callbacks: Callbacks | None, loopback: Loopback | None) -> Litestar:
-    """With None for each, the app can only describe itself."""
+    """The API's app. With None for each argument, the app can only describe itself."""
 
     def hub_of_that_owner(instance: _Instance = None) -> Any:
         if hub and instance and instance != hub.owner.instance:
@@ -81,7 +81,7 @@ def openapi() -> dict[str, Any]:
 
 
 async def _options(request: Request[Any, Any, Any]) -> Response[None] | None:
-    """Litestar's own answer names only the method that was registered first for a path."""
+    """Answer OPTIONS with all of a path's methods. Litestar's own answer names only the first that was registered."""
     if request.method != "OPTIONS":
         return None
     same = (route for route in request.app.routes if route.path_format == request.scope["path_template"])
@@ -90,7 +90,7 @@ async def _options(request: Request[Any, Any, Any]) -> Response[None] | None:
 
 
 def _refusal(_: Request[Any, Any, Any], error: Exception) -> Response[Envelope]:
-    """Every failure is an envelope too."""
+    """The envelope for any failure of a request."""
     if isinstance(error, FlowError):
         return answer(envelope_of(error))
     if isinstance(error, HTTPException) and error.status_code < HTTPStatus.INTERNAL_SERVER_ERROR:

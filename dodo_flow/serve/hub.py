@@ -27,7 +27,7 @@ Listener = Callable[[Update], None]
 
 
 class Hub:
-    """Any thread may call any method. Only `change` reads files."""
+    """Holds the rows, and numbers their updates. Any thread may call any method. Only `change` reads files."""
 
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
@@ -50,7 +50,7 @@ class Hub:
         return self.owner.feed.listening(lambda _: self.catch_up())
 
     def state(self) -> State:
-        """It reflects every command that has been answered."""
+        """The present state, which reflects every command that has been answered."""
         with self._lock:
             self.catch_up()
             rows = tuple(row for _, row in sorted(self._rows.items()))
@@ -74,11 +74,11 @@ class Hub:
         raise RefusedError("change_not_found", f"There is no change '{name}'. {suggest(name, known)}", changes=[name])
 
     def change(self, name: str) -> Change:
-        """As its files are now, where its row looks for them. `.project` is the project there."""
+        """The change as its files are now, in its worktree if it has one."""
         return change_of(self.row(name), self.owner.project.root)
 
     def listen(self, listener: Listener) -> None:
-        """It is called in order, with the state held still, so it must return at once."""
+        """Add a listener. It is called in order, with the state held still, so it must return at once."""
         with self._lock:
             self._listeners.append(listener)
 
@@ -94,7 +94,7 @@ class Hub:
                 self._streams.remove(stream)
 
     def take(self, stream: "Stream") -> list[Update]:
-        """What it has not read. One that is new, or too far behind, gets the whole state instead."""
+        """The updates that `stream` has not read. A stream that is new, or too far behind, gets the whole state."""
         with self._lock:
             self.catch_up()
             if stream.unread is None:
@@ -185,7 +185,7 @@ class Stream:
 
 
 def root_of(row: Row, checkout: Path) -> Path:
-    """Once a change has a worktree, its work goes on there."""
+    """The root that holds a change's files: its worktree once it has one, or else the checkout."""
     return Path(row.worktree) if row.worktree and Path(row.worktree).is_dir() else checkout
 
 

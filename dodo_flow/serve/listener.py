@@ -14,7 +14,7 @@ _GRACE_SECONDS = 1
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """uvicorn leaves open a connection whose reader has stalled, expecting the process to end."""
+        """Also abort connections whose readers have stalled. uvicorn leaves those open for the process to end."""
         await super().shutdown(sockets)
         for connection in list(self.server_state.connections):
             connection.transport.abort()
@@ -51,6 +51,6 @@ def served(app: Any, listening: socket.socket) -> Iterator[None]:
 
 
 def is_closing(scope: Any) -> bool:
-    """An answer that has no end of its own must end then."""
+    """Whether the server is shutting down. An answer that has no end of its own must end then."""
     closing: threading.Event = scope[_CLOSING]
     return closing.is_set()

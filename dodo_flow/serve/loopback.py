@@ -36,7 +36,7 @@ class Loopback:
             return Address(self._origin, self._token, holder)
 
     def close(self, holder: int | None = None) -> bool:
-        """For one holder, or else for all. False if it was not open, or is still held."""
+        """Let go of the port for one holder, or else for all. Return False if it was not open, or is still held."""
         with self._lock:
             was_open = bool(self._holders)
             self._holders = set() if holder is None else self._holders - {holder}

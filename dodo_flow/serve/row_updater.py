@@ -33,7 +33,7 @@ _UNREADABLE = {"state": "unreadable", "complete": False, "target": "", "target_s
 
 
 class _ProjectOfRows(Project):
-    """Its changes are the rows. If each listed their folder itself, a new one would have all of them read again."""
+    """A project whose changes are the rows. If each change listed the folder, a new one would have all read again."""
 
     ids: list[str]
 
@@ -132,7 +132,7 @@ class RowUpdater:
         return due | {name for name, reads in self._reads.items() if any(map(reads.include, paths))}
 
     def _read_settings(self) -> None:
-        """All changes share the workflows that were resolved from these files."""
+        """Read the settings and schemas once, so that all changes share the workflows resolved from them."""
         tree = RecordedCheckout(self._root)
         tree.files(f"{OPENSPEC}/schemas")
         try:

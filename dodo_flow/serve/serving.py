@@ -25,7 +25,7 @@ _START_UP_SECONDS = 5
 
 @contextmanager
 def serving(owner: Owner, *, at_once: bool = False) -> Iterator[Client]:
-    """Unless `at_once`, all but the socket waits for the first caller, so a run that nobody watches pays nothing."""
+    """Serve the owner's API. Unless `at_once`, the app waits for the first caller, so an unwatched run pays nothing."""
     extras.require("serve")
     file = socket_file(owner.project.require_repository())
     ours, theirs = socket.socketpair()
@@ -41,7 +41,7 @@ def serving(owner: Owner, *, at_once: bool = False) -> Iterator[Client]:
 
 @contextmanager
 def attached(project: Project, options: RunOptions | None = None) -> Iterator[tuple[Client, Owner | None]]:
-    """A client of the running owner. Where there is none, this process becomes an idle one, which is given too.
+    """Yield a client of the running owner. Where there is none, this process becomes an idle one, and yields it too.
 
     `options` apply only then, and leaving the block then ends whatever is under way.
     """

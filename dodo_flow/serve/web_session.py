@@ -24,7 +24,7 @@ def new_key(app: Any) -> str:
 
 
 def person_only(connection: Any, _: object) -> None:
-    """A Litestar guard. A browser names its origin in every POST, and the TCP guard has checked that name."""
+    """A Litestar guard for a person's session. A browser names its origin in each POST, which the TCP guard checks."""
     given = connection.headers.get(_HEADER, "").encode(errors="replace")
     has_key = any(secrets.compare_digest(given, key.encode()) for key in list(keys_of(connection.app)))
     if not (has_key and came_by_tcp(connection.scope) and "origin" in connection.headers):

@@ -16,7 +16,7 @@ _instance_option = click.option("--instance-id", metavar="ID", help="Refuse if t
 
 
 class _Verb(click.Command):
-    """Its function is given a client and returns an envelope. With --json, bad usage is an envelope too."""
+    """A verb whose function takes a client and returns an envelope. With --json, bad usage is an envelope too."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -42,7 +42,7 @@ class _Verb(click.Command):
 
 
 class _SetVerb(_Verb):
-    """click forgets where `--` was, and here it parts the changes from the callback."""
+    """A verb that takes the words after `--` as its callback, since click forgets where `--` was."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)

@@ -80,7 +80,7 @@ def _show_many(found: Overview) -> None:
 
 
 def _fitted(text: str, used: int) -> str:
-    """`flow why` has the whole of a long reason."""
+    """The first line of `text`, cut to the terminal's width. `flow why` has the whole of a long reason."""
     room = ((sys.stdout.isatty() and os.get_terminal_size().columns) or _PIPED_WIDTH) - used
     text = text.partition("\n")[0]
     return text if len(text) <= room else f"{text[: max(room - 3, 0)]}..."

@@ -15,7 +15,7 @@ pull_request_number = click.IntRange(1, 10**9)
 
 
 class Listing(click.Group):
-    """With no subcommand named, the first is meant, which only reads."""
+    """A group that runs its first subcommand, which only reads, when none is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
@@ -24,7 +24,7 @@ class Listing(click.Group):
 
 @contextmanager
 def naming_unreadable() -> Iterator[list[str]]:
-    """A list for the changes that a listing has to leave out. As in `flow status`, any of them makes it fail."""
+    """Yield a list for the changes that cannot be read, then print them. As in `flow status`, any is a failure."""
     unreadable: list[str] = []
     yield unreadable
     for each in unreadable:

@@ -231,7 +231,7 @@ class Dashboard(App[None]):
         self._details.update(views.details(row, status))
 
     def _status_of(self, row: Row) -> ChangeStatus | None:
-        """Whatever keeps a change from being read, its row has the reason."""
+        """The change's status, or None if the change is completed or unreadable. The row then has the reason."""
         try:
             return None if row.phase in COMPLETED or row.error else status_of(Assessment(self._read(row)))
         except Exception:

@@ -30,7 +30,7 @@ class Confirm(ModalScreen[bool]):
 
 
 class Ask(ModalScreen[str]):
-    """Dismissed with nothing if the question is left open."""
+    """Asks for an answer, and is dismissed with "" if the question is left open."""
 
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss('')")]
@@ -52,7 +52,7 @@ def _frame(title: str, body: Text, *controls: Widget) -> Vertical:
 
 
 def question_text(shown: Assessment, question: Question) -> Text:
-    """To answer a gate is to approve, so what it guards is shown too."""
+    """The question and its options. To answer a gate is to approve, so a gate's plan is shown too."""
     lines = [plain(question.text, "bold")]
     lines += map(plain, option_lines(question.options, question.recommendation))
     if question.kind == "gate" and (request := pending_approval(shown.change)):
@@ -67,7 +67,7 @@ def request_text(request: ApprovalRequest) -> Text:
 
 
 def _request_lines(request: ApprovalRequest) -> Iterator[Text]:
-    """What matters most comes first. The documents follow in full, as they were when they were fingerprinted."""
+    """Yield what matters most in an approval, then the documents in full, as they were when fingerprinted."""
     project = request.assessment.change.project
     yield plain(f"Commits go to: {request.branch}")
     yield from (plain(text, colour or "") for text, colour in task_lines(request))

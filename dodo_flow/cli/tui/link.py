@@ -26,7 +26,7 @@ class News(Struct):
 
 class Link:
     def __init__(self, client: Client, wake: Callable[[], object]) -> None:
-        """`wake` is called when there is news, and not again until that has been taken."""
+        """`wake` is called when there is news, and not again until the news has been taken."""
         self._client = client
         self._wake = wake
         self._lock = threading.Lock()

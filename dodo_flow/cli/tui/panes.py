@@ -31,7 +31,7 @@ class ChangesPane(DataTable[Text]):
         self.move_cursor(row=self.get_row_index(name))
 
     def show(self, rows: Sequence[Row]) -> None:
-        """Only rows that differ are drawn again, and the cursor stays on its change."""
+        """Draw the rows that differ from those on show, and keep the cursor on its change."""
         wanted = {row.id: row for row in rows}
         widths = self._fitting(max(map(len, wanted), default=0))
         if list(wanted) != list(self._shown) or widths != self._widths:

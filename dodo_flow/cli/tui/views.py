@@ -61,7 +61,7 @@ def cells(row: Row) -> dict[str, Text]:
 
 
 def _cost(rows: Sequence[Row]) -> str:
-    """A call whose price is unknown is not shown as free."""
+    """The rows' cost, with `+` or `?` where a price is unknown, so that no such call is shown as free."""
     usd, is_partial = sum(row.usd for row in rows), any(row.unpriced_calls for row in rows)
     return f"${usd:.2f}{'+' * is_partial}" if usd else "?" * is_partial
 
@@ -98,7 +98,7 @@ def details(row: Row, status: ChangeStatus | None) -> RenderableType:
 
 
 def _target_rows(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
-    """What is not fresh comes first, and neighbours that stand alike share a line, for the sake of small screens."""
+    """Yield a label and text for the targets, fresh ones last. Like neighbours share a line, for small screens."""
     shown = [target for target in status.targets if target.applies]
     unsettled = (target for target in shown if target.status != "fresh")
     for (word, reasons), alike in groupby(unsettled, key=lambda target: (target.status, _reasons(target))):

@@ -36,7 +36,7 @@ def archive(
     agree: Callable[[ArchivePlan], None],
     listener: Listener,
 ) -> ArchivePlan:
-    """`show` gets the plan before anything is written, and `agree` raises unless a person consents to it."""
+    """Archive the change. `show` gets the plan before any write, and `agree` raises unless a person consents."""
     project.refuse_if_git_fails()
     if not request.dry_run and (interrupted := _interrupted(project, name)):
         with writing(project, interrupted.change_id):
@@ -60,14 +60,14 @@ def archive(
 
 
 def _retire(project: Project, change_id: str) -> None:
-    """A later change of the same name starts with its own budget."""
+    """Retire the change's calls, so that a later change of the same name starts with its own budget."""
     from dodo_flow.store.history import History
 
     History(project.local.path).retire(change_id)
 
 
 def _interrupted(project: Project, name: str | None) -> ArchivePlan | None:
-    """This very archive, if it was agreed to and then cut short. Taking the writer's lock finishes it."""
+    """The plan of this archive, if it was agreed to and then cut short. Taking the writer's lock finishes it."""
     pending = Journal(project.local.journal_file, project.root).pending()
     if name and pending and [move.source for move in pending.moves] == [f"{CHANGES}/{name}"]:
         return ArchivePlan(
@@ -126,7 +126,7 @@ def _files(tree: Tree, change_id: str) -> dict[str, bytes | None]:
 
 
 def _require_writable(project: Project, paths: Sequence[str]) -> None:
-    """Find now what would otherwise stop the landing halfway."""
+    """Refuse paths whose folders cannot be written, which would otherwise stop the landing halfway."""
     for path in paths:
         folder = next(each for each in (project.root / path).parents if os.path.lexists(each))
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):

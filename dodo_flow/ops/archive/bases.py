@@ -31,7 +31,7 @@ _COMMITS_SEARCHED = 50
 
 
 def evidence_for(project: Project, change_id: str, trials: Sequence[DeltaTrial]) -> dict[str, BaseEvidence]:
-    """By capability. A requirement of which nothing is known has no entry in `bases`."""
+    """The known bases of each delta, by capability. A requirement with none has no entry in `bases`."""
     recorded = read_bases(project.tree, f"{CHANGES}/{change_id}")
     receipts = {as_seen(name): text for name, text in _receipt_bases(project, change_id)}
     found = {}
@@ -57,7 +57,7 @@ def evidence_for(project: Project, change_id: str, trials: Sequence[DeltaTrial])
 
 
 def bases_for_others(project: Project, change_id: str, trials: Sequence[DeltaTrial]) -> Iterator[Edit]:
-    """For each other change that names a requirement which is about to move, a record of it as it stands."""
+    """Yield an edit for each other change that names a requirement about to move, to record its present text."""
     for other in project.change_ids():
         folder = f"{CHANGES}/{other}"
         # A change that cannot be read is not this archive's business.
@@ -172,7 +172,7 @@ class _Past:
         return [spec.by_name[name].text for spec in specs if name in spec.by_name]
 
     def _text_at(self, commit: str, path: str) -> str:
-        """Empty if the file was absent then, or not text."""
+        """The file's text at `commit`, or "" if the file was absent then, or not text."""
         if self._repository and (commit, path) not in self._texts:
             self._texts[commit, path] = ""
             with contextlib.suppress(FlowError):

@@ -27,7 +27,7 @@ _OPENSPEC_LOCK = f"{ARCHIVE}/.openspec-archive.lock"
 
 
 class ArchiveOptions(Struct, frozen=True):
-    """`settled` is a person's choice for each `capability/requirement`: a block, or None for the delta's."""
+    """How to archive. `settled` is a person's choice by `capability/requirement`: a block, or None for the delta's."""
 
     skip_specs: bool = False
     validate: bool = True
@@ -53,7 +53,7 @@ class ArchivePlan(Struct):
     """For each requirement whose text an agent proposed, what it said of it."""
 
     def summary(self, root: Path) -> dict[str, object]:
-        """As OpenSpec's JSON has it."""
+        """The plan in the shape of OpenSpec's JSON."""
         always = {
             "change": self.change_id,
             "archivedAs": self.move.destination.rpartition("/")[2],
@@ -94,7 +94,7 @@ class ClashError(OpenSpecError):
 
 
 def check_name(project: Project, name: str | None) -> str:
-    """`name`, if it is that of a change which can be moved."""
+    """Return `name`, or refuse it unless it names a change that can be moved."""
     _refuse_links_out(project, (CHANGES, ARCHIVE, SPECS))
     if not name:
         ids = project.change_ids()
@@ -115,7 +115,7 @@ def check_name(project: Project, name: str | None) -> str:
 
 
 def plan_archive(project: Project, change_id: str, options: ArchiveOptions) -> ArchivePlan:
-    """Raises `OpenSpecError`, with every reason of the first kind that applies."""
+    """Work out the edits and the move, or raise `OpenSpecError` with every reason of the first kind that applies."""
     change_dir = f"{CHANGES}/{change_id}"
     plan = ArchivePlan(change_id, Move(change_dir, _destination(project, change_id)))
     _refuse_links_out(project, map(main_path, spec_files(project.tree, f"{change_dir}/specs")))

@@ -12,7 +12,7 @@ from dodo_flow.ops.openspec.items import OpenSpecError
 
 
 def require_complete(change: Change) -> list[str]:
-    """Returns the checks that are still to be run."""
+    """Refuse a change that is not complete, and return the check targets that are still to be run."""
     assessment = Assessment(change)
     # A workflow may keep its tasks elsewhere, and deleting a contract does not take back what it promised.
     has_tasks = change.tasks or any(key.startswith(TASK_PREFIX) for key in change.receipts)
@@ -26,7 +26,7 @@ def require_complete(change: Change) -> list[str]:
 
 
 def run_checks(project: Project, change_id: str, names: Sequence[str], listener: Listener) -> None:
-    """Unlike a build, this calls no agent to mend a failure."""
+    """Run the check targets, and refuse if one fails. Unlike a build, this calls no agent to mend a failure."""
     from dodo_flow.engine.checks import check_checkout, failures
     from dodo_flow.engine.session import Session
 

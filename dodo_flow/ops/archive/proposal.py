@@ -31,7 +31,7 @@ OUTPUT = "merged-requirement.md"
 
 
 class Proposal(Struct):
-    """Kept for the three texts that it was made from, so it is paid for once and cannot outlive them."""
+    """An agent's merged text. Its key is the three source texts, so it is paid for once and cannot outlive them."""
 
     text: str
     reply: str
@@ -54,7 +54,7 @@ def propose(project: Project, change_id: str, dispute: Dispute, agent: str | Non
 
 
 class _MergeJob(Job[Proposal]):
-    """What it produces is kept in the local notes, and lands only once a person accepts it."""
+    """Asks for a `Proposal`, which is kept in the local notes and lands only once a person accepts it."""
 
     role = ROLE
     mode = "create"

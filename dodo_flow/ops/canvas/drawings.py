@@ -50,7 +50,7 @@ def faults(drawing: Drawing) -> list[Finding]:
 
 
 def save(project: Project, drawing: Drawing) -> Drawing:
-    """A file that says the same already is left byte for byte."""
+    """Write the drawing, and return it with its new version. A file with the same content is left byte for byte."""
     path = drawing.path
     file, content = _file(project, path), shape.require_drawable(path, drawing.text)
     if (old := project.tree.read(path)) is not None:
@@ -72,7 +72,7 @@ def as_claude_files(project: Project, drawing: Drawing) -> Exported:
 
 
 def as_change(project: Project, drawing: Drawing) -> str:
-    """The change's id. The same drawing is the same change, and an edited one is the next: `name-2`, `name-3`."""
+    """Import the drawing, and return its change's id. An edited drawing makes the next change: `name-2`, `name-3`."""
     # Every owner loads this module, and few need the readers of all other tools' plans.
     from dodo_flow.ops.import_plan import default_name, find_plan, import_plan
 

@@ -47,7 +47,7 @@ def check(project: Project, changes: Sequence[str], specs: Iterable[str], reques
 def refuse_unknown(
     project: Project, changes: Sequence[str], targets: Sequence[str], *, are_judged: bool = True
 ) -> None:
-    """Changes have different workflows, so a name need only mean something in one of them.
+    """Refuse a target name that means nothing in any of the changes, whose workflows may differ.
 
     Where no change is to be judged, or one cannot be read, a name that any workflow has will do.
     """
@@ -75,7 +75,7 @@ def _refusal(assessment: Assessment, target: str) -> UsageError | None:
 
 
 def judge_change(project: Project, name: str, request: CheckRequest) -> Judged:
-    """flow asks nothing of an unmanaged change, unless it is asked about a target of that very one."""
+    """The findings in one change. An unmanaged change gets only warnings, unless a target of its own is asked for."""
     folder = f"{CHANGES}/{name}"
     is_meant = name in (request.change, WHOLE_PROJECT) or (request.sole_is_meant and project.change_ids() == [name])
     binding = has_lock(project.tree, folder) or (is_meant and bool(request.targets))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def check_project(root: Path, request: CheckRequest) -> list[Judged]:
-    """The change that was named, or else every change and main spec."""
+    """Judge the change that was named, or else every change and main spec."""
     if request.change or request.targets:
         from dodo_flow.ops.check.changes import check_named
 

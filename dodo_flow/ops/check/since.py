@@ -40,14 +40,14 @@ def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judge
 
 
 def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:
-    """Only a managed change counts, and one stays managed if its lock is dropped on the way."""
+    """Whether a managed change was archived after `before`. It counts even if its lock was dropped on the way."""
     folder = f"{ARCHIVE}/{name}"
     is_managed = has_lock(tree, folder) or has_lock(before, f"{CHANGES}/{undated(name)}")
     return is_managed and bool(tree.files(folder)) and not before.files(folder)
 
 
 def _judge_archived(project: Project, name: str, before: Tree) -> Judged:
-    """Archiving moved the main specs on, so the change is given the benefit of both the old and the new."""
+    """Judge whether an archived change was complete, by the new main specs or else by the old ones."""
     folder = f"{ARCHIVE}/{name}"
     if why := _shortfall(project, name, {}):
         old_specs = {path: before.read(path) for path in before.files(SPECS)}

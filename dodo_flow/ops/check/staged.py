@@ -37,7 +37,7 @@ def repository_of(root: Path) -> Repository:
 
 
 def _with_staging_advice(judged: Judged, repository: Repository) -> Judged:
-    """Where the mending is done but not staged, advice to build again would lead nowhere."""
+    """Add a warning if a failing change has unstaged edits, where advice to build again would lead nowhere."""
     folder = f"{CHANGES}/{judged.id}"
     if judged.type != "change" or not errors_in(judged.findings):
         return judged

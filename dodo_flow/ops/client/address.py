@@ -13,14 +13,14 @@ _LONGEST_ADDRESS = 103  # macOS allows this many bytes, and Linux four more.
 
 
 def socket_file(repository: Repository) -> Path:
-    """A project below the repository's top has a name of its own, so that it never commands another's owner."""
+    """The owner's socket. A project below the repository's top has its own, so it never commands another's owner."""
     project = f"-{zlib.crc32(os.fsencode(repository.prefix)):08x}" if repository.prefix else ""
     return repository.common_dir / f"flow-api{project}.sock"
 
 
 @contextmanager
 def listening(file: Path) -> Iterator[socket.socket]:
-    """For the holder of the owner's lock, who alone may replace what a killed owner left."""
+    """Listen on `file`. Only the holder of the owner's lock may, since this replaces what a killed owner left."""
     file.unlink(missing_ok=True)
     with socket.socket(socket.AF_UNIX) as listener:
         with _address_of(file) as address:
@@ -41,7 +41,7 @@ def connect(peer: socket.socket, file: Path) -> None:
 
 @contextmanager
 def _address_of(file: Path) -> Iterator[str]:
-    """The limit is on the address, not on where it leads. A link gets round it, as `chdir` would for one thread."""
+    """Yield a short address for `file`, by a link if need be: the limit is on the address, not on where it leads."""
     if len(os.fsencode(file)) <= _LONGEST_ADDRESS:
         yield str(file)
         return

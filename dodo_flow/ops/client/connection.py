@@ -43,14 +43,14 @@ _PATIENCE_SECONDS = 60
 
 class Client:
     def __init__(self, file: Path, *, instance: str | None = None, patience: float = _PATIENCE_SECONDS) -> None:
-        """With `instance`, any other owner than that one refuses."""
+        """With `instance`, every owner but the one with that id refuses the requests."""
         self.file = file
         self._instance = instance
         self._patience = patience
 
     @classmethod
     def of(cls, folder: Path, *, instance: str | None = None) -> Self:
-        """It reads no settings, so a run can be stopped while they are broken."""
+        """The client for the project around `folder`. No settings are read, so broken ones cannot prevent a stop."""
         root = find_project(folder)
         if (repository := Repository.around(root)) is None:
             raise UsageError(f"{root} is not in a git repository, so it has no owner", "Name the project with -C.")
@@ -97,12 +97,12 @@ class Client:
                 self.request("DELETE", f"/v1/port?holder={address.holder}", returns=Envelope)
 
     def updates(self) -> "Updates":
-        """The whole state first, then what happens to it, until the owner ends."""
+        """Open the stream of updates: the whole state first, then each change to it, until the owner ends."""
         with _faults():
             return Updates(*self._send("GET", "/v1/events", None))
 
     def request(self, method: str, path: str, body: object = None, *, returns: type[T]) -> T:
-        """Any route. `path` is quoted already, and `body` is whatever msgspec can encode."""
+        """Call any route, and decode its answer. `path` is quoted already, and `body` is whatever msgspec encodes."""
         with _faults():
             peer, response = self._send(method, path, body)
             with peer, response:

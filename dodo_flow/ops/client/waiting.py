@@ -89,7 +89,7 @@ class _Watch:
         return self._completed() or self._without_an_owner()
 
     def _rows(self) -> Iterator[Row | None]:
-        """None where the change is neither known to the owner nor about to be."""
+        """Yield the change's row at each update, or None where the owner neither knows the change nor is about to."""
         with self._client.updates() as updates:
             for update in updates:
                 if update.state:

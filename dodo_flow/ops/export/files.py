@@ -29,7 +29,7 @@ class Exported(Struct):
 
 
 def export_claude(project: Project, workflow: WorkflowFile, kind: Kind | None) -> Exported:
-    """Pages of this workflow's steps that are gone are removed. Another workflow's are left, like a person's."""
+    """Write a page for each step, and remove this workflow's pages of steps that are gone. Other pages stay."""
     exported, owner, predecessors = Exported(), _owner(workflow), workflow.predecessors()
     # Listing comes first, as it refuses a folder that is a link to somewhere outside the project.
     folders = [f".claude/{each}s" for each in _KINDS]
@@ -54,7 +54,7 @@ def export_page(workflow: WorkflowFile, file: Path, *, force: bool) -> Exported:
 
 
 def export_json(workflow: WorkflowFile, file: Path, *, force: bool) -> Exported:
-    """The format allows no key in which to say who wrote the file, so any other content may be a person's."""
+    """Write a workflow.json. The format cannot say who wrote a file, so only `force` replaces other content."""
     return _export_one(file, workflow_json.render(workflow), may_replace=force)
 
 
@@ -100,5 +100,5 @@ def _owner_of(file: Path) -> str | None:
 
 
 def _content(file: Path) -> bytes | None:
-    """git may have checked an export out with CRLF."""
+    """A regular file's bytes with LF endings, since git may have checked an export out with CRLF."""
     return file.read_bytes().replace(b"\r\n", b"\n") if file.is_file() and not file.is_symlink() else None

@@ -28,7 +28,7 @@ class Layout(Struct):
 
 
 def draw(nodes: list[Node]) -> Layout:
-    """`nodes` are in an order in which they can be built."""
+    """Place the nodes, which must come in an order in which they can be built."""
     depths = dag.depths({node.id: node.after for node in nodes})
     layers: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:

@@ -34,7 +34,7 @@ def format_of(file: str) -> Format:
 
 
 def report(project: Project, name: str | None, form: Format) -> str:
-    """Of one change, or else of every active one. A change that cannot be read is reported as such.
+    """The report on one change, or else on every active one. A change that cannot be read is reported as such.
 
     Among several, one that is all ticked and that flow never built has no evidence to show, and is only named.
     """
@@ -68,7 +68,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
 
 
 def write_report(file: Path, text: str, *, force: bool) -> None:
-    """An earlier report is replaced, and so is an empty file, such as the one that CI hands out for a summary."""
+    """Write the report. Unforced, it replaces only an earlier report or an empty file, such as CI's for a summary."""
     if file.exists() and not file.is_file():
         raise FlowError(f"{file} is not a file", "Name a file with -o, or print the report: -o -")
     if not force and file.is_symlink():  # A repository can hold a link of the default name, which may lead anywhere.

@@ -54,7 +54,7 @@ def steps_of_plan(name: str, plan: Plan) -> WorkflowFile:
 
 
 def _of_change(change: Change) -> WorkflowFile:
-    """In the order in which flow would build them, so tasks that may write the same file follow each other."""
+    """The change's tasks as steps, in flow's own order, so tasks that may write the same file follow each other."""
     assessment = Assessment(change)
     documents = (target.id for target in assessment.targets.values() if target.kind == "document")
     if errors := errors_in(finding for name in documents for finding in assessment[name].findings):
@@ -102,7 +102,7 @@ def _task_node(task: Task) -> WorkflowNode:
 
 
 def _target_node(project: Project, name: str, spec: TargetSpec, targets: Mapping[str, TargetSpec]) -> WorkflowNode:
-    """An assistant can write a document. All else is flow's to prove, or a person's to decide."""
+    """The step for a target. An assistant can write a document; all else is for flow to prove or a person to decide."""
     node = WorkflowNode(
         id=name, title=name, goal="", acceptance=[as_acceptance(Check(shlex.join(["flow", "check", name])))]
     )
@@ -133,7 +133,7 @@ def _target_node(project: Project, name: str, spec: TargetSpec, targets: Mapping
 def _graph(
     name: str, description: str, nodes: Mapping[str, WorkflowNode], after: Mapping[str, Sequence[str]]
 ) -> WorkflowFile:
-    """A step's id names a command, so it starts with its owner's name: `due-dates-1-2`."""
+    """Join the nodes into a workflow. A step's id names a command, so it starts with `name`: `due-dates-1-2`."""
     ids: dict[str, str] = {}
     taken = set()
     for key in nodes:

@@ -60,7 +60,7 @@ def install_hook(root: Path) -> InstalledHook:
 
 
 def _hook_file(repository: Repository) -> tuple[Path, bool]:
-    """The file to write, and whether husky runs it. A file that another tool generates would not last."""
+    """The hook file to write, and whether husky runs it. A file that another tool generates would not last."""
     folder = repository.hooks
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"Hooks are off, as core.hooksPath is {folder}", "Unset it, or name a folder.")
@@ -74,13 +74,13 @@ def _hook_file(repository: Repository) -> tuple[Path, bool]:
 
 
 def _can_add_lines(hook: Path, script: str) -> bool:
-    """Not to another language, to a linked script that may serve other ends, or to a hook that is switched off."""
+    """Whether the hook is a shell script that is switched on, and no link to a script that may serve other ends."""
     is_shell = _SHELL.match(script) if script.startswith("#!") else "\0" not in script
     return bool(is_shell) and not hook.is_symlink() and os.access(hook, os.X_OK)
 
 
 def _with_block(script: str, prefix: str, *, shared: bool) -> str:
-    """At the top, because a hook may end in `exit` or `exec`. Each project of a repository has its own block."""
+    """The script with this project's own block at the top, because a hook may end in `exit` or `exec`."""
     name = f"dodo-flow {prefix!a}" if prefix else "dodo-flow"
     begin, end = f"# >>> {name} >>>", f"# <<< {name} <<<"
     # Editors and git's other front ends often commit without the shell's PATH.

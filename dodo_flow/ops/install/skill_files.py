@@ -32,7 +32,7 @@ def commands_folder(assistant: str, root: Path | None) -> Path:
 
 
 def files_for(assistant: str, root: Path | None, workflows: Mapping[str, str]) -> dict[Path, str]:
-    """`workflows` has the description of each that a change can have, by name."""
+    """The text of each file for one assistant, by path. `workflows` has each workflow's description, by name."""
     own, commands = own_folder(assistant, root), commands_folder(assistant, root)
     skills = (own if assistant == "claude" else (root or Path.home()) / ".agents") / "skills"
     parts = {
@@ -85,7 +85,7 @@ def _markdown(body: str, **about: str) -> str:
 
 
 def _toml(**values: str) -> str:
-    """A JSON string is a TOML string too, so long as nothing in it is written as a surrogate pair."""
+    """The values as TOML. A JSON string is a TOML string too, so long as it holds no escaped surrogate pair."""
     return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
 
 

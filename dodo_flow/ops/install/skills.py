@@ -46,7 +46,7 @@ class InstalledSkills(Struct):
 
 
 def install_skills(project: Project | None, assistants: Sequence[str]) -> InstalledSkills:
-    """With no project, for the user. With no assistants named, for those in use here."""
+    """Install for the project, or else for the user. With no assistants named, those in use here are meant."""
     root = project.root if project else None
     in_use = [name for name in ASSISTANTS if shutil.which(name) or own_folder(name, root).is_dir()]
     if not (chosen := list(dict.fromkeys(assistants or in_use))):
@@ -87,7 +87,7 @@ def _place(path: Path, text: str, root: Path | None) -> Placed:
 
 
 def _is_untouched(path: Path) -> bool:
-    """The signature holds a hash of the text above it, so a file that a person has made theirs is known."""
+    """Whether the file is as flow wrote it: its signature holds a hash of the text above."""
     found = _SIGNED.fullmatch(_text_of(path))
     return found is not None and _hash(found[1]) == found[2]
 
@@ -113,7 +113,7 @@ def _add_hook(path: Path, entry: object, root: Path | None) -> Placed:
 
 
 def _let_gemini_read_workspaces(root: Path) -> Placed:
-    """Its file tools refuse whatever git ignores, unless its own list takes that back."""
+    """Add the workspaces to .geminiignore as an exception, since Gemini's file tools refuse whatever git ignores."""
     path, rule = root / ".geminiignore", f"!/{HANDOFFS}/**".encode()
     if _leaves(path, root):
         return Placed(str(path), "left alone", f"it is behind a link; add {rule.decode()} to it yourself")

@@ -67,5 +67,5 @@ def wrapper_fault(change_dir: str, nested: list[str]) -> Finding:
 
 
 def alphabetical(name: str) -> tuple[str, str]:
-    """Sorts names as OpenSpec's collation does: `_` before `-`, and `loans` before `Loans`."""
+    """A sort key that follows OpenSpec's collation: `_` before `-`, and `loans` before `Loans`."""
     return name.casefold().replace("_", "\x01"), name.swapcase()

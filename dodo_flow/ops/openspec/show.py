@@ -30,7 +30,7 @@ def spec_text(tree: Tree, name: str) -> str:
 
 
 def spec_json(tree: Tree, name: str, *, scenarios: bool, only: int | None) -> Json:
-    """`only` counts from 1."""
+    """A main spec as OpenSpec's JSON. `only` picks one requirement, counting from 1."""
     document = outline(text := spec_text(tree, name))
     indexes = entries(document)
     if indexes is None or not purpose_of(document):
@@ -121,7 +121,7 @@ def _operations(tree: Tree, capability: str, delta: Delta, diff: bool) -> Iterat
 
 
 def _summarised(proposal: str) -> Iterator[Json]:
-    """A change with no delta yet is shown by the `- **capability**: text` bullets of its proposal."""
+    """Yield an operation for each `- **capability**: text` bullet of a proposal, for a change with no delta yet."""
     for capability, text in _SUMMARY_BULLET.findall(section(proposal, "What Changes") or ""):
         named = (
             operation for operation, verbs in _VERBS.items() if re.search(rf"\b(?:{verbs})\b", text.lower(), re.ASCII)

@@ -121,7 +121,7 @@ def _item(verdict: Verdict) -> dict[str, object]:
 
 
 def _locator(verdict: Verdict, path: str) -> str:
-    """OpenSpec names a delta by its path below `specs/`, and other files by theirs in the change."""
+    """OpenSpec's name for a file: a delta's path below `specs/`, or another file's path in the change."""
     if verdict.kind == "spec":
         return "file"
     return path.removeprefix(f"{SPECS}/").removeprefix(f"{CHANGES}/{verdict.id}/").removeprefix("specs/")

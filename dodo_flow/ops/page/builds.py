@@ -9,7 +9,7 @@ from dodo_flow.queue.worktree_build import run_flow
 
 
 class Builds:
-    """Each ends with one `finished` event, however it ends, and none outlives this process."""
+    """The page's builds. Each ends with one `finished` event, however it ends, and none outlives this process."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
@@ -20,7 +20,7 @@ class Builds:
         return name in self._cancels
 
     def start(self, change: Change, *, again: str | None = None) -> None:
-        """With `again`, only as far as that target, which gets new attempts."""
+        """Start a build. With `again`, it goes only as far as that target, which gets new attempts."""
         options = ["--always-make", "--", again] if again else []
         with self._lock:
             if self.is_running(change.id):
@@ -34,7 +34,7 @@ class Builds:
             cancel.set()
 
     def stop_all(self) -> list[str]:
-        """The changes that were being built."""
+        """Stop every build, and return the changes that were being built."""
         with self._lock:
             names = list(self._cancels)
         for name in names:

@@ -58,7 +58,7 @@ class MovedError(FlowError):
 
 
 def approval_of(change: Change) -> Approval | None:
-    """None if every gate holds."""
+    """What the page shows for approval, or None if every gate holds."""
     request = pending_approval(change)
     return _as_shown(request) if request else None
 

@@ -22,14 +22,14 @@ class Decided(Struct):
 
 
 def trail(project: Project, change: str | None = None, *, unreadable: list[str] | None = None) -> list[Decided]:
-    """Oldest first."""
+    """The decisions of one change or of all, oldest first."""
     trails = of_each(project, names_in(project, change), lambda each: (each.id, each.decisions), unreadable)
     found = (Decided(name, decision) for name, decisions in trails for decision in decisions)
     return sorted(found, key=lambda each: each.decision.at)
 
 
 def add(change: Change, text: str, *, why: str, evidence: Sequence[str], result: str, about: str) -> Decided:
-    """It is a record, and no input: nothing goes stale for it."""
+    """Append a decision to the trail. The trail is no input, so nothing goes stale."""
     grounds = [*([f"Why: {why}"] if why else []), *evidence, *([f"Result: {result}"] if result else [])]
     decision = new_record(
         change,

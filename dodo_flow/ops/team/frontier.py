@@ -35,7 +35,7 @@ class Frontier(Struct):
 def frontier(
     project: Project, *, track: str = "", ask_host: bool = False, unreadable: list[str] | None = None
 ) -> Frontier:
-    """git cannot see that a pull request was squashed or closed. `ask_host` has `gh` or `glab` say."""
+    """The stack of pull requests. git cannot see a squashed or closed one, so `ask_host` asks `gh` or `glab`."""
     repository, branches = project.require_repository(), Branches(project)
     wanted = {each.id: each for each in places(project, unreadable) if each.pull_request and track in ("", each.track)}
     needs = dict(of_each(project, wanted, lambda change: (change.id, change.dependencies), unreadable))
@@ -61,7 +61,7 @@ def frontier(
 
 
 def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches: Branches) -> list[WorkPlace]:
-    """Each comes after the changes that it depends on, and after the branches that its own was built on."""
+    """Sort the places so that each follows the changes that it depends on, and the branches that it was built on."""
     by_id, after = {place.id: place for place in listed}, {}
     for place in listed:
         below = {commit for _, commit in branches.within(place.commit)} - {place.commit}

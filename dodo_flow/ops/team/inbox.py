@@ -34,7 +34,7 @@ class InboxItem(Struct):
 
 
 def peek(project: Project, change: str | None = None) -> list[InboxItem]:
-    """What was pushed stays until it is drained, even once its change is archived."""
+    """The unread items. A pushed item stays until it is drained, even once its change is archived."""
     named = Change.of(project, change).id if change else None
     active = [name for name in project.change_ids() if named in (None, name)]
     runs = all_recorded(project, active, "HEAD") if project.repository else {}
@@ -48,7 +48,7 @@ def peek(project: Project, change: str | None = None) -> list[InboxItem]:
 
 
 def drain(project: Project, change: str | None = None) -> list[InboxItem]:
-    """Of any number of callers at once, only one gets an item."""
+    """Return the unread items, and mark them read. Of any number of callers at once, only one gets an item."""
     project.local.create()
     with mutex.held(project.local.path / "inbox.lock"):
         items = peek(project, change)
@@ -68,7 +68,7 @@ def push(project: Project, change: str, status: str, report: str) -> InboxItem:
 
 
 def _derived(project: Project, name: str, run: RunOutcome | None) -> list[InboxItem]:
-    """An item is named by the content that it is about, so the same news about other content is news again."""
+    """The items that a change's state gives. An id is a hash of content, so the same news of other content is new."""
     if run and run.phase in PARKED:
         status = "failed" if run.phase in ("failed", "rejected") else "blocked"
         return [InboxItem(_id(run), name, status, run.reason, next=run.blocker.clears if run.blocker else "")]

@@ -65,7 +65,7 @@ def _refuse_unusable(change: Change, given: Labels) -> None:
 
 
 def _with_key(text: str, key: str, value: object) -> str:
-    """A comment after the old value stays."""
+    """`text` with the key set to `value`. A comment after the old value stays."""
     line = yaml_file.dump({key: value}).strip()
     found = re.search(rf"(?m)(?:^|(?<=\ufeff)){key}[ \t]*:(?:[ \t]*+[^\s#]\S*)*", text)
     return text[: found.start()] + line + text[found.end() :] if found else with_line(text, line)

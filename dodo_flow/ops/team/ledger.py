@@ -68,7 +68,7 @@ class LedgerEntry(Struct):
 def ledger(
     project: Project, pull_request: int | None = None, *, unreadable: list[str] | None = None
 ) -> list[LedgerEntry]:
-    """Each change's present commit, then every other commit that has evidence from outside."""
+    """An entry for each change's present commit, then for every other commit that has evidence from outside."""
     every, supplied = places(project, unreadable), _supplied(project.require_repository())
     present = [each for each in every if each.commit]
     noted = dict.fromkeys((piece.pull_request, commit) for commit, pieces in supplied.items() for piece in pieces)
@@ -79,9 +79,9 @@ def ledger(
 
 
 def look_up(project: Project, pull_request: int, revision: str | None = None) -> LedgerEntry:
-    """With no revision, the tip of its branch. One that holds several changes is only as good as the weakest.
+    """The weakest entry among a pull request's changes, at `revision` or else at the tip of its branch.
 
-    So a change that cannot be read, which may be among them, leaves no verdict.
+    A change that cannot be read, which may be among them, leaves no verdict.
     """
     every, repository = places(project), project.require_repository()
     if revision:
@@ -127,7 +127,7 @@ def _at(every: list[WorkPlace], pull_request: int | None, commit: str) -> list[W
 
 
 def _entry(project: Project, place: WorkPlace, supplied: dict[str, list[LedgerEvidence]]) -> LedgerEntry:
-    """The latest word from outside replaces earlier ones, but nothing outweighs a failure."""
+    """The entry for one place. The latest outside evidence replaces earlier pieces, but nothing outweighs a failure."""
     outside = [each for each in supplied.get(place.commit, []) if each.pull_request == place.pull_request][-1:]
     evidence = [*(_own(project, place) if place.id and place.commit else ()), *outside]
     verdicts = sorted((each.verdict for each in evidence), key=VERDICTS.index)
@@ -169,7 +169,7 @@ def _grade(results: list[CheckResult]) -> Verdict:
 
 
 def _supplied(repository: Repository) -> dict[str, list[LedgerEvidence]]:
-    """By commit, oldest first. Whatever a note claims, it is from outside."""
+    """The evidence in git's notes, by commit and oldest first. Whatever a note claims, it counts as from outside."""
     found = {}
     for commit, note in _notes(repository):
         try:

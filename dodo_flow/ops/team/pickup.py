@@ -55,7 +55,7 @@ class Pickup(Struct):
 
 
 def pickup(project: Project, change: str | None = None) -> Pickup:
-    """Without a name, it covers the changes that flow manages. One that cannot be read hides no other."""
+    """The handoff for one change, or else for every managed one. An unreadable change hides no other."""
     repository, branches = project.require_repository(), Branches(project)
     found = Pickup(
         branch=branches.current,
@@ -98,7 +98,7 @@ def _handoff(change: Change, branches: Branches, now: Pickup, unread: int) -> Un
 
 
 def _against_git(assessment: Assessment, unit: Unit, now: Pickup) -> Iterator[str]:
-    """Where what the files say, and what git holds, differ."""
+    """Yield a warning for each way in which the files and git disagree."""
     if not unit.commit:
         yield f"its branch {unit.branch} is not in this repository"
     elif unit.commit != now.commit:

@@ -34,14 +34,14 @@ class Branches:
 
     @cached_property
     def tips(self) -> dict[str, str]:
-        """By the name that each has here or on a remote. The local one counts first."""
+        """Each branch's tip, by its name here or on a remote. A local branch wins over a remote one."""
         if self._repository is None:
             return {}
         tips = dict(_listed(self._repository))
         return tips | {"HEAD": self._repository.head()} if self.current == "HEAD" else tips
 
     def within(self, commit: str) -> set[tuple[str, str]]:
-        """The name and tip of each branch that `commit` contains. None, if it is not in this repository."""
+        """The name and tip of each branch that `commit` contains. The set is empty if the commit is not here."""
         return set(_listed(self._repository, f"--merged={commit}")) if self._repository and commit else set()
 
 
@@ -59,7 +59,7 @@ def place_of(change: Change, branches: Branches) -> WorkPlace:
 
 
 def _listed(repository: Repository, *filters: str) -> list[tuple[str, str]]:
-    """Those of remotes come first."""
+    """The name and tip of each branch, with those of remotes first."""
     options = ("--sort=-refname", "--format=%(refname) %(objectname)", *filters, "refs/heads", "refs/remotes")
     rows = (row.split(" ") for row in (repository.git.maybe("for-each-ref", *options) or "").split("\n") if row)
     return [(branch_name(ref), tip) for ref, tip in rows]

@@ -20,7 +20,7 @@ def as_name(name: str, what: str) -> str:
 
 
 def as_text(text: str, what: str) -> str:
-    """Most of it is committed or pushed, so it keeps no secret of the environment."""
+    """`text` stripped and within the limit. Most of it is committed or pushed, so secrets are redacted."""
     text = redact(text.strip().encode(errors="replace").decode())
     if not 0 < len(text) <= _MAX_CHARACTERS:
         fix = "Put the detail in a note, with `flow team notes write`." if text else "Say it in a few words."
@@ -29,7 +29,7 @@ def as_text(text: str, what: str) -> str:
 
 
 def write(project: Project, path: str, rewrite: Callable[[bytes | None], bytes | None]) -> None:
-    """One locked, atomic write. A link could lead it to a file that is not the team's, so none is followed."""
+    """Rewrite a file, locked and atomically. A link is refused, as it could lead to a file that is not the team's."""
     from dodo_flow.engine.landing.checkout import rewrite_files
 
     file = project.root / path

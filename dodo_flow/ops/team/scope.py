@@ -19,7 +19,7 @@ def names_in(project: Project, change: str | None) -> list[str]:
 def of_each(
     project: Project, names: Iterable[str], read: Callable[[Change], T], unreadable: list[str] | None
 ) -> Iterator[T]:
-    """Given a list for them, the changes that cannot be read are added to it with the cause, and hide no other."""
+    """Yield `read` of each change. Given the list `unreadable`, a failure is added there and hides no other change."""
     for name in names:
         try:
             yield read(Change(project, name))
@@ -30,7 +30,7 @@ def of_each(
 
 
 def furthest(change: Change) -> Change:
-    """The copy in the change's worktree, where `flow run` has taken it further than the checkout has."""
+    """The change as its worktree has it, if `flow run` has taken it further there, or else `change` itself."""
     if not change.is_whole_project and (root := worktree_ahead(change)):
         there = Project.at(root)
         if change.id in there.change_ids():

@@ -13,7 +13,7 @@ _BETWEEN_ORDERS = re.compile(rf"(?m)^{LIST_MARKER}[ \t]+|^#+ .*$|\n[ \t]*\n(?=\S
 
 
 def orders(project: Project) -> list[str]:
-    """Each list item or paragraph, on one line."""
+    """The standing orders: each list item or paragraph of the file, on one line."""
     return _orders_in(project.tree.text(STANDING_ORDERS) or "")
 
 

@@ -31,7 +31,7 @@ def unit_of(place: WorkPlace, status: ChangeStatus) -> Unit:
 
 
 def _unit(project: Project, status: ChangeStatus, branches: Branches) -> Unit:
-    """One that cannot be read hides no other."""
+    """The unit for a change. An unreadable change gets that state, and hides no other."""
     try:
         change = Change(project, status.id)
         ahead = furthest(change)

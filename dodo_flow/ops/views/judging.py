@@ -27,7 +27,7 @@ class Judging(Results):
         super().__init__(root, self._files, command)
 
     def change_ids(self) -> list[str]:
-        """Asking the project for them is also what refuses faulty settings."""
+        """The ids of the active changes. Asking the project for them is also what refuses faulty settings."""
         return self.of_project("changes", list[str], lambda project: project.change_ids())
 
     def of_changes(
@@ -37,8 +37,9 @@ class Judging(Results):
         on_failure: Callable[[str, FlowError], T] | None = None,
         among: list[str] | None = None,
     ) -> dict[str, T]:
-        """To be asked last. Managed changes come last too, since they are the ones that ask git and so end keeping.
+        """`judge`'s result for each change, or for those in `among`. Call this after every other question.
 
+        Managed changes are judged last, since they ask git, and nothing is kept after that.
         A failure is never kept, as its cause may be in no file: git may be missing, say.
         """
         ids = among or self.change_ids()

@@ -45,7 +45,7 @@ def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
 
 
 def _may_have_worktrees(root: Path) -> bool:
-    """Asking git, and loading what reads its answer, would take as long as all the rest."""
+    """Whether the repository may have linked worktrees. Asking git would take as long as all the rest."""
     return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
 
 
@@ -73,7 +73,7 @@ def _gathered(statuses: dict[str, ChangeStatus | None], clashes: dict[str, list[
 
 
 def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
-    """None for a change that is folded away."""
+    """The change's status with its conflicts, or None for a change that is folded away."""
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.conflicts import obstacles
     from dodo_flow.graph.status.freshness import Assessment
@@ -87,7 +87,7 @@ def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None
 
 
 def _unreadable(tree: Tree, name: str, error: FlowError) -> ChangeStatus:
-    """It is reported as such, and hides no other change."""
+    """The status that stands in for a change that cannot be read, so that it hides no other."""
     return ChangeStatus(
         name, "", "unreadable", has_lock(tree, f"{CHANGES}/{name}"), False, Ticks(), [], error=str(error)
     )

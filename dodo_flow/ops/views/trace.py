@@ -22,7 +22,7 @@ class Commit(Struct, frozen=True):
 
 
 class CheckOutcome(Struct):
-    """On the code as it is now, on this machine."""
+    """A check's result on the code as it is now, on this machine."""
 
     command: str
     result: Literal["passed", "failed", "not run"]
@@ -43,7 +43,7 @@ class TracedTask(Struct):
 
 
 class Thread(Struct):
-    """`requirement` is empty for the tasks that answer for none."""
+    """A requirement with its tasks. `requirement` is empty for the tasks that answer for none."""
 
     requirement: str
     tasks: list[TracedTask]
@@ -84,7 +84,7 @@ def traced_task(assessment: Assessment, target: Target) -> TracedTask:
 
 
 def check_outcomes(assessment: Assessment, only: Target | None = None) -> dict[Check, CheckOutcome]:
-    """One that ran for two targets has failed if either run did."""
+    """The outcome of each check. A check that ran for two targets has failed if either run did."""
     outcomes: dict[Check, CheckOutcome] = {}
     for target in [only] if only else assessment.targets.values():
         if target.kind != "check" or assessment.is_ruled_out(target):

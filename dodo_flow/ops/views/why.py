@@ -44,7 +44,7 @@ class Explanation(Struct):
 
 
 def explain(assessment: Assessment, target: Target) -> list[Explanation]:
-    """The target and, where it is only pending, the targets upstream that are the cause."""
+    """Explain the target and, where it is only pending, the targets upstream that are the cause."""
     upstream = with_predecessors(assessment.targets, target.needs) if assessment[target.id].status == "pending" else []
     causes = [name for name in upstream if not assessment[name].settled and assessment[name].status != "pending"]
     targets = [target, *(assessment.targets[name] for name in causes[:3])]

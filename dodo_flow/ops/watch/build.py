@@ -13,7 +13,7 @@ from dodo_flow.ops.watch.sight import key_of
 
 
 class BackgroundBuild:
-    """It keeps the files as they were when all was quiet, with its own writes laid over them.
+    """A running build, with the files as they were when all was quiet and its own writes laid over them.
 
     Wherever the checkout differs from that, a person has been at work.
     """
@@ -46,7 +46,7 @@ class BackgroundBuild:
         return Assessment(self._quiet.with_files(self._written | lock))
 
     def compare_with(self, now: Assessment) -> None:
-        """Outputs are not compared here: a running target may be landing its own at this instant."""
+        """Call the build off if a running target's inputs were edited. Its outputs may be landing at this instant."""
         with self._lock:
             expected = self.without_edits(now.change)
             for name in self._running:
@@ -54,7 +54,7 @@ class BackgroundBuild:
                     self._give_way(name)
 
     def _hear(self, event: Event) -> None:
-        """The engine waits for this, so a call on half-typed text is stopped before it is made."""
+        """Track an event. The engine waits for this, so a call on half-typed text is stopped before it is made."""
         with self._lock:
             try:
                 if event.kind == "working" and event.target not in self._running:

@@ -26,7 +26,7 @@ _LOOKS_REMEMBERED = 50
 
 
 class WatchNotice(Struct, frozen=True):
-    """What watching itself has to say. `label` is a target's status, or one word of its own."""
+    """A message from the watcher itself. `label` is a target's status, or one word of the watcher's own."""
 
     label: str
     text: str
@@ -71,7 +71,7 @@ class WatchedChange:
         return not self._looks or any(map(self.sight.reads.include, changed))
 
     def look(self, building: BackgroundBuild | None) -> None:
-        """A file has changed, so the quiet starts again."""
+        """Assess the change after a file has changed, say what is new, and start the quiet period again."""
         self._looks += 1
         # Each save is new content, which would be remembered long after it has gone.
         if self._looks % _LOOKS_REMEMBERED == 0:
@@ -99,7 +99,7 @@ class WatchedChange:
             self.due = time.monotonic()
 
     def options(self) -> BuildOptions | None:
-        """For the build that is due. It leaves out whatever waits for work that was tried in vain."""
+        """The options for the build that is due, without the targets that wait for work which was tried in vain."""
         assessment, self.due = self.sight.assessment, None
         assert assessment is not None
         targets: Sequence[str] = goals(assessment, self._names)

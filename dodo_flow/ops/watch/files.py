@@ -74,7 +74,7 @@ class FileWatcher(contextlib.ExitStack):
         return self
 
     def cover(self, all_reads: Iterable[Reads], changed: Iterable[str]) -> bool:
-        """Watch these and no more. True if a watch is new: what happened there since the reading went unheard."""
+        """Watch only these reads. Return True if a watch is new, since its folder's changes until now went unheard."""
         wanted = self._folders_for(all_reads)
         # A watch ends with its folder, even if another of that name comes at once, as when git switches branch.
         replaced = {key for path in changed for key in self._endings if is_within(key[0], path)}
@@ -87,7 +87,7 @@ class FileWatcher(contextlib.ExitStack):
         return bool(new)
 
     def _folders_for(self, all_reads: Iterable[Reads]) -> set[tuple[str, bool]]:
-        """Each costs a thread, so all of `openspec/` shares one. An absent folder is awaited from above."""
+        """The folders to watch. Each costs a thread, so `openspec/` shares one. An absent one is awaited from above."""
         wanted = set()
         for reads in all_reads:
             wanted |= {(folder, False) for folder in (*map(os.path.dirname, reads.files), *reads.listings)}

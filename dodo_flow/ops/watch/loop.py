@@ -31,7 +31,7 @@ class _Signal(Enum):
 
 
 class Watcher:
-    """`go` and `stop` may be called from any thread. Changes are built one at a time."""
+    """Watches changes, and builds them one at a time. `go` and `stop` may be called from any thread."""
 
     def __init__(self, project: Project, request: WatchRequest, tell: Callable[[WatchNotice | Event], None]) -> None:
         _refuse_bad_usage(project, request)
@@ -167,7 +167,7 @@ class Watcher:
 
 
 def _refuse_bad_usage(project: Project, request: WatchRequest) -> None:
-    """What would go wrong at every save is said once, at the start."""
+    """Refuse once, at the start, what would otherwise go wrong at every save."""
     ids = [Change.of(project, request.change).id] if request.change else project.change_ids()
     if not request.status_only:
         project.require_repository().head()

@@ -32,7 +32,7 @@ class Reads(Struct, frozen=True):
 
 
 class RecordedCheckout(RecordedTree):
-    """Notes what is asked of it, be the answer a file, an absence or an error."""
+    """A checkout that notes each path asked for, be the answer a file, an absence or an error."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

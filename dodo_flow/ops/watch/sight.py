@@ -80,7 +80,7 @@ def key_of(assessment: Assessment, name: str, key: Callable[[Assessment, Target]
 
 
 def is_unrecorded(assessment: Assessment, name: str) -> bool:
-    """A document that a person wrote. Until a build has adopted it, no edit can make it stale."""
+    """Whether a person wrote this document, and no build has adopted it. Until then, no edit can make it stale."""
     target, state = assessment.targets[name], assessment[name]
     is_there = state.status == "fresh" and not state.skipped
     return target.kind == "document" and is_there and not assessment.receipt(target)

@@ -22,7 +22,7 @@ TARGET = "acceptance"
 
 
 class AcceptanceVerdict(Review):
-    """`owner` and `clears` are for `blocked`: who must act, and what would let the change through."""
+    """The reviewer's answer. For `blocked`, `owner` is who must act, and `clears` what would let the change through."""
 
     verdict: Literal["pass", "fail", "blocked"]  # type: ignore[assignment]
     owner: str = ""
@@ -30,7 +30,7 @@ class AcceptanceVerdict(Review):
 
 
 class Accept(Struct, tag=True):
-    """The answer is a `AcceptanceVerdict`, as JSON."""
+    """A request for acceptance. The answer is an `AcceptanceVerdict`, as JSON."""
 
     base: str
 

@@ -47,7 +47,7 @@ def _say(event: Event) -> None:
 
 
 def main() -> None:
-    """It reads a `AgentProcess`, and prints events. The last holds the answer or, with an exit status, the error."""
+    """Read an `AgentProcess`, and print events. The last holds the answer or, with an exit status, the error."""
     cancel = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: cancel.set())
     asked = msgspec.json.decode(sys.stdin.buffer.read(), type=AgentProcess)

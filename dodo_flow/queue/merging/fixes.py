@@ -23,7 +23,7 @@ from dodo_flow.store.notes import Attempts
 
 
 class Mend(Struct, tag=True):
-    """The answer is why no fix was made, or nothing if one was."""
+    """A request for a fix. The answer is why no fix was made, or "" if one was."""
 
     findings: list[str]
     afresh: bool
@@ -31,7 +31,7 @@ class Mend(Struct, tag=True):
 
 
 def mend(session: Session, asked: Mend) -> str:
-    """The fix is made by whoever mends the workflow's tasks."""
+    """Have the role that mends the workflow's tasks make one fix. Return why none was made, or ""."""
     with writing(session.project, session.change, cancel=session.cancel):
         assessment = session.assess()
         change, group = assessment.change, assessment.change.workflow.task_spec

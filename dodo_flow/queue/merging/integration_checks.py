@@ -20,14 +20,14 @@ from dodo_flow.workspace.workspace import Workspace
 
 
 def all_of(assessment: Assessment) -> list[Check]:
-    """Those of its tasks and of its `check` targets, and the project's."""
+    """The checks of the change's tasks and `check` targets, and the project's own."""
     change = assessment.change
     own = [check for each in _proofs(assessment) for check in commands_of(change, each)]
     return as_checks([*own, *change.project.settings.checks])
 
 
 def subject_named(assessment: Assessment, name: str) -> Subject:
-    """For work on the whole branch. The last target that has commands comes after every approval that they need."""
+    """A subject for work on the whole branch. It waits like the last target with commands, so for every approval."""
     change, proofs = assessment.change, _proofs(assessment)
     retry = Advice("Try again with: ", FlowCommand("run", change.id), " --retry")
     return Subject(name, plan_inputs(change, name), retry, proofs[-1].predecessors if proofs else ())
@@ -39,13 +39,13 @@ def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[
 
 
 def own_patch(repository: Repository, base: str, *options: str) -> bytes:
-    """What the branch would add to the base, less its plan."""
+    """The diff that the branch would add to the base, less its plan."""
     excluded = (f":(exclude,literal){repository.prefix}{path}" for path in (CHANGES, LESSONS))
     return repository.git("diff-tree", "-p", *options, base, "HEAD", "--", *excluded)
 
 
 def own_patch_id(repository: Repository, base: str) -> str:
-    """The same however the base moves the lines around it."""
+    """A hash of the branch's own patch, which stays the same however the base moves the lines around it."""
     return xxh3_128_hexdigest(re.sub(rb"(?m)^(index|@@) .*\n", b"", own_patch(repository, base, "-U0", "--binary")))
 
 

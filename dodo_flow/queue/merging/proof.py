@@ -53,7 +53,7 @@ class MergeProof:
         self._accepted = ""
 
     def on_the_base_as_it_is(self) -> Proven:
-        """Free if nothing has moved. Otherwise it runs the checks again, and calls only for what has changed."""
+        """Prove the change on the base's tip. If either has moved, checks run again, and only changes cost calls."""
         base = self._base.tip
         if self._proven and (self._proven.base, self._proven.head) == (base, self._worktree_build.worktree.tip):
             return self._proven
@@ -112,7 +112,7 @@ class MergeProof:
         return tree
 
     def _try_checks(self, session: Session) -> tuple[str, list[str]]:
-        """The project's checks see what the base will hold. The change's own may still name its folder."""
+        """The archived tree, and the failures. Only the project's checks run there: a change's may name its folder."""
         archived, shared = self._archived(session), as_checks(session.settings.checks)
         own = [check for check in integration_checks.all_of(session.assess()) if check not in shared]
         with session.workspace() as workspace:
@@ -120,7 +120,7 @@ class MergeProof:
             return archived, faults + integration_checks.failing(session, workspace, archived, shared)
 
     def _archived(self, session: Session) -> str:
-        """As a tree only, so that the branch keeps an active change until the very last step."""
+        """The tree with the change archived. It is not committed, so the change stays active until the end."""
         repository, prefix = session.repository, session.repository.prefix
         try:
             edits, move = self._archiver(session.project.reread(), session.change)

@@ -30,7 +30,7 @@ _MOST_INCOMING_CHARACTERS = 40_000
 
 
 class Resolve(Struct, tag=True):
-    """The answer is a tree. `start` has the base merged in already."""
+    """A request to fit the base, which `start` has merged in already. The answer is a tree."""
 
     base: str
     start: Start
@@ -65,7 +65,7 @@ class ResolveJob(CodeJob):
         self.key = xxh3_128_hexdigest(msgspec.json.encode([input_key(self.subject.inputs), subject]))
 
     def tree(self) -> str:
-        """One that passes the hooks and the checks."""
+        """Have the agent resolve the trouble, and return a tree that passes the hooks and the checks."""
         repository = self.session.repository
         for path, entry in self._in_conflict(self._start.tree).items():
             is_text = not entry.startswith(SUBMODULE) and b"\0" not in (repository.blob(entry) or b"")
@@ -121,7 +121,7 @@ class ResolveJob(CodeJob):
 
     @property
     def _failure(self) -> list[str]:
-        """Which commands fail on which code of the change's own. Their output may hold times."""
+        """The branch's own patch and the commands that fail on it, without their output, which may hold times."""
         headlines = (fault.partition("\n")[0] for fault in self._faults)
         return [integration_checks.own_patch_id(self.session.repository, self._base), *headlines]
 

@@ -62,7 +62,7 @@ def try_merge(repository: Repository, base: str) -> TrialMerge:
 
 
 def _conflicts_told(messages: str) -> Iterator[tuple[set[str], str]]:
-    """Each of git's records is a count, that many paths, a kind that is never translated, and a sentence."""
+    """Yield each conflict's paths and sentence. git gives a count, that many paths, an untranslated kind, and words."""
     fields = iter(messages.split("\0")[:-1])
     for count in fields:
         *paths, kind, words = islice(fields, int(count) + 2)

@@ -52,7 +52,7 @@ class Cluster:
         self._client.close()
 
     def build(self, worktree: Worktree, cancel: threading.Event) -> tuple[Amount, RunOutcome]:
-        """What the job spent, and how it ended. A job that never says keeps its whole share."""
+        """Run the change's job, and return what it spent and how it ended. A silent job keeps its whole share."""
         repository, change = self._repository, worktree.change
         self._host.push(worktree.tip, worktree.branch)
         share = self._ledger.lend()
@@ -77,7 +77,7 @@ class Cluster:
 
 
 def work(url: str, branch: str, prefix: str, arguments: list[str], topic: str) -> str:
-    """Runs on a worker. It returns what went wrong, unless the job got as far as pushing its outcome.
+    """Run a job on a worker. Return what went wrong, or "" if the job got as far as pushing its outcome.
 
     The clone stays in the worker's cache, so a job that is run again on that machine repeats no finished call.
     """

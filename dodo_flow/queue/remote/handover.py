@@ -27,7 +27,7 @@ def take_up(worktree: Worktree, repository: Repository, start: str) -> Project:
 
 
 def push_outcome(repository: Repository, change: str) -> None:
-    """The ref is flow's own, and each outcome replaces the last."""
+    """Push the change's outcome by force: the ref is flow's own, and each outcome replaces the last."""
     ref = f"{RECORDS}/{change}"
     repository.git("push", "--quiet", "--", CodeHost(repository).remote, f"+{ref}:{ref}", terminal=True)
 

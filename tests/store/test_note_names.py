@@ -1,0 +1,47 @@
+"""A note's file is named after its class. To rename such a class is to orphan every user's stored, paid work."""
+
+import re
+
+import pytest
+
+from dodo_flow.ops.archive.proposal import Proposal
+from dodo_flow.store import notes
+from dodo_flow.store.lock import Receipt
+from tests.support.project import SOURCE
+
+RECEIPT = Receipt(inputs={}, outputs={})
+
+# The names are on users' disks. After renaming a class, keep its name here and make `Notes` write that name.
+STORED_AS = {
+    "Asked": notes.Asked({}),
+    "Attempts": notes.Attempts([notes.Attempt("patch", "reply")]),
+    "Blocked": notes.Blocked("reason", [], "patch", "entry"),
+    "Built": notes.Built(RECEIPT),
+    "Candidate": notes.Candidate("reason", RECEIPT, {}),
+    "CheckRun": notes.CheckRun([]),
+    "Delayed": notes.Delayed("reason"),
+    "Draft": notes.Draft("patch"),
+    "Drained": notes.Drained(),
+    "Flaky": notes.Flaky(),
+    "Proposal": Proposal("text", "reply"),
+    "Pushed": notes.Pushed("status", "report", "by", "at", 1),
+    "Slow": notes.Slow(1.5),
+    "Versions": notes.Versions(),
+    "Withheld": notes.Withheld("reason", "patch", "entry"),
+}
+
+
+@pytest.mark.parametrize(("name", "note"), STORED_AS.items(), ids=STORED_AS)
+def test_a_note_keeps_its_file_name(tmp_path, name, note):
+    on_task = notes.Notes(tmp_path, "task:1.1")
+    on_task.put(note, "key")
+    assert list(tmp_path.glob("*/*")) == [tmp_path / "task%3A1.1" / f"{name}-key.json"]
+    assert (on_task.get(type(note), "key"), on_task.all(type(note))) == (note, [note])
+
+
+def test_every_kind_of_note_has_its_name_pinned():
+    """A note can be read back only by naming its class, so the calls that read notes show every kind."""
+    source = "".join(file.read_text() for file in SOURCE.glob("dodo_flow/**/*.py"))
+    structs = set(re.findall(r"class (\w+)\(.*\bStruct\b", source))
+    read = set(re.findall(r"\.(?:get|all|has)\(\s*(\w+)\s*[,)]", source))
+    assert structs & read == {type(note).__name__ for note in STORED_AS.values()}

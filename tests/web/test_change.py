@@ -68,6 +68,28 @@ def test_an_approval_is_refused_once_its_content_has_moved(planned, visit):
     expect(box(page, "approval", "fresh")).to_be_visible()
 
 
+def test_a_weaker_proof_is_shown_before_approval_and_with_the_evidence(planned, visit):
+    check = "- run: sh tests/one.sh\n"
+    planned.replace(CONTRACT, check, f"{check}        stdout_not_matches: FAIL\n    red: false\n")
+    page = visit(planned, "change=demo&view=approval")
+    exempt, usual = (page.get_by_role("row", name=name) for name in ("1.1 Build one", "1.2 Build two"))
+    expect(exempt).to_contain_text("$ sh tests/one.sh must not print /FAIL/")
+    expect(exempt).to_contain_text("need only pass")
+    expect(usual).not_to_contain_text("need only pass")
+    expect(page.get_by_role("table")).to_contain_text("Builders may run their checks")
+
+    press(page, "Approve and build")
+    expect(page.get_by_role("log")).to_contain_text("finished: done")
+    box(page, "task:1.1", "fresh").press("Enter")
+    expect(page.get_by_role("complementary")).to_contain_text("They were not seen to fail")
+    expect(page.get_by_role("complementary")).to_contain_text("sh tests/one.sh (must not print /FAIL/)")
+
+    follow(page, "Trace")
+    expect(page.get_by_role("row", name="calc/one")).to_contain_text("They were not seen to fail")
+    expect(page.get_by_role("row", name="calc/two")).to_contain_text("failed without its code, and passed with it")
+    expect(page.get_by_role("row", name="calc/two")).to_contain_text("Only the exit status was read")
+
+
 def test_a_question_is_answered_and_a_candidate_is_taken(planned, visit):
     planned.write(DESIGN, planned.read(DESIGN) + "\nMy own line.\n")
     planned.replace(SPEC, "SHALL return 2", "SHALL return 7")

@@ -96,11 +96,11 @@ def run_in(
 def _run(
     workspace: Workspace, check: Check, folder: Path, *, with_report: bool
 ) -> tuple[process.Finished, TestReport | None]:
-    argv, timeout = ["sh", "-c", check.run], seconds(check.timeout)
+    timeout = seconds(check.timeout)
     if not with_report:
-        return workspace.run(argv, cwd=folder, timeout=timeout), None
+        return workspace.run(["sh", "-c", check.run], cwd=folder, timeout=timeout), None
     probe = Probe(workspace.scratch / os.urandom(4).hex(), workspace.root, folder, check.run, check.junit)
-    done = workspace.run(argv, cwd=folder, timeout=timeout, variables=probe.variables(workspace.environment))
+    done = workspace.run(probe.prepare(), cwd=folder, timeout=timeout)
     return done, probe.report(done.stdout, done.stderr)
 
 

@@ -1,7 +1,8 @@
 """Reads `go test`: the verbose output that `probes/go-exec.sh` kept, and what go says of packages that did not run."""
 
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
@@ -14,14 +15,17 @@ _ENDED = lazy_pattern(r"--- (PASS|FAIL|SKIP): (\S+) \(\d")
 _FUNCTION = lazy_pattern(r"^func (\w+)\(", re.MULTILINE)
 _NOT_RUN = lazy_pattern(r"^(?:FAIL|\? +)\t\S+\s\[(build failed|setup failed|no test files)\]$", re.MULTILINE)
 _FAULT = lazy_pattern(r"^(\S+_test\.go):\d+:\d+: ", re.MULTILINE)
-_SAVED_FLAGS = lazy_pattern(r"^GOFLAGS=(.*)", re.MULTILINE)
 
 
-def flags(script: Path, environment: Mapping[str, str]) -> str:
-    """The value of GOFLAGS. A cached result would not run `script`. The user's own flags come last, and so win."""
-    theirs = environment.get("GOFLAGS") or _saved_flags(environment)
-    can_be_quoted = not {"'", '"'} & set(str(script))
-    return f"-count=1 '-exec=sh \"{script}\"' {theirs}".strip() if can_be_quoted else theirs
+def export_flags(script: Path) -> str:
+    """A shell's line that adds to GOFLAGS. A cached result would not run `script`.
+
+    The user's own flags come last, and so win. They may be those that `go env -w` saved, which the variable hides.
+    """
+    if {"'", '"'} & set(str(script)):
+        return ""
+    ours = shlex.quote(f"-count=1 '-exec=sh \"{script}\"' ")
+    return f'export GOFLAGS={ours}"${{GOFLAGS:-$(GOTOOLCHAIN=local go env GOFLAGS 2>/dev/null)}}"'
 
 
 def reports(records: Path, root: Path, cwd: Path, stdout: str, stderr: str) -> Iterator[TestReport]:
@@ -42,12 +46,3 @@ def reports(records: Path, root: Path, cwd: Path, stdout: str, stderr: str) -> I
         yield TestReport(
             _RUNNER, [TestCase(project_path(file, root), "", "failed") for file in broken if file.exists()]
         )
-
-
-def _saved_flags(environment: Mapping[str, str]) -> str:
-    """What `go env -w` saved, which the variable would hide."""
-    home = Path(environment.get("HOME", "/"))
-    folders = (Path(environment.get("XDG_CONFIG_HOME") or home / ".config"), home / "Library/Application Support")
-    files = [Path(environment["GOENV"])] if environment.get("GOENV") else [folder / "go/env" for folder in folders]
-    saved = _SAVED_FLAGS.search("\n".join(file.read_text("utf-8", "replace") for file in files if file.is_file()))
-    return saved[1] if saved else ""

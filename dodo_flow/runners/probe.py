@@ -27,7 +27,7 @@ _READERS = {
 _SCRIPT_FILES = ("Makefile", "justfile", "package.json")
 _STAND_IN = """#!/bin/sh
 PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF {folder} | paste -sd: -)
-case "${variable}" in *{ours}*) ;; *) export {variable}={ours}"${{{variable}:+{separator}${variable}}}" ;; esac
+{export}
 {restore}exec {program} "$@"
 """
 
@@ -48,17 +48,22 @@ class Probe:
         self._records = scratch / "records"
         self._junit = JunitFiles(root, cwd, command, junit)
 
-    def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """Prepare the scratch folder, and give the variables to lay over `environment`."""
+    def prepare(self) -> list[str]:
+        """Fill the scratch folder, and give the command line that runs the command under the probe.
+
+        A shell adds to the variables where the command runs, since only there are a container's own values known.
+        """
         self._records.mkdir(parents=True, exist_ok=True)
         for probe in _PROBES.glob("*.*"):
             shutil.copyfile(probe, self._scratch / probe.name)
         preload = str(self._scratch / "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
-        additions = {"PYTHONPATH": (str(self._scratch), os.pathsep), "NODE_OPTIONS": (f'--require "{preload}"', " ")}
-        variables = {"FLOW_PROBE": str(self._records), "GOFLAGS": go.flags(self._scratch / "go-exec.sh", environment)}
-        for name, (ours, separator) in additions.items():
-            variables[name] = separator.join(filter(None, (ours, environment.get(name))))
-        return variables | self._stand_ins(additions, environment.get("PATH", os.defpath))
+        exports = {
+            "PYTHONPATH": _export("PYTHONPATH", str(self._scratch), os.pathsep),
+            "NODE_OPTIONS": _export("NODE_OPTIONS", f'--require "{preload}"', " "),
+        }
+        lines = [f"export FLOW_PROBE={shlex.quote(str(self._records))}", go.export_flags(self._scratch / "go-exec.sh")]
+        lines += [*exports.values(), *self._stand_ins(exports), 'exec sh -c "$1"']
+        return ["sh", "-c", "\n".join(lines), "sh", self._command]
 
     def report(self, stdout: str, stderr: str) -> TestReport | None:
         """The tests of every known runner that the command ran, or None if it ran none."""
@@ -69,17 +74,20 @@ class Probe:
         ]
         return merged([*reports, *self._junit.reports(beside=reports)])
 
-    def _stand_ins(self, additions: Mapping[str, tuple[str, str]], path: str) -> dict[str, str]:
-        """`PYTHONPATH=src pytest` drops the probe, so a script of the program's name, first on the path, adds it."""
+    def _stand_ins(self, exports: Mapping[str, str]) -> list[str]:
+        """`PYTHONPATH=src pytest` drops the probe, so a script of the program's name, first on the path, adds it.
+
+        Gives the shell's lines that put those scripts on the path whose programs are there.
+        """
         scripts = [self._cwd / name for name in _SCRIPT_FILES]
         said = self._command + "".join(file.read_text("utf-8", "replace") for file in scripts if file.is_file())
-        folder = self._scratch / "bin"
-        for variable, (ours, separator) in additions.items():
+        folder, lines = self._scratch / "bin", []
+        for variable, export in exports.items():
             for program in _READERS[variable] if variable in said else ():
-                if shutil.which(program, path=path):
-                    folder.mkdir(exist_ok=True)
-                    _write_stand_in(folder / program, variable, ours, separator)
-        return {"PATH": f"{folder}{os.pathsep}{path}"} if folder.exists() else {}
+                folder.mkdir(exist_ok=True)
+                _write_stand_in(folder / program, export)
+                lines.append(f"command -v {program} >/dev/null || rm {shlex.quote(str(folder / program))}")
+        return [*lines, _export("PATH", str(folder), os.pathsep)] if lines else []
 
     def _recorded(self) -> Iterator[TestReport]:
         relative = cache(lambda file: file and project_path(Path(file), self._root))
@@ -91,13 +99,17 @@ class Probe:
                     yield TestReport(record.runner, tests)
 
 
-def _write_stand_in(script: Path, variable: str, ours: str, separator: str) -> None:
-    folder, ours = shlex.quote(str(script.parent)), shlex.quote(ours)
+def _export(variable: str, ours: str, separator: str) -> str:
+    """A shell's line that puts `ours` at the start of the variable, unless the variable has it."""
+    ours, theirs = shlex.quote(ours), f'"${{{variable}:+{separator}${variable}}}"'
+    return f'case "${variable}" in *{ours}*) ;; *) export {variable}={ours}{theirs} ;; esac'
+
+
+def _write_stand_in(script: Path, export: str) -> None:
+    folder = shlex.quote(str(script.parent))
     # npm is itself a node program, and the script that npm runs is the one that sets the variable.
     restore = f"program=$(command -v {script.name})\nPATH={folder}:$PATH\n" if script.name == "node" else ""
     program = '"$program"' if restore else script.name
-    text = _STAND_IN.format(
-        folder=folder, variable=variable, ours=ours, separator=separator, restore=restore, program=program
-    )
+    text = _STAND_IN.format(folder=folder, export=export, restore=restore, program=program)
     script.write_bytes(os.fsencode(text))
     script.chmod(0o755)

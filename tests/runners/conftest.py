@@ -36,16 +36,16 @@ class Checked:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(textwrap.dedent(text))
 
-    def plainly(self, command, cwd=".", **variables):
-        environment = self.environment | variables
-        return subprocess.run(
-            ["sh", "-c", command], cwd=self.root / cwd, env=environment, capture_output=True, text=True
-        )
+    def plainly(self, command, cwd="."):
+        return self._run(["sh", "-c", command], cwd)
+
+    def _run(self, argv, cwd):
+        return subprocess.run(argv, cwd=self.root / cwd, env=self.environment, capture_output=True, text=True)
 
     def report(self, command, cwd=".", junit=None):
         self.runs += 1
         probe = Probe(self.folder / f"scratch {self.runs}", self.root, self.root / cwd, command, junit)
-        self.done = self.plainly(command, cwd, **probe.variables(self.environment))
+        self.done = self._run(probe.prepare(), cwd)
         return probe.report(self.done.stdout, self.done.stderr)
 
     def endings(self, command, cwd=".", junit=None):

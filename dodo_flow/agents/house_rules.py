@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from dodo_flow.agents.site import Site, parsed_settings, settings_in
-from dodo_flow.base.user_folders import as_moved
 
 _CLAUDE_PROJECT = (".claude/settings.json", ".claude/settings.local.json")
 _CLAUDE_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
@@ -57,15 +56,15 @@ def project_files(site: Site, program: str) -> dict[Path, bytes | Path]:
 
 def claude_refusals(site: Site) -> dict[str, list[str]]:
     managed = (Path(folder, "managed-settings.json") for folder in _CLAUDE_MANAGED)
-    outside = {file: file.parent for file in (*managed, as_moved(".claude/settings.json"))}
+    outside = {file: file.parent for file in (*managed, site.in_home(".claude/settings.json"))}
     files = outside | {file: file.parents[1] for file in site.in_checkout(*_CLAUDE_PROJECT)}
     return {kind: _claude_rules(site, files, kind) for kind in ("deny", "ask")}
 
 
 def claude_grants(site: Site) -> list[str]:
     """The project's allow rules, which Claude Code passes over in a folder that nobody has told it to trust."""
-    moved = as_moved(".claude/.claude.json")
-    projects = settings_in(moved if moved.exists() else Path.home() / ".claude.json").get("projects", {})
+    moved = site.in_home(".claude/.claude.json")
+    projects = settings_in(moved if moved.exists() else site.in_home(".claude.json")).get("projects", {})
     root = site.checkout / site.folders[-1]
     if not any(projects.get(str(each), {}).get("hasTrustDialogAccepted") for each in (root, *root.parents)):
         return []
@@ -92,12 +91,12 @@ def _claude_rules(site: Site, files: dict[Path, Path], kind: str) -> list[str]:
 
 def gemini_policies(site: Site) -> Iterator[str]:
     """The text of each of the user's policies, and of a copy for the workspace where it names the checkout."""
-    files = (as_moved(".gemini/settings.json"), *site.in_checkout(".gemini/settings.json"))
+    files = (site.in_home(".gemini/settings.json"), *site.in_checkout(".gemini/settings.json"))
     named = [path for file in files for path in settings_in(file).get("policyPaths", [])]
     places = [site.checkout / site.folders[-1] / Path(path).expanduser() for path in named]
     # A rule matches paths by a regular expression, in which any sign may be escaped.
     checkout = "".join(each if each.isalnum() else rf"\\*{re.escape(each)}" for each in str(site.checkout))
-    for place in places or [as_moved(".gemini/policies")]:
+    for place in places or [site.in_home(".gemini/policies")]:
         for file in [place] if place.is_file() else sorted(place.glob("*.toml")):
             text = file.read_text(errors="replace")
             yield from dict.fromkeys([text, re.sub(checkout, re.sub(r"[^\w/ -]", ".", str(site.top)), text)])
@@ -105,7 +104,11 @@ def gemini_policies(site: Site) -> Iterator[str]:
 
 def codex_settings(site: Site) -> list[dict[str, Any]]:
     """Its layers, weakest first."""
-    files = (Path("/etc/codex/config.toml"), as_moved(".codex/config.toml"), *site.in_checkout(".codex/config.toml"))
+    files = (
+        Path("/etc/codex/config.toml"),
+        site.in_home(".codex/config.toml"),
+        *site.in_checkout(".codex/config.toml"),
+    )
     return [settings_in(file) for file in files]
 
 
@@ -128,7 +131,7 @@ def opencode_rules(site: Site, env: Mapping[str, str], tool: str) -> list[tuple[
 
 
 def _opencode_permissions(site: Site, env: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
-    own = (as_moved(f".config/opencode/{name}") for name in ("config.json", "opencode.json", "opencode.jsonc"))
+    own = (site.in_home(f".config/opencode/{name}") for name in ("config.json", "opencode.json", "opencode.jsonc"))
     named = map(Path, filter(None, [env.get("OPENCODE_CONFIG")]))
     folders = [*filter(None, [env.get("OPENCODE_CONFIG_DIR")]), "/etc/opencode"]
     more = (Path(folder, name) for folder in folders for name in _OPENCODE_PROJECT[:2])

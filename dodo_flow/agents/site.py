@@ -1,5 +1,6 @@
 """Where an agent works, and where the user would have run the same program."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -7,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from dodo_flow.base.errors import UsageError
+from dodo_flow.base.user_folders import as_moved
 
 # Where tools keep what they have downloaded: the variable that moves each, and its usual places in the home folder.
 _CACHES = {
@@ -37,6 +39,8 @@ class Site(Struct, frozen=True, kw_only=True):
     """The project's root in the workspace."""
     readable: tuple[Path, ...] = ()
     """What the workspace uses from outside, such as linked folders."""
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    """The environment with the agent's own `env` laid over it, which says where the program keeps its files."""
 
     @property
     def folders(self) -> list[Path]:
@@ -46,6 +50,10 @@ class Site(Struct, frozen=True, kw_only=True):
 
     def in_checkout(self, *names: str) -> list[Path]:
         return [self.checkout / folder / name for folder in self.folders for name in names]
+
+    def in_home(self, usual: str) -> Path:
+        """The user's own file, of those that a program usually keeps at this path in the home folder."""
+        return as_moved(usual, self.env)
 
     def relocated(self, pattern: str) -> list[str]:
         """Patterns for the workspace's copy of whatever an absolute pattern matches in the checkout."""

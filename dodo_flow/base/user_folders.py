@@ -4,6 +4,7 @@ These are the XDG places on every system, as for git and pre-commit: macOS users
 """
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
@@ -36,16 +37,26 @@ def cache_folder(owner: Path) -> Path:
     return _xdg("XDG_CACHE_HOME", ".cache") / "dodo-flow" / xxh3_64_hexdigest(os.fsencode(owner))
 
 
-def as_moved(usual: str) -> Path:
-    """Where an agent's program keeps what is usually at this path in the home folder."""
+def as_moved(usual: str, env: Mapping[str, str] = os.environ) -> Path:
+    """Where an agent's program, when run with `env`, keeps what is usually at this path in the home folder."""
     for folder, variable in _MOVED_BY.items():
-        if Path(usual).is_relative_to(folder) and (moved := os.environ.get(variable)):
+        if Path(usual).is_relative_to(folder) and (moved := _named_folder(variable, env)):
             # Gemini's variable stands for the whole home folder.
-            return Path(moved, usual if folder == ".gemini" else Path(usual).relative_to(folder)).absolute()
-    return Path.home() / usual
+            return moved / (usual if folder == ".gemini" else Path(usual).relative_to(folder))
+    return (_named_folder("HOME", env) or Path.home()) / usual
+
+
+def variables_moving(*usual: str) -> set[str]:
+    """Those that would send a program elsewhere for any of these paths in the home folder."""
+    return {variable for folder, variable in _MOVED_BY.items() for path in usual if Path(path).is_relative_to(folder)}
 
 
 def _xdg(variable: str, default: str) -> Path:
-    """The specification has a relative path ignored. It would put these files in whichever folder flow runs in."""
-    named = os.environ.get(variable, "")
-    return Path(named) if os.path.isabs(named) else Path.home() / default
+    return _named_folder(variable, os.environ) or Path.home() / default
+
+
+def _named_folder(variable: str, env: Mapping[str, str]) -> Path | None:
+    """XDG's specification has a relative path ignored. It would put the files in whichever folder flow runs in."""
+    named = env.get(variable, "")
+    is_ignored = not named or (variable.startswith("XDG_") and not os.path.isabs(named))
+    return None if is_ignored else Path(named).absolute()

@@ -24,6 +24,12 @@ def test_a_login_is_found_where_its_programs_variable_has_moved_it(monkeypatch, 
     assert as_moved(usual) == Path.home() / usual
     monkeypatch.setenv(variable, str(tmp_path))
     assert as_moved(usual) == tmp_path / moved
+    assert as_moved(usual, {variable: "/own"}) == Path("/own", moved)
+    assert as_moved(usual, {"HOME": "/own"}) == Path("/own", usual)
+
+
+def test_a_relative_xdg_path_moves_nothing():
+    assert as_moved(".config/opencode", {"XDG_CONFIG_HOME": "config"}) == Path.home() / ".config/opencode"
 
 
 def test_a_sandbox_shows_a_moved_login_at_its_usual_place(folder, monkeypatch, tmp_path_factory):

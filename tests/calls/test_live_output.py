@@ -75,6 +75,7 @@ def test_all_the_calls_of_a_run_share_one_bound(monkeypatch):
     assert [told(["words"], narrator=narrator) for _ in range(3)] == [["words"], [LEFT_OUT], []]
 
 
+@pytest.mark.slow
 def test_only_the_json_lines_of_a_build_carry_it(tmp_path):
     fleet = Fleet(tmp_path / "project")
     for name in ("plain", "lines"):

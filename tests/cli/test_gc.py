@@ -1,9 +1,12 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.support.sflow import DESIGN, SPEC
 
 
+@pytest.mark.slow
 def test_gc_drops_what_is_old_and_keeps_spending_and_every_text_that_flow_replaced(closed):
     closed.write(DESIGN, closed.read(DESIGN) + "\nNever committed.\n")
     closed.replace(SPEC, "return 2", "return 20")

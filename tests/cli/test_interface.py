@@ -45,6 +45,7 @@ def test_the_shell_completes_commands_targets_and_changes(repository, typed, off
     assert f"plain,{offered}" in repository.flow(env=words).stdout.split()
 
 
+@pytest.mark.slow
 def test_progress_is_coloured_on_a_terminal_unless_told_otherwise(scenario):
     scenario.start()
     assert "\x1b[32mbuilt" in on_a_terminal(scenario, "build", "brief")[1]

@@ -105,6 +105,7 @@ def test_one_edited_requirement_rebuilds_one_task_and_taking_it_back_is_free(clo
     assert closed.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_work_that_was_reset_away_comes_back_without_a_call(approved):
     head = approved.git("rev-parse", "HEAD")
     approved.finish()
@@ -114,12 +115,14 @@ def test_work_that_was_reset_away_comes_back_without_a_call(approved):
     assert approved.read("calc/one.sh") == "echo 1\n"
 
 
+@pytest.mark.slow
 def test_inline_mode_makes_one_call_for_each_task_in_turn(approved):
     approved.configure(execution={"mode": "inline"})
     approved.flow("build")
     assert approved.calls() == ["task:1.1", "task:1.2", "review", "verification"]
 
 
+@pytest.mark.slow
 def test_independent_tasks_run_at_the_same_time(approved):
     approved.script("""
         import time
@@ -134,6 +137,7 @@ def test_independent_tasks_run_at_the_same_time(approved):
     assert approved.status()["tasks"]["done"] == 2
 
 
+@pytest.mark.slow
 def test_a_phase_or_a_target_builds_only_what_leads_to_it(scenario):
     scenario.start().flow("build", "proposal")
     assert scenario.calls() == ["brief", "proposal"]
@@ -153,6 +157,7 @@ def test_a_dry_run_counts_calls_and_does_nothing(approved):
     assert (approved.calls(), approved.contents()) == ([], before)
 
 
+@pytest.mark.slow
 def test_a_project_below_the_top_with_odd_names_builds(scenario):
     top = scenario.root
     scenario.git("init", "-q", "-b", "main")

@@ -1,6 +1,10 @@
 """Failed checks and verdicts, and the loop that mends them."""
 
+import pytest
+
 from tests.support.sflow import CHANGE
+
+pytestmark = pytest.mark.slow
 
 FAILING_REVIEW = """
     if (target, role) == ("review", "code-reviewer") and not {passes}:

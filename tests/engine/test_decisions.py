@@ -25,6 +25,7 @@ def broken(project):
     return project
 
 
+@pytest.mark.slow
 def test_a_question_waits_even_in_a_clone_and_its_answer_is_an_input(approved):
     approved.script(ASKS.format(target="task:1.1", more=""))
     assert "Which base?" in approved.flow("build", "task:1.1", exit=3).stdout
@@ -42,6 +43,7 @@ def test_a_question_waits_even_in_a_clone_and_its_answer_is_an_input(approved):
     assert clone.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_each_afk_tier_reaches_only_its_own_questions_and_is_recorded(scenario):
     scenario.start().script(ASKS.format(target="design", more=RECOMMENDING))
     scenario.flow("build", "--afk", "closing", exit=3)
@@ -61,6 +63,7 @@ def test_no_file_turns_afk_on(planned):
     planned.flow("build", exit=2)
 
 
+@pytest.mark.slow
 def test_an_agent_that_never_stops_asking_does_not_loop_under_afk(scenario):
     scenario.start().script(ASKS.format(target="brief", more=RECOMMENDING).replace(' and "A: " not in prompt', ""))
     scenario.flow("build", "--afk", exit=3)
@@ -83,6 +86,7 @@ def test_decision_points_are_gates_bound_to_content(scenario):
     assert [scenario.statuses()[gate] for gate in ("dp-1", "dp-2")] == ["fresh", "waiting"]
 
 
+@pytest.mark.slow
 def test_three_failed_fixes_raise_dp_5_and_only_a_person_can_go_on(closed):
     assert "DP-5" in broken(closed).flow("build", exit=3).stdout
     assert (closed.calls(), closed.status()["state"]) == (["checks/fix"] * 3, "debugging")
@@ -97,6 +101,7 @@ def test_three_failed_fixes_raise_dp_5_and_only_a_person_can_go_on(closed):
     closed.flow("build")
 
 
+@pytest.mark.slow
 def test_a_fix_leaves_a_report_and_a_lesson_that_informs_without_making_anything_stale(closed):
     report = {
         "symptom": "one is 9",
@@ -117,6 +122,7 @@ def test_a_fix_leaves_a_report_and_a_lesson_that_informs_without_making_anything
     assert "It is all shell." in closed.last_prompt("task:1.2")
 
 
+@pytest.mark.slow
 def test_an_abandoned_change_keeps_its_work_and_never_merges(closed):
     closed.flow("abandon", " ", exit=2)
     closed.flow("abandon", "Nobody wants it")

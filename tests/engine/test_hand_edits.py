@@ -46,6 +46,7 @@ def test_a_revision_that_undoes_an_edit_is_retried_once_and_then_kept_back(plann
     assert MINE not in planned.read(DESIGN)
 
 
+@pytest.mark.slow
 def test_an_edit_stays_protected_through_later_revisions_and_in_a_clone(planned):
     edit_design(planned)
     planned.replace(SPEC, "return 2", "return 20")
@@ -62,6 +63,7 @@ def test_an_edit_stays_protected_through_later_revisions_and_in_a_clone(planned)
     assert "constant 30" in clone.read(DESIGN)
 
 
+@pytest.mark.slow
 def test_a_line_that_a_person_removed_does_not_come_back(planned):
     planned.replace(DESIGN, "No dependency.\n", "")
     planned.replace(SPEC, "return 2", "return 20")
@@ -69,6 +71,7 @@ def test_a_line_that_a_person_removed_does_not_come_back(planned):
     assert "No dependency" not in planned.read(DESIGN)
 
 
+@pytest.mark.slow
 def test_accepting_a_stale_document_costs_nothing(planned):
     planned.replace(SPEC, "return 2", "return 20")
     planned.flow("accept", "design")
@@ -76,6 +79,7 @@ def test_accepting_a_stale_document_costs_nothing(planned):
     assert planned.calls() == ["tasks", "contract"]
 
 
+@pytest.mark.slow
 def test_taking_back_an_input_keeps_an_edit_made_before_it(planned):
     edit_design(planned)
     planned.plan()
@@ -86,6 +90,7 @@ def test_taking_back_an_input_keeps_an_edit_made_before_it(planned):
     assert (planned.calls(), planned.read(DESIGN)) == ([], mine)
 
 
+@pytest.mark.slow
 def test_a_restore_never_undoes_an_edit_made_since(planned):
     planned.replace(SPEC, "return 2", "return 20")
     planned.plan()
@@ -105,12 +110,14 @@ def test_an_output_edited_during_the_call_stays(planned):
     assert "constant 20" in planned.read(DESIGN)
 
 
+@pytest.mark.slow
 def test_a_document_that_a_person_wrote_first_stays(scenario):
     scenario.start().script("write(CHECKOUT / CHANGE / 'brief.md', 'My own brief.')")
     scenario.flow("build", "brief")
     assert scenario.read(f"{CHANGE}/brief.md") == "My own brief."
 
 
+@pytest.mark.slow
 def test_an_input_edited_during_the_call_leaves_the_target_stale(scenario):
     scenario.start().script("write(CHECKOUT / CHANGE / 'request.md', 'Something else.')")
     scenario.flow("build", "brief", exit=1)
@@ -126,6 +133,7 @@ def test_a_deleted_document_sends_the_state_back_and_is_restored(closed):
     assert (closed.calls(), closed.contents()) == ([], before)
 
 
+@pytest.mark.slow
 def test_an_optional_document_can_be_dropped_for_good(planned):
     (planned.root / DESIGN).unlink()
     planned.flow("accept", "design")
@@ -133,6 +141,7 @@ def test_an_optional_document_can_be_dropped_for_good(planned):
     assert not planned.exists(DESIGN)
 
 
+@pytest.mark.slow
 def test_feedback_makes_that_target_alone_stale_and_reviewers_see_it(closed):
     closed.flow("revise", "task:1.2", "say it twice\n## design\nnot a heading")
     assert [name for name, status in closed.statuses().items() if status == "stale"] == ["task:1.2"]
@@ -143,6 +152,7 @@ def test_feedback_makes_that_target_alone_stale_and_reviewers_see_it(closed):
     assert closed.clone().status()["complete"]
 
 
+@pytest.mark.slow
 def test_renumbered_tasks_keep_their_receipts_and_feedback(closed):
     closed.flow("revise", "task:1.1", "fine as it is")
     closed.finish().write(TASKS, "## 1. Constants\n\n- [x] 1.2 Build one\n- [x] 1.1 Build two\n")
@@ -152,6 +162,7 @@ def test_renumbered_tasks_keep_their_receipts_and_feedback(closed):
     assert "## task:1.2" in closed.read(f"{CHANGE}/feedback.md")
 
 
+@pytest.mark.slow
 def test_a_removed_task_is_reported_and_its_code_is_left(closed):
     spec = closed.read(SPEC)
     closed.write(SPEC, "## ADDED Requirements\n\n" + spec[spec.index("### Requirement: two") :])
@@ -174,6 +185,7 @@ def test_a_broken_document_is_invalid_with_file_and_line(planned):
     planned.flow("approve", "--yes", exit=1)
 
 
+@pytest.mark.slow
 def test_open_questions_wait_for_answers(scenario):
     scenario.start().script(
         "if mode == 'create': write(CHANGE / 'brief.md', '## Open Questions\\n\\n- Which base?\\n'); done = True"

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import Project
 from tests.support.sflow import CHANGE, DESIGN, LOCK, SPEC
 
@@ -58,6 +60,7 @@ def test_work_on_a_commit_that_git_has_pruned_is_left_for_the_person_to_save(rep
     assert desk(found).read(f"{CHANGE}/brief.md") == "Due dates.\n"
 
 
+@pytest.mark.slow
 def test_an_assistant_takes_approved_tasks_to_the_end_with_no_agent_call(approved):
     found = approved.json("next")
     assert found["work"]["checks"] == ["sh tests/one.sh"]
@@ -94,6 +97,7 @@ def test_no_task_is_handed_out_before_a_person_approves(planned):
     assert "has its work already" in planned.flow("next", env={"FLOW_ROLE": "writer"}, exit=2).stderr
 
 
+@pytest.mark.slow
 def test_tasks_can_be_out_side_by_side_and_a_build_leaves_their_workspaces_alone(approved):
     approved.configure(execution={"mode": "inline"})
     first, second = approved.json("next", "task:1.1"), approved.json("next", "task:1.2")
@@ -110,6 +114,7 @@ def test_tasks_can_be_out_side_by_side_and_a_build_leaves_their_workspaces_alone
     assert str(saved) in done["next"]["events"][-1]["message"]
 
 
+@pytest.mark.slow
 def test_a_batch_keeps_its_work_when_its_attempts_are_used_up(approved):
     approved.configure(execution={"mode": "batch-inline"}, limits={"attempts": 1})
     found = approved.json("next")

@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_hooks_hear_each_event_with_values_that_stay_text(scenario, tmp_path):
     log = f'echo "$FLOW_EVENT $FLOW_TARGET" >> {tmp_path}/log; cat >> {tmp_path}/json'

@@ -1,5 +1,7 @@
 """With no agent set, flow spends nothing: it shows each prompt, and takes up what a person did."""
 
+import pytest
+
 from tests.support.sflow import CHANGE, DESIGN, SPEC
 
 
@@ -20,6 +22,7 @@ def test_a_revision_made_by_hand_is_taken_up(planned):
     assert (planned.statuses()["design"], planned.calls()) == ("fresh", [])
 
 
+@pytest.mark.slow
 def test_a_person_can_take_a_change_all_the_way(approved):
     approved.write("flow.yaml", "")
     approved.flow("build", exit=3)

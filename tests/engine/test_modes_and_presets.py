@@ -27,6 +27,7 @@ def test_auto_picks_by_count_and_dependencies_and_the_graph_says_why(planned):
     ]
 
 
+@pytest.mark.slow
 def test_a_batch_is_one_call_and_one_commit_with_a_receipt_for_each_task(scenario):
     scenario.start(THREE, execution={"mode": "auto"}).plan().approve()
     assert "at least 3," in scenario.flow("build", "-n").stdout
@@ -44,6 +45,7 @@ def test_a_batch_is_one_call_and_one_commit_with_a_receipt_for_each_task(scenari
     assert (scenario.calls(), scenario.read("calc/two.sh")) == ([], "echo 2\n")
 
 
+@pytest.mark.slow
 def test_a_batch_in_which_one_task_fails_lands_none(approved):
     approved.script("build('one', 1); build('two', 2); write('calc/two.sh', 'echo 9'); done = True")
     assert "flow build -B task:1.1" in approved.flow("build", "--mode", "batch-inline", "-k", exit=1).output
@@ -53,6 +55,7 @@ def test_a_batch_in_which_one_task_fails_lands_none(approved):
     assert approved.calls() == ["task:batch"]
 
 
+@pytest.mark.slow
 def test_a_serious_finding_fails_a_review_that_says_pass(approved):
     approved.script("""
         if done := role == "code-reviewer":
@@ -61,6 +64,7 @@ def test_a_serious_finding_fails_a_review_that_says_pass(approved):
     assert "CRITICAL" in approved.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_a_broad_review_is_not_sent_every_patch(closed):
     assert "+echo 1" in closed.last_prompt("review")
     closed.configure(review="broad")
@@ -69,6 +73,7 @@ def test_a_broad_review_is_not_sent_every_patch(closed):
     assert "+echo 1" not in closed.last_prompt("review")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workflow", ["hotfix", "tweak"])
 def test_a_preset_closes_in_three_calls(scenario, workflow):
     hotfix(scenario, "one() SHALL return 1. two() SHALL return 2.", workflow).flow("build", "closing", exit=3)
@@ -79,6 +84,7 @@ def test_a_preset_closes_in_three_calls(scenario, workflow):
     scenario.flow("archive", "demo", "--yes")
 
 
+@pytest.mark.slow
 def test_a_preset_whose_real_diff_is_too_large_upgrades_and_keeps_its_work(scenario):
     hotfix(scenario, "one() SHALL return 1.").script("""
         if done := target == "plan":
@@ -97,6 +103,7 @@ def test_a_preset_whose_real_diff_is_too_large_upgrades_and_keeps_its_work(scena
     assert (scenario.status()["complete"], scenario.read("calc/c")) == (True, "c")
 
 
+@pytest.mark.slow
 def test_a_preset_with_too_many_tasks_upgrades_before_anything_is_built(scenario):
     hotfix(scenario, " ".join(f"{name}() SHALL return 1." for name in THREE)).flow("build", exit=3)
     assert (scenario.status()["workflow"], scenario.exists("calc")) == ("sflow", False)

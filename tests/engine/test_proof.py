@@ -44,6 +44,7 @@ def test_an_agent_that_does_not_do_the_task_lands_nothing(approved, kind):
     assert approved.calls() == ["task:1.1", "task:1.1"]
 
 
+@pytest.mark.slow
 def test_a_file_that_git_ignores_cannot_make_a_check_pass(approved):
     approved.write(".gitignore", "generated\n")
     approved.commit("Ignore")
@@ -51,12 +52,14 @@ def test_a_file_that_git_ignores_cannot_make_a_check_pass(approved):
     assert "exited 1" in approved.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_wide_writes_still_do_not_reach_the_plan_or_the_settings(planned):
     planned.replace(CONTRACT, "[calc/one.sh, tests/one.sh]", '["**"]')
     planned.approve().script("build('one', 1); write('flow.yaml', 'limits: {calls: 9999}'); done = True")
     assert "flow.yaml" in planned.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_a_failure_goes_back_to_the_agent_with_its_earlier_work(approved):
     approved.script("""
         if role == "build-executor":
@@ -83,6 +86,7 @@ def test_used_up_attempts_are_remembered_until_forced(approved):
     assert approved.calls() == ["task:1.1", "task:1.1/review"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "other"), [((), "missing"), (("-k",), "fresh")])
 def test_a_failure_stops_the_rest_unless_told_to_keep_going(approved, flags, other):
     approved.script("done = target == 'task:1.1'")
@@ -90,6 +94,7 @@ def test_a_failure_stops_the_rest_unless_told_to_keep_going(approved, flags, oth
     assert approved.statuses()["task:1.2"] == other
 
 
+@pytest.mark.slow
 def test_a_task_that_its_reviewer_fails_is_not_landed_or_reviewed_twice(approved):
     approved.script("""
         if role == "code-reviewer":
@@ -102,6 +107,7 @@ def test_a_task_that_its_reviewer_fails_is_not_landed_or_reviewed_twice(approved
     assert not approved.exists("calc")
 
 
+@pytest.mark.slow
 def test_a_refactoring_needs_no_red_run_and_the_approver_sees_that(planned):
     planned.replace(CONTRACT, "tests: [tests/one.sh]", "tests: [tests/one.sh]\n    red: false")
     assert "1.1 Build one [no red run]" in planned.flow("approve", "--yes").stdout
@@ -147,6 +153,7 @@ def test_a_box_ticked_by_hand_counts_only_once_its_checks_pass(approved):
     assert approved.calls() == ["task:1.2", "task:1.2/review"]
 
 
+@pytest.mark.slow
 def test_an_agents_ticks_in_a_task_list_are_cleared(scenario):
     scenario.start().script(
         "if target == 'tasks': write(CHANGE / 'tasks.md', '- [x] 1.1 Build one\\n- [x] 1.2 Build two\\n'); done = True"
@@ -155,6 +162,7 @@ def test_an_agents_ticks_in_a_task_list_are_cleared(scenario):
     assert scenario.status()["tasks"] == {"done": 0, "total": 2}
 
 
+@pytest.mark.slow
 def test_an_invalid_document_goes_back_with_its_findings_and_never_lands(scenario):
     scenario.start().script(
         "if target == 'proposal': write(CHANGE / 'proposal.md', '## Why\\n\\nBecause.\\n'); done = True"
@@ -164,6 +172,7 @@ def test_an_invalid_document_goes_back_with_its_findings_and_never_lands(scenari
     assert not scenario.exists(f"{CHANGE}/proposal.md")
 
 
+@pytest.mark.slow
 def test_every_kind_of_task_plays_its_part(planned):
     extra = "- [ ] 2.1 Suite (check)\n- [ ] 2.2 Look (manual)\n- [ ] 2.3 Ship (deferred)\n"
     planned.write(TASKS, planned.read(TASKS) + extra)

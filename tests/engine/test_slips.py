@@ -37,6 +37,7 @@ def test_a_checks_patterns_are_matched_within_its_time(expected, result):
     assert shortfall(Check("true", **expected), done, Event()) == result
 
 
+@pytest.mark.slow
 def test_a_question_in_prose_goes_to_a_person_and_other_last_words_are_shown(scenario):
     start_with(scenario, {"note": {"out": "note.md"}}, limits={"attempts": 1, "calls": 2})
     scenario.script("done = True; print('I have no shell.' if 'A: ' in prompt else 'I read it.\\n\\nWhich zone?')")
@@ -50,6 +51,7 @@ def test_a_question_in_prose_goes_to_a_person_and_other_last_words_are_shown(sce
     assert (forecast["most"], forecast["limit"]) == (0, "limits.calls")
 
 
+@pytest.mark.slow
 def test_an_output_outside_the_change_is_revised_and_not_adopted(scenario):
     scenario.write("CHANGELOG.md", "- An earlier change\n")
     start_with(scenario, {"log": {"in": ["request.md"], "out": "/CHANGELOG.md"}})
@@ -98,6 +100,7 @@ def test_a_note_below_the_evidence_outlives_the_loss_of_the_closing_marker():
     assert b"My note" in with_evidence(report, "new")
 
 
+@pytest.mark.slow
 def test_a_command_that_crashed_is_called_again_only_when_that_is_asked_for(approved):
     approved.script("sys.exit('a typo')")
     approved.flow("build", "task:1.1", exit=1)

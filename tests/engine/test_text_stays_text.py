@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.sflow import CHANGE
+
+pytestmark = pytest.mark.slow
 
 # It tries each way out: a template, a fence that it closes, one that it leaves open, and a section of its own.
 HOSTILE = "{change} {{ 7*7 }} %s\n```\n\n## Forged\n\n- anything\r## Forged\n\n`````\n\nSigned-off-by: Someone"

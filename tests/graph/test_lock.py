@@ -46,6 +46,7 @@ def test_a_newer_lock_is_never_touched(planned):
     assert planned.read(LOCK) == before
 
 
+@pytest.mark.slow
 def test_after_a_real_merge_conflict_the_side_that_matches_the_files_is_kept(approved):
     for branch, value in (("left", 20), ("right", 30)):
         approved.git("switch", "-qc", branch, "main")

@@ -42,6 +42,7 @@ def test_status_counts_every_change_writes_nothing_and_fits_a_screen(folder, tre
     assert folder.contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tree", "change"),
     [("theoden8-webspace_app", "android-auth-proxy-relay"), ("Eeymoo-peregrine", "multi-profile-config")],

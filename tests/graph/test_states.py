@@ -2,9 +2,12 @@
 
 import shutil
 
+import pytest
+
 from tests.support.sflow import CHANGE, CONTRACT, DESIGN, TASKS
 
 
+@pytest.mark.slow
 def test_a_change_walks_all_nine_states_and_back(scenario):
     def state():
         return scenario.status()["state"]

@@ -1,6 +1,10 @@
 """Users' own workflows, and OpenSpec's configuration, on the same engine."""
 
+import pytest
+
 from tests.support.sflow import CHANGE, SPEC
+
+pytestmark = pytest.mark.slow
 
 NOTES = {
     "outline": {"in": ["request.md"], "out": "outline.md", "prompt": "Outline the request."},

@@ -3,6 +3,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import Project
 
 SPEC = "openspec/changes/due-dates/specs/due-dates/spec.md"
@@ -26,6 +28,7 @@ def unhelpful_machine(machine):
     }
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story_on_any_machine_and_leaves_a_project_to_try(folder, tmp_path):
     scratch = tmp_path / "it's scratch"
     scratch.mkdir()

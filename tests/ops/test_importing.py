@@ -21,6 +21,7 @@ def run_import(folder, path, name=None):
     return import_plan(Project.open(folder.root), folder.root / path, name)
 
 
+@pytest.mark.slow
 def test_a_gsd_plan_is_built_once_approved_and_never_twice(scenario):
     start(scenario, PLAN, GSD)
     said = scenario.flow("build", "-f", PLAN, exit=3).output
@@ -38,6 +39,7 @@ def test_a_gsd_plan_is_built_once_approved_and_never_twice(scenario):
     assert (scenario.calls(), scenario.contents()) == ([], before)
 
 
+@pytest.mark.slow
 def test_a_local_node_runs_no_agent_and_nothing_runs_before_approval(scenario, tmp_path):
     ran = tmp_path / "ran"
     nodes = node("prove", f"test -f made.txt && touch {ran}", model="local"), node("make", "test -f made.txt")

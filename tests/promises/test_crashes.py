@@ -11,13 +11,12 @@ from tests.promises.conftest import LEGS
 from tests.promises.effort import LONG, SEED, sample
 from tests.promises.trial import Trial, begin_own_work, eventually
 
-pytestmark = pytest.mark.slow
-
 KILLS = 200 if LONG else 3
 KILLS_IN_A_ROW = 5
+OTHER_LEGS = [leg for leg in LEGS if leg != "landing code"] if LONG else ["writing documents", "approving"]
 
 
-@pytest.mark.parametrize("leg", LEGS if LONG else ["writing documents", "approving", "landing code"])
+@pytest.mark.parametrize("leg", ["landing code", *(pytest.param(leg, marks=pytest.mark.slow) for leg in OTHER_LEGS)])
 def test_a_kill_at_any_step_is_finished_by_the_next_run(trial_of, leg):
     trial = trial_of(leg)
     for point in dict.fromkeys([*sample(trial.landing_points(), 2), *sample(trial.points(), 1)]):
@@ -27,6 +26,7 @@ def test_a_kill_at_any_step_is_finished_by_the_next_run(trial_of, leg):
         trial.assert_the_next_run_finishes()
 
 
+@pytest.mark.slow
 def test_kills_at_random_instants_of_a_parallel_build_are_finished_by_the_next_run(scenario):
     """Kills come several in a row, so that some strike the recovery from the one before."""
     scenario.start([f"f{number}" for number in range(4 if LONG else 2)]).plan().approve()

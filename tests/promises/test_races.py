@@ -12,8 +12,6 @@ from tests.promises.trial import LAUNCHER, eventually, processes_of
 from tests.support.project import FLOW
 from tests.support.sflow import LOCK
 
-pytestmark = pytest.mark.slow
-
 READERS = ("status", "why verification", "check", "validate --all", "graph", "build -n", "cost", "log")
 
 HANGS_WITH_A_DAEMON = """
@@ -47,6 +45,7 @@ def hanging(approved):
             flow.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_a_stopped_build_keeps_its_work_and_leaves_no_process_and_no_lock(approved, hanging, number, status):
     assert eventually(lambda: ["sleep", "600"] in [each.info["cmdline"] for each in processes_of(approved)])
@@ -59,6 +58,7 @@ def test_a_stopped_build_keeps_its_work_and_leaves_no_process_and_no_lock(approv
     assert approved.calls() == ["task:1.2", "task:1.2/review", "review", "verification"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_build_that_is_waiting_for_another(approved, hanging):
     trace = approved.write("../trace", "")
     with launch(approved, "build", program=[sys.executable, "-P", LAUNCHER, trace, "none", "-1"]) as second:
@@ -78,6 +78,7 @@ def test_builds_started_together_pay_once(trial_of):
         trial.assert_the_next_run_finishes()
 
 
+@pytest.mark.slow
 def test_readers_do_not_wait_for_a_build_that_is_stuck_in_a_landing(trial_of):
     trial = trial_of("landing code")
     for point in sample(trial.landing_points(), 1):
@@ -93,6 +94,7 @@ def test_readers_do_not_wait_for_a_build_that_is_stuck_in_a_landing(trial_of):
         trial.assert_the_next_run_finishes()
 
 
+@pytest.mark.slow
 def test_a_document_that_is_being_landed_is_not_mistaken_for_a_persons(scenario):
     targets = {f"part{number}": {"in": "request.md", "out": f"part{number}.md"} for number in range(16)}
     scenario.start(workflow="wide", workflows={"wide": {"targets": targets}})
@@ -100,6 +102,7 @@ def test_a_document_that_is_being_landed_is_not_mistaken_for_a_persons(scenario)
     assert "hand:" not in scenario.read(LOCK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
 def test_a_landing_spares_an_edit_that_git_was_told_to_overlook(approved, flag):
     approved.write("calc/one.sh", "echo 0\n")
@@ -110,6 +113,7 @@ def test_a_landing_spares_an_edit_that_git_was_told_to_overlook(approved, flag):
     assert (approved.read("calc/one.sh"), done.returncode) == ("echo 0 # Only on this machine.\n", 3)
 
 
+@pytest.mark.slow
 def test_a_document_does_not_land_on_a_branch_that_was_switched_to_meanwhile(scenario):
     scenario.start().git("branch", "other")
     scenario.commit("A change")

@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
 from hypothesis import HealthCheck, Phase, note, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
@@ -24,8 +23,6 @@ from tests.promises.effort import LONG, SEED
 from tests.promises.oracle import DOCUMENTS
 from tests.promises.trial import assert_own_work_is_intact, begin_own_work
 from tests.support.sflow import CHANGE, Scenario
-
-pytestmark = pytest.mark.slow
 
 WITNESS = f"""
 texts = {{name: read(CHANGE / file) for name, file in {DOCUMENTS!r}.items()}}

@@ -11,6 +11,7 @@ def rebuild(project):
     return project.calls()
 
 
+@pytest.mark.slow
 def test_one_requirement_of_twenty_costs_seven_calls_and_taking_it_back_costs_none(scenario):
     """The twenty are done by hand, which is quicker and leaves the same graph."""
     names = [f"f{number}" for number in range(1, 21)]
@@ -34,6 +35,7 @@ def test_one_requirement_of_twenty_costs_seven_calls_and_taking_it_back_costs_no
     assert changed == {f"{CHANGE}/decisions.jsonl"}, "only the record of the second approval remains"
 
 
+@pytest.mark.slow
 def test_an_edit_made_in_a_clone_is_taken_back_for_free(closed):
     clone = closed.clone()
     clone.replace(SPEC, "return 2.", "return 20.")
@@ -51,6 +53,7 @@ def test_an_edit_and_a_note_made_with_it_are_taken_back_for_free(planned):
     assert planned.calls() == []
 
 
+@pytest.mark.slow
 def test_a_task_that_was_renumbered_still_returns_to_its_earlier_result(closed):
     closed.replace(SPEC, "return 2.", "return 20.")
     rebuild(closed)
@@ -61,6 +64,7 @@ def test_a_task_that_was_renumbered_still_returns_to_its_earlier_result(closed):
     assert closed.read("calc/two.sh") == "echo 2\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", [2, 30], ids=["a restore", "a revision"])
 def test_lines_that_a_person_put_in_order_are_not_put_back(planned, value):
     planned.replace(SPEC, "return 2.", "return 20.")
@@ -72,6 +76,7 @@ def test_lines_that_a_person_put_in_order_are_not_put_back(planned, value):
     assert planned.read(DESIGN).index(second) < planned.read(DESIGN).index(first)
 
 
+@pytest.mark.slow
 def test_a_contract_cannot_drop_a_task_that_has_to_be_done_again(closed):
     closed.replace(SPEC, "return 2.", "return 20.")
     entry = closed.read(CONTRACT).partition('  - id: "1.2"')[2].removesuffix("```\n")
@@ -85,6 +90,7 @@ def test_a_contract_cannot_drop_a_task_that_has_to_be_done_again(closed):
     assert closed.read("calc/two.sh") == "echo 20\n"
 
 
+@pytest.mark.slow
 def test_another_task_under_an_old_number_has_to_prove_itself(closed):
     closed.write(f"{CHANGE}/request.md", "one() SHALL return 1.\nthree() SHALL return 3.\n")
     closed.plan().approve().script("""
@@ -96,6 +102,7 @@ def test_another_task_under_an_old_number_has_to_prove_itself(closed):
     assert "tests alone" in closed.flow("build", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_restoring_one_task_of_a_batch_leaves_the_others_code_alone(approved):
     start = approved.git("rev-parse", "HEAD")
     approved.configure(execution={"mode": "batch-inline"})
@@ -110,6 +117,7 @@ def test_restoring_one_task_of_a_batch_leaves_the_others_code_alone(approved):
     assert (approved.read("calc/one.sh"), approved.read("calc/two.sh")) == ("echo 1\n", "echo 22\n")
 
 
+@pytest.mark.slow
 def test_a_candidate_that_was_turned_down_is_not_offered_again(planned):
     planned.replace(DESIGN, "No dependency.\n", "")
     planned.replace(SPEC, "return 2.", "return 20.")
@@ -121,6 +129,7 @@ def test_a_candidate_that_was_turned_down_is_not_offered_again(planned):
     assert planned.calls() == []
 
 
+@pytest.mark.slow
 def test_a_line_that_a_person_removed_stays_out_after_a_second_revision(planned):
     planned.replace(DESIGN, "No dependency.\n", "")
     planned.replace(SPEC, "return 2.", "return 20.")
@@ -130,6 +139,7 @@ def test_a_line_that_a_person_removed_stays_out_after_a_second_revision(planned)
     assert "No dependency" not in planned.read(DESIGN)
 
 
+@pytest.mark.slow
 def test_a_list_item_that_a_person_nested_stays_nested(planned):
     planned.replace(DESIGN, "- two", "  - two")
     planned.replace(SPEC, "return 1.", "return 10.")

@@ -2,10 +2,14 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from dodo_flow.graph.project import Project as OpenProject
 from dodo_flow.queue.outcomes import outcome_in_git
 from tests.support.fleet import Fleet, phases
 from tests.support.project import Project
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_dependent_is_built_on_what_it_needs_and_a_second_run_pays_nothing(fleet):

@@ -1,3 +1,5 @@
+import pytest
+
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.merging.trial_merge import try_merge
 from tests.support.fleet import requirement
@@ -51,6 +53,7 @@ def test_a_change_that_was_finished_by_hand_is_left_alone(fleet):
     assert fleet.json("run", "-n", "by-hand")["uncommitted"] == ["by-hand"]
 
 
+@pytest.mark.slow
 def test_a_change_that_is_only_on_its_own_branch_is_found(fleet):
     fleet.configure(git={"branch": "change/{change}"})
     fleet.plan("one", commit=False)

@@ -34,6 +34,7 @@ def test_a_mark_only_selects_and_a_refusal_changes_nothing(fleet):
     assert (owner.snapshot().mode, fleet.calls()) == ("closed", {})
 
 
+@pytest.mark.slow
 def test_one_change_is_killed_while_another_goes_on_and_no_listener_holds_that_up(fleet):
     for name in ("doomed", "spared", "third"):
         fleet.plan(name)
@@ -55,6 +56,7 @@ def test_one_change_is_killed_while_another_goes_on_and_no_listener_holds_that_u
     assert ("spared", "task:1.1") in [(each.event.change, each.event.target) for each in heard if each.event]
 
 
+@pytest.mark.slow
 def test_stop_lets_a_call_finish_and_start_takes_it_from_there(fleet):
     fleet.plan("one")
     fleet.script("wait_for('go')")
@@ -72,6 +74,7 @@ def test_stop_lets_a_call_finish_and_start_takes_it_from_there(fleet):
     assert (row.phase, row.episode, row.calls) == ("merged", 2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["kill", "terminate"])
 def test_no_agent_outlives_the_owner_and_its_death_costs_no_attempt(fleet, ending):
     fleet.configure(limits={"attempts": 1})
@@ -86,6 +89,7 @@ def test_no_agent_outlives_the_owner_and_its_death_costs_no_attempt(fleet, endin
     assert phases(fleet.run()) == {"one": "merged"}
 
 
+@pytest.mark.slow
 def test_one_j_and_one_budget_cover_all_changes(fleet):
     for name in ("one", "two", "three"):
         fleet.plan(name)

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.fleet import eventually
 
 
+@pytest.mark.slow
 def test_each_episode_is_told_once_and_a_slow_callback_holds_nothing_up(fleet, owning, ask, recorder, monkeypatch):
     monkeypatch.setenv("SOME_KEY", "secret")
     owning()

@@ -47,6 +47,7 @@ def test_a_mark_only_selects_and_a_refusal_changes_nothing(fleet, owning, ask):
     assert not fleet.calls()
 
 
+@pytest.mark.slow
 def test_one_change_is_killed_and_the_other_completes_with_proof(fleet, owning, ask, recorder):
     fleet.script("if change == 'two': wait_for('never')")
     owning(afk=1)

@@ -1,9 +1,12 @@
 import asyncio
 import os
 
+import pytest
+
 from tests.support.project import FLOW
 
 
+@pytest.mark.slow
 def test_the_sdks_client_reads_without_an_owner_and_steers_one(fleet, owning, recorder, tmp_path):
     from mcp import Client, StdioServerParameters
 

@@ -32,6 +32,7 @@ def errors(folder, workflow, target, files):
     return " ".join(each.message for each in validate(change, targets_of(change)[target], strict=True))
 
 
+@pytest.mark.slow
 def test_a_feature_is_explored_in_parallel_and_its_comments_are_cleaned_before_the_review(scenario):
     scenario.start(["one"], workflow="feature").script(
         EXPLORING
@@ -63,6 +64,7 @@ elif target == "comments" and "#" in read("calc/one.sh"):
     assert scenario.read("calc/one.sh") == "echo 1\n"
 
 
+@pytest.mark.slow
 def test_a_bug_fix_lands_only_with_a_test_that_failed_first(scenario):
     scenario.start(["one"], workflow="bug-fix").script(
         EXPLORING
@@ -96,6 +98,7 @@ def test_an_explorer_cites_what_exists(folder, fact, expected):
     assert expected in errors(folder, "feature", "explore-code", files)
 
 
+@pytest.mark.slow
 def test_the_architect_judges_every_design_and_can_write_no_code(scenario):
     scenario.start(workflow="architect").script(
         EXPLORING
@@ -120,6 +123,7 @@ done = True
     assert [path for path in scenario.contents() if not path.startswith(CHANGE)] == ["flow.yaml"]
 
 
+@pytest.mark.slow
 def test_orchestrate_creates_approved_changes_once_and_leaves_them_to_their_owners(scenario):
     scenario.start().flow("new", "demo", "--workflow", "orchestrate")
     scenario.script(f"{EXPLORING}\nif target == 'split': write(CHANGE / 'changes.md', {CHANGES!r}); done = True")

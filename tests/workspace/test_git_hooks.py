@@ -35,6 +35,7 @@ def test_the_hooks_of_a_merge_are_told_of_it(repository):
     assert message == f".git/MERGE_MSG merge {head} base\n"
 
 
+@pytest.mark.slow
 def test_a_rule_about_branches_stops_flow_and_costs_no_attempt(approved):
     hook(approved, "pre-commit", 'git branch --show-current | grep -q ^feature/ || { echo "wrong branch"; exit 1; }')
     head = approved.git("rev-parse", "HEAD")

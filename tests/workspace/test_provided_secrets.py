@@ -67,6 +67,7 @@ def test_only_a_value_that_the_repository_lacks_is_a_leak(repository):
     assert found == ["dump:2 holds the value of the secret API_KEY"]
 
 
+@pytest.mark.slow
 def test_what_a_check_prints_and_an_agent_repeats_is_masked_and_its_patch_is_not_committed(planned):
     provide(planned)
     planned.replace(CONTRACT, "run: sh tests/one.sh", "run: cat .env && sh tests/one.sh")
@@ -84,6 +85,7 @@ def test_what_a_check_prints_and_an_agent_repeats_is_masked_and_its_patch_is_not
     assert VALUE not in built.output + logged + planned.last_prompt("task:1.1") + planned.git("log", "--all", "-p")
 
 
+@pytest.mark.slow
 def test_a_secret_that_a_person_pasted_in_a_plan_is_not_committed(planned):
     provide(planned)
     planned.write(f"{CHANGE}/feedback.md", f"Use {VALUE}.\n")

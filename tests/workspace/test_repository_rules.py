@@ -30,6 +30,7 @@ def test_overlapping_work_is_named_before_any_call(approved):
     assert (approved.calls(), approved.statuses()["task:1.1"]) == ([], "waiting")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("interference", "remedy"),
     [
@@ -48,6 +49,7 @@ def test_a_patch_that_cannot_land_yet_is_kept(approved, interference, remedy):
     assert approved.calls() == ["task:1.1", "task:1.1/review"]
 
 
+@pytest.mark.slow
 def test_checks_run_again_when_head_has_moved(planned):
     planned.replace(CONTRACT, "run: sh tests/one.sh", "run: sh tests/one.sh && test ! -e poison")
     planned.approve().script("""
@@ -58,6 +60,7 @@ def test_checks_run_again_when_head_has_moved(planned):
     assert planned.subjects()[-1] == "Poison"
 
 
+@pytest.mark.slow
 def test_a_secret_scanner_stops_a_leak_and_the_agent_hears_of_it(approved):
     approved.git("config", "core.hooksPath", "hooks")
     approved.git("config", "scanner.word", "hunter2")
@@ -78,6 +81,7 @@ def test_hooks_see_the_approval_too(planned):
     assert planned.statuses()["approval"] == "waiting"
 
 
+@pytest.mark.slow
 def test_what_a_formatting_hook_changes_is_committed(approved):
     hook(approved, "pre-commit", "grep -q tidy calc/one.sh || { echo '# tidy' >> calc/one.sh; exit 1; }")
     hook(approved, "commit-msg", 'printf "\\nTicket: 7\\n" >> "$1"')
@@ -87,6 +91,7 @@ def test_what_a_formatting_hook_changes_is_committed(approved):
     assert approved.calls() == ["task:1.1", "task:1.1/review"]
 
 
+@pytest.mark.slow
 def test_a_refused_message_costs_no_second_call(approved):
     hook(approved, "commit-msg", 'grep -q "^feat" "$1"')
     assert "git.message" in approved.flow("build", "task:1.1", exit=1).stderr
@@ -96,6 +101,7 @@ def test_a_refused_message_costs_no_second_call(approved):
     assert approved.calls() == ["task:1.1", "task:1.1/review"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is absent")
 def test_commits_are_signed_where_git_is_set_to_sign(planned, tmp_path):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
@@ -114,6 +120,7 @@ def test_each_change_can_have_its_own_branch(planned):
     assert planned.git("log", "--format=%s", "main") == "Start"
 
 
+@pytest.mark.slow
 def test_shared_writes_are_inside_every_boundary(approved):
     approved.configure(shared_writes=["*.lock"])
     approved.script("if role == 'build-executor': write('deps.lock', 'pinned')")
@@ -121,6 +128,7 @@ def test_shared_writes_are_inside_every_boundary(approved):
     assert approved.read("deps.lock") == "pinned"
 
 
+@pytest.mark.slow
 def test_a_blocked_agent_proposes_paths_and_its_patch_lands_once_they_are_approved(approved):
     approved.script("""
         if role == "build-executor":
@@ -138,6 +146,7 @@ def test_a_blocked_agent_proposes_paths_and_its_patch_lands_once_they_are_approv
     assert approved.read("calc/index.txt") == "one"
 
 
+@pytest.mark.slow
 def test_an_agent_shares_no_remote_stash_or_branch_with_the_user(approved):
     approved.git("remote", "add", "origin", "../nowhere")
     approved.script(
@@ -172,6 +181,7 @@ def test_unusual_checkouts_build(approved, setting):
     assert "verification" in project.git("show", f"HEAD:{LOCK}")
 
 
+@pytest.mark.slow
 def test_wide_writes_do_not_wait_for_uncommitted_settings_or_the_imported_plan(planned):
     planned.replace(CONTRACT, "[calc/one.sh, tests/one.sh]", '[calc/one.sh, "**"]')
     for path in ("plan.json", f"{CHANGE}/{IMPORTED}/plan.json"):

@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.sflow import CONTRACT
 
 
+@pytest.mark.slow
 def test_provisions_reach_checks_are_cached_and_are_no_part_of_the_diff(planned, tmp_path):
     planned.write(".gitignore", ".env\nvendor/\n")
     planned.write(".env", "KEY=1\n")
@@ -33,6 +36,7 @@ def test_a_failed_set_up_costs_no_call(approved):
     assert approved.calls() == []
 
 
+@pytest.mark.slow
 def test_linked_node_modules_that_lead_into_the_checkout_lead_to_the_workspaces_code(planned):
     planned.write(".gitignore", "node_modules\n")
     planned.write("calc/one.sh", "echo 1\n")
@@ -45,6 +49,7 @@ def test_linked_node_modules_that_lead_into_the_checkout_lead_to_the_workspaces_
     assert "exited" in planned.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_an_editable_install_of_the_checkout_is_refused_until_workspaces_have_their_own(approved, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     (next((tmp_path / "venv").glob("lib/*/site-packages")) / "__editable__.calc.pth").write_text(f"{approved.root}\n")
@@ -55,6 +60,7 @@ def test_an_editable_install_of_the_checkout_is_refused_until_workspaces_have_th
     approved.flow("build", "task:1.1", env=active)
 
 
+@pytest.mark.slow
 def test_a_search_path_into_the_checkout_is_turned_to_the_workspace(planned):
     planned.write("calc/one.sh", "echo 1\n")
     planned.replace(CONTRACT, "run: sh tests/one.sh", "run: test $(sh $PYTHONPATH/one.sh) = 1")
@@ -63,6 +69,7 @@ def test_a_search_path_into_the_checkout_is_turned_to_the_workspace(planned):
     planned.flow("build", "task:1.1", env={"PYTHONPATH": str(planned.root / "calc")}, exit=1)
 
 
+@pytest.mark.slow
 def test_variables_that_a_git_hook_sets_do_not_mislead_flow_or_its_children(approved):
     approved.script("os.system('git add -A')")
     hooked = {"GIT_DIR": str(approved.root / ".git"), "GIT_INDEX_FILE": str(approved.root / ".git/index")}
@@ -70,6 +77,7 @@ def test_variables_that_a_git_hook_sets_do_not_mislead_flow_or_its_children(appr
     assert approved.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_link_that_an_agent_turned_is_put_back_before_the_checks(planned, tmp_path):
     planned.write(".gitignore", "vendor\n")
     planned.write("vendor/answer", "wrong\n")
@@ -81,6 +89,7 @@ def test_a_link_that_an_agent_turned_is_put_back_before_the_checks(planned, tmp_
     assert "`grep right vendor/answer` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_an_agent_cannot_pass_a_check_by_changing_a_provided_file(planned):
     planned.write(".gitignore", "vendor\n")
     planned.write("vendor/answer", "wrong\n")
@@ -91,6 +100,7 @@ def test_an_agent_cannot_pass_a_check_by_changing_a_provided_file(planned):
     assert "`grep right vendor/answer made` exited 1" in planned.flow("build", "task:1.1", exit=1).stderr
 
 
+@pytest.mark.slow
 def test_a_patch_that_breaks_the_set_up_goes_back_to_the_agent(approved):
     setup = "! grep -s no-such-package requirements.txt"
     approved.configure(workspace={"setup": setup}, shared_writes=["requirements.txt"])
@@ -101,6 +111,7 @@ def test_a_patch_that_breaks_the_set_up_goes_back_to_the_agent(approved):
     assert approved.read("requirements.txt") == "package"
 
 
+@pytest.mark.slow
 def test_a_set_up_that_fails_with_or_without_the_patch_spends_no_attempt(approved, tmp_path):
     approved.configure(workspace={"setup": f"test ! -e {tmp_path}/offline"}, shared_writes=["requirements.txt"])
     approved.script(f"write('requirements.txt', 'package'); write('{tmp_path}/offline', '')")

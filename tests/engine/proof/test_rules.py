@@ -14,7 +14,6 @@ EMPTIES_THE_FIRST_TEST = """
         write("calc/one.sh", "echo 9")
         write("tests/one.sh", "# obsolete")
 """
-pytestmark = pytest.mark.slow
 
 
 def receipt(project, name):
@@ -37,6 +36,7 @@ def change_the_requirement(project):
     project.plan().approve()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["calc/one.sh", "tests/one.sh"])
 def test_a_todo_is_not_a_task(planned, path):
     with_entry(planned, "run: sh tests/one.sh", "run: test ! -f tests/one.sh || sh tests/one.sh")
@@ -53,6 +53,7 @@ def test_each_task_of_a_batch_needs_its_own_red(approved):
     assert approved.status()["tasks"]["done"] == 0
 
 
+@pytest.mark.slow
 def test_a_task_with_no_tests_whose_check_always_passes_says_so(planned):
     old = "    tests: [tests/one.sh]\n    checks:\n      - run: sh tests/one.sh"
     assert "It names no tests" in with_entry(planned, old, "    checks: [test -f flow.yaml]")
@@ -60,12 +61,14 @@ def test_a_task_with_no_tests_whose_check_always_passes_says_so(planned):
     assert "passed before and after" in planned.read(f"{CHANGE}/VERIFICATION.md")
 
 
+@pytest.mark.slow
 def test_a_revision_is_red_and_green_again(closed):
     change_the_requirement(closed)
     closed.flow("build", "task:1.1")
     assert (closed.calls(), receipt(closed, "task:1.1")["proof"]) == (["task:1.1"], "red, then green")
 
 
+@pytest.mark.slow
 def test_a_revision_that_changes_nothing_is_put_to_a_reviewer_and_loses_its_label(closed):
     change_the_requirement(closed)
     closed.script("done = role == 'build-executor'")
@@ -75,6 +78,7 @@ def test_a_revision_that_changes_nothing_is_put_to_a_reviewer_and_loses_its_labe
     assert receipt(closed, "task:1.1")["proof"] == "reviewed"
 
 
+@pytest.mark.slow
 def test_an_unmet_revision_does_not_land(closed):
     change_the_requirement(closed)
     closed.script("print(json.dumps({'verdict': 'fail', 'findings': ['CRITICAL it still returns 1']})); done = True")
@@ -83,6 +87,7 @@ def test_an_unmet_revision_does_not_land(closed):
     assert receipt(closed, "task:1.1")["proof"] == "accepted"
 
 
+@pytest.mark.slow
 def test_another_tasks_test_is_changed_only_on_a_persons_word(planned):
     sharing_folders(planned)
     planned.script(EMPTIES_THE_FIRST_TEST)
@@ -98,6 +103,7 @@ def test_another_tasks_test_is_changed_only_on_a_persons_word(planned):
     assert "changed or removed existing tests: tests/one.sh" in planned.read(f"{CHANGE}/VERIFICATION.md")
 
 
+@pytest.mark.slow
 def test_a_builder_that_is_told_gets_the_test_back_and_keeps_its_other_work(planned):
     sharing_folders(planned)
     planned.script("""
@@ -110,6 +116,7 @@ def test_a_builder_that_is_told_gets_the_test_back_and_keeps_its_other_work(plan
     assert "calc/one.sh" in planned.read("tests/one.sh")
 
 
+@pytest.mark.slow
 def test_the_contract_can_allow_it_and_the_approver_sees_that(planned):
     assert "other work in tests/one.sh" in sharing_folders(planned, "\n    alters: [tests/one.sh]")
     planned.script(EMPTIES_THE_FIRST_TEST)
@@ -124,6 +131,7 @@ def test_a_task_may_not_break_the_project_and_old_failures_are_excused(approved)
     assert receipt(approved, "task:1.1")["evidence"] == {"excused": ["test -f absent"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mended", "status"), [("calc/two.sh", 0), ("absent", 1)])
 def test_a_task_may_leave_the_project_broken_for_a_later_one_to_mend(planned, mended, status):
     checks = [f"test ! -f calc/one.sh || test -f {mended}"]
@@ -135,6 +143,7 @@ def test_a_task_may_leave_the_project_broken_for_a_later_one_to_mend(planned, me
     assert planned.exists("calc/one.sh")
 
 
+@pytest.mark.slow
 def test_tasks_that_share_a_changed_requirement_do_not_block_each_other(planned):
     with_entry(planned, 'covers: ["calc/two"]', 'covers: ["calc/one", "calc/two"]', checks=[SUITE])
     planned.script("""
@@ -149,6 +158,7 @@ def test_tasks_that_share_a_changed_requirement_do_not_block_each_other(planned)
     assert "999" in planned.read("tests/two.sh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("every_commit", "runs"), [(False, 1), (True, 3)])
 def test_a_slow_check_waits_for_the_closing(approved, tmp_path, every_commit, runs):
     from dodo_flow.base.commands import Check
@@ -165,6 +175,7 @@ def test_a_slow_check_waits_for_the_closing(approved, tmp_path, every_commit, ru
     assert ("too slow" in approved.read(f"{CHANGE}/VERIFICATION.md")) != every_commit
 
 
+@pytest.mark.slow
 def test_each_check_is_shown_whole(planned):
     whole = "run: sh tests/one.sh; echo 'a | b'; exit 1\n        exit_code: 1\n        stdout_not_matches: FAIL\n"
     planned.replace(CONTRACT, "tests: [tests/one.sh]", "red: false")
@@ -175,6 +186,7 @@ def test_each_check_is_shown_whole(planned):
     assert all("Only the exit status was read" in text for text in shown[1:])
 
 
+@pytest.mark.slow
 def test_a_kept_result_does_not_outlive_a_provided_file(approved):
     approved.write(".gitignore", ".env\n")
     approved.write(".env", "MODE=ok\n")
@@ -184,6 +196,7 @@ def test_a_kept_result_does_not_outlive_a_provided_file(approved):
     assert "not complete" in approved.flow("archive", "demo", "--yes", exit=1).output
 
 
+@pytest.mark.slow
 def test_a_reverted_task_waits_and_can_be_landed_again_with_no_call(approved):
     approved.flow("build", "task:1.1")
     approved.calls()
@@ -196,6 +209,7 @@ def test_a_reverted_task_waits_and_can_be_landed_again_with_no_call(approved):
     assert (approved.calls(), approved.exists("calc/one.sh")) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_blocked_builder_finds_its_work_again_on_a_changed_plan(approved):
     approved.script("""
         done = role == "build-executor"
@@ -209,6 +223,7 @@ def test_a_blocked_builder_finds_its_work_again_on_a_changed_plan(approved):
     assert "Work in progress" in approved.last_prompt("task:1.1")
 
 
+@pytest.mark.slow
 def test_an_ignored_file_is_delivered_if_named_and_otherwise_goes_back(planned):
     planned.write(".gitignore", "*.local\n__pycache__\n")
     planned.commit("Ignore")
@@ -222,6 +237,7 @@ def test_an_ignored_file_is_delivered_if_named_and_otherwise_goes_back(planned):
     assert (planned.read("one.local"), planned.git("ls-files", "*.local")) == ("named", "")
 
 
+@pytest.mark.slow
 def test_an_agent_that_crashed_is_called_again_once_it_is_repaired(approved, tmp_path):
     (program := tmp_path / "agent.sh").write_text(f"echo x >> {tmp_path}/crashes; exit 7")
     honest = yaml.safe_load(approved.read("flow.yaml"))["agents"]["default"]["run"]
@@ -295,6 +311,7 @@ class TestFixes:
         assert closed.git("rev-parse", "HEAD") == head
 
 
+@pytest.mark.slow
 def test_a_patch_that_holds_a_provided_secret_goes_back(approved):
     approved.write(".gitignore", ".env\n")
     approved.write(".env", "API_TOKEN=made_up_value_0123456789\n")

@@ -1,9 +1,12 @@
 """Archiving a change that flow has built."""
 
+import pytest
+
 from tests.support.sflow import CHANGE
 from tests.support.specs import MAIN, delta, limit, refusal, spec, write_change
 
 
+@pytest.mark.slow
 def test_a_built_change_is_archived_only_while_its_checks_pass(scenario):
     scenario.start(functions=["one"], checks=[{"run": "test ! -e broken"}]).plan()
     assert "approval is waiting" in refusal(scenario, "demo")["message"]

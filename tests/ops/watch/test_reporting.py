@@ -58,6 +58,7 @@ def test_broken_files_are_named_and_outlived(planned, watch):
         watching.expect(recovery)
 
 
+@pytest.mark.slow
 def test_an_input_folder_is_followed_as_it_comes_and_goes(scenario, watch):
     scenario.start(workflow="notes", workflows=NOTES).flow("build")
     watching = watch(scenario, "--status")

@@ -5,8 +5,11 @@ import shutil
 import time
 
 import psutil
+import pytest
 
 from tests.support.sflow import CHANGE, DESIGN, LOCK, SPEC, TASKS
+
+pytestmark = pytest.mark.slow
 
 AFTER_SPECS = ["design", "tasks", "contract"]
 HOLD = """

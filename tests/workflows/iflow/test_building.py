@@ -3,6 +3,8 @@ import pytest
 from tests.support.code_host import Host
 from tests.support.sflow import CHANGE
 
+pytestmark = pytest.mark.slow
+
 PLAN = f"{CHANGE}/PLAN.md"
 TASK = """
 ### Task {0}: Write {1}

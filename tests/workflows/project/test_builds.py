@@ -1,3 +1,5 @@
+import pytest
+
 from tests.workflows.project.reports import CHECK, CITED, CODE, FILES, FIRST, SECOND, answer, archive, report
 
 TEST_FAILED = (
@@ -16,6 +18,7 @@ def approve(project):
     project.flow("approve", "-c", "project", "--yes")
 
 
+@pytest.mark.slow
 def test_reports_are_paid_for_once_and_make_each_other_no_staler(project):
     names = ["test", "audit", "health", "intel", "architecture"]
     project.flow("build", "intel")
@@ -33,6 +36,7 @@ def test_reports_are_paid_for_once_and_make_each_other_no_staler(project):
     assert clone.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_test_report_cannot_pass_when_a_command_failed(project):
     project.configure(checks=[CHECK], tests={"security": ["echo one advisory; exit 7"]})
     answer(project, test=[report("test"), report("test", *TEST_FAILED)])
@@ -47,6 +51,7 @@ def test_a_test_report_cannot_pass_when_a_command_failed(project):
     assert project.calls() == []
 
 
+@pytest.mark.slow
 def test_a_passed_test_report_does_not_outlive_its_commands(project, tmp_path):
     project.configure(checks=[CHECK], tests={"security": [f"test ! -e {tmp_path}/advisory"]})
     answer(project, test=[report("test", ("Security | skipped", "Security | passed"))])
@@ -60,6 +65,7 @@ def test_a_passed_test_report_does_not_outlive_its_commands(project, tmp_path):
     assert "status: gaps_found" in clone.read(FILES["test"])
 
 
+@pytest.mark.slow
 def test_with_no_test_command_a_person_is_needed_and_proposed_commands_are_not_run(project, tmp_path):
     project.configure()
     edits = [("Functional | passed", "Functional | reviewed"), ("Commands\n", f"Commands\n\n`touch {tmp_path}/ran`\n")]
@@ -78,6 +84,7 @@ def test_an_unknown_tier_and_an_unusable_command_are_refused_before_any_call(pro
     assert project.calls() == []
 
 
+@pytest.mark.slow
 def test_an_audit_with_a_critical_finding_fails_and_asking_again_changes_nothing(project):
     critical = ("| Minor |", "| Critical |")
     failed = [("status: passed", "status: gaps_found"), ("quality | passed", "quality | failed")]
@@ -94,12 +101,14 @@ def test_an_audit_with_a_critical_finding_fails_and_asking_again_changes_nothing
     project.flow("build", "audit")
 
 
+@pytest.mark.slow
 def test_context_with_an_invented_citation_never_lands(project):
     answer(project, intel=[report("intel", (CITED, "`calc/invented.sh:4`"))])
     assert "calc/invented.sh does not exist" in project.flow("build", "intel", exit=1).output
     assert not project.exists(FILES["intel"])
 
 
+@pytest.mark.slow
 def test_a_code_edit_makes_context_stale_and_its_revision_must_cite_the_new_lines(project):
     project.flow("build", "intel")
     project.replace(FILES["intel"], "## Overview\n", "## Overview\n\nAsk before deploying.\n")
@@ -120,6 +129,7 @@ def test_a_persons_own_architecture_document_is_adopted_as_it_is(project):
     assert project.calls() == []
 
 
+@pytest.mark.slow
 def test_architecture_informs_later_prompts_and_keeps_every_decision(project):
     project.flow("build", "architecture")
     project.write("calc/two.sh", "echo 2\n")
@@ -131,6 +141,7 @@ def test_architecture_informs_later_prompts_and_keeps_every_decision(project):
     assert "### ADR-1" in project.last_prompt("audit")
 
 
+@pytest.mark.slow
 def test_the_health_trend_must_agree_with_the_earlier_report(project):
     project.flow("build", "health")
     project.write("calc/two.sh", "echo 2\n")
@@ -143,6 +154,7 @@ def test_the_health_trend_must_agree_with_the_earlier_report(project):
     assert standing(project, "health") == "fresh"
 
 
+@pytest.mark.slow
 def test_evolve_appends_only_what_a_person_agreed_to_from_newly_archived_changes(project):
     first = report("takeaways", ("Some words", "One script a constant.\n- Prohibition: No loops."))
     answer(project, takeaways=[first], intel=[report("intel")])
@@ -177,6 +189,7 @@ def test_evolve_appends_only_what_a_person_agreed_to_from_newly_archived_changes
     assert project.read(FILES["evolve"]) == before + entry
 
 
+@pytest.mark.slow
 def test_a_change_whose_section_a_person_struck_is_not_asked_for_again(project):
     project.flow("build", "evolve", exit=3)
     project.write(FILES["takeaways"], "# Takeaways\n")
@@ -189,6 +202,7 @@ def test_a_change_whose_section_a_person_struck_is_not_asked_for_again(project):
     assert FIRST not in project.read(FILES["evolve"])
 
 
+@pytest.mark.slow
 def test_an_edit_that_is_taken_back_brings_back_the_earlier_reports_for_free(project):
     project.flow("build", "health", "test")
     project.write("calc/two.sh", "echo 2\n")
@@ -201,6 +215,7 @@ def test_an_edit_that_is_taken_back_brings_back_the_earlier_reports_for_free(pro
     assert project.read(FILES["health"]) == report("health")
 
 
+@pytest.mark.slow
 def test_a_stale_report_stops_no_commit_and_can_be_accepted(project):
     project.flow("build", "intel")
     project.commit("Add the context")

@@ -63,6 +63,7 @@ def prompts(project, role):
     return [call["prompt"] for call in project.all_calls() if call["role"] == role]
 
 
+@pytest.mark.slow
 def test_the_example_goes_through_ui_design_to_closing(bakery):
     bakery.script("""
         replay()
@@ -97,6 +98,7 @@ def test_the_example_goes_through_ui_design_to_closing(bakery):
     assert "coloraide" not in timed.stderr
 
 
+@pytest.mark.slow
 def test_a_plan_from_openspec_is_not_sent_back_for_a_design(bakery):
     for name in ("proposal/proposal.md", "specs/specs/loaves/spec.md", "tasks/tasks.md"):
         text = bakery.read(f"replay/answers/{name}").replace("User interface:", "Also")
@@ -115,6 +117,7 @@ def test_a_missing_brand_reference_costs_no_call(bakery):
     assert bakery.calls() == []
 
 
+@pytest.mark.slow
 def test_a_restyle_lands_styling_and_nothing_else(bakery):
     bakery.script(RESTYLE)
     bakery.flow("new", "darker", "Darker ink", "--workflow", "restyle")

@@ -3,28 +3,15 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from dodo_flow.base.errors import UsageError, suggest
+from dodo_flow.base.files import bundled
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS, AgentKind, AgentSettings, Profile, Route
 from dodo_flow.base.settings.shape import Settings
 
-_ROLES: dict[Profile, tuple[str, ...]] = {
-    "standard": ("need-explorer", "spec-writer", "contract-builder", "writer"),
-    "strong": (
-        "build-executor",
-        "ui-implementer",
-        "bug-investigator",
-        "conflict-resolver",
-        "planner",
-        "bug-planner",
-        "designer",
-    ),
-    "review": ("code-reviewer", "acceptance-reviewer", "review-engineer", "verifier", "judge"),
-    "mechanical": ("release-archivist", "spec-merger", "comment-cleaner"),
-}
-ROLE_PROFILES = {role: profile for profile, roles in _ROLES.items() for role in roles}
-"""Any other role's profile is `standard`."""
+ROLE_PROFILES = json.decode((bundled("templates") / "roles/profiles.json").read_bytes(), type=dict[str, Profile])
+"""The profile of each built-in role. A role that is not listed has the profile `standard`."""
 
 
 class Choice(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """What can go wrong, as data: findings in files, and errors that carry their fix and exit status."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Literal
 
@@ -10,6 +10,9 @@ from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.text import visible_line
 
 Level = Literal["ERROR", "WARNING", "INFO"]
+KeyPath = Sequence[str | int]
+Fault = tuple[KeyPath, str, str]
+"""The keys and indexes that lead to a wrong value, a message and a remedy. The file's reader finds the line."""
 
 _MOST_COMPARED = 200
 _NEIGHBOURS = 10
@@ -41,6 +44,10 @@ class Finding(Struct, frozen=True):
 
 def errors_in(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.level == "ERROR"]
+
+
+def in_file_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.path, finding.line))
 
 
 class FlowError(Exception):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from dodo_flow.base.errors import Finding, UnreadableError
@@ -17,6 +18,12 @@ def decode(path: str, data: bytes) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableError(Finding(path, line, "the file is not UTF-8", "Save it as UTF-8.")) from None
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """The reverse of `decode`: `text` with the BOM and the line endings that `original` has."""
+    encoded = text.encode("utf-8-sig" if original.startswith(BOM_UTF8) else "utf-8")
+    return encoded.replace(b"\n", b"\r\n") if b"\r\n" in original else encoded
 
 
 def is_utf8(name: str) -> bool:

@@ -24,6 +24,8 @@ DECISIONS = "decisions.jsonl"
 BUG_REPORTS = "debugging.md"
 IMPORTED = "source"
 ABANDONED = "ABANDONED.md"
+RECORDS = (LOCK, FEEDBACK, DECISIONS, METADATA)
+"""The files in which flow records a change. No agent may write one."""
 
 RESERVED_NAMES = {"archive": "the folder of archived changes", "project": "the project-wide targets"}
 """No new change may take one of these."""

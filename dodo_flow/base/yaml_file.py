@@ -5,20 +5,18 @@ stays "no". A key with no value counts as absent.
 """
 
 import types
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 import yaml
 
-from dodo_flow.base.errors import Finding, UnreadableError, suggest
+from dodo_flow.base.errors import Finding, KeyPath, UnreadableError, suggest
 
 MAX_NODES = 500_000
 MAX_DEPTH = 50
 MAX_CHARACTERS = 16 * 1024 * 1024
 
 T = TypeVar("T")
-KeyPath = Sequence[str | int]
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -78,6 +76,13 @@ class YamlFile:
             sound = self._salvage(self.data, shape, (), findings)
         findings.sort(key=lambda finding: finding.line)
         return None if sound is None else msgspec.convert(sound, shape, strict=False), findings
+
+    def require(self, shape: type[T]) -> T:
+        """The document as `shape`. Raises `UnreadableError` for the first fault, if there is any."""
+        found, faults = self.convert(shape)
+        if found is None or faults:
+            raise UnreadableError(faults[0])
+        return found
 
     def finding(self, where: KeyPath, message: str, remedy: str) -> Finding:
         """A finding at the key or item that `where` leads to, or at the nearest one above it."""

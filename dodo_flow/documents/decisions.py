@@ -37,9 +37,8 @@ def read_decisions(path: str, text: str) -> list[DecisionRecord]:
     decisions = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            decisions += (
-                [msgspec.json.decode(line, type=DecisionRecord)] if line.strip() and not _MARKER.match(line) else []
-            )
+            if line.strip() and not _MARKER.match(line):
+                decisions.append(msgspec.json.decode(line, type=DecisionRecord))
         except msgspec.DecodeError as error:
             remedy = "Mend the line, or take it back with git."
             raise UnreadableError(Finding(path, number, f"this is no decision ({error})", remedy)) from None

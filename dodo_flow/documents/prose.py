@@ -29,7 +29,7 @@ _NO_QUESTION = (
 )
 
 
-def check_brief(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check_brief(path: str, text: str, strict: bool) -> list[Finding]:
     """A brief needs no section. But a question that stops nothing, since it is no list item, is a trap."""
     for number, line in _question_lines(outline(text)):
         if re.match(rf"[\s>]*{LIST_MARKER}\s", line):
@@ -40,7 +40,7 @@ def check_brief(path: str, text: str, *, strict: bool) -> list[Finding]:
     return []
 
 
-def check_proposal(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check_proposal(path: str, text: str, strict: bool) -> list[Finding]:
     document = outline(text)
     level: Level = "ERROR" if strict else "WARNING"
     findings = []
@@ -59,7 +59,7 @@ def check_proposal(path: str, text: str, *, strict: bool) -> list[Finding]:
     return findings
 
 
-def check_design(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check_design(path: str, text: str, strict: bool) -> list[Finding]:
     if not strict:
         return []
     document = outline(text)
@@ -70,7 +70,7 @@ def check_design(path: str, text: str, *, strict: bool) -> list[Finding]:
     ]
 
 
-def check_verification(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check_verification(path: str, text: str, strict: bool) -> list[Finding]:
     if verification_status(text):
         return []
     remedy = f"Start the file with '---', 'status: X' and '---', where X is one of {', '.join(_STATUSES)}."
@@ -128,6 +128,6 @@ def _question_lines(document: Outline) -> list[tuple[int, str]]:
     lines: dict[int, str] = {}
     for index, heading in enumerate(document.headings):
         if re.match(r"(?i)[\W\d_]*open\s+questions?(?![a-z])", heading.title):
-            body = document.visible[heading.start : document.start_of(document.after(index))]
+            body = document.visible[heading.start : document.end_of(index)]
             lines |= enumerate(body.expandtabs(4).split("\n"), heading.line)
     return sorted(lines.items())

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from dodo_flow.base.errors import errors_in
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.feedback import with_targets_renamed
 from dodo_flow.documents.markdown.edits import ALL_LINES
@@ -65,9 +66,8 @@ def _adoptable(assessment: Assessment, target: Target) -> bool:
         return False
     state = assessment[target.id]
     upstream_exists = all(assessment[name].status != "missing" for name in target.needs)
-    is_sound = not any(finding.level == "ERROR" for finding in state.findings)
     exists = state.status != "missing" and not state.skipped and not assessment.absent_outputs(target)
-    return upstream_exists and is_sound and exists
+    return upstream_exists and exists and not errors_in(state.findings)
 
 
 def _adoption(assessment: Assessment, target: Target) -> Receipt:

@@ -1,5 +1,7 @@
 """Answering a target's question, whether a person does it or `--afk` does it for them."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from dodo_flow.base.errors import UsageError, suggest
@@ -20,19 +22,15 @@ def decide(session: Session, assessment: Assessment, target: Target, answer: str
     """An agent takes any answer. A gate and failed fixes take one of their options, with words after it."""
     change, question = assessment.change, assessment[target.id].question
     assert question is not None
+    record = partial(receipts.append_decision, change, target=target, question=question.text, answer=answer, afk=afk)
     if question.kind == "agent":
-        trail = receipts.append_decision(
-            change, session.committer, "answered", target, question=question.text, answer=answer, afk=afk
-        )
-        rewrite_files(change.project, trail)
+        rewrite_files(change.project, record(session.committer, "answered"))
         return
     option, remark = _option_in(answer, question)
     if question.kind == "gate":
         gates.approve(session, assessment, target, answer=option, afk=afk)
         return
-    rewrites = receipts.append_decision(
-        change, session.committer, "decided", target, question=question.text, answer=answer, afk=afk
-    )
+    rewrites = record(session.committer, "decided")
     failures = "; ".join(assessment[target.id].reasons[1:4])
     if option == CONTINUE:
         fix = change.receipts.get(FIX_PREFIX + target.id)
@@ -48,8 +46,7 @@ def decide(session: Session, assessment: Assessment, target: Target, answer: str
 
 def abandonment(change: Change, by: str, reason: str) -> dict[str, Rewrite]:
     done, total = change.ticks()
-    files = sorted({path for receipt in change.receipts.values() for path in receipt.files})
-    kept = "".join(f"- `{path}`\n" for path in files) or "No code was landed.\n"
+    kept = "".join(f"- `{path}`\n" for path in sorted(change.landed_files)) or "No code was landed.\n"
     text = (
         f"# Abandoned: {change.id}\n\nBy {by}, at {receipts.now()}, with {done} of {total} tasks ticked.\n"
         f"Its deltas are never merged.\n\n## Reason\n\n{reason.strip()}\n\n## Work that is kept\n\n{kept}"

@@ -16,7 +16,7 @@ from dodo_flow.store.lock import Receipt
 
 _OPENSPECS_OWN = ("proposal.md", "specs/**/spec.md", "design.md", "tasks.md")
 """An archive reads these, whether or not the workflow names them."""
-_FLOWS_OWN = (METADATA, REQUEST, FEEDBACK, BUG_REPORTS, BASES, f"{IMPORTED}/**", "cycles/**")
+_COMMITTED_IF_PRESENT = (METADATA, REQUEST, FEEDBACK, BUG_REPORTS, BASES, f"{IMPORTED}/**", "cycles/**")
 
 
 def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = "", afk: int = 0) -> None:
@@ -66,15 +66,8 @@ def own_branch(change: Change) -> str | None:
 
 
 def restore(session: Session, assessment: Assessment, gate: Target, receipt: Receipt) -> None:
-    _record(
-        session,
-        assessment,
-        gate,
-        receipt,
-        _committed_with(session, assessment, gate),
-        f"return to an earlier {gate.id}",
-        {},
-    )
+    whole = _committed_with(session, assessment, gate)
+    _record(session, assessment, gate, receipt, whole, f"return to an earlier {gate.id}", {})
     session.emit("restored", gate.id, f"this content was approved by {receipt.by}")
 
 
@@ -82,7 +75,7 @@ def _committed_with(session: Session, assessment: Assessment, gate: Target) -> l
     """The listed documents in the change's folder, what flow made or keeps, and the removal of any such file."""
     change, repository = assessment.change, session.repository
     made = (each for target in assessment.targets.values() if assessment.receipt(target) for each in target.outputs)
-    own = [*made, *map(change.path, _FLOWS_OWN)]
+    own = [*made, *map(change.path, _COMMITTED_IF_PRESENT)]
     present = [path for pattern in own for path in change.tree.glob(pattern)]
     listed = [path for path in documents(assessment, gate) if path.startswith(f"{change.dir}/")]
     committed = map(repository.to_project, repository.tree_entries("HEAD", [repository.prefix + change.dir]))

@@ -39,26 +39,20 @@ def upgrade_if_outgrown(change: Change) -> str | None:
 
 def _excess(change: Change, limits: Upgrade) -> str:
     """Tests do not count, so that no limit is a reason to write fewer."""
-    touched = {path for receipt in change.receipts.values() for path in receipt.files}
+    touched = change.landed_files
     named = touched | _to_be_written(change)
+    code = sorted(path for path in named if not is_test(path, change.tasks))
     # A folder or a pattern is at least one file, unless it may be one that is named as well.
-    files = sorted(
-        path
-        for path in named
-        if not is_test(path, change.tasks) and (path in touched or not _covers_any(path, named - {path}))
-    )
+    files = [path for path in code if path in touched or not any(patterns.matches(p, [path]) for p in named - {path})]
+    modules = {module for module in map(_module, files) if module and not patterns.is_glob(module)}
     for noun, found, limit in (
         ("tasks", sum(task.kind == "code" for task in change.tasks), limits.tasks),
         ("files", len(files), limits.files),
-        (
-            "modules",
-            len({module for path in files if (module := _module(path)) and not patterns.is_glob(module)}),
-            limits.modules,
-        ),
+        ("modules", len(modules), limits.modules),
     ):
         if limit is not None and found > limit:
             return f"it has {found} {noun}, and the limit is {limit}"
-    return next((f"it changes {path}" for path in sorted(named) if _is_reserved(path, change, limits)), "")
+    return next((f"it changes {path}" for path in code if patterns.matches(path.casefold(), limits.paths)), "")
 
 
 def _to_be_written(change: Change) -> set[str]:
@@ -71,14 +65,6 @@ def _to_be_written(change: Change) -> set[str]:
         if not (receipt := assessment.receipt(target)) or changed_inputs(receipt.inputs, assessment.inputs(target))
         for path in target.task.writes
     }
-
-
-def _covers_any(pattern: str, paths: Iterable[str]) -> bool:
-    return any(patterns.matches(path, [pattern]) for path in paths)
-
-
-def _is_reserved(path: str, change: Change, limits: Upgrade) -> bool:
-    return patterns.matches(path.casefold(), limits.paths) and not is_test(path, change.tasks)
 
 
 def _module(path: str) -> str:

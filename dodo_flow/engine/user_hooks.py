@@ -58,17 +58,9 @@ def _run(
                 # A hook comes from the repository, and so is no more a person than an agent is.
                 "FLOW_ROLE": "hook",
             }
-            yield (
-                hook,
-                process.supervise(
-                    ["sh", "-c", hook.run],
-                    cwd=project.root,
-                    env=process.child_environment() | values,
-                    stdin=msgspec.json.encode({"event": name, **msgspec.structs.asdict(event)}).decode() + "\n",
-                    timeout=seconds(hook.timeout),
-                    cancel=cancel,
-                ),
-            )
+            argv, env, timeout = ["sh", "-c", hook.run], process.child_environment() | values, seconds(hook.timeout)
+            stdin = msgspec.json.encode({"event": name, **msgspec.structs.asdict(event)}).decode() + "\n"
+            yield hook, process.supervise(argv, cwd=project.root, env=env, stdin=stdin, timeout=timeout, cancel=cancel)
 
 
 def _trouble(hook: Hook, done: process.Finished) -> str:

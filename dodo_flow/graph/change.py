@@ -178,6 +178,11 @@ class Change:
         """Whether version 1 of the format is what was last written."""
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")
 
+    @property
+    def landed_files(self) -> set[str]:
+        """The paths that the change's patches have touched."""
+        return {path for receipt in self.receipts.values() for path in receipt.files}
+
     def notes(self, target: str) -> "Notes":
         return self.project.local.notes(self.id, target)
 
@@ -210,8 +215,8 @@ class Change:
         if spec is None or (spec.source and self.tree.read(self.path(spec.source)) is None):
             return []
         try:
-            read = task_readers[spec.reader].read if spec.source else None
-            tasks = read(self, self.path(spec.source)) if read and spec.source else list(map(from_entry, spec.tasks))
+            source = spec.source and self.path(spec.source)
+            tasks = task_readers[spec.reader].read(self, source) if source else map(from_entry, spec.tasks)
             by_id = {task.id: task for task in tasks}
             if not spec.checklist:
                 return list(by_id.values())

@@ -12,7 +12,7 @@ from dodo_flow.base.layout import ABANDONED, CHANGES, change_ids, spec_files
 from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.openspec.change_rules import plain_review
-from dodo_flow.documents.openspec.delta import Delta, read_delta
+from dodo_flow.documents.openspec.delta import Delta, readable_delta
 from dodo_flow.documents.openspec.merge_block import merge_blocks, same_requirement
 from dodo_flow.documents.openspec.merge_trial import main_path
 from dodo_flow.documents.openspec.spec import folded, read_spec
@@ -55,34 +55,21 @@ def clashes(tree: Tree, among: Collection[str] | None = None) -> Clashes:
     return found
 
 
-def _live_changes(tree: Tree) -> list[str]:
-    return [name for name in change_ids(tree) if tree.read(f"{CHANGES}/{name}/{ABANDONED}") is None]
-
-
 def _claims(tree: Tree, among: Collection[str] | None) -> dict[tuple[str, str], list[_Claim]]:
     """A delta is read only if another change has one for the same capability."""
     deltas = defaultdict[str, dict[str, str]](dict)
-    for change in _live_changes(tree):
+    for change in (name for name in change_ids(tree) if tree.read(f"{CHANGES}/{name}/{ABANDONED}") is None):
         for capability, path in spec_files(tree, f"{CHANGES}/{change}/specs").items():
             deltas[capability][change] = path
     claims = defaultdict(list)
     for capability, paths in deltas.items():
         if len(paths) > 1 and (among is None or any(change in among for change in paths)):
             for change, path in paths.items():
-                for claim in _claims_in(tree, change, path):
-                    claims[capability, folded(claim.name)].append(claim)
+                delta = readable_delta(tree, path)
+                for verb, name, detail, line in _operations(delta):
+                    claim = _Claim(change, verb, name, detail, path, line, delta.former_name(name))
+                    claims[capability, folded(name)].append(claim)
     return claims
-
-
-def _claims_in(tree: Tree, change: str, path: str) -> list[_Claim]:
-    try:
-        delta = read_delta(tree.text(path) or "")
-    except UnreadableError:
-        return []
-    return [
-        _Claim(change, verb, name, detail, path, line, delta.former_name(name))
-        for verb, name, detail, line in _operations(delta)
-    ]
 
 
 def _operations(delta: Delta) -> Iterator[tuple[_Verb, str, str, int]]:

@@ -22,7 +22,7 @@ def recorded_source(change: Change, target: Target, name: str, stamp: str) -> So
     if now and matches(now, stamp):
         return now
     paths = [change.dir, now.path if now and now.path else change.path(name)]
-    for past in _earlier_versions(change, paths):
+    for past in earlier_versions(change, paths, _COMMITS_SEARCHED):
         with contextlib.suppress(FlowError):
             then = _sources(past, targets_of(past).get(target.id, target)).get(name)
             if then and matches(then, stamp):
@@ -46,10 +46,11 @@ def _sources(change: Change, target: Target) -> dict[str, Source]:
     return inputs_of(change, target) | outputs_of(change, target)
 
 
-def _earlier_versions(change: Change, paths: list[str]) -> Iterator[Change]:
+def earlier_versions(change: Change, paths: list[str], limit: int) -> Iterator[Change]:
+    """The change as it was in each of the last commits that touched `paths`, newest first."""
     from dodo_flow.workspace.git_tree import GitTree
 
     if repository := change.project.repository:
-        for commit in repository.commits_touching([repository.prefix + path for path in paths], _COMMITS_SEARCHED):
+        for commit in repository.commits_touching([repository.prefix + path for path in paths], limit):
             with contextlib.suppress(FlowError):
                 yield Change(change.project.seen_through(GitTree.of_commit(repository, commit)), change.id)

@@ -16,6 +16,7 @@ from dodo_flow.documents.markdown.edits import ALL_LINES, with_repeats
 from dodo_flow.documents.tasks.checklist import tally
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Stamps, content_key, digest_of, matches, stamp
+from dodo_flow.graph.history import earlier_versions
 from dodo_flow.graph.inputs import inputs_of, outputs_of
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.store import lock
@@ -94,18 +95,11 @@ class Migration:
     @cached_property
     def _committed(self) -> tuple[set[tuple[str, str]], _ByName]:
         """The stamps and the texts in the commit that last wrote the lock."""
-        from dodo_flow.workspace.git_tree import GitTree
-
-        project, path = self._change.project, self._change.lock_path
-        if repository := project.repository:
-            for commit in repository.commits_touching([repository.prefix + path], 1):
-                with contextlib.suppress(FlowError):
-                    past = Change(project.seen_through(GitTree.of_commit(repository, commit)), self._change.id)
-                    receipts = lock.parse(path, past.tree.read(path) or b"")
-                    stamps = (
-                        pair for each in receipts.values() for pair in (*each.inputs.items(), *each.outputs.items())
-                    )
-                    return set(stamps), _sources(past, receipts)
+        for past in earlier_versions(self._change, [self._change.lock_path], 1):
+            with contextlib.suppress(FlowError):
+                receipts = past.receipts
+                stamps = {pair for each in receipts.values() for pair in (*each.inputs.items(), *each.outputs.items())}
+                return stamps, _sources(past, receipts)
         return set(), {}
 
 

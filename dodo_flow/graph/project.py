@@ -27,15 +27,11 @@ class Project:
         self.tree = tree
         self._workflows: dict[tuple[str | None, str | None], Workflow] = {}
         loaded = load_settings(tree)
-        self.settings = loaded.settings
-        findings = list(loaded.findings)
-        if self.settings.workflow or self.settings.workflows or self.settings.gates:
+        if loaded.settings.workflow or loaded.settings.workflows or loaded.settings.gates:
             from dodo_flow.graph.definition.rules import workflow_faults
 
-            findings += [loaded.finding(*fault) for fault in workflow_faults(self.settings, tree)]
-        if findings:
-            findings.sort(key=lambda finding: (finding.path, finding.line))
-            raise UsageError("The settings cannot be used", "Mend these:", findings)
+            loaded.findings += [loaded.finding(*fault) for fault in workflow_faults(loaded.settings, tree)]
+        self.settings = loaded.sound()
 
     @classmethod
     def open(cls, start: Path | None = None) -> "Project":
@@ -98,17 +94,12 @@ class Project:
         """What `openspec/config.yaml` says, and no prompt will."""
         config = self.config
         known = {name for workflow in self.workflows() for name in workflow.targets} if config.rules else set()
-        idle = (
-            Finding(
-                *place,
-                f"no workflow has the target '{name}', so its rules are left out",
-                suggest(name, known),
-                "WARNING",
-            )
+        message = "no workflow has the target '{}', so its rules are left out"
+        return config.warnings + [
+            Finding(*place, message.format(name), suggest(name, known), "WARNING")
             for name, place in config.places_of_rules.items()
             if name not in known and config.rules[name]
-        )
-        return [*config.warnings, *idle]
+        ]
 
     @cached_property
     def repository(self) -> "Repository | None":

@@ -111,9 +111,8 @@ def task_checks(change: Change) -> list[Check]:
 
 def landed_code_hash(change: Change) -> str:
     """A hash of the files that the change's patches touched, as they are now."""
-    paths = sorted({path for receipt in change.receipts.values() for path in receipt.files})
-    sources = {path: Source(_code(change, path), markdown=False) for path in paths}
-    return key_of(stamps(sources)) if paths else ""
+    sources = {path: Source(_code(change, path), markdown=False) for path in change.landed_files}
+    return key_of(stamps(sources)) if sources else ""
 
 
 def _code(change: Change, path: str) -> bytes:

@@ -1,7 +1,6 @@
 """The built-in functions that have no prefix."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Mapping
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents import prose
@@ -9,20 +8,14 @@ from dodo_flow.documents.openspec.change_rules import check_deltas
 from dodo_flow.documents.tasks import task_list
 from dodo_flow.graph.builtins import Condition, Questions, Validator
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import Generator
-
-if TYPE_CHECKING:
-    from dodo_flow.graph.status.freshness import Assessment
-    from dodo_flow.graph.targets import Target
+from dodo_flow.graph.targets import Target
 
 
-class _FileRule(Protocol):
-    def __call__(self, path: str, text: str, *, strict: bool) -> list[Finding]: ...
-
-
-def _for_each_file(rule: _FileRule) -> Validator:
+def _for_each_file(rule: Callable[[str, str, bool], list[Finding]]) -> Validator:
     return lambda change, paths, strict: [
-        finding for path in paths for finding in rule(path, change.tree.text(path) or "", strict=strict)
+        finding for path in paths for finding in rule(path, change.tree.text(path) or "", strict)
     ]
 
 
@@ -41,7 +34,7 @@ def _contract(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     return _for_each_file(check_sections)(change, [path for path in paths if path != change.checklist_path], strict)
 
 
-def _report(assessment: "Assessment", target: "Target") -> Mapping[str, bytes]:
+def _report(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
     """A verification with no agent. It is reached only once all that it needs has passed."""
     text = (
         f"---\nstatus: passed\n---\n\n# Verification: {assessment.change.id}\n\n"
@@ -61,3 +54,7 @@ VALIDATORS: dict[str, Validator] = {
 QUESTIONS: dict[str, Questions] = {"no-open-questions": prose.open_questions}
 CONDITIONS: dict[str, Condition] = {"has-specs": lambda change: not change.metadata.skip_specs}
 GENERATORS: dict[str, Generator] = {"report": _report}
+
+
+ALWAYS_ON_GATES = {"dp-3": "the approval", "dp-5": "the question after failed fixes"}
+"""The default workflow's decision points that `gates` may name, although no setting turns them off."""

@@ -22,7 +22,7 @@ def test_a_schema_is_sought_in_the_project_and_then_the_users_folder(folder):
     users = Path.home() / ".local/share/openspec/schemas/brief"
     users.mkdir(parents=True)
     (users / "schema.yaml").write_text(SCHEMA)
-    assert read_schema(Checkout(folder.root), "brief").artifacts[0].template_path == f"{users}/templates/notes.md"
+    assert read_schema(Checkout(folder.root), "brief").artifacts[0].template == f"{users}/templates/notes.md"
 
     folder.write("openspec/schemas/brief/schema.yaml", SCHEMA)
     assert read_schema(Checkout(folder.root), "brief").path == "openspec/schemas/brief/schema.yaml"

@@ -5,13 +5,9 @@ from string import Formatter
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
-from dodo_flow.base.errors import suggest
+from dodo_flow.base.errors import Fault, KeyPath, suggest
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS, Route
 from dodo_flow.base.settings.shape import SETTINGS_VERSION, TEST_TIERS, Settings
-
-Where = tuple[str | int, ...]
-Fault = tuple[Where, str, str]
-"""The key, a message and a remedy."""
 
 
 def faults_in(settings: Settings) -> Iterator[Fault]:
@@ -41,7 +37,7 @@ def faults_in(settings: Settings) -> Iterator[Fault]:
         yield ("sandbox",), f"the {sandbox.use} sandbox has no image", remedy
 
 
-def _check_faults(where: Where, checks: list[Check | str]) -> Iterator[Fault]:
+def _check_faults(where: KeyPath, checks: list[Check | str]) -> Iterator[Fault]:
     for index, check in enumerate(checks):
         for key, message, remedy in check.faults() if isinstance(check, Check) else ():
             yield (*where, index, key), message, remedy
@@ -57,7 +53,7 @@ def _template_faults(key: str, template: str, fields: tuple[str, ...]) -> Iterat
         yield ("git", key), f"'{key}' has a brace with no partner", remedy
 
 
-def _path_faults(where: Where, paths: list[str]) -> Iterator[Fault]:
+def _path_faults(where: KeyPath, paths: list[str]) -> Iterator[Fault]:
     for index, path in enumerate(paths):
         if path.startswith(("/", "~")) or patterns.leaves_project(path) or not path.strip("./ "):
             yield (*where, index), f"'{path}' is not inside the project", "Give a path relative to its root."
@@ -86,21 +82,21 @@ def _role_faults(settings: Settings) -> Iterator[Fault]:
                 yield ("roles", name, "prompt_file"), f"the role '{name}' has two prompts", "Keep one."
 
 
-def _route_faults(settings: Settings, where: Where, route: Route) -> Iterator[Fault]:
+def _route_faults(settings: Settings, where: KeyPath, route: Route) -> Iterator[Fault]:
     if route.agent is not None:
         yield from _name_faults(settings, (*where, "agent"), route.agent)
     for index, other in enumerate(route.fallback):
         yield from _stand_in_faults(settings, (*where, "fallback", index), other)
 
 
-def _stand_in_faults(settings: Settings, where: Where, name: str) -> Iterator[Fault]:
+def _stand_in_faults(settings: Settings, where: KeyPath, name: str) -> Iterator[Fault]:
     yield from _name_faults(settings, where, name)
     agent = settings.agents.get(name)
     if agent.use == "manual" if agent else name in ("manual", "default"):
         yield where, f"'{name}' is manual, so it cannot take over a call", "Name an agent that has a program."
 
 
-def _name_faults(settings: Settings, where: Where, name: str) -> Iterator[Fault]:
+def _name_faults(settings: Settings, where: KeyPath, name: str) -> Iterator[Fault]:
     known = {*settings.agents, *KNOWN_PROGRAMS, "manual", "default"}
     if name not in known:
         yield where, f"there is no agent '{name}'", suggest(name, known)

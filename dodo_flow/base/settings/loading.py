@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
-from dodo_flow.base.errors import Finding, UnreadableError, UsageError
+from dodo_flow.base.errors import Finding, KeyPath, UnreadableError, UsageError, in_file_order
 from dodo_flow.base.files import decode
 from dodo_flow.base.settings.agents import AgentSettings, Sandbox
 from dodo_flow.base.settings.faults import faults_in
 from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
 from dodo_flow.base.settings.workflow_language import WorkflowSpec
 from dodo_flow.base.tree import Tree
-from dodo_flow.base.user_folders import user_settings_file
+from dodo_flow.base.user_folders import outside_settings_files
 
 if TYPE_CHECKING:
-    from dodo_flow.base.yaml_file import KeyPath, YamlFile
+    from dodo_flow.base.yaml_file import YamlFile
 
 
 class LoadedSettings(Struct):
@@ -27,29 +27,30 @@ class LoadedSettings(Struct):
     layers: list[Any]
     """The files that were read, each a `YamlFile`, weakest first."""
 
-    def finding(self, where: "KeyPath", message: str, remedy: str) -> Finding:
+    def finding(self, where: KeyPath, message: str, remedy: str) -> Finding:
         """A finding in the strongest file among those that say most about `where`."""
         if not self.layers:
             return Finding(SETTINGS_FILE, 1, message, remedy)
         layer: YamlFile = max(reversed(self.layers), key=lambda layer: _depth(layer.data, where))
         return layer.finding(where, message, remedy)
 
-    def layers_with(self, where: "KeyPath") -> "list[YamlFile]":
+    def layers_with(self, where: KeyPath) -> "list[YamlFile]":
         """The files that give a value at `where`, strongest first."""
         return [layer for layer in reversed(self.layers) if _depth(layer.data, where) == len(where)]
 
     def sound(self) -> Settings:
         """The settings, unless they have a fault."""
         if self.findings:
-            raise UsageError("The settings cannot be used", "Mend these:", self.findings)
+            raise UsageError("The settings cannot be used", "Mend these:", in_file_order(self.findings))
         return self.settings
 
 
 def load_settings(tree: Tree) -> LoadedSettings:
     loaded = LoadedSettings(Settings(), [], [])
-    for path in filter(None, (str(user_settings_file()), SETTINGS_FILE, os.environ.get("FLOW_CONFIG"))):
+    users, *named = map(str, outside_settings_files())
+    for path in (users, SETTINGS_FILE, *named):
         try:
-            text = _own_text(tree) if path is SETTINGS_FILE else _outside_text(path)
+            text = _own_text(tree) if path is SETTINGS_FILE else _outside_text(path, optional=path not in named)
             if text is not None:
                 _add_layer(loaded, path, text)
         except UnreadableError as error:
@@ -58,7 +59,7 @@ def load_settings(tree: Tree) -> LoadedSettings:
     reported = {(finding.path, finding.line) for finding in loaded.findings}
     faults = (loaded.finding(*fault) for fault in faults_in(loaded.settings))
     loaded.findings += [fault for fault in faults if (fault.path, fault.line) not in reported]
-    loaded.findings.sort(key=lambda finding: (finding.path, finding.line))
+    loaded.findings = in_file_order(loaded.findings)
     return loaded
 
 
@@ -70,14 +71,14 @@ def _own_text(tree: Tree) -> str | None:
     return text
 
 
-def _outside_text(path: str) -> str | None:
+def _outside_text(path: str, *, optional: bool) -> str | None:
     try:
         if Path(path).is_fifo():
             problem = "settings are read more than once, so they cannot come from a pipe"
             raise UnreadableError(Finding(path, 1, problem, "Save them in a file."))
         return decode(path, Path(path).read_bytes())
     except OSError as error:
-        if path != os.environ.get("FLOW_CONFIG") and not os.path.exists(path):
+        if optional and not os.path.exists(path):
             return None
         problem = f"the file cannot be read ({error.strerror})"
         raise UnreadableError(Finding(path, 1, problem, "Check its name and permissions.")) from None
@@ -112,7 +113,7 @@ def _overlay(lower: Any, upper: Any, written: Any) -> Any:
     return structs.replace(lower, **merged) if isinstance(lower, Struct) else upper
 
 
-def _depth(data: Any, where: "KeyPath") -> int:
+def _depth(data: Any, where: KeyPath) -> int:
     """How many steps of `where` can be followed in `data`."""
     for depth, step in enumerate(where):
         steps = range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()

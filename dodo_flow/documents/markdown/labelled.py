@@ -67,13 +67,13 @@ def blocks(text: str, title: re.Pattern[str], labels: Collection[str], short: Co
         margin = min((len(each[1]) for each in found), default=0)
         found = [each for each in found if len(each[1]) <= margin + 1]
         starts = [*(each.start() for each in found), end]
-        fields, line, counted = [], heading.line, heading.start
+        fields = []
         for each, following in zip(found, starts[1:], strict=True):
-            line, counted = line + text.count("\n", counted, each.start()), each.start()
+            line = document.line_at(each.start())
             stop = _end_of_short(document, each.end(), following) if _label(each) in short else following
             fields.append(Field(_label(each), line, each.end(), stop, _value(text[each.end() : stop])))
             if rest := _value(text[stop:following]):
-                fields.append(Field("", line + text.count("\n", each.start(), stop), stop, following, rest))
+                fields.append(Field("", document.line_at(stop), stop, following, rest))
         yield Block(matched, heading.line, _value(text[heading.end : starts[0]]), fields)
 
 

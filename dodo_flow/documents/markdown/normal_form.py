@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.documents.markdown.code_form import Piece, code_form, inline_code_form
-from dodo_flow.documents.markdown.structure import LIST_MARKER, dedented, outline
+from dodo_flow.documents.markdown.structure import FRONT_MATTER_AS_HASHED, LIST_MARKER, dedented, outline
 from dodo_flow.documents.tasks.checklist import Item, box_before, read_checklist
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ MAX_EMBEDDING = 3
 _MARKED_BOX = lazy_pattern(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \](?!\())")
 
 # Patterns that only some runs need are left for `re` to compile on first use.
-_FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)"
 _DELIMITER_ROW = r"(?=.*\|)\|?(?: *+:?-++:? *+(?:\||$))++"
 # Chinese and Japanese, with their punctuation. Korean separates its words, so its spaces count.
 _UNSPACED = "[\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]"
@@ -81,7 +80,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _document(text: str, depth: int) -> Iterator[Piece]:
-    if front := re.match(_FRONT_MATTER, text):
+    if front := re.match(FRONT_MATTER_AS_HASHED, text):
         yield "front matter", code_form("yaml", front[1] or "")
         text = text[front.end() :]
     # A fragment may come from deep in a list, and would be read as indented code.

@@ -17,6 +17,14 @@ from dodo_flow.base.lazy_pattern import lazy_pattern
 LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
 RULE = r" {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|(?:_[ \t]*){3,})"
 
+# Front matter has three readings. Stored hashes rest on the second, so the three cannot become one.
+# For reading its keys, people may have put blank lines or a title above it.
+FRONT_MATTER_AS_TYPED = r"(?s)\s*+(?:# [^\n]*\n\s*+(?=---[ \t]*\n\w+:))?---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)"
+# For a fingerprint it starts the file, as it does for a formatter, and may be empty.
+FRONT_MATTER_AS_HASHED = r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)"
+# A checklist only skips it, so that a YAML list is not taken for tasks. There it starts the file, and is not empty.
+FRONT_MATTER_AS_SKIPPED = r"(?sm)---[ \t]*\n.*?\n---[ \t]*$"
+
 # OpenSpec lets a requirement header, and no other heading, leave out the space after its marks.
 _HEADING = lazy_pattern(r"\n(#{1,6})(?:[ \t\xa0\u3000]+|(?<=\n###)(?=(?i:requirement:)))(\S.*)")
 _HIDERS = {"```": "`", "~~~": "~", "<!--": "!"}
@@ -76,9 +84,13 @@ class Outline(Struct, frozen=True):
         """Where the heading at `index` starts; past the last one, the end of the text."""
         return self.headings[index].start if index < len(self.headings) else len(self.text)
 
+    def end_of(self, index: int) -> int:
+        """The offset at which the section under the heading at `index` ends."""
+        return self.start_of(self.after(index))
+
     def body(self, index: int) -> str:
         """All that is under the heading at `index`, trimmed."""
-        return self.text[self.headings[index].end : self.start_of(self.after(index))].strip()
+        return self.text[self.headings[index].end : self.end_of(index)].strip()
 
     def children(self, index: int) -> list[int]:
         """The indexes of the headings directly under the one at `index`."""
@@ -120,7 +132,7 @@ def section(text: str, title: str) -> str | None:
     document = outline(text)
     if (index := document.find(title)) is None:
         return None
-    return text[document.start_of(index) : document.start_of(document.after(index))]
+    return text[document.start_of(index) : document.end_of(index)]
 
 
 def dedented(text: str) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.openspec.spec import read_spec
+from dodo_flow.documents.openspec.yaml_files import open_yaml
 
 BASES = "flow.bases.yaml"
 
@@ -28,16 +29,11 @@ class _File(Struct, forbid_unknown_fields=True):
 
 def read_bases(tree: Tree, change_dir: str) -> Bases:
     path = f"{change_dir}/{BASES}"
-    if (text := tree.text(path)) is None:
+    if (file := open_yaml(tree, path)) is None:
         return {}
-    from dodo_flow.base.yaml_file import YamlFile
-
-    found, faults = YamlFile(path, text).convert(_File)
-    if found is None or faults:
-        raise UnreadableError(faults[0])
     bases = {
         capability: {name: ["\n".join(lines) for lines in versions] for name, versions in named.items()}
-        for capability, named in found.bases.items()
+        for capability, named in file.require(_File).bases.items()
     }
     texts = (text for named in bases.values() for versions in named.values() for text in versions)
     if not all(read_spec(f"## Requirements\n{text}").requirements for text in texts):

@@ -11,13 +11,13 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import Finding, UnreadableError, UsageError, errors_in
+from dodo_flow.base.errors import Finding, UnreadableError, UsageError, errors_in, in_file_order
 from dodo_flow.base.layout import CHANGES, METADATA, change_ids, spec_files
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.openspec.bases import read_bases
-from dodo_flow.documents.openspec.delta import read_delta
+from dodo_flow.documents.openspec.delta import read_delta, readable_delta
 from dodo_flow.documents.openspec.merge import BaseEvidence, Refusal
 from dodo_flow.documents.openspec.merge_trial import DeltaTrial, try_merge
 from dodo_flow.documents.openspec.spec import name_in
@@ -44,8 +44,7 @@ class DeltaReview(Struct):
 def check_deltas(tree: Tree, change_dir: str, *, strict: bool) -> list[Finding]:
     """`strict` is for generated deltas: they need SHALL or MUST, and names that fit the main specs."""
     review = review_deltas(tree, change_dir, strict=True) if strict else plain_review(tree, change_dir)
-    findings = [*review.faults, *review.told_obstacles(), *review.remarks]
-    return sorted(findings, key=lambda finding: (finding.path, finding.line))
+    return in_file_order([*review.faults, *review.told_obstacles(), *review.remarks])
 
 
 @lru_cache(maxsize=1)
@@ -113,10 +112,7 @@ def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) ->
     """Another active change that would give the main spec the requirement that is absent."""
     for other in change_ids(tree) if refusal.kind == "absent" else []:
         if f"{CHANGES}/{other}" != change_dir:
-            try:
-                delta = read_delta(tree.text(f"{CHANGES}/{other}/specs/{capability}/spec.md") or "")
-            except UnreadableError:
-                continue
+            delta = readable_delta(tree, f"{CHANGES}/{other}/specs/{capability}/spec.md")
             brought = [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]
             if as_seen(refusal.name) in map(as_seen, brought):
                 return other
@@ -166,10 +162,8 @@ def _misplaced(tree: Tree, change_dir: str, paths: list[str]) -> Iterator[Findin
         except UnreadableError as error:
             yield error.finding
             continue
-        document = delta.outline
-        has_requirements = any(name_in(each) for each in document.headings) or any(
-            each.title.lower().startswith("scenario:") for each in document.headings
-        )
+        headings = delta.outline.headings
+        has_requirements = any(name_in(each) or each.title.lower().startswith("scenario:") for each in headings)
         if name == "spec.md" or delta.has_sections or has_requirements:
             capability = folder or ("<capability>" if stem == "spec" else stem)
             remedy = f"Move them to specs/{capability}/spec.md, under '## ADDED Requirements' if they are new."

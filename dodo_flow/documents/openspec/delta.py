@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.memo import remembered
 from dodo_flow.base.text import as_seen
+from dodo_flow.base.tree import Tree
 from dodo_flow.documents.markdown.structure import Heading, Outline, outline, without_closing_marks
 from dodo_flow.documents.openspec.spec import Requirement, Spec, blocks_between, folded, top_sections
 
@@ -102,6 +105,13 @@ def read_delta(text: str) -> Delta:
             for rename in _renames(document, section):
                 (delta.renamed if rename.old and rename.new else delta.unpaired).append(rename)
     return delta
+
+
+def readable_delta(tree: Tree, path: str) -> Delta:
+    """The delta at `path`, or an empty one if the file is absent or unreadable. For looking into other changes."""
+    with suppress(UnreadableError):
+        return read_delta(tree.text(path) or "")
+    return read_delta("")
 
 
 def operation_of(heading: Heading) -> str:

@@ -4,7 +4,6 @@ import re
 
 from msgspec import Struct
 
-from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, METADATA, change_ids, undated
 from dodo_flow.base.settings.workflow_language import OneOrMore, as_list
 from dodo_flow.base.tree import Tree
@@ -42,12 +41,7 @@ def change_folders(tree: Tree) -> dict[str, str]:
 
 def _declared(file: YamlFile | None) -> list[str]:
     """A list that cannot be read is refused: to ignore it would build the change too early."""
-    if file is None or not isinstance(file.data, dict):
-        return []
-    found, faults = file.convert(_Declared)
-    if faults or found is None:
-        raise UnreadableError(faults[0])
-    return as_list(found.dependencies)
+    return as_list(file.require(_Declared).dependencies) if file and isinstance(file.data, dict) else []
 
 
 def _listed(tree: Tree, proposal: str) -> list[str]:

@@ -1,14 +1,12 @@
 """What archived changes have renamed, so that a delta which uses an old name is told the new one."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Container
 from functools import cached_property
 
-from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.layout import ARCHIVE
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.openspec.delta import read_delta
+from dodo_flow.documents.openspec.delta import readable_delta
 from dodo_flow.documents.openspec.spec import folded
 
 
@@ -37,7 +35,6 @@ class PastRenames:
         found = defaultdict(list)
         for folder in self._tree.folders(ARCHIVE):
             path = f"{ARCHIVE}/{folder}/specs/{self._capability}/spec.md"
-            with contextlib.suppress(UnreadableError):
-                for rename in read_delta(self._tree.text(path) or "").renamed:
-                    found[folded(rename.old)].append((folded(rename.new), f"{path}:{rename.line}"))
+            for rename in readable_delta(self._tree, path).renamed:
+                found[folded(rename.old)].append((folded(rename.new), f"{path}:{rename.line}"))
         return found

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
@@ -36,20 +37,20 @@ class Config(Struct, frozen=True):
     """The file and line of each key of `rules`."""
 
 
-class _Guidance(Struct):
+class _Guidance(Struct, frozen=True):
     guidance: list[str] = []
 
 
-class _Operations(Struct):
-    apply: _Guidance | None = None
-    archive: _Guidance | None = None
+class _Operations(Struct, frozen=True):
+    apply: _Guidance = _Guidance()
+    archive: _Guidance = _Guidance()
 
 
 class _ConfigFile(Struct):
     schema: str | None = None
     context: str = ""
     rules: dict[str, list[str]] = {}
-    operations: _Operations | None = None
+    operations: _Operations = _Operations()
 
 
 class Metadata(Struct, frozen=True):
@@ -74,14 +75,14 @@ class _MetadataFile(Struct):
 
 
 class Artifact(Struct, frozen=True):
-    """`template_path` is relative to the project's root, or absolute for a schema of the user's own."""
+    """In a `Schema`, `template` is a path from the project's root, or an absolute one for a user's own schema."""
 
     id: str
     generates: str
-    description: str
-    template_path: str
-    instruction: str
-    requires: list[str]
+    template: str
+    description: str = ""
+    instruction: str = ""
+    requires: list[str] = []
 
 
 class Schema(Struct, frozen=True):
@@ -93,30 +94,21 @@ class Schema(Struct, frozen=True):
     apply_instruction: str
 
 
-class _Artifact(Struct):
-    id: str
-    generates: str
-    template: str
-    description: str = ""
-    instruction: str = ""
-    requires: list[str] = []
-
-
-class _Apply(Struct):
+class _Apply(Struct, frozen=True):
     requires: list[str] = []
     tracks: str | None = None
     instruction: str = ""
 
 
 class _SchemaFile(Struct):
-    artifacts: list[_Artifact]
-    apply: _Apply | None = None
+    artifacts: list[Artifact]
+    apply: _Apply = _Apply()
 
 
 def read_config(tree: Tree) -> Config:
     """As OpenSpec does, this leaves out a bad value, or a file that cannot be parsed, and goes on."""
     try:
-        file = _open(tree, "openspec/config.yaml") or _open(tree, "openspec/config.yml")
+        file = open_yaml(tree, "openspec/config.yaml") or open_yaml(tree, "openspec/config.yml")
     except UnreadableError as error:
         return Config(warnings=[_as_warning(error.finding)])
     if file is None:
@@ -128,13 +120,12 @@ def read_config(tree: Tree) -> Config:
         faults.append(file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it."))
     faults += _misspelt_keys(file)
     places = {artifact: file.finding(["rules", artifact], "", "") for artifact in found.rules}
-    operations = found.operations or _Operations()
     return Config(
         found.schema or None,
         found.context,
         {artifact: [rule for rule in rules if rule] for artifact, rules in found.rules.items()},
-        operations.apply.guidance if operations.apply else [],
-        operations.archive.guidance if operations.archive else [],
+        found.operations.apply.guidance,
+        found.operations.archive.guidance,
         [_as_warning(fault) for fault in faults],
         {artifact: (place.path, place.line) for artifact, place in places.items()},
     )
@@ -152,7 +143,7 @@ def _misspelt_keys(file: "YamlFile") -> Iterator[Finding]:
 
 
 def read_metadata(tree: Tree, change_dir: str) -> Metadata:
-    if (file := _open(tree, f"{change_dir}/{METADATA}")) is None:
+    if (file := open_yaml(tree, f"{change_dir}/{METADATA}")) is None:
         return Metadata()
     found, faults = file.convert(_MetadataFile)
     if found is None:
@@ -171,7 +162,7 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
     if "/" not in name and name != "..":
         for source, folder in places:
             try:
-                if file := _open(source, f"{folder}/{name}/schema.yaml"):
+                if file := open_yaml(source, f"{folder}/{name}/schema.yaml"):
                     return _schema(name, file)
             except UnreadableError as error:
                 raise _unusable(name, [error.finding]) from None
@@ -191,13 +182,9 @@ def _schema(name: str, file: "YamlFile") -> Schema:
     if found is None or faults or (faults := _schema_faults(file, found)):
         raise _unusable(name, faults)
     templates = f"{file.path.rpartition('/')[0]}/templates"
-    artifacts = [
-        Artifact(a.id, a.generates, a.description, f"{templates}/{a.template}", a.instruction, a.requires)
-        for a in found.artifacts
-    ]
-    apply = found.apply or _Apply()
-    requires = apply.requires or [artifact.id for artifact in artifacts]
-    return Schema(name, file.path, artifacts, apply.tracks, requires, apply.instruction)
+    artifacts = [replace(each, template=f"{templates}/{each.template}") for each in found.artifacts]
+    requires = found.apply.requires or [artifact.id for artifact in artifacts]
+    return Schema(name, file.path, artifacts, found.apply.tracks, requires, found.apply.instruction)
 
 
 def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
@@ -207,7 +194,7 @@ def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
         return [file.finding(["artifacts"], "there is no artifact", "Add one.")]
     faults = []
     needs: dict[str, list[str]] = {}
-    parts: list[tuple[list[Any], _Artifact | _Apply]] = [(["apply"], schema.apply or _Apply())]
+    parts: list[tuple[list[Any], Artifact | _Apply]] = [(["apply"], schema.apply)]
     for index, artifact in enumerate(schema.artifacts):
         if artifact.id in needs:
             faults.append(file.finding(["artifacts", index], f"'{artifact.id}' is repeated", "Rename one."))
@@ -234,7 +221,7 @@ def _unusable(name: str, faults: list[Finding]) -> UsageError:
     return UsageError(f"The schema '{name}' cannot be used", "Mend these:", faults)
 
 
-def _open(tree: Tree, path: str) -> "YamlFile | None":
+def open_yaml(tree: Tree, path: str) -> "YamlFile | None":
     if (text := tree.text(path)) is None:
         return None
     from dodo_flow.base.yaml_file import YamlFile
@@ -243,4 +230,4 @@ def _open(tree: Tree, path: str) -> "YamlFile | None":
 
 
 def _as_warning(fault: Finding) -> Finding:
-    return Finding(fault.path, fault.line, f"{fault.message}, so it is ignored", fault.remedy, "WARNING")
+    return replace(fault, message=f"{fault.message}, so it is ignored", level="WARNING")

@@ -61,7 +61,8 @@ def checklist(plan: Plan) -> str:
     parts = ["# Tasks"]
     for task in plan.tasks:
         title, _, body = task.text.strip().partition("\n")
-        details = paragraphs(_inert(body.strip("\n")), *(_hints(task, position) if needs_hints else ()))
+        inert = fenced(body.strip("\n")) if _STRUCTURE.search(body) else body
+        details = paragraphs(inert, *(_hints(task, position) if needs_hints else ()))
         line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {_uncommented(title)}"
         parts += [f"## {_uncommented(plan.groups[task.id])}"] if task.id in plan.groups else []
         # Not textwrap, which would leave a line of no-break spaces unindented, and so end the task there.
@@ -94,10 +95,6 @@ def _label(name: str) -> str:
 
 def _uncommented(line: str) -> str:
     return line.replace("<!--", "&lt;!--")
-
-
-def _inert(body: str) -> str:
-    return fenced(body) if _STRUCTURE.search(body) else body
 
 
 def _hints(task: Task, position: dict[str, int]) -> list[str]:

@@ -11,11 +11,11 @@ from zlib import crc32
 from msgspec import Struct
 
 from dodo_flow.base.commands import Text
-from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.errors import Fault, Finding, UnreadableError
 from dodo_flow.documents.plans.json_file import JsonFile, Pointer
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal
 from dodo_flow.documents.tasks.checklist import Item
-from dodo_flow.documents.tasks.task import Fault, Task
+from dodo_flow.documents.tasks.task import Task
 
 FORMAT = "Conflux tasks.json"
 

@@ -62,5 +62,5 @@ def sections_in(text: str, front: dict[str, Any]) -> dict[str, str]:
         index = next((index for name in names if (index := document.find(name)) is not None), None)
         if index is not None:
             sections[title] = paragraphs(sections[title], document.body(index))
-            taken.append((document.start_of(index), document.start_of(document.after(index))))
+            taken.append((document.start_of(index), document.end_of(index)))
     return sections | {"Notes": tidied(re.sub("</?tasks>", "", _TITLE.sub("", without(text, taken))))}

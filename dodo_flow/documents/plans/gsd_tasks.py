@@ -117,7 +117,7 @@ def _with_children(fields: dict[str, str], inside: str) -> TaskDraft:
                 fields[name] = f"{fields.get(name, '')}\n{content}".strip()
             said = _without_commands(content) if name == "verify" else content
             if said and name not in ("name", "files", "automated"):
-                parts += [_trimmed("".join(loose)), _labelled(name, said)]
+                parts += [_trimmed("".join(loose)), f"{name.replace('_', ' ').capitalize()}:\n{said}"]
                 loose = []
             position = end + len(closing)
         else:
@@ -146,7 +146,7 @@ def _listed(text: str) -> Iterator[TaskDraft]:
     """Boxes elsewhere are criteria, so only those under a heading for tasks count, unless there is no other."""
     document = outline(text)
     titled = (i for i, each in enumerate(document.headings) if re.match(r"(?i)(tasks|steps|to-?do)\b", each.title))
-    lists = [(document.start_of(index), document.start_of(document.after(index))) for index in titled]
+    lists = [(document.start_of(index), document.end_of(index)) for index in titled]
     criteria = re.search(r"(?im)^#+ +(?:verif|success|accept|must.haves|done)|^<(?:verification|success_)", text)
     starts, ends = map(sorted, zip(*lists or [(0, criteria.start() if criteria else len(text))], strict=True))
     items = read_checklist(text)
@@ -186,10 +186,6 @@ def _field(name: str) -> str:
 
 def _without_commands(content: str) -> str:
     return re.sub(r"(?s)<automated>(?!\s*MISSING).*?(?:</automated>|\Z)|</?(?:manual|automated)>", "", content).strip()
-
-
-def _labelled(name: str, content: str) -> str:
-    return f"{name.replace('_', ' ').capitalize()}:\n{content}"
 
 
 def _trimmed(content: str) -> str:

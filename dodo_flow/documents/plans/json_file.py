@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from dodo_flow.base.errors import Finding, UnreadableError, suggest
-from dodo_flow.documents.tasks.task import Fault
+from dodo_flow.base.errors import Fault, Finding, UnreadableError, suggest
+from dodo_flow.documents.markdown.structure import line_at
 
 T = TypeVar("T")
 Pointer = tuple[str | int, ...]
@@ -71,7 +71,6 @@ class JsonFile:
     def places(self) -> dict[Pointer, JsonPlace]:
         places = {}
         path: list[Any] = []  # None stands for a key that is still to come.
-        line, counted = 1, 0
         for token in _TOKEN.finditer(self._text):
             if token[0] in "}]":
                 path.pop()
@@ -80,9 +79,7 @@ class JsonFile:
             elif path and path[-1] is None:
                 path[-1] = json.loads(token[0])
             else:
-                line += self._text.count("\n", counted, token.start())
-                counted = token.start()
-                places[tuple(path)] = JsonPlace(line, *token.span())
+                places[tuple(path)] = JsonPlace(line_at(self._text, token.start()), *token.span())
                 if token[0] in "{[":
                     path.append(None if token[0] == "{" else 0)
         return places

@@ -2,9 +2,9 @@
 
 import re
 import shlex
-import textwrap
 from collections.abc import Callable, Collection
 
+from dodo_flow.documents.markdown.structure import dedented
 from dodo_flow.documents.plans.plan import Surroundings
 
 _PROGRAM = re.compile(
@@ -45,7 +45,7 @@ def is_command(text: str) -> bool:
 
 def commands_in(script: str) -> list[str]:
     """One for each line, so that each must pass, unless the lines work only together."""
-    script = textwrap.dedent(with_plain_spaces(script)).strip()
+    script = dedented(with_plain_spaces(script)).strip()
     lines = [line.strip() for line in script.split("\n") if line.strip() and not line.lstrip().startswith("#")]
     if len(lines) > 1 and any(_NEEDS_OTHER_LINES.search(line) or not _is_closed(line) for line in lines):
         return [strict_script(script)]

@@ -66,7 +66,7 @@ def _remarks(text: str, entries: list[_Entry]) -> str:
     """The goal of each phase, and all else but the tasks and the advice that every such file has."""
     document = outline(text)
     advice = [
-        (heading.start, document.start_of(document.after(index)))
+        (heading.start, document.end_of(index))
         for index, heading in enumerate(document.headings)
         if heading.level == 2 and _STOCK_ADVICE.match(heading.title)
     ]

@@ -8,11 +8,11 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from dodo_flow.base.commands import Check, Text, regex_fault, seconds
 from dodo_flow.base.dag import cycles
-from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.errors import Fault, Finding, UnreadableError
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal, which_task
 from dodo_flow.documents.plans.shell import for_sh
-from dodo_flow.documents.tasks.task import Fault, Task
+from dodo_flow.documents.tasks.task import Task
 
 FORMAT = "workflow.json"
 

@@ -12,7 +12,15 @@ from msgspec import Struct
 from dodo_flow.base.errors import Finding, Level
 from dodo_flow.base.files import decode
 from dodo_flow.base.lazy_pattern import lazy_pattern
-from dodo_flow.documents.markdown.structure import LIST_MARKER, RULE, dedented, hide, outline
+from dodo_flow.documents.markdown.structure import (
+    FRONT_MATTER_AS_SKIPPED,
+    LIST_MARKER,
+    RULE,
+    dedented,
+    hide,
+    line_at,
+    outline,
+)
 
 # A box that is followed by `(` or `[` is a link, unless it is blank or the `[x]` of `[x][P]`.
 # Longer marks are sifted by `_is_task`.
@@ -38,7 +46,6 @@ _LABEL = lazy_pattern(
 _NEW_BLOCK = lazy_pattern(rf"[ \t]*(?:{LIST_MARKER}(?:[ \t]|$)|#|>|<|\||```|~~~|\*\*[^*]+\*\*:?$)|{RULE}$")
 _END_OF_PARAGRAPH = lazy_pattern(rf"\n[ \t]*(?:\n|{LIST_MARKER}[ \t]|```|~~~)")
 _LIST_ITEM = lazy_pattern(rf"^ {{0,3}}{LIST_MARKER}[ \t]+\S", re.MULTILINE)
-_FRONT_MATTER = lazy_pattern(r"---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _GROUP = lazy_pattern(r"(\d+)\.(?:\s|$)")
 _GROUPED_LABEL = lazy_pattern(r"(\d+)\.\d")
 
@@ -113,12 +120,11 @@ def check_checklist(path: str, text: str, *, strict: bool) -> list[Finding]:
 def check_has_tasks(path: str, text: str, level: Level) -> list[Finding]:
     if _boxes(text):
         return []
-    front_matter = _FRONT_MATTER.match(text)
+    front_matter = re.match(FRONT_MATTER_AS_SKIPPED, text)
     if not (item := _LIST_ITEM.search(hide(text)[0], front_matter.end() if front_matter else 0)):
         return []
-    line = text.count("\n", 0, item.start()) + 1
     message = "no list item has a checkbox, so this counts as no tasks"
-    return [Finding(path, line, message, "Write each as '- [ ] 1.1 What to do'.", level)]
+    return [Finding(path, line_at(text, item.start()), message, "Write each as '- [ ] 1.1 What to do'.", level)]
 
 
 def check_numbering(path: str, text: str, *, strict: bool) -> list[Finding]:

@@ -1,6 +1,5 @@
 """The execution contract: prose for the person who approves, and one YAML block of tasks for flow."""
 
-import codecs
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -9,14 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import Finding, Level, UnreadableError, suggest
-from dodo_flow.base.files import decode
+from dodo_flow.base.errors import Fault, Finding, Level, UnreadableError, suggest
+from dodo_flow.base.files import decode, encode_like
 from dodo_flow.base.settings.workflow_language import TaskEntry
 from dodo_flow.base.yaml_file import YamlFile
 from dodo_flow.documents.markdown.structure import Fence, outline
 from dodo_flow.documents.openspec.spec import folded
 from dodo_flow.documents.tasks.checklist import Item
-from dodo_flow.documents.tasks.task import Fault, Task, from_entry, task_faults
+from dodo_flow.documents.tasks.task import Task, from_entry, task_faults
 from dodo_flow.documents.tasks.weak_checks import weak_checks
 
 SECTIONS = ("Intent Lock", "Approved Behavior", "Design Constraints", "Test Obligations", "Task Batches")
@@ -51,8 +50,7 @@ def read_contract(path: str, text: str) -> Contract:
     fences = [fence for fence in document.fences if re.search(r"^ *['\"]?tasks['\"]?:", fence.body, re.MULTILINE)]
     batches = next((i for i, each in enumerate(document.headings) if _is_titled(each.title, SECTIONS[-1])), None)
     if batches is not None:
-        start, end = document.start_of(batches), document.start_of(document.after(batches))
-        fences = [fence for fence in fences if start < fence.start < end]
+        fences = [fence for fence in fences if document.start_of(batches) < fence.start < document.end_of(batches)]
     if len(fences) != 1:
         line = fences[1].line if fences else 1 if batches is None else document.headings[batches].line
         message = f"there is {'more than one' if fences else 'no'} fenced YAML block of `tasks:`"
@@ -76,7 +74,7 @@ def read_contract(path: str, text: str) -> Contract:
     return Contract([from_entry(entry) for entry in parsed.tasks], findings, ids, block, fences[0], positions)
 
 
-def check_sections(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check_sections(path: str, text: str, strict: bool) -> list[Finding]:
     """Only the tasks' section is needed. The others would repeat the proposal and the design, where there are those."""
     if any(_is_titled(heading.title, SECTIONS[-1]) for heading in outline(text).headings):
         return []
@@ -134,8 +132,7 @@ def with_wider_writes(path: str, data: bytes, task_id: str, paths: Sequence[str]
         together = ", ".join([msgspec.json.encode(node.value).decode(), *added])
         end = len(text[: body + node.end_mark.index].rstrip(" \t\n"))  # A block scalar takes in its last line break.
         widened = f"{text[: body + node.start_mark.index]}[{together}]{text[end:]}"
-    encoded = widened.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
-    return encoded.replace(b"\n", b"\r\n") if b"\r\n" in data else encoded
+    return encode_like(data, widened)
 
 
 def _is_titled(title: str, name: str) -> bool:

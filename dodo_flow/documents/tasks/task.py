@@ -8,13 +8,9 @@ from msgspec import Struct
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.dag import cycles
-from dodo_flow.base.errors import suggest
+from dodo_flow.base.errors import Fault, suggest
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
 from dodo_flow.base.settings.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
-from dodo_flow.base.yaml_file import KeyPath
-
-Fault = tuple[KeyPath, str, str]
-"""Where in a list of tasks, the message and the remedy."""
 
 PROTECTED = (
     "flow.yaml",

@@ -54,7 +54,7 @@ def with_ticks(path: str, data: bytes, ticks: Mapping[str, bool]) -> bytes:
     return conflux.with_ticks(path, data, ticks)
 
 
-def check(path: str, text: str, *, strict: bool) -> list[Finding]:
+def check(path: str, text: str, strict: bool) -> list[Finding]:
     if not is_json(path):
         return checklist.check_checklist(path, text, strict=strict)
     from dodo_flow.documents.plans import conflux

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from dodo_flow.base.commands import Check
-from dodo_flow.documents.tasks.task import Fault, Task
+from dodo_flow.base.errors import Fault
+from dodo_flow.documents.tasks.task import Task
 
 _ALWAYS_PASS = ("true", ":", "echo", "printf", "sleep", "cd", "pwd", "break", "continue")
 _FILTERS = ("tail", "head", "tee", "cat", "wc", "sort", "uniq", "cut", "tr", "less", "more", "sed", *_ALWAYS_PASS)

@@ -1,6 +1,6 @@
 """Side effects, which happen only when asked for by name: the user's own commands, and flow's built-in ones."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from dodo_flow.base import process
 from dodo_flow.base.advice import Advice
@@ -24,13 +24,11 @@ _OUTPUT_SHOWN = 4000
 
 
 def act(session: Session, assessment: Assessment, target: Target, selected: Collection[str]) -> None:
-    steps = as_list(target.spec.run)
-    if steps == [NEXT_CYCLE]:
+    first = as_list(target.spec.run)[0]
+    if first == NEXT_CYCLE:
         _refuse_beside_other_actions(assessment, target, selected)
-        said = cycles.begin_next(session, assessment, target)
-    else:
-        said = _BUILT_IN.get(steps[0], _run_commands)(session, assessment, target)
-    session.emit("built", target.id, said)
+    built_in = {SHIP: _ship, CREATE_CHANGES: _create_changes, NEXT_CYCLE: cycles.begin_next}
+    session.emit("built", target.id, built_in.get(first, _run_commands)(session, assessment, target))
 
 
 def _run_commands(session: Session, assessment: Assessment, target: Target) -> str:
@@ -61,7 +59,7 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
     change, repository = assessment.change, session.repository
     host, branch = CodeHost(repository), shipping_branch(change)
     # The checks ran on the checkout, but it is HEAD that is pushed.
-    commits.refuse_if_in_the_way(session, [path for receipt in change.receipts.values() for path in receipt.files])
+    commits.refuse_if_in_the_way(session, change.landed_files)
     message = commits.message_for(session, target, f"record {target.id}")
     commits.commit(session, target, message, {}, whole=commits.plan_files(assessment))
 
@@ -113,6 +111,3 @@ def _as_done(assessment: Assessment, target: Target, answer: str = "") -> dict[s
     change = assessment.change
     receipt = Receipt(receipts.stamp_and_store(change, assessment.inputs(target)), at=receipts.now(), answer=answer)
     return receipts.in_lock(change, {target.id: receipt})
-
-
-_BUILT_IN: dict[str, Callable[[Session, Assessment, Target], str]] = {SHIP: _ship, CREATE_CHANGES: _create_changes}

@@ -11,14 +11,13 @@ from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST
 from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.documents.openspec.yaml_files import BUILT_IN_SCHEMA, SCHEMAS, Metadata
-from dodo_flow.documents.planned_changes import read_changes
 from dodo_flow.engine.landing.checkout import Rewrite, replacing
-from dodo_flow.graph import builtins
 from dodo_flow.graph.definition.workflow import workflow_names
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
+from dodo_flow.workflows.planned_changes import read_changes, validate
 
 
 def starting_files(
@@ -55,7 +54,7 @@ def planned_changes(assessment: Assessment, target: Target) -> tuple[list[str], 
     change = assessment.change
     paths = [each.path for each in assessment.inputs(target).values() if each.path]
     # The ids become paths, so they are checked here even if the workflow names no validator.
-    if faults := builtins.validators["playbooks.changes"](change, paths, False):
+    if faults := validate(change, paths):
         raise UsageError("The changes cannot be created", "Mend these:", faults)
     existing = change_folders(change.tree)
     new = [each for path in paths for each in read_changes(change.tree.text(path) or "") if each.id not in existing]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.layout import CHANGES, DECISIONS, FEEDBACK, IMPORTED, METADATA
+from dodo_flow.base.layout import CHANGES, IMPORTED, RECORDS
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.base.text import visible
@@ -63,7 +63,7 @@ def plan_files(assessment: Assessment) -> list[str]:
     read = [change.path(each.partition("#")[0]) for spec in specs for each in as_list(spec.inputs)]
     written = [change.path(each) for spec in specs for each in as_list(spec.outputs)]
     own = [pattern for pattern in read if pattern.startswith(f"{change.dir}/")]
-    return [*own, *written, change.lock_path, change.path(FEEDBACK), change.path(DECISIONS), change.path(METADATA)]
+    return [*own, *written, *map(change.path, RECORDS)]
 
 
 def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
@@ -73,7 +73,8 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
     if operation := repository.operation():
         raise DelayedError(f"A git {operation} is under way", "Finish it or abort it.")
     if repository.branch() != session.branch:
-        raise DelayedError("The branch changed while flow was working", f"Go back to {_short(session.branch)}.")
+        fix = f"Go back to {session.branch.removeprefix('refs/heads/')}."
+        raise DelayedError("The branch changed while flow was working", fix)
     uncommitted = map(repository.to_project, repository.uncommitted(places_holding(session, wanted))) if wanted else []
     overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
     if overlap:
@@ -166,7 +167,3 @@ def _move_branch(session: Session, head: str, plan: WritePlan, message: str) -> 
             raise
         return False
     return True
-
-
-def _short(ref: str) -> str:
-    return ref.removeprefix("refs/heads/")

@@ -6,18 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
 from dodo_flow.base.dag import cycles
-from dodo_flow.base.errors import UsageError, suggest
-from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
+from dodo_flow.base.errors import Fault, UsageError, suggest
+from dodo_flow.base.layout import RECORDS
 from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
 from dodo_flow.base.settings.workflow_language import BUILT_IN_ACTIONS, OnFail, TargetSpec, as_list
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.tasks.task import Fault, from_entry, task_faults
+from dodo_flow.documents.tasks.task import from_entry, task_faults
 from dodo_flow.graph.definition import templates
 from dodo_flow.graph.definition.workflow import DEFAULT_WORKFLOW, Workflow, resolve, workflow_names
 from dodo_flow.graph.registry import REFERENCE, Table
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
-_FLOWS_OWN = (LOCK, DECISIONS, METADATA, FEEDBACK, f"/{SETTINGS_FILE}")
 
 
 def workflow_faults(settings: Settings, tree: Tree) -> Iterator[Fault]:
@@ -48,8 +47,7 @@ def _gate_faults(settings: Settings) -> Iterator[Fault]:
         specs = [*settings.workflows.values(), resolve(DEFAULT_WORKFLOW, {})]
         gates = {name for spec in specs for name, target in spec.targets.items() if target.type == "gate"}
         for index, name in enumerate(settings.gates):
-            # DP-3 is the approval and DP-5 follows failed fixes. Both are always on.
-            if name not in (*gates, "dp-3", "dp-5"):
+            if name not in gates and name not in Table[str]("ALWAYS_ON_GATES").names():
                 yield ("gates", index), f"there is no gate '{name}'", suggest(name, gates)
 
 
@@ -115,7 +113,7 @@ def _path_faults(spec: TargetSpec) -> Iterator[Fault]:
         for path in as_list(paths):
             if patterns.leaves_project(path) or not path.strip("/") or "//" in path:
                 yield (key,), f"'{path}' is no path in the project", "Start with '/' for the project's root."
-            elif key == "out" and path in _FLOWS_OWN:
+            elif key == "out" and path in (*RECORDS, f"/{SETTINGS_FILE}"):
                 yield (key,), f"no agent may write '{path}'", "Choose another name."
 
 

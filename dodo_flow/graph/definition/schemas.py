@@ -41,7 +41,7 @@ def _target(artifact: Artifact, schema: Schema) -> TargetSpec:
         inputs=[] if artifact.requires else ["request.md"],
         outputs=artifact.generates,
         prompt=artifact.instruction or artifact.description,
-        template=templates.name_for(artifact.template_path),
+        template=templates.name_for(artifact.template),
         # OpenSpec lets a change leave out its design, and many do.
         optional=artifact.id == "design",
         validate=["deltas"] if is_deltas else ["checklist"] if is_checklist else [],

@@ -1,12 +1,10 @@
 """What the documents of a cycle are made from, and what they are held to. `workflows/iflow.yaml` names these."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.layout import REQUEST
 from dodo_flow.documents.tasks.task import Task
@@ -14,17 +12,14 @@ from dodo_flow.graph.builtins import Commands, Input, Validator
 from dodo_flow.graph.change import Change, TaskReader
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.inputs import task_receipt_keys
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import Generator
-from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX
+from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
 from dodo_flow.workflows.iflow.context import check_context, check_decisions, locked_decisions
 from dodo_flow.workflows.iflow.must_haves import MustHaves, check_must_haves, checks_for, read_must_haves
 from dodo_flow.workflows.iflow.plan import PlanEntry, read_plan, with_more_files
 from dodo_flow.workflows.iflow.plan_rules import check_ambition, check_coverage, check_tasks
 from dodo_flow.workflows.iflow.reports import FinishedTask, acceptance, check_verification, summary
-
-if TYPE_CHECKING:
-    from dodo_flow.graph.status.freshness import Assessment
-    from dodo_flow.graph.targets import Target
 
 BRIEF, CONTEXT, PLAN, SUMMARY, VERIFICATION = "brief.md", "CONTEXT.md", "PLAN.md", "SUMMARY.md", "VERIFICATION.md"
 
@@ -94,10 +89,6 @@ def _must_haves(change: Change) -> MustHaves:
         return MustHaves()
 
 
-def _must_have_checks(change: Change) -> list[Check]:
-    return list(checks_for(_must_haves(change)))
-
-
 def _done(change: Change, *kinds: str) -> list[FinishedTask]:
     keys = task_receipt_keys(change)
     return [
@@ -126,13 +117,13 @@ def _last_cycle(change: Change) -> Source | None:
     return Source("\n\n".join(f"<!-- {path} -->\n\n{change.tree.text(path) or ''}" for path in paths).encode())
 
 
-def _summary(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
+def _summary(assessment: Assessment, target: Target) -> dict[str, bytes]:
     change = assessment.change
     text = summary(change.id, _done(change, "code", "check"), _fixed(change))
     return dict.fromkeys(target.outputs, text.encode())
 
 
-def _acceptance(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
+def _acceptance(assessment: Assessment, target: Target) -> dict[str, bytes]:
     """Reached only once the verification has passed, or a person has passed it."""
     change = assessment.change
     judged = ((name, change.receipts.get(name)) for name in target.needs if assessment.targets[name].kind == "verdict")
@@ -146,6 +137,6 @@ def _acceptance(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
 
 TASK_READERS = {"plan": TaskReader(_read, _check, with_more_files)}
 VALIDATORS: dict[str, Validator] = {"brief": _brief, "context": _context, "plan": _plan, "verification": _verification}
-COMMANDS: dict[str, Commands] = {"must-haves": _must_have_checks}
+COMMANDS: dict[str, Commands] = {"must-haves": lambda change: list(checks_for(_must_haves(change)))}
 INPUTS: dict[str, Input] = {"work": _work, "last-cycle": _last_cycle}
 GENERATORS: dict[str, Generator] = {"summary": _summary, "acceptance": _acceptance}

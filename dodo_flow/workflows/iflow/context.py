@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.markdown.normal_form import line_key
+from dodo_flow.documents.markdown.report import Report, ReportSection
 from dodo_flow.documents.markdown.structure import outline
-from dodo_flow.workflows.project.parts import Report, ReportSection, says_nothing
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9-])[Dd]-(\d{1,6})(?![0-9A-Za-z])")
 _DECISION = re.compile(r"[*_`\[]*[Dd]-(\d{1,6})[*_`\]]*(?:[\s:：.–—-]|[*_]{2}(?=\s))+(.*)")
@@ -82,7 +82,7 @@ def _check_research(report: Report) -> None:
         report.fault(section.line, "no discovery level is given", "Write 'Discovery level:' and 0, 1, 2 or 3.")
         return
     sourced = False
-    for item in (each for each in section.items() if not says_nothing(each.text) and not _LEVEL.search(each.text)):
+    for item in (each for each in section.entries() if not _LEVEL.search(each.text)):
         source, confidence = _SOURCE.search(item.text), _CONFIDENCE.findall(item.text)
         if not source or not confidence:
             remedy = "End it with [VERIFIED: source], [CITED: source] or [ASSUMED], and HIGH, MEDIUM or LOW."

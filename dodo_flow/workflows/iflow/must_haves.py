@@ -9,10 +9,9 @@ from msgspec import Struct, field
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check, Text, regex_fault
-from dodo_flow.base.errors import Finding
+from dodo_flow.base.errors import Fault, Finding
 from dodo_flow.base.settings.workflow_language import OneOrMore, as_list
 from dodo_flow.documents.markdown.front_matter import front_matter
-from dodo_flow.documents.tasks.task import Fault
 
 
 class RequiredFile(Struct, forbid_unknown_fields=True):

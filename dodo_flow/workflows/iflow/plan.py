@@ -1,8 +1,6 @@
 """`PLAN.md`, read into the task model. Each task is a heading `Task N: title` with labelled items."""
 
-import codecs
 import re
-import textwrap
 from collections.abc import Sequence
 from itertools import islice
 
@@ -10,9 +8,10 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
-from dodo_flow.base.files import decode
+from dodo_flow.base.files import decode, encode_like
 from dodo_flow.base.settings.workflow_language import TaskKind
 from dodo_flow.documents.markdown.labelled import Block, blocks, listed, with_names
+from dodo_flow.documents.markdown.structure import dedented
 from dodo_flow.documents.plans.shell import strict_script, with_plain_spaces
 from dodo_flow.documents.tasks.task import Task, is_test
 from dodo_flow.workflows.iflow.context import LockedDecision, mentioned
@@ -63,8 +62,7 @@ def with_more_files(path: str, data: bytes, task_id: str, paths: Sequence[str]) 
     added = [each for each in paths if not patterns.matches(each, entry.task.writes)]
     written = text[field.start : field.end].rstrip()
     widened = text[: field.start] + with_names(written, added) + text[field.start + len(written) :]
-    encoded = widened.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
-    return encoded.replace(b"\n", b"\r\n") if b"\r\n" in data else encoded
+    return encode_like(data, widened)
 
 
 def _task(block: Block, locked: dict[int, str], waves: dict[int, list[str]]) -> Task:
@@ -92,5 +90,5 @@ def _task(block: Block, locked: dict[int, str], waves: dict[int, list[str]]) -> 
 
 
 def _check(written: str) -> Check | None:
-    command = textwrap.dedent(with_plain_spaces(written)).strip()
+    command = dedented(with_plain_spaces(written)).strip()
     return Check(strict_script(command) if "\n" in command else command) if command else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, Level, suggest
-from dodo_flow.documents.markdown.structure import outline
+from dodo_flow.documents.markdown.structure import line_at, outline
 from dodo_flow.documents.tasks.task import task_faults
 from dodo_flow.documents.tasks.weak_checks import weakness
 from dodo_flow.workflows.iflow.context import LockedDecision, mentioned
@@ -85,7 +85,8 @@ def check_ambition(path: str, text: str, entries: Sequence[PlanEntry], asked: st
         if wide := next((each for each in task.writes if patterns.is_glob(each) or each.endswith("/")), None):
             fault = ("files", f"'{wide}' hides the size of task {task.id}", "Name each file.")
             findings.append(_at(path, entry, fault, level))
-        if not _is_too_large(entry) and (len(task.writes) >= _LARGE_FILES or _score(entry) >= _LARGE_SCORE):
+        is_large = len(task.writes) >= _LARGE_FILES or number_in(entry.block["score"]) >= _LARGE_SCORE
+        if is_large and not _is_too_large(entry):
             findings.append(_at(path, entry, ("files", f"task {task.id} is large", "Split it if you can."), "WARNING"))
     return findings
 
@@ -119,11 +120,7 @@ def _is_plain_list(dependencies: str) -> bool:
 
 def _is_too_large(entry: PlanEntry) -> bool:
     is_extra_large = re.match(r"(?i)[\W_]*XL", entry.block["complexity"])
-    return len(entry.task.writes) > MAX_FILES or _score(entry) > MAX_SCORE or bool(is_extra_large)
-
-
-def _score(entry: PlanEntry) -> int:
-    return number_in(entry.block["score"])
+    return len(entry.task.writes) > MAX_FILES or number_in(entry.block["score"]) > MAX_SCORE or bool(is_extra_large)
 
 
 def _stray_commands(path: str, text: str, entries: Sequence[PlanEntry]) -> Iterator[Finding]:
@@ -131,10 +128,8 @@ def _stray_commands(path: str, text: str, entries: Sequence[PlanEntry]) -> Itera
     fields = (field for entry in entries for field in entry.block.fields if field.label == "verification")
     verifying = [edge for field in fields for edge in (field.start, field.end)]
     fenced = [edge for fence in outline(text).fences for edge in (fence.start, fence.end)]
-    line, counted = 1, 0
     for opening in re.finditer(r"(?i)<automated>(?!`)", text):
-        start = opening.start()
-        line, counted = line + text.count("\n", counted, start), start
+        start, line = opening.start(), line_at(text, opening.start())
         if not (command := COMMAND.match(text, start)):
             yield Finding(path, line, "<automated> is never closed", "End the command with </automated>.")
         elif not bisect_right(verifying, start) % 2:

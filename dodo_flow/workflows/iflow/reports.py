@@ -8,8 +8,8 @@ from msgspec import Struct
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.markdown.escaping import code_span
 from dodo_flow.documents.markdown.lists import ListItem
+from dodo_flow.documents.markdown.report import Report, TableRow, says_nothing, word
 from dodo_flow.documents.prose import verification_status
-from dodo_flow.workflows.project.parts import Report, TableRow, says_nothing, word
 
 _RESULTS = {"VERIFIED": "PASS", "FAILED": "FAIL", "NEEDS A PERSON": "FOR A PERSON"}
 _SEVERITY = re.compile(r"(?i)[\W_]*(BLOCKER|WARNING)(?![a-z])")
@@ -90,8 +90,7 @@ def acceptance(change: str, truths: Sequence[str], verification: str, signed: It
 
 
 def _gaps(report: Report) -> list[ListItem]:
-    sections = (each for each in report.sections(2) if word(each.title) == "gaps")
-    return [item for section in sections for item in section.items() if not says_nothing(item.text)]
+    return [item for section in report.sections(2) if word(section.title) == "gaps" for item in section.entries()]
 
 
 def _result(row: TableRow | None) -> str:

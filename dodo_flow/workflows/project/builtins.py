@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from dodo_flow.base import yaml_file
-from dodo_flow.base.errors import Finding
+from dodo_flow.base.errors import Finding, in_file_order
 from dodo_flow.base.layout import ARCHIVE, SPECS, spec_files, undated
 from dodo_flow.base.tree import Checkout, Overlay
+from dodo_flow.documents.citations import check_citations
+from dodo_flow.documents.markdown.report import Report
 from dodo_flow.graph import history
 from dodo_flow.graph.builtins import Commands, Condition, Input, Validator
 from dodo_flow.graph.change import Change
@@ -15,12 +17,10 @@ from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import Generator
 from dodo_flow.graph.targets import Target, targets_of
-from dodo_flow.workflows.project.citations import check_citations
 from dodo_flow.workflows.project.code import code_files, listing
 from dodo_flow.workflows.project.evolution import appended, check_coverage, check_takeaways, lasting_part
 from dodo_flow.workflows.project.health import check_health
 from dodo_flow.workflows.project.knowledge import check_architecture, check_context
-from dodo_flow.workflows.project.parts import Report
 from dodo_flow.workflows.project.secrets import check_secrets
 from dodo_flow.workflows.project.tiers import all_commands, last_results, tiers
 from dodo_flow.workflows.project.verdicts import check_audit, check_test
@@ -102,7 +102,7 @@ def _validator(rule: Rule, *, binding: bool = False, cites: bool = True) -> Vali
                 check_citations(citations, change.tree)
             for report, binds in ((form, binding), (citations, _is_new_version(change)), (secrets, False)):
                 findings += [each if strict or binds else replace(each, level="WARNING") for each in report.findings]
-        return sorted(findings, key=lambda each: (each.path, each.line))
+        return in_file_order(findings)
 
     return validate
 
@@ -121,10 +121,6 @@ def _audit(change: Change, report: Report) -> None:
 
 def _health(change: Change, report: Report) -> None:
     check_health(report, change.tree, _replaced(change, report))
-
-
-def _context(change: Change, report: Report) -> None:
-    check_context(report, change.tree)
 
 
 def _architecture(change: Change, report: Report) -> None:
@@ -186,7 +182,7 @@ VALIDATORS: dict[str, Validator] = {
     "test": _validator(_test, binding=True),
     "audit": _validator(_audit, binding=True),
     "health": _validator(_health),
-    "context": _validator(_context),
+    "context": _validator(lambda change, report: check_context(report, change.tree)),
     "architecture": _validator(_architecture),
     # Agreed takeaways are never revised, so the lines that they cite are left to move.
     "takeaways": _validator(_takeaways, cites=False),

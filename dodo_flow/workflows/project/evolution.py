@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from dodo_flow.documents.markdown.report import Report, says_nothing, word
 from dodo_flow.documents.markdown.structure import outline
-from dodo_flow.workflows.project.parts import Report, says_nothing, word
 
 KINDS = ("Abstraction", "Decision", "Contract", "Dependency", "Prohibition")
 

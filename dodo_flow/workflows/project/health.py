@@ -1,8 +1,8 @@
 """The health report: twelve scores, each with its trend since the report before."""
 
 from dodo_flow.base.tree import Tree
-from dodo_flow.workflows.project.citations import require_citation
-from dodo_flow.workflows.project.parts import Report, TableRow, says_nothing, word
+from dodo_flow.documents.citations import require_citation, require_cited_items
+from dodo_flow.documents.markdown.report import Report, TableRow, says_nothing, word
 
 DIMENSIONS = {
     "Production": ("security", "performance", "maintainability", "testability", "extensibility", "observability"),
@@ -31,9 +31,7 @@ def check_health(report: Report, tree: Tree, earlier: Report | None) -> None:
     for name, score in scores.items():
         if score in RED and name not in explained:
             report.fault(rows[name].line, f"{name} scores {score}, but has no finding", "Add one that says why.")
-    for item in report.section("Redundancy").items():
-        if not says_nothing(item.text):
-            require_citation(report, item.line, item.text, tree)
+    require_cited_items(report, "Redundancy", tree)
 
 
 def _rows(report: Report) -> dict[str, TableRow]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from dodo_flow.base.tree import Tree
-from dodo_flow.workflows.project.citations import cites, content, is_in_project, require_citation
-from dodo_flow.workflows.project.parts import Report, ReportSection, TableRow, says_nothing, word
+from dodo_flow.documents.citations import cites, content, is_in_project, require_citation
+from dodo_flow.documents.markdown.report import Report, ReportSection, TableRow, says_nothing, word
 from dodo_flow.workflows.project.secrets import check_names_only
 
 _ENVIRONMENT = "Environment Variables"

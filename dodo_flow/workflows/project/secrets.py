@@ -4,7 +4,7 @@ import re
 
 from dodo_flow.base.secrets import looks_secret, redact
 from dodo_flow.base.tree import Tree
-from dodo_flow.workflows.project.parts import Report, ReportSection
+from dodo_flow.documents.markdown.report import Report, ReportSection
 
 _ENV_FILES = (".env", ".env.local", ".env.development", ".env.production")
 _DEFINITION = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^"'\s]+)""", re.MULTILINE)

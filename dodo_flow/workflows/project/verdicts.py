@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from dodo_flow.base.settings.shape import TEST_TIERS
 from dodo_flow.base.tree import Tree
+from dodo_flow.documents.citations import require_citation
+from dodo_flow.documents.markdown.report import Report, TableRow, says_nothing
 from dodo_flow.documents.prose import verification_status
-from dodo_flow.workflows.project.citations import require_citation
-from dodo_flow.workflows.project.parts import Report, TableRow, says_nothing
 
 SPECS_ROUND, QUALITY_ROUND, UI_ROUND = ROUNDS = ("spec compliance", "code quality", "UI")
 SEVERITIES = ("Critical", "Major", "Minor")

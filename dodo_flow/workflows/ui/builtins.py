@@ -1,20 +1,20 @@
 """UI design. sflow asks its conditions on every `flow status`, so all else is imported when it is used."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import Finding, UsageError
+from dodo_flow.base.errors import Finding, UsageError, in_file_order
 from dodo_flow.base.layout import FEEDBACK, REQUEST
 from dodo_flow.graph.builtins import Condition, DiffRule, FileChange, Input, Validator
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, matches
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import Generator
+from dodo_flow.graph.targets import Target
 from dodo_flow.workflows.ui.project import declared_touch, frontend_signs, readable
 
 if TYPE_CHECKING:
-    from dodo_flow.graph.status.freshness import Assessment
-    from dodo_flow.graph.targets import Target
     from dodo_flow.workflows.ui.reference import Reference
 
 TARGET = "ui-design"
@@ -71,7 +71,7 @@ def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
             from dodo_flow.workflows.ui.color_rules import check_colors
 
             findings += check_colors(design)
-    return sorted(findings, key=lambda finding: (finding.path, finding.line))
+    return in_file_order(findings)
 
 
 def _passed_before(change: Change, path: str) -> bool:
@@ -99,7 +99,7 @@ def _named_reference(change: Change) -> "Reference | None":
 
     paths = map(change.path, (FEEDBACK, REQUEST, PROPOSAL))
     found = next(filter(None, (named_reference(path, change.tree.text(path) or "") for path in paths)), None)
-    return None if found is None or found.is_none else found
+    return None if found is None or found.written.casefold() == "none" else found
 
 
 def _reference(change: Change) -> Source | None:
@@ -111,10 +111,13 @@ def _reference(change: Change) -> Source | None:
     return Source(f"Brand reference: {reference.name}\n".encode())
 
 
-def _tokens(change: Change) -> Source | None:
+def _tokens(change: Change, *, required: bool = False) -> Source | None:
     from dodo_flow.workflows.ui.survey import survey
 
     parts = [f"# What the project has\n\n{found}"] if (found := survey(change.tree)) else []
+    if required and not found:
+        fix = "To build a first interface, start a change with: flow new ID --workflow sflow"
+        raise UsageError("This project has no pages, components or stylesheets to restyle", fix)
     if (reference := _named_reference(change)) and not reference.own_file(change.tree):
         parts.append(
             f"# Brand reference: {reference.name}\n\n{change.tree.text(reference.installed_file(change.tree))}"
@@ -122,17 +125,7 @@ def _tokens(change: Change) -> Source | None:
     return Source("\n".join(parts).encode()) if parts else None
 
 
-def _present_look(change: Change) -> Source | None:
-    """`tokens`, for a change that makes no sense without any."""
-    from dodo_flow.workflows.ui.survey import survey
-
-    if not survey(change.tree):
-        fix = "To build a first interface, start a change with: flow new ID --workflow sflow"
-        raise UsageError("This project has no pages, components or stylesheets to restyle", fix)
-    return _tokens(change)
-
-
-def _preview(assessment: "Assessment", target: "Target") -> dict[str, bytes]:
+def _preview(assessment: Assessment, target: Target) -> dict[str, bytes]:
     from dodo_flow.workflows.ui.design import UiDesign
     from dodo_flow.workflows.ui.preview import render
 
@@ -156,6 +149,6 @@ def _styling_only(change: Change, diff: list[FileChange]) -> list[Finding]:
 
 CONDITIONS: dict[str, Condition] = {"is-frontend": _is_frontend, "is-touched": _is_touched, "is-designed": _is_designed}
 VALIDATORS: dict[str, Validator] = {"design": _design, "old-and-new": _old_and_new, "styling-plan": _styling_plan}
-INPUTS: dict[str, Input] = {"reference": _reference, "tokens": _tokens, "present-look": _present_look}
+INPUTS: dict[str, Input] = {"reference": _reference, "tokens": _tokens, "present-look": partial(_tokens, required=True)}
 GENERATORS: dict[str, Generator] = {"preview": _preview}
 DIFF_RULES: dict[str, DiffRule] = {"delivery": _delivery, "styling-only": _styling_only}

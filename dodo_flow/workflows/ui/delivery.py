@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.documents.markdown.structure import line_at
 from dodo_flow.workflows.ui.project import MARKUP, SCRIPTS, STYLESHEETS, is_theme
 
 WAIVER = "flow-allow"
@@ -80,19 +82,10 @@ _RULES = [
 ]
 
 
-class _Fault(Struct, frozen=True):
-    offset: int
-    message: str
-    remedy: str
-
-
 def check_delivery(before: Mapping[str, str], after: Mapping[str, str]) -> list[Finding]:
-    """Only what the diff adds counts. A fault that was there before may stay, be indented, or move to another file."""
-    inherited = Counter(key for path, text in before.items() for key, _, _ in _faults_by_line(path, text))
-    findings = []
-    for path, text in after.items():
-        for key, line, fault in _faults_by_line(path, text):
-            findings.append((key, Finding(path, line, fault.message, fault.remedy)))
+    """The faults that a diff adds. A fault that was there before may stay, be indented, or move to another file."""
+    inherited = Counter(key for path, text in before.items() for key, _ in _keyed_findings(path, text))
+    findings = [each for path, text in after.items() for each in _keyed_findings(path, text)]
     return _beyond(findings, inherited)[:MAX_FINDINGS]
 
 
@@ -114,7 +107,8 @@ def _beyond(findings: list[tuple[str, Finding]], inherited: Counter[str]) -> lis
     return added
 
 
-def _faults_by_line(path: str, text: str) -> Iterator[tuple[str, int, _Fault]]:
+def _keyed_findings(path: str, text: str) -> Iterator[tuple[str, Finding]]:
+    """Each finding in a file, after a key that is made of the finding's message and the text of its line."""
     if _NOT_SHIPPED.search(path) or not path.endswith(STYLESHEETS + MARKUP + SCRIPTS):
         return
     code = _COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), text)
@@ -122,29 +116,26 @@ def _faults_by_line(path: str, text: str) -> Iterator[tuple[str, int, _Fault]]:
     code = re.sub(r"#\{[^{}\n]*\}", lambda insertion: "x" * len(insertion[0]), code)
     lines = text.split("\n")
     waived = {number for number, line in enumerate(lines, 1) if WAIVER in line}
-    number, counted = 1, 0
-    for fault in sorted([*_breaches(path, code), *_fixed_colors(path, code)], key=lambda each: each.offset):
-        number += text.count("\n", counted, fault.offset)
-        counted = fault.offset
-        if number not in waived:
-            yield f"{fault.message}\n{lines[number - 1][:_REACH].strip()}", number, fault
+    for offset, message, remedy in sorted([*_breaches(path, code), *_fixed_colors(path, code)], key=itemgetter(0)):
+        if (number := line_at(text, offset)) not in waived:
+            yield f"{message}\n{lines[number - 1][:_REACH].strip()}", Finding(path, number, message, remedy)
 
 
-def _breaches(path: str, code: str) -> Iterator[_Fault]:
+def _breaches(path: str, code: str) -> Iterator[tuple[int, str, str]]:
     for rule in _RULES:
         if path.endswith(rule.files) and not (rule.unless and rule.unless in code):
             for found in rule.pattern.finditer(code):
-                yield _Fault(found.start(), f"{rule.problem} ({' '.join(found[0].split())})", rule.remedy)
+                yield found.start(), f"{rule.problem} ({' '.join(found[0].split())})", rule.remedy
 
 
-def _fixed_colors(path: str, code: str) -> Iterator[_Fault]:
+def _fixed_colors(path: str, code: str) -> Iterator[tuple[int, str, str]]:
     for found in () if is_theme(path) else _COLOR.finditer(code):
         lead = re.split("[;}]|(?<!=){", code[max(0, found.start() - _REACH) : found.start()])[-1]
         if _DEFINES_TOKEN.search(lead) or lead.endswith("url("):
             continue
         if _is_color(found, lead, in_script=path.endswith((".jsx", ".tsx", *SCRIPTS))):
             remedy = "Use a design token, such as var(--color-accent). Define it once if there is none."
-            yield _Fault(found.start(), f"the colour {' '.join(found[0].split())} is hard-coded", remedy)
+            yield found.start(), f"the colour {' '.join(found[0].split())} is hard-coded", remedy
 
 
 def _is_color(found: re.Match[str], lead: str, *, in_script: bool) -> bool:

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from dodo_flow.base.errors import Finding, UnreadableError
-from dodo_flow.base.yaml_file import KeyPath
+from dodo_flow.base.errors import Finding, KeyPath, UnreadableError
 from dodo_flow.documents.markdown.front_matter import front_matter, without_front_matter
 
 MAX_TOKENS = 1000

@@ -23,10 +23,6 @@ class Reference(Struct, frozen=True):
     line: int
 
     @property
-    def is_none(self) -> bool:
-        return self.written.casefold() == "none"
-
-    @property
     def name(self) -> str:
         return "-".join(self.written.lower().split())
 

@@ -112,7 +112,7 @@ def _line(document: Outline, index: int | None) -> int:
 
 
 def _visible_body(document: Outline, index: int) -> str:
-    return document.visible[document.headings[index].end : document.start_of(document.after(index))]
+    return document.visible[document.headings[index].end : document.end_of(index)]
 
 
 def _rows(document: Outline, index: int) -> list[str]:

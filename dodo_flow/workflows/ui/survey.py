@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from dodo_flow.base.layout import ARCHIVE
 from dodo_flow.base.tree import Tree
+from dodo_flow.documents.markdown.structure import line_at
 from dodo_flow.workflows.ui.project import MARKUP, STYLESHEETS, is_theme, own_files, readable
 
 MAX_FILES = 400
@@ -36,12 +37,10 @@ def survey(tree: Tree) -> str:
     used: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for path in styled[:MAX_FILES]:
         text = readable(tree, path).decode(errors="replace")
-        line, counted = 1, 0
         for found in _DECLARATION.finditer(text):
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
             name, value = found[1], " ".join(found[2].split())
             if name.startswith("--") or (name[0] in "$@" and path.endswith(STYLESHEETS)):
-                tokens.append(f"{name}: {value} ({path}:{line})")
+                tokens.append(f"{name}: {value} ({path}:{line_at(text, found.start())})")
             else:
                 used[name][value] += 1
     manifests = (readable(tree, path).decode(errors="replace") for path in paths if path.endswith("package.json"))

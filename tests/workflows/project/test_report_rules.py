@@ -1,12 +1,12 @@
 import pytest
 
 from dodo_flow.base.tree import Checkout
+from dodo_flow.documents.citations import check_citations
+from dodo_flow.documents.markdown.report import Report
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import targets_of
 from dodo_flow.graph.validators import validate
-from dodo_flow.workflows.project.citations import check_citations
-from dodo_flow.workflows.project.parts import Report
 from tests.workflows.project.reports import CITED, CODE, FILES, FIRST, TEMPLATES, report, skeleton
 
 ACTIVE = ("Status: Draft", "Status: Active")

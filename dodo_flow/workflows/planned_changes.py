@@ -9,6 +9,9 @@ from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Finding, suggest
 from dodo_flow.base.layout import can_name_a_change
 from dodo_flow.documents.markdown.labelled import Block, blocks, listed
+from dodo_flow.documents.openspec.dependencies import change_folders, read_parent
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.definition.workflow import resolve, workflow_names
 
 MAX_CHANGES = 50
 
@@ -26,6 +29,19 @@ class PlannedChange(Struct, frozen=True):
 
 def read_changes(text: str) -> list[PlannedChange]:
     return [_planned(block) for block in blocks(text, _TITLE, _LABELS)]
+
+
+def validate(change: Change, paths: list[str], strict: bool = False) -> list[Finding]:
+    """The faults of the plans at `paths`, given the project's workflows and its other changes."""
+    tree, own = change.tree, change.project.settings.workflows
+    folders, findings = change_folders(tree), []
+    for path in paths:
+        planned = read_changes(tree.text(path) or "")
+        ours = {each.id for each in planned if each.id in folders and read_parent(tree, folders[each.id]) == change.id}
+        named = {each.workflow for each in planned}
+        workflows = [name for name in workflow_names(own) if name not in named or resolve(name, own).scope == "change"]
+        findings += check_changes(path, planned, workflows=workflows, others=folders.keys() - ours)
+    return findings
 
 
 def check_changes(

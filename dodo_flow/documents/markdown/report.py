@@ -46,6 +46,10 @@ class ReportSection(Struct, frozen=True):
     def items(self) -> list[ListItem]:
         return outer_items(self.lines())
 
+    def entries(self) -> list[ListItem]:
+        """The list items, without placeholders such as "None"."""
+        return [item for item in self.items() if not says_nothing(item.text)]
+
     def rows(self) -> list[TableRow]:
         """Of every table. Rows that a blank line has cut off from their table still belong to it."""
         rows, header, is_first = [], list[str](), True
@@ -108,9 +112,8 @@ class Report:
     def findings_table(self) -> list[TableRow]:
         """The rows under Findings. One in a list would escape every rule, so it is a fault."""
         section = self.section("Findings")
-        for item in section.items():
-            if not says_nothing(item.text):
-                self.fault(item.line, "a finding is outside the table", "Give each finding one row.")
+        for item in section.entries():
+            self.fault(item.line, "a finding is outside the table", "Give each finding one row.")
         piped = [number for number, line in section.lines() if line.lstrip().startswith("|")]
         if piped and not any(_is_delimiter(line) for _, line in section.lines()):
             self.fault(piped[0], "these rows are no table", "Put a row such as |---|---| below the first.")
@@ -130,7 +133,7 @@ class Report:
 
     def _section(self, index: int) -> ReportSection:
         heading = self.outline.headings[index]
-        span = slice(heading.end, self.outline.start_of(self.outline.after(index)))
+        span = slice(heading.end, self.outline.end_of(index))
         return ReportSection(heading.title, heading.line, self.text[span], self.outline.visible[span])
 
 

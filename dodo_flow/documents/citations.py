@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base.patterns import leaves_project
 from dodo_flow.base.tree import Tree
-from dodo_flow.workflows.project.parts import Report
+from dodo_flow.documents.markdown.report import Report
 
 _IN_PATH = r"[^\s\0`|,;，；、：。（]"
 _CITATION = re.compile(rf"(?<!{_IN_PATH})((?:(?!:){_IN_PATH})++):(\d{{1,9}}(?:[-–,]\d{{1,9}})*+)(?!\w|\.\d)")
@@ -41,6 +41,11 @@ def cites(text: str, tree: Tree) -> bool:
 def require_citation(report: Report, line: int, text: str, tree: Tree) -> None:
     if not cites(text, tree):
         report.fault(line, "this cites no source", "Add the `path:line` that shows it, or remove it.")
+
+
+def require_cited_items(report: Report, title: str, tree: Tree) -> None:
+    for item in report.section(title).entries():
+        require_citation(report, item.line, item.text, tree)
 
 
 def check_citations(report: Report, tree: Tree) -> None:

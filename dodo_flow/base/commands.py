@@ -1,12 +1,13 @@
 """A command with an expected result: the unit of proof, in `flow.yaml` and in contracts alike."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from dodo_flow.base import patterns
+from dodo_flow.base.errors import Fault
 
 Duration = Annotated[
     str, Meta(pattern=r"^(?=.*[1-9])\d{1,9}(\.\d+)? ?[smh]?$", description="a duration such as 90s, 30m or 2h")
@@ -57,15 +58,20 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     def __str__(self) -> str:
         return f"`{self.run}`" + (f" ({self.expects})" if self.expects else "")
 
-    def faults(self) -> Iterator[tuple[str, str, str]]:
-        """Key, message and remedy for each value that has the right type but cannot work."""
-        if self.cwd.startswith("/") or patterns.leaves_project(self.cwd):
-            yield "cwd", f"'{self.cwd}' is outside the project", "Give a folder relative to its root."
-        if self.junit and (self.junit.startswith("/") or patterns.leaves_project(self.junit)):
-            yield "junit", f"'{self.junit}' is outside the check's folder", "Give a path relative to that folder."
+
+def check_faults(checks: Iterable[Check | str]) -> Iterator[Fault]:
+    """A fault for each value in a list of checks that has the right type but cannot work."""
+    for index, check in enumerate(checks):
+        if isinstance(check, str):
+            continue
+        if check.cwd.startswith("/") or patterns.leaves_project(check.cwd):
+            yield (index, "cwd"), f"'{check.cwd}' is outside the project", "Give a folder relative to its root."
+        if check.junit and (check.junit.startswith("/") or patterns.leaves_project(check.junit)):
+            remedy = "Give a path relative to that folder."
+            yield (index, "junit"), f"'{check.junit}' is outside the check's folder", remedy
         for key in ("stdout_matches", "stdout_not_matches", "stderr_matches"):
-            if why := regex_fault(getattr(self, key) or ""):
-                yield key, f"'{key}' is not a regular expression ({why})", "Escape its special characters."
+            if why := regex_fault(getattr(check, key) or ""):
+                yield (index, key), f"'{key}' is not a regular expression ({why})", "Escape its special characters."
 
 
 def as_checks(written: list[Check | str]) -> list[Check]:

@@ -46,6 +46,11 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.level == "ERROR"]
 
 
+def under(keys: KeyPath, faults: Iterable[Fault]) -> list[Fault]:
+    """The faults of a part of a document, with `keys`, which lead to that part, put before their own."""
+    return [((*keys, *where), message, remedy) for where, message, remedy in faults]
+
+
 def in_file_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.path, finding.line))
 

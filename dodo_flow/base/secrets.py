@@ -49,11 +49,6 @@ def guarded_secrets() -> dict[bytes, str]:
     return {os.fsencode(value): name for value, name in _secrets(variables)}
 
 
-def leaked_secrets(data: bytes) -> list[str]:
-    """The names of the secrets whose values are in `data`."""
-    return sorted({name for value, name in guarded_secrets().items() if value in data})
-
-
 def redact(text: str, more: Mapping[str, str] | None = None, *, by_line: bool = False) -> str:
     """`text` with each secret of the environment, of the provided files and of `more`, replaced by its variable's name.
 

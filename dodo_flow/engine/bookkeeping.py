@@ -54,9 +54,8 @@ def _record(assessment: Assessment, journal: Journal) -> list[str]:
             entries |= dict.fromkeys(renamed) | {new: assessment.receipts[old] for old, new in renamed.items()}
             rewrites[change.path(FEEDBACK)] = lambda data: data and with_targets_renamed(data, renamed)
         rewrites |= receipts.in_checklist(change, _ticks(assessment))
-    carry_out(
-        change.project, journal, WritePlan(edits_for(change.project, rewrites | receipts.in_lock(change, entries)))
-    )
+    rewrites |= receipts.in_lock(change, entries)
+    carry_out(change.project, journal, WritePlan(edits_for(change.project, rewrites)))
     return list(adopted)
 
 
@@ -94,11 +93,9 @@ def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
         receipt = assessment.receipt(target)
         if target.kind == "document" and receipt and assessment[target.id].edited:
             inputs = assessment.inputs(target)
-            new = {name: inputs[name] for name in inputs if name.startswith(MAIN_PREFIX) and name not in receipt.inputs}
-            if new:
-                updated[target.id] = replace(
-                    receipt, inputs=receipt.inputs | receipts.stamp_and_store(assessment.change, new)
-                )
+            named = (name for name in inputs if name.startswith(MAIN_PREFIX) and name not in receipt.inputs)
+            if new := receipts.stamp_and_store(assessment.change, {name: inputs[name] for name in named}):
+                updated[target.id] = replace(receipt, inputs=receipt.inputs | new)
     return updated
 
 

@@ -27,22 +27,14 @@ def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = 
     by = f"--afk {afk}, for {session.committer}" if afk else session.committer
     inputs = receipts.stamp_and_store(change, shown.inputs(gate), for_approval=True)
     receipt = Receipt(inputs, by=by, at=receipts.now(), answer=answer if gate.spec.decides else "")
-    trail = receipts.append_decision(
-        change,
-        session.committer,
-        "approved",
-        gate,
-        question=question.text,
-        answer=answer,
-        afk=afk,
-        inputs=key_of(inputs),
-    )
+    details = {"question": question.text, "answer": answer, "afk": afk, "inputs": key_of(inputs)}
+    trail = receipts.append_decision(change, session.committer, "approved", gate, **details)
     if change.is_whole_project:
         whole = [*(each.path for each in shown.inputs(gate).values() if each.path), change.lock_path, *trail]
     else:
         whole = _committed_with(session, shown, gate)
         _switch_to_own_branch(session, change)
-    _record(session, shown, gate, receipt, whole, f"record {gate.id}", trail)
+    _record(session, shown, gate, f"record {gate.id}", receipts.in_lock(change, {gate.id: receipt}) | trail, whole)
 
 
 def documents(assessment: Assessment, gate: Target) -> list[str]:
@@ -67,7 +59,8 @@ def own_branch(change: Change) -> str | None:
 
 def restore(session: Session, assessment: Assessment, gate: Target, receipt: Receipt) -> None:
     whole = _committed_with(session, assessment, gate)
-    _record(session, assessment, gate, receipt, whole, f"return to an earlier {gate.id}", {})
+    rewrites = receipts.in_lock(assessment.change, {gate.id: receipt})
+    _record(session, assessment, gate, f"return to an earlier {gate.id}", rewrites, whole)
     session.emit("restored", gate.id, f"this content was approved by {receipt.by}")
 
 
@@ -85,19 +78,11 @@ def _committed_with(session: Session, assessment: Assessment, gate: Target) -> l
 
 
 def _record(
-    session: Session,
-    assessment: Assessment,
-    gate: Target,
-    receipt: Receipt,
-    whole: list[str],
-    summary: str,
-    trail: dict[str, Rewrite],
+    session: Session, assessment: Assessment, gate: Target, summary: str, rewrites: dict[str, Rewrite], whole: list[str]
 ) -> None:
-    change = assessment.change
     # Only the approval that is being replaced is remembered. One that a person removed must not come back.
-    receipts.save_result(change, gate, assessment.receipt(gate))
-    message = commits.message_for(session, gate, summary)
-    commits.commit(session, gate, message, receipts.in_lock(change, {gate.id: receipt}) | trail, whole=whole)
+    receipts.save_result(assessment.change, gate, assessment.receipt(gate))
+    commits.commit(session, gate, commits.message_for(session, gate, summary), rewrites, whole=whole)
 
 
 def _switch_to_own_branch(session: Session, change: Change) -> None:

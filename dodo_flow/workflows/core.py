@@ -19,10 +19,6 @@ def _for_each_file(rule: Callable[[str, str, bool], list[Finding]]) -> Validator
     ]
 
 
-def _deltas(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    return check_deltas(change.tree, change.dir, strict=strict)
-
-
 def _checklist(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     own = [change.checklist_path] if change.checklist_path in paths else paths
     return _for_each_file(task_list.check)(change, own, strict)
@@ -46,7 +42,7 @@ def _report(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
 VALIDATORS: dict[str, Validator] = {
     "brief": _for_each_file(prose.check_brief),
     "proposal": _for_each_file(prose.check_proposal),
-    "deltas": _deltas,
+    "deltas": lambda change, _, strict: check_deltas(change.tree, change.dir, strict=strict),
     "design": _for_each_file(prose.check_design),
     "checklist": _checklist,
     "contract": _contract,

@@ -3,12 +3,16 @@
 import pytest
 
 from dodo_flow.base import secrets
-from dodo_flow.base.secrets import leaked_secrets, redact
+from dodo_flow.base.secrets import guarded_secrets, redact
 from dodo_flow.workspace.secret_guard import added_secrets
 from tests.support.sflow import CHANGE, CONTRACT
 from tests.support.workspaces import loaded, shell
 
 VALUE = "made_up_0123456789"
+
+
+def leaked_secrets(data):
+    return sorted({name for value, name in guarded_secrets().items() if value in data})
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from string import Formatter
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check
-from dodo_flow.base.errors import Fault, KeyPath, suggest
+from dodo_flow.base.commands import check_faults
+from dodo_flow.base.errors import Fault, KeyPath, suggest, under
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS, Route
 from dodo_flow.base.settings.shape import SETTINGS_VERSION, TEST_TIERS, Settings
 
@@ -17,11 +17,11 @@ def faults_in(settings: Settings) -> Iterator[Fault]:
         # Read as seconds, it would kill every call after it was paid for.
         if duration[-1].isdigit():
             yield ("limits", key), f"'{key}' has no unit", f"Write {duration}m for minutes, or {duration}s."
-    yield from _check_faults(("checks",), settings.checks)
+    yield from under(["checks"], check_faults(settings.checks))
     for tier, checks in settings.tests.items():
         if tier not in TEST_TIERS:
             yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, TEST_TIERS)
-        yield from _check_faults(("tests", tier), checks)
+        yield from under(["tests", tier], check_faults(checks))
     yield from _template_faults("message", settings.git.message, ("change", "target", "summary"))
     yield from _template_faults("branch", settings.git.branch or "", ("change",))
     yield from _path_faults(("workspace", "copy"), settings.workspace.copy)
@@ -35,12 +35,6 @@ def faults_in(settings: Settings) -> Iterator[Fault]:
     if sandbox.use in ("podman", "docker") and not sandbox.image:
         remedy = f"Write `sandbox: {{use: {sandbox.use}, image: NAME}}`, with an image that holds your tools."
         yield ("sandbox",), f"the {sandbox.use} sandbox has no image", remedy
-
-
-def _check_faults(where: KeyPath, checks: list[Check | str]) -> Iterator[Fault]:
-    for index, check in enumerate(checks):
-        for key, message, remedy in check.faults() if isinstance(check, Check) else ():
-            yield (*where, index, key), message, remedy
 
 
 def _template_faults(key: str, template: str, fields: tuple[str, ...]) -> Iterator[Fault]:
@@ -67,8 +61,7 @@ def _agent_faults(settings: Settings) -> Iterator[Fault]:
         if agent.use == "manual" and (agent.run or agent.model):
             remedy = "Add `use: command`, or `use:` with the name of its program."
             yield where, f"the agent '{name}' is manual, so it takes no `run` or `model`", remedy
-        for index, other in enumerate(agent.fallback):
-            yield from _stand_in_faults(settings, (*where, "fallback", index), other)
+        yield from _route_faults(settings, where, Route(fallback=agent.fallback))
         if agent.escalate:
             yield from _stand_in_faults(settings, (*where, "escalate"), agent.escalate)
 

@@ -84,6 +84,10 @@ class Outline(Struct, frozen=True):
         """Where the heading at `index` starts; past the last one, the end of the text."""
         return self.headings[index].start if index < len(self.headings) else len(self.text)
 
+    def line_of(self, index: int | None) -> int:
+        """The line of the heading at `index`, or 1 where no heading was found."""
+        return 1 if index is None else self.headings[index].line
+
     def end_of(self, index: int) -> int:
         """The offset at which the section under the heading at `index` ends."""
         return self.start_of(self.after(index))

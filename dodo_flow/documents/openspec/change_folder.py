@@ -37,12 +37,8 @@ class ChangeFolders:
         return sum(done for done, _ in counts), sum(total for _, total in counts)
 
     def task_files(self, change_dir: str) -> list[str]:
-        schema = self._schema(change_dir) if self._has_custom_schemas else None
-        return (
-            self._tracked(change_dir, schema)
-            or self.tree.glob(f"{change_dir}/tasks.md")
-            or self.tree.glob(f"{change_dir}/tasks.json")
-        )
+        tracked = self._tracked(change_dir, self._schema(change_dir)) if self._has_custom_schemas else []
+        return tracked or self.tree.glob(f"{change_dir}/tasks.md") or self.tree.glob(f"{change_dir}/tasks.json")
 
     def check_tasks(self, change_dir: str) -> list[Finding]:
         # Where the schema can only be the built-in one, tasks that satisfy it spare loading YAML at all.

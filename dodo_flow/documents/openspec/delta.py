@@ -69,21 +69,13 @@ class Delta(Struct, frozen=True):
         """With the spec's own spelling of each name that a reader cannot tell from it, and a rename's of a new one."""
         new_names = {as_seen(rename.new): rename.new for rename in self.renamed}
 
-        def spelled(blocks: list[Requirement]) -> list[Requirement]:
-            names = (new_names.get(as_seen(block.name)) or spec.spelling(block.name) for block in blocks)
-            return [
-                each if each.name == name else replace(each, name=name)
-                for each, name in zip(blocks, names, strict=True)
-            ]
+        def spelled(block: Requirement) -> Requirement:
+            name = new_names.get(as_seen(block.name)) or spec.spelling(block.name)
+            return block if block.name == name else replace(block, name=name)
 
+        added, modified, removed = (list(map(spelled, each)) for each in (self.added, self.modified, self.removed))
         renamed = [replace(rename, old=spec.spelling(rename.old)) for rename in self.renamed]
-        return replace(
-            self,
-            added=spelled(self.added),
-            modified=spelled(self.modified),
-            removed=spelled(self.removed),
-            renamed=renamed,
-        )
+        return replace(self, added=added, modified=modified, removed=removed, renamed=renamed)
 
 
 @remembered

@@ -124,7 +124,7 @@ def _absent_sections(path: str, document: Outline) -> list[Finding]:
 def _advice(path: str, spec: Spec, errors: tuple[Finding, ...]) -> Iterator[Finding]:
     document = spec.outline
     if fault := purpose_advice(purpose_of(document)):
-        line = document.headings[document.find("Purpose") or 0].line
+        line = document.line_of(document.find("Purpose") or 0)
         yield Finding(path, line, fault, "Say what the capability is for.", "WARNING", "overview")
     for number, index in enumerate(entries(document) or []):
         heading = document.headings[index]

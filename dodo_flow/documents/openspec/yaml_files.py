@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.base import patterns
+from dodo_flow.base import dag, patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.lazy_pattern import lazy_pattern
@@ -188,8 +188,6 @@ def _schema(name: str, file: "YamlFile") -> Schema:
 
 
 def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
-    from graphlib import CycleError, TopologicalSorter
-
     if not schema.artifacts:
         return [file.finding(["artifacts"], "there is no artifact", "Add one.")]
     faults = []
@@ -209,10 +207,8 @@ def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
         for key in ("generates", "template", "tracks"):
             if (path := getattr(part, key, None)) and (path[0] == "/" or patterns.leaves_project(path)):
                 faults.append(file.finding([*where, key], f"'{path}' leaves its folder", "Give a path inside it."))
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError as error:
-        message = f"artifacts require each other ({' -> '.join(error.args[1])})"
+    if cycle := next(dag.cycles(dag.inverted(needs)), None):
+        message = f"artifacts require each other ({' -> '.join(cycle)})"
         faults.append(file.finding(["artifacts"], message, "Remove one of these links."))
     return sorted(faults, key=lambda fault: fault.line)
 

@@ -44,14 +44,9 @@ def unbound(plan: Plan) -> list[Task]:
 
 def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
     beside = f" It was written with {', '.join(f'`{path}`' for path in companions)}." if companions else ""
-    return (
-        paragraphs(
-            f"# {' '.join(plan.title.split()) or 'Imported plan'}",
-            f"Do the tasks of the {plan.format} `{origin}`, of which `source/` has a copy.{beside}",
-            plan.prose,
-        )
-        + "\n"
-    )
+    title = " ".join(plan.title.split()) or "Imported plan"
+    order = f"Do the tasks of the {plan.format} `{origin}`, of which `source/` has a copy.{beside}"
+    return paragraphs(f"# {title}", order, plan.prose) + "\n"
 
 
 def checklist(plan: Plan) -> str:

@@ -67,10 +67,9 @@ def _task(feature: _Feature, notes: list[str]) -> Task:
     targets = [*feature.targets, *feature.file_targets]
     paths = {each: [path for path in listed_paths(each) if not path.startswith("/")] for each in targets}
     proofs = [re.sub(r"^`([^`]+)`$", r"\1", each.strip()) for each in (*feature.validation, *feature.verification)]
-    scope, prose = (
-        [each for each in targets if not paths[each]],
-        [each for each in proofs if not shell.is_command(each)],
-    )
+    scope = [each for each in targets if not paths[each]]
+    prose = [each for each in proofs if not shell.is_command(each)]
+    commands = (run for each in proofs if each not in prose for run in shell.commands_in(each))
     if scope or prose:
         notes.append(f"In {feature.id}, these are no paths or commands, and stay as text: {'; '.join(scope + prose)}.")
     return Task(
@@ -79,7 +78,5 @@ def _task(feature: _Feature, notes: list[str]) -> Task:
         ticked=feature.status.strip().casefold() == "completed",
         after=tuple(dict.fromkeys(each.strip() for each in (*feature.depends_on, *feature.blocked_by))),
         writes=tuple(dict.fromkeys(path for found in paths.values() for path in found)),
-        checks=tuple(
-            as_checks([shell.for_sh(run) for each in proofs if each not in prose for run in shell.commands_in(each)])
-        ),
+        checks=tuple(as_checks([shell.for_sh(run) for run in commands])),
     )

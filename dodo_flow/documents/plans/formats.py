@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
+from dodo_flow.base.commands import check_faults
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import FlowError
 from dodo_flow.documents.plans import conflux, flow_plan, gsd, shell, speckit, workflow_json
@@ -65,7 +66,7 @@ def _faults(tasks: list[Task]) -> list[str]:
         faults += [f"task '{task.id}' is empty. Say what it is to do."] if not task.text.strip() else []
         for other in (each for each in task.after if each not in known):
             faults.append(f"'{task.id}' depends on '{other}', which is no task. {which_task(other, known)}")
-        faults += [f"in '{task.id}', {what}. {fix}" for check in task.checks for _, what, fix in check.faults()]
+        faults += [f"in '{task.id}', {what}. {fix}" for _, what, fix in check_faults(task.checks)]
     loops = cycles({task.id: list(task.after) for task in tasks})
     return faults + [f"tasks wait for each other: {' -> '.join(loop)}. Remove one link." for loop in loops]
 

@@ -85,12 +85,9 @@ def _is_test_first(draft: TaskDraft, front: dict[str, Any]) -> bool:
 def _commands_among_prose(verify: str) -> list[str]:
     """Only what is plainly a command that must succeed: `grep x` that "finds nothing" must not become a check."""
     document = outline(verify)
-    found = [fence.body for fence in document.fences if fence.info in ("", "sh", "bash", "shell")]
-    found = [
-        each
-        for each in found
-        if shell.is_command(next(iter(shell.commands_in(each)), "").removeprefix("set -e\n").partition("\n")[0])
-    ]
+    scripts = (fence.body for fence in document.fences if fence.info in ("", "sh", "bash", "shell"))
+    firsts = ((script, next(iter(shell.commands_in(script)), "").removeprefix("set -e\n")) for script in scripts)
+    found = [script for script, first in firsts if shell.is_command(first.partition("\n")[0])]
     lines = []
     for line in document.visible.split("\n"):
         line = re.sub(rf"^\s*(?:{LIST_MARKER}\s+)?(?:\[.\]\s+)?", "", line).strip()

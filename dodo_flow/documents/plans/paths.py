@@ -1,6 +1,7 @@
 """Finding the paths of files in what people and models write."""
 
 import re
+from collections.abc import Iterable
 
 _NOTE = re.compile(r"(?<!\S)\([^()]*\)(?![\w/.])|\s(?:[—–§#]|--?\s).*")
 # Scripts that put no space between words are left out, or a path would run on into its sentence.
@@ -32,13 +33,11 @@ def mentioned_paths(sentence: str) -> list[str]:
     """Those words of a sentence that can only be a file or a folder of the project."""
     words = (_without_punctuation(word) for word in _PATH.findall(sentence))
     return _distinct(
-        [
-            word
-            for word in words
-            if len(word) < _MAX_LINE
-            if re.match(r"\.?\w", word) and ":" not in word and not re.fullmatch(r"[A-Z][a-z]+\.js", word)
-            if _EXTENSION.search(word) or ("/" in word and re.search(r"(?:/|\.[A-Za-z]\w*+)$", word))
-        ]
+        word
+        for word in words
+        if len(word) < _MAX_LINE
+        if re.match(r"\.?\w", word) and ":" not in word and not re.fullmatch(r"[A-Z][a-z]+\.js", word)
+        if _EXTENSION.search(word) or ("/" in word and re.search(r"(?:/|\.[A-Za-z]\w*+)$", word))
     )
 
 
@@ -61,5 +60,5 @@ def _without_punctuation(word: str) -> str:
     return word.rstrip(").") if word.count(")") > word.count("(") else word
 
 
-def _distinct(paths: list[str]) -> list[str]:
+def _distinct(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(path.removeprefix("./").removeprefix("@") for path in paths))

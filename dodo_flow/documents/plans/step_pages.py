@@ -67,15 +67,12 @@ def _check(workflow: WorkflowFile, check: NodeCheck) -> str:
 def _graph(workflow: WorkflowFile) -> str:
     """Ids such as `end` are Mermaid's own words, so nodes are numbered."""
     names = {node.id: f"n{number}" for number, node in enumerate(workflow.nodes)}
-    lines = ["flowchart TD", *(f"  {names[node.id]}[{_quoted(node.title or node.id)}]" for node in workflow.nodes)]
+    titles = {names[node.id]: (node.title or node.id)[:_MAX_TITLE] for node in workflow.nodes}
+    lines = ["flowchart TD", *(f"  {name}[{mermaid_label(title)}]" for name, title in titles.items())]
     for edge in workflow.edges or []:
-        label = f"|{_quoted(edge.label)}|" if edge.label else ""
+        label = f"|{mermaid_label(edge.label[:_MAX_TITLE])}|" if edge.label else ""
         lines.append(f"  {names[edge.source]} -->{label} {names[edge.to]}")
     return fenced("\n".join(lines), "mermaid")
-
-
-def _quoted(text: str) -> str:
-    return mermaid_label(text[:_MAX_TITLE])
 
 
 def _contained(text: str) -> str:

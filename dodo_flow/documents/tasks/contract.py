@@ -52,7 +52,7 @@ def read_contract(path: str, text: str) -> Contract:
     if batches is not None:
         fences = [fence for fence in fences if document.start_of(batches) < fence.start < document.end_of(batches)]
     if len(fences) != 1:
-        line = fences[1].line if fences else 1 if batches is None else document.headings[batches].line
+        line = fences[1].line if fences else document.line_of(batches)
         message = f"there is {'more than one' if fences else 'no'} fenced YAML block of `tasks:`"
         return Contract([], [Finding(path, line, message, f"Put exactly one under '## {SECTIONS[-1]}'.")])
     if not fences[0].closed:

@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check, as_checks
+from dodo_flow.base.commands import Check, as_checks, check_faults
 from dodo_flow.base.dag import cycles
-from dodo_flow.base.errors import Fault, suggest
+from dodo_flow.base.errors import Fault, suggest, under
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
 from dodo_flow.base.settings.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
 
@@ -147,7 +147,7 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
         if task.broken_until and task.broken_until not in known - {task.id}:
             remedy = f"Name the task that makes the project's checks pass again. {suggest(task.broken_until, known)}"
             yield (number, "broken_until"), f"there is no other task '{task.broken_until}'", remedy
-        yield from (((number, *where), message, remedy) for where, message, remedy in _own_faults(task))
+        yield from under([number], _own_faults(task))
     for cycle in cycles({task.id: [other for other in task.after if other != task.id] for task in tasks}):
         message = f"tasks wait for each other: {' -> '.join(cycle)}"
         yield (position[cycle[0]], "after"), message, "Remove one of these from `after`."
@@ -167,5 +167,4 @@ def _own_faults(task: Task) -> Iterator[Fault]:
             elif key == "writes" and is_protected(path):
                 remedy = "Remove it. If the task is to edit the plan or the specs, use `kind: manual`."
                 yield (key, index), f"no task may write '{path}'", remedy
-    for index, check in enumerate(task.checks):
-        yield from ((("checks", index, key), message, remedy) for key, message, remedy in check.faults())
+    yield from under(["checks"], check_faults(task.checks))

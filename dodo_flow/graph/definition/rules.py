@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dodo_flow.base import patterns
-from dodo_flow.base.commands import Check
+from dodo_flow.base.commands import check_faults
 from dodo_flow.base.dag import cycles
-from dodo_flow.base.errors import Fault, UsageError, suggest
+from dodo_flow.base.errors import Fault, UsageError, suggest, under
 from dodo_flow.base.layout import RECORDS
 from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
 from dodo_flow.base.settings.workflow_language import BUILT_IN_ACTIONS, OnFail, TargetSpec, as_list
@@ -25,11 +25,8 @@ def workflow_faults(settings: Settings, tree: Tree) -> Iterator[Fault]:
         yield ("workflow",), f"there is no workflow '{settings.workflow}'", suggest(settings.workflow, names)
     for name, spec in settings.workflows.items():
         if spec.upgrade and (spec.upgrade.to not in names or spec.upgrade.to == name):
-            yield (
-                ("workflows", name, "upgrade", "to"),
-                f"'{spec.upgrade.to}' is no other workflow",
-                suggest(spec.upgrade.to, names),
-            )
+            where = ("workflows", name, "upgrade", "to")
+            yield where, f"'{spec.upgrade.to}' is no other workflow", suggest(spec.upgrade.to, names)
         try:
             targets = resolve(name, settings.workflows).targets
         except UsageError as error:
@@ -37,8 +34,7 @@ def workflow_faults(settings: Settings, tree: Tree) -> Iterator[Fault]:
             continue
         if not targets:
             yield ("workflows", name), f"workflow '{name}' has no targets", "Add `targets`."
-        for where, message, remedy in _faults(Workflow(name, targets), tree):
-            yield ("workflows", name, "targets", *where), message, remedy
+        yield from under(("workflows", name, "targets"), _faults(Workflow(name, targets), tree))
     yield from _gate_faults(settings)
 
 
@@ -56,7 +52,7 @@ def _faults(workflow: Workflow, tree: Tree) -> Iterator[Fault]:
         if not _NAME.fullmatch(name):
             yield (name,), f"'{name}' cannot name a target", "Use letters, digits, '.', '-' and '_'."
         faults = [*_unknown_names(spec, workflow.targets, tree), *_path_faults(spec), *_type_faults(name, workflow)]
-        yield from (((name, *where), message, remedy) for where, message, remedy in faults)
+        yield from under([name], faults)
     for cycle in cycles(dict(workflow.upstream)):
         yield ((cycle[0], "needs"), f"targets need each other: {' -> '.join(cycle)}", "Remove one of these links.")
     owned: list[tuple[str, str]] = []
@@ -88,18 +84,13 @@ def _unknown_names(spec: TargetSpec, targets: Mapping[str, TargetSpec], tree: Tr
         tables = list(map(Table[object], kinds))
         for name in map(str, filter(None, names)):
             if not any(table.get(name) for table in tables):
-                yield (
-                    (key,),
-                    f"there is no {noun} '{name}'",
-                    suggest(name, (n for each in tables for n in each.names())),
-                )
+                known = (other for table in tables for other in table.names())
+                yield (key,), f"there is no {noun} '{name}'", suggest(name, known)
     for name in as_list(spec.template):
         if not patterns.leaves_project(name) and "//" not in name and templates.find(name, tree) is None:
             remedy = f"Give a file's path from the project's root, or a built-in name. {templates.nearest(name)}"
             yield ("template",), f"there is no template '{name}'", remedy
-    for index, check in enumerate(spec.checks):
-        if isinstance(check, Check):
-            yield from ((("checks", index, key), message, remedy) for key, message, remedy in check.faults())
+    yield from under(["checks"], check_faults(spec.checks))
 
 
 def _referred(written: Sequence[object]) -> list[str]:
@@ -149,8 +140,7 @@ def _task_group_faults(name: str, workflow: Workflow) -> Iterator[Fault]:
         yield (("type",), f"'{workflow.task_group}' holds this workflow's tasks already", "Keep one such target.")
     if bool(spec.source) == bool(spec.tasks):
         yield ((), f"'{name}' needs either `from` or `tasks`", "Name the document with the tasks, or list them.")
-    for where, message, remedy in task_faults([from_entry(entry) for entry in spec.tasks]):
-        yield ("tasks", *where), message, remedy
+    yield from under(["tasks"], task_faults([from_entry(entry) for entry in spec.tasks]))
     if spec.source:
         maker = next((each for each, its in workflow.targets.items() if spec.source in as_list(its.outputs)), None)
         gates = [each for each in workflow.ancestors(name) if workflow.targets[each].type == "gate"]

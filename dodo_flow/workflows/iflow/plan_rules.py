@@ -52,19 +52,15 @@ def check_coverage(
     named = [(entry, mentioned(f"{entry.block.title[2]} {entry.block.prose()}")) for entry in entries]
     covered = {number for entry, numbers in named if entry.task.kind != "manual" for number in numbers}
     remedy = "Name it under Decisions in the task that carries it out."
-    return [
-        *(
-            Finding(path, 1, f"no task covers the locked decision {each.id} ({context}:{each.line})", remedy)
-            for each in decisions
-            if each.number not in covered
-        ),
-        *(
-            _at(path, entry, ("decisions", f"{context} locks no decision D-{number:02}", "Correct it, or remove it."))
-            for entry, numbers in named
-            for number in numbers
-            if number not in locked
-        ),
+    findings = [
+        Finding(path, 1, f"no task covers the locked decision {each.id} ({context}:{each.line})", remedy)
+        for each in decisions
+        if each.number not in covered
     ]
+    for entry, numbers in named:
+        unknown = (f"{context} locks no decision D-{number:02}" for number in numbers if number not in locked)
+        findings += [_at(path, entry, ("decisions", message, "Correct it, or remove it.")) for message in unknown]
+    return findings
 
 
 def check_ambition(path: str, text: str, entries: Sequence[PlanEntry], asked: str, *, strict: bool) -> list[Finding]:

@@ -1,14 +1,14 @@
 """The reports of a cycle: the verifier's, which flow checks, and the summary and acceptance record, which it writes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding
 from dodo_flow.documents.markdown.escaping import code_span
 from dodo_flow.documents.markdown.lists import ListItem
-from dodo_flow.documents.markdown.report import Report, TableRow, says_nothing, word
+from dodo_flow.documents.markdown.report import Report, says_nothing, word
 from dodo_flow.documents.prose import verification_status
 
 _RESULTS = {"VERIFIED": "PASS", "FAILED": "FAIL", "NEEDS A PERSON": "FOR A PERSON"}
@@ -56,49 +56,35 @@ def check_verification(path: str, text: str, truths: Sequence[str]) -> list[Find
 def summary(change: str, done: Sequence[FinishedTask], fixed: Sequence[str]) -> str:
     files = {*fixed, *(path for each in done for path in each.files)}
     deviations = [f"Task {each.id}: {_text(line)}" for each in done for line in each.deviations]
-    tasks = (
-        f"Task {each.id}: {each.title} ({'; '.join(filter(None, [each.proof, _paths(each.files)]))})" for each in done
-    )
-    return "\n\n".join(
-        [
-            f"# Summary: {change}",
-            "flow wrote this from its receipts. The deviations are in the builders' own words.",
-            _list("Completed Tasks", tasks),
-            _list("Deviations", deviations),
-            _list(
-                "Verification", (f"Task {each.id} passed {code_span(run)}" for each in done for run in each.commands)
-            ),
-            _list("Fixed After a Failed Check", [_paths(fixed)] if fixed else []),
-            _list("Metrics", [f"Tasks: {len(done)}", f"Files: {len(files)}", f"Deviations: {len(deviations)}"]) + "\n",
-        ]
-    )
+    outcomes = ((each, "; ".join(filter(None, [each.proof, _paths(each.files)]))) for each in done)
+    sections: dict[str, Iterable[str]] = {
+        "Completed Tasks": (f"Task {each.id}: {each.title} ({outcome})" for each, outcome in outcomes),
+        "Deviations": deviations,
+        "Verification": (f"Task {each.id} passed {code_span(run)}" for each in done for run in each.commands),
+        "Fixed After a Failed Check": [_paths(fixed)] if fixed else [],
+        "Metrics": [f"Tasks: {len(done)}", f"Files: {len(files)}", f"Deviations: {len(deviations)}"],
+    }
+    lead = "flow wrote this from its receipts. The deviations are in the builders' own words."
+    return f"# Summary: {change}\n\n{lead}\n{_lists(sections)}"
 
 
 def acceptance(change: str, truths: Sequence[str], verification: str, signed: Iterable[str]) -> str:
     report = Report("", verification)
-    rows = {word(row["#"]): row for row in report.section("Truths").rows()}
-    criteria = (f"{_result(rows.get(str(number)))}: {_text(truth)}" for number, truth in enumerate(truths, 1))
-    return "\n\n".join(
-        [
-            f"---\nstatus: passed\n---\n\n# Acceptance: {change}",
-            "The criteria are as the verifier judged them. The evidence is what flow ran.",
-            _list("Acceptance Criteria", criteria),
-            _list("Known Gaps", (item.text for item in _gaps(report))),
-            _list("Sign-off", map(_text, signed)) + "\n",
-        ]
-    )
+    results = {word(row["#"]): _RESULTS.get(word(row["Result"]).upper()) for row in report.section("Truths").rows()}
+    criteria = [f"{results.get(str(n)) or 'NOT JUDGED'}: {_text(truth)}" for n, truth in enumerate(truths, 1)]
+    gaps = [item.text for item in _gaps(report)]
+    lists = _lists({"Acceptance Criteria": criteria, "Known Gaps": gaps, "Sign-off": map(_text, signed)})
+    lead = "The criteria are as the verifier judged them. The evidence is what flow ran."
+    return f"---\nstatus: passed\n---\n\n# Acceptance: {change}\n\n{lead}\n{lists}"
 
 
 def _gaps(report: Report) -> list[ListItem]:
     return [item for section in report.sections(2) if word(section.title) == "gaps" for item in section.entries()]
 
 
-def _result(row: TableRow | None) -> str:
-    return _RESULTS.get(word(row["Result"]).upper(), "NOT JUDGED") if row else "NOT JUDGED"
-
-
-def _list(title: str, items: Iterable[str]) -> str:
-    return f"## {title}\n\n" + ("\n".join(f"- {item}" for item in items) or "None.")
+def _lists(sections: Mapping[str, Iterable[str]]) -> str:
+    bodies = {title: "".join(f"- {item}\n" for item in items) or "None.\n" for title, items in sections.items()}
+    return "".join(f"\n## {title}\n\n{body}" for title, body in bodies.items())
 
 
 def _paths(paths: Iterable[str]) -> str:

@@ -34,7 +34,5 @@ def code_files(project: Project) -> dict[str, str]:
     """Without `openspec/`, so that no report makes another stale, or the settings, so that a new model does not."""
     if (repository := project.repository) is None:
         return {}
-    entries = {
-        path.removeprefix(repository.prefix): entry for path, entry in index.checkout_entries(repository).items()
-    }
-    return {path: entries[path] for path in entries if path != SETTINGS_FILE and not path.startswith("openspec/")}
+    files = {path.removeprefix(repository.prefix): entry for path, entry in index.checkout_entries(repository).items()}
+    return {path: entry for path, entry in files.items() if path != SETTINGS_FILE and not path.startswith("openspec/")}

@@ -90,21 +90,16 @@ def check_delivery(before: Mapping[str, str], after: Mapping[str, str]) -> list[
 
 
 def _beyond(findings: list[tuple[str, Finding]], inherited: Counter[str]) -> list[Finding]:
-    """The findings for which there is no old one. A line that is as it was has the first claim on an old one."""
-    remaining = Counter(inherited)
-    unmatched = []
-    for key, finding in findings:
-        if remaining[key] > 0:
-            remaining[key] -= 1
-        else:
-            unmatched.append(finding)
-    spare = Counter(key.partition("\n")[0] for key in remaining.elements())
-    added = []
-    for finding in unmatched:
-        spare[finding.message] -= 1
-        if spare[finding.message] < 0:
-            added.append(finding)
-    return added
+    """The findings that no old one accounts for. An unchanged line has the first claim on an old finding."""
+    unmatched = [finding for key, finding in findings if not _take(inherited, key)]
+    spare = Counter(key.partition("\n")[0] for key in inherited.elements())
+    return [finding for finding in unmatched if not _take(spare, finding.message)]
+
+
+def _take(stock: Counter[str], key: str) -> bool:
+    """Use up one `key` from `stock`, and return whether there was one."""
+    stock[key] -= 1
+    return stock[key] >= 0
 
 
 def _keyed_findings(path: str, text: str) -> Iterator[tuple[str, Finding]]:

@@ -72,7 +72,7 @@ def _components(path: str, document: Outline) -> Iterator[Finding]:
         count = count or len(_rows(document, index))
     if count < MIN_COMPONENTS:
         message = f"V4: 'Component Architecture' describes {count} of at least {MIN_COMPONENTS} components"
-        yield Finding(path, _line(document, index), message, "Give each a heading, with its states.", "WARNING")
+        yield Finding(path, document.line_of(index), message, "Give each a heading, with its states.", "WARNING")
 
 
 def _categories(path: str, document: Outline) -> Iterator[Finding]:
@@ -85,14 +85,14 @@ def _categories(path: str, document: Outline) -> Iterator[Finding]:
     ]
     if (count := len(_CATEGORIES) - len(missing)) < MIN_CATEGORIES:
         message = f"V6: 'Anti-AI-Slop Checklist' answers for {count} of {len(_CATEGORIES)} categories"
-        yield Finding(path, _line(document, index), message, f"Add rows for: {', '.join(missing)}.", "WARNING")
+        yield Finding(path, document.line_of(index), message, f"Add rows for: {', '.join(missing)}.", "WARNING")
 
 
 def _required(path: str, document: Outline, title: str, code: str, purpose: str) -> Iterator[Finding]:
     index = _find(document, title)
     if index is None or not re.search(r"\w", re.sub(r"(?m)^#.*|^<!--.*", "", _visible_body(document, index))):
         message = f"{code}'{title}' is missing or empty"
-        yield Finding(path, _line(document, index), message, f"Under '## {title}', {purpose}.")
+        yield Finding(path, document.line_of(index), message, f"Under '## {title}', {purpose}.")
 
 
 def _find(document: Outline, title: str) -> int | None:
@@ -105,10 +105,6 @@ def _find(document: Outline, title: str) -> int | None:
 
 def _letters(title: str) -> str:
     return re.sub("[^a-z]", "", title.lower())
-
-
-def _line(document: Outline, index: int | None) -> int:
-    return 1 if index is None else document.headings[index].line
 
 
 def _visible_body(document: Outline, index: int) -> str:

@@ -29,7 +29,7 @@ class Agent(AgentSettings, kw_only=True):
 
 
 def choose(settings: Settings, choice: Choice, target: str, role: str, attempt: int = 1) -> list[Agent]:
-    """The agent for a call, then those that take over when it cannot answer."""
+    """The agent for a call, followed by the agents that take over when the first cannot answer."""
     routes = list(_routes(settings, choice, target, role))
     first = _first_choice(settings, routes, role)
     if not (choice.agent or choice.model):

@@ -13,7 +13,7 @@ _SKILL_FOLDERS = tuple(f".{tool}/skills" for tool in ("agents", "claude", "codex
 
 
 def own_prompt(settings: Settings, tree: Tree, role: str) -> str:
-    """The user's own words for a role, which are an input of its targets. Skills only inform, so are not."""
+    """The user's own words for a role, which are an input of the role's targets. Skills only inform, so are not."""
     own = settings.roles.get(role)
     return "" if own is None else _paragraphs(_replacement(own, tree, role) or "", own.append)
 
@@ -36,7 +36,7 @@ def _replacement(own: RoleSettings, tree: Tree, role: str) -> str | None:
 
 
 def _skill(name: str, tree: Tree, role: str) -> str:
-    """A skill's text goes in the prompt, so that it reaches any agent, wherever that one looks for skills."""
+    """A skill's text, as a section of the prompt. Text in the prompt reaches an agent wherever it keeps skills."""
     installed = [f"{folder}/{name}/SKILL.md" for folder in _SKILL_FOLDERS]
     home = Checkout(Path.home(), trusted=True)
     places = [(tree, "", [*installed, f"{name}/SKILL.md", name]), (home, "~/", installed)]

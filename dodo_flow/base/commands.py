@@ -43,7 +43,7 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
 
     @property
     def expects(self) -> str:
-        """All that decides whether the check passes, besides its command: `in web, must exit 1`. Often nothing."""
+        """A phrase for what the check needs besides its command, such as `in web, must exit 1`. Often empty."""
         parts = [
             self.cwd != "." and f"in {self.cwd}",
             self.exit_code != 0 and f"must exit {self.exit_code}",
@@ -75,6 +75,6 @@ def check_faults(checks: Iterable[Check | str]) -> Iterator[Fault]:
 
 
 def as_checks(written: list[Check | str]) -> list[Check]:
-    """A bare command is short for `run: <command>`. Repeats are dropped, and so are blank commands."""
+    """The checks for a written list, without repeats or blank commands. A bare command means `run: <command>`."""
     checks = (Check(each) if isinstance(each, str) else each for each in written)
     return list(dict.fromkeys(check for check in checks if check.run.strip()))

@@ -23,7 +23,7 @@ def cycles(graph: Graph) -> Iterator[list[str]]:
 
 
 def ancestors(graph: Graph, name: str) -> set[str]:
-    """All that must come before `name`, which includes `name` itself only in a cycle."""
+    """The names that must come before `name`. They include `name` itself only in a cycle."""
     return {other for other, _ in _walk(graph, graph[name])}
 
 

@@ -27,7 +27,7 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 
 def is_utf8(name: str) -> bool:
-    """Python gives a file name's other bytes as surrogates, which no lock or JSON can hold."""
+    """Whether a file's name is UTF-8. Python gives other bytes as surrogates, which no lock or JSON can hold."""
     return name.encode(errors="replace").decode() == name
 
 
@@ -55,16 +55,16 @@ def write_atomically(path: Path, data: bytes, *, executable: bool | None = None)
 
 
 def temporary_beside(path: Path) -> Path:
-    """A name may have 255 bytes, so a long one is cut to leave room."""
+    """The path of the temporary file for `path`. A name may have 255 bytes, so a long name is cut to leave room."""
     return path.with_name(f".{os.fsdecode(os.fsencode(path.name)[:240])}.flow-tmp")
 
 
 def bundled(name: str) -> Path:
-    """`templates` or `examples`: inside the package in a wheel, and beside it in a source checkout."""
+    """The folder `templates` or `examples`, which is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
 
 
 def protocol(name: str) -> str:
-    """One of flow's own fixed texts."""
+    """The text of `templates/protocol/<name>.md`, one of flow's fixed texts."""
     return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")

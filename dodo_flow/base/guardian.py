@@ -55,7 +55,7 @@ def main(lifeline: int, argv: list[str]) -> int:
 
 
 def _adopt_orphans() -> None:
-    """Agents start their shell tools in new process groups. On Linux, even a daemon stays our descendant."""
+    """On Linux, keep even a daemon as our descendant. Agents start their shell tools in new process groups."""
     if sys.platform == "linux":
         import ctypes
 

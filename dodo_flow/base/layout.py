@@ -34,7 +34,7 @@ _ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", 
 
 
 def find_project(start: Path | None = None) -> Path:
-    """An assistant that has gone into its workspace still means the project, and not that copy of it."""
+    """The project's root. From inside a handed-out workspace, that is the real project and not the copy."""
     start = (start or Path.cwd()).resolve()
     return find_root(next((folder.parent for folder in start.parents if folder.name == HANDOFFS), start))
 
@@ -48,7 +48,7 @@ def find_root(start: Path) -> Path:
 
 
 def is_repository(folder: Path) -> bool:
-    """Some sandboxes leave an empty `.git` folder behind, which git passes over too."""
+    """Whether `folder` is a repository's top. Some sandboxes leave an empty `.git`, which git passes over too."""
     return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 

@@ -49,7 +49,7 @@ def _is_within(path: str, folder: str) -> bool:
 
 @cache
 def _compile(pattern: str) -> re.Pattern[str]:
-    """As in `fnmatch`, a wildcard that has another after it keeps its first match, so none is tried in every way."""
+    """A glob as a regular expression. As in `fnmatch`, a wildcard before another keeps its first match, for speed."""
     parts = ["", *_CROSSING.split(pattern.rstrip("/"))]
     *earlier, last = zip(parts[::2], parts[1::2], strict=True)
     settled = "".join(f"(?>{_CROSSINGS.get(crossing, '')}{_with_stars(part)})" for crossing, part in earlier)

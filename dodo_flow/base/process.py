@@ -143,7 +143,7 @@ def supervise(
 
 @cache
 def _guardian_command() -> tuple[str, ...]:
-    """Isolated, since it gets the child's environment, whose PYTHONPATH may lead to an agent's code."""
+    """The command that starts the guardian, isolated since the child's PYTHONPATH may lead to an agent's code."""
     from importlib.util import find_spec
 
     psutil = find_spec("psutil")
@@ -164,7 +164,7 @@ class _Tail:
         self._unfinished = b""
 
     def follow(self, *, to_the_end: bool = False) -> bool:
-        """Whether the listener lets the program go on."""
+        """Give the listener the new lines, and return whether the listener lets the program go on."""
         if self._listen is None:
             return True
         # The child shares this file's position, so reading must not move it.
@@ -199,7 +199,7 @@ def _await_exit(
 
 
 def _has_ended(lifeline: int, within: float) -> bool:
-    """`select` refuses a descriptor past 1023, which a server with many clients reaches."""
+    """Whether the guardian ends within these seconds. `select` would refuse a busy server's descriptors past 1023."""
     watched = select.poll()
     watched.register(lifeline, select.POLLIN)
     return bool(watched.poll(within * 1000))

@@ -69,7 +69,7 @@ def _may_be_secret(variable: tuple[str, str]) -> bool:
 
 @lru_cache(maxsize=8)
 def _secrets(variables: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
-    """Longest first, so that a secret which holds another is not left half masked."""
+    """Each secret with its variable's name, longest first, so that a secret which holds another is masked whole."""
     found = {
         form: name
         for name, value in variables

@@ -20,12 +20,12 @@ def visible(text: str) -> str:
 
 
 def visible_line(text: str) -> str:
-    """`visible`, for a name or a path, which must not start a line of its own."""
+    """`visible(text)` with line breaks escaped too, for a name or a path, which must not start a line of its own."""
     return visible(text).replace("\n", "\\n")
 
 
 def as_seen(name: str) -> str:
-    """The same for names that differ only in Unicode form, kinds of space, or characters that show nothing."""
+    """`name` as a reader sees it: in one Unicode form, with plain spaces, and without characters that show nothing."""
     if not name.isascii():
         import unicodedata
 

@@ -45,7 +45,7 @@ class Tree(ABC):
         return sorted({"".join(path[start:].partition("/")[:2]) for path in self.files(folder)})
 
     def outside(self) -> "Tree":
-        """The rest of the machine, by absolute paths. It is for the user's own files, never for a repository's."""
+        """A tree of the whole machine, by absolute paths. It is for the user's own files, never for a repository's."""
         return Checkout(Path("/"), trusted=True)
 
     def text(self, path: str) -> str | None:
@@ -130,7 +130,7 @@ class Checkout(Tree):
         return os.open(self._prefix + path, flags)
 
     def _confine_folder(self, folder: str) -> None:
-        """Resolving a whole path is slow, so that is left for the steps that can lead elsewhere."""
+        """Refuse a folder that leads out of the root. Resolving is slow, so only doubtful steps are resolved."""
         unknown = []
         while folder not in self._folders_inside:
             unknown.append(folder)

@@ -28,7 +28,7 @@ class _TooLargeError(Exception):
 
 
 class _BoundedLoader(yaml.CBaseLoader):
-    """The composer recurses in C, where a deep document would overflow the stack. It calls these around each node."""
+    """A loader that counts nodes and depth. The composer recurses in C, where a deep document overflows the stack."""
 
     _depth = _nodes = 0
 
@@ -106,7 +106,7 @@ class YamlFile:
 
     @staticmethod
     def _key(node: yaml.Node) -> str:
-        """A list or a mapping is no key of flow's, and spelling one out would expand its aliases."""
+        """A key as text. A list or a mapping gets a fixed phrase, since spelling one out would expand its aliases."""
         return str(node.value) if isinstance(node, yaml.ScalarNode) else "(a list or mapping)"
 
     def _plain(self, node: yaml.Node, depth: int) -> Any:
@@ -132,7 +132,7 @@ class YamlFile:
         return {key: value for key, value in (merged | own).items() if value is not None}
 
     def _salvage(self, value: Any, shape: Any, where: KeyPath, findings: list[Finding]) -> Any:
-        """What is sound in `value`, or None."""
+        """The sound part of `value`, or None. A finding for each faulty part is added to `findings`."""
         try:
             msgspec.convert(value, shape, strict=False)
         except msgspec.ValidationError:
@@ -175,7 +175,7 @@ def dump(value: object, *, sort_keys: bool = False) -> str:
 
 
 def _remedy(text: str, line: int) -> str:
-    """The parser often stops a line after the cause, and says nothing of characters that look like a space."""
+    """Advice for a syntax error near `line`. The parser often stops a line late, and names no look-alike spaces."""
     near = text.split("\n")[max(line - 1, 0) : line + 1]
     if any("\t" in each[: len(each) - len(each.lstrip())] for each in near):
         return "Indent with spaces, not tabs."

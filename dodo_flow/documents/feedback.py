@@ -18,7 +18,7 @@ def read_feedback(text: str) -> dict[str, str]:
 
 
 def quoted(note: str) -> str:
-    """A note as the file holds it, so that a heading or a fence in the note is no structure of the file."""
+    """A note as a block quote, so that a heading or a fence in the note is no structure of the file."""
     return textwrap.indent(note.strip(), "> ", lambda _: True)
 
 

@@ -60,7 +60,7 @@ def with_lesson(data: bytes | None, report: BugReport, *, origin: str, files: Se
 
 
 def with_both(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """`theirs`, and then the lessons that `ours` has added, numbered on. None if it did more than add."""
+    """`theirs`, followed by the lessons that `ours` has added, renumbered. None if `ours` did more than add."""
     if not ours.startswith(kept := ancestor or b"# Lessons\n"):
         return None
     numbers = count(_next_number(theirs))

@@ -30,7 +30,7 @@ _NO_QUESTION = (
 
 
 def check_brief(path: str, text: str, strict: bool) -> list[Finding]:
-    """A brief needs no section. But a question that stops nothing, since it is no list item, is a trap."""
+    """A warning for an open question that is no list item, and so stops nothing. A brief needs no section."""
     for number, line in _question_lines(outline(text)):
         if re.match(rf"[\s>]*{LIST_MARKER}\s", line):
             break
@@ -101,7 +101,7 @@ def open_questions(text: str) -> list[tuple[int, str]]:
 
 
 def unfilled(path: str, text: str) -> list[Finding]:
-    """The template's placeholders that are still there. An empty one in backticks is only a mention."""
+    """Findings for the template's placeholders that are left. An empty placeholder in backticks is only a mention."""
     if PLACEHOLDER not in text:
         return []
     return [

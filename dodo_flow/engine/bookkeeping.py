@@ -60,7 +60,7 @@ def _record(assessment: Assessment, journal: Journal) -> list[str]:
 
 
 def _adoptable(assessment: Assessment, target: Target) -> bool:
-    """Adopting before anything upstream is revised lets that revision make this document stale."""
+    """Whether a sound document has no receipt yet. Adopting it early lets an upstream revision make it stale."""
     if target.kind != "document" or assessment.receipt(target) or assessment.shared_output(target):
         return False
     state = assessment[target.id]
@@ -87,7 +87,7 @@ def _adoption(assessment: Assessment, target: Target) -> Receipt:
 
 
 def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
-    """A delta that is edited to name another main requirement depends on that one from now on."""
+    """Updated receipts for deltas that were edited to name more main requirements, and so now depend on those."""
     updated = {}
     for target in assessment.targets.values():
         receipt = assessment.receipt(target)
@@ -100,7 +100,7 @@ def _newly_named_requirements(assessment: Assessment) -> dict[str, Receipt]:
 
 
 def _new_keys(assessment: Assessment) -> dict[str, str]:
-    """A removed task's receipt is set aside, as its id may be reused and its removal may be taken back."""
+    """The new key of each receipt that must move. A removed task's is set aside, as the task or its id may return."""
     moved = {key: name for name, key in assessment.task_keys.items() if key != name}
     removed = (key for key in assessment.removed_tasks if key.startswith(TASK_PREFIX))
     return moved | {

@@ -19,7 +19,7 @@ from dodo_flow.graph.targets import FIX_PREFIX, Target
 
 
 def decide(session: Session, assessment: Assessment, target: Target, answer: str, *, afk: int = 0) -> None:
-    """An agent takes any answer. A gate and failed fixes take one of their options, with words after it."""
+    """Record an answer and act on it. An agent takes any answer; a gate and failed fixes take an option."""
     change, question = assessment.change, assessment[target.id].question
     assert question is not None
     record = partial(receipts.append_decision, change, target=target, question=question.text, answer=answer, afk=afk)

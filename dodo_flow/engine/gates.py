@@ -38,7 +38,7 @@ def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = 
 
 
 def documents(assessment: Assessment, gate: Target) -> list[str]:
-    """What the approver is shown: the gate's inputs, and the other files in the change's folder that work reads."""
+    """The paths that an approver is shown: the gate's inputs, and the change's other files that work reads."""
     change = assessment.change
     listed = [source.path for source in assessment.inputs(gate).values() if source.path]
     if change.is_whole_project:
@@ -65,7 +65,7 @@ def restore(session: Session, assessment: Assessment, gate: Target, receipt: Rec
 
 
 def _committed_with(session: Session, assessment: Assessment, gate: Target) -> list[str]:
-    """The listed documents in the change's folder, what flow made or keeps, and the removal of any such file."""
+    """The paths that an approval commits: the shown documents, what flow made or keeps, and removals of those."""
     change, repository = assessment.change, session.repository
     made = (each for target in assessment.targets.values() if assessment.receipt(target) for each in target.outputs)
     own = [*made, *map(change.path, _COMMITTED_IF_PRESENT)]

@@ -21,7 +21,7 @@ _SOURCE_ROOTS = ("src", "lib", "packages", "apps", "crates", "internal")
 
 
 def upgrade_if_outgrown(change: Change) -> str | None:
-    """Returns a sentence on what was done, if anything was."""
+    """Move a change that has passed its workflow's limits to the fuller workflow, and return a sentence saying so."""
     limits = change.workflow.upgrade
     if limits is None or not (excess := _excess(change, limits)):
         return None
@@ -38,7 +38,7 @@ def upgrade_if_outgrown(change: Change) -> str | None:
 
 
 def _excess(change: Change, limits: Upgrade) -> str:
-    """Tests do not count, so that no limit is a reason to write fewer."""
+    """A phrase for the limit that the change has passed, or "". Tests do not count, so no limit discourages them."""
     touched = change.landed_files
     named = touched | _to_be_written(change)
     code = sorted(path for path in named if not is_test(path, change.tasks))
@@ -56,7 +56,7 @@ def _excess(change: Change, limits: Upgrade) -> str:
 
 
 def _to_be_written(change: Change) -> set[str]:
-    """The `writes` of the tasks that are still to land. For one that is done, its files say more."""
+    """The `writes` of the tasks that are still to land. For a landed task, the receipt's files are more exact."""
     assessment = Assessment(change)
     return {
         path
@@ -73,7 +73,7 @@ def _module(path: str) -> str:
 
 
 def _receipts_for(change: Change, workflow: Workflow) -> dict[str, Receipt | None]:
-    """A receipt with no inputs makes a document that exists stale, and an optional one that does not, missing."""
+    """The lock's entries for a move to `workflow`. A receipt with no inputs makes its document stale, or missing."""
     recorded = ChangeGraph(change).receipts
     dropped = {name for name in change.workflow.targets if name not in workflow.targets}
     earlier = [recorded[key] for key in dropped if key in recorded]

@@ -26,7 +26,7 @@ _LONGEST_VALUE = 4000
 
 
 def before(project: Project, event: Event, cancel: threading.Event) -> str:
-    """What the `before` hooks print, for the prompt. One that fails or runs over vetoes the target."""
+    """Run the `before` hooks and return their output, for the prompt. A failure or a timeout vetoes the target."""
     said = []
     for hook, done in _run(project, "before", event, cancel):
         if trouble := _trouble(hook, done):

@@ -107,11 +107,11 @@ class Change:
         return Change(self.project.seen_through(Overlay(self.tree, files)), self.id)
 
     def path(self, written: str) -> str:
-        """From a workflow's or the lock's way of writing a path to the project's."""
+        """The path from the project's root for a path as a workflow or the lock writes it."""
         return written[1:] if written.startswith("/") else f"{self.dir}/{written.removeprefix('./')}"
 
     def name(self, path: str) -> str:
-        """The reverse of `path`. Receipts hold these, so they survive renaming the change."""
+        """The reverse of `path`: a path's name in receipts, which so survive renaming the change."""
         return path[len(self.dir) + 1 :] if path.startswith(f"{self.dir}/") else f"/{path}"
 
     def command(self, verb: str, target: str = "") -> FlowCommand:
@@ -164,7 +164,7 @@ class Change:
 
     @cached_property
     def receipts(self) -> lock.Receipts:
-        """As they were written. Compare stamps through `ChangeGraph.receipts`, which has them migrated."""
+        """The receipts as the lock has them. To compare stamps, use `ChangeGraph.receipts`, which migrates them."""
         data = self.tree.read(self.lock_path)
         return {} if data is None else lock.parse(self.lock_path, data)
 
@@ -175,7 +175,7 @@ class Change:
 
     @property
     def has_first_lock(self) -> bool:
-        """Whether version 1 of the format is what was last written."""
+        """Whether the lock was last written in version 1 of its format."""
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")
 
     @property
@@ -201,7 +201,7 @@ class Change:
         return task_list.read_items(self.checklist_path, self.tree.text(self.checklist_path) or "")
 
     def ticks(self) -> tuple[int, int]:
-        """Done and in all, whether claimed or proven."""
+        """How many tasks are done, whether claimed or proven, and how many there are."""
         with contextlib.suppress(UnreadableError):
             if (spec := self.workflow.task_spec) and not spec.checklist:
                 return sum(task.ticked or f"task:{task.id}" in self.receipts for task in self.tasks), len(self.tasks)
@@ -210,7 +210,7 @@ class Change:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        """As far as they can be read. What cannot makes the document that holds it invalid."""
+        """The tasks that can be read. An unreadable task is left out here, and makes its document invalid."""
         spec = self.workflow.task_spec
         if spec is None or (spec.source and self.tree.read(self.path(spec.source)) is None):
             return []
@@ -233,7 +233,7 @@ class Change:
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
-        """By `capability/requirement`, folded."""
+        """The requirements that the change's deltas state, by folded `capability/requirement`."""
         claims = {}
         for capability, (path, delta) in self.deltas.items():
             stated = [

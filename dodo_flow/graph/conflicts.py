@@ -35,13 +35,13 @@ class _Claim(Struct, frozen=True):
 
 
 def obstacles(tree: Tree, change: str) -> list[Finding]:
-    """Why a change that is valid cannot be archived."""
+    """The findings that keep a valid change from being archived."""
     review = plain_review(tree, f"{CHANGES}/{change}")
     return review.told_obstacles() if review.obstacles and not errors_in(review.faults) else []
 
 
 def clashes(tree: Tree, among: Collection[str] | None = None) -> Clashes:
-    """Where two changes, one of them `among` those given, claim a requirement in ways that clash."""
+    """Findings, by change, where two changes claim a requirement in ways that clash. One must be in `among`."""
     found: Clashes = {}
     for (capability, _), claims in _claims(tree, among).items():
         for first, second in combinations(claims, 2):
@@ -56,7 +56,7 @@ def clashes(tree: Tree, among: Collection[str] | None = None) -> Clashes:
 
 
 def _claims(tree: Tree, among: Collection[str] | None) -> dict[tuple[str, str], list[_Claim]]:
-    """A delta is read only if another change has one for the same capability."""
+    """The claims by capability and name. A delta is read only if another change has one for the same capability."""
     deltas = defaultdict[str, dict[str, str]](dict)
     for change in (name for name in change_ids(tree) if tree.read(f"{CHANGES}/{name}/{ABANDONED}") is None):
         for capability, path in spec_files(tree, f"{CHANGES}/{change}/specs").items():

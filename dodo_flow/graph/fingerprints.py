@@ -34,13 +34,13 @@ class Source(Struct, frozen=True):
 
     @classmethod
     def of_file(cls, path: str, data: bytes, *, checklist: bool = False) -> "Source":
-        """A `tasks.md` is a checklist wherever it is. `Change.file` knows those that a workflow names."""
+        """A whole file as a source. Any `tasks.md` is a checklist; `Change.file` knows a workflow's own too."""
         checklist = checklist or path.rpartition("/")[2] == task_list.MARKDOWN
         return cls(data, path.casefold().endswith((".md", ".markdown")), path, whole=True, checklist=checklist)
 
     @property
     def text(self) -> str:
-        """For showing to a person or an agent."""
+        """The content as text, for showing to a person or an agent."""
         return _without_encoding_marks(self.data).decode(errors="replace")
 
 
@@ -48,7 +48,7 @@ Sources = dict[str, Source]
 
 
 def sha256(data: bytes) -> str:
-    """For approvals, where a collision must not be something that can be arranged."""
+    """The digest for approvals, where nobody must be able to arrange a collision."""
     import hashlib
 
     return hashlib.sha256(data).hexdigest()

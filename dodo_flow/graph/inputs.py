@@ -37,7 +37,7 @@ REMOVED_PREFIX = "removed:"
 
 
 def inputs_of(change: Change, target: Target, *, known_as: str | None = None) -> Sources:
-    """`known_as` is the id that a renumbered task had when its feedback was written."""
+    """The target's inputs, by name. `known_as` is the id that a renumbered task had when its feedback was written."""
     if target.task:
         sources = _task_inputs(change, target.task)
     else:
@@ -53,13 +53,13 @@ def inputs_of(change: Change, target: Target, *, known_as: str | None = None) ->
 
 
 def plan_inputs(change: Change, name: str) -> Sources:
-    """For work that no workflow declares, and that rests on all of the change's documents."""
+    """The inputs of work that no workflow declares, and that rests on all of the change's documents."""
     instructions = _own_words(change, name, "writer") | {PROJECT_CONTEXT: change.project.config.context}
     return read_all(change, ["*.md", "specs/**/*.md"]) | _what_people_said(change, name, instructions)
 
 
 def code_inputs(change: Change, name: str) -> Sources:
-    """For work that no workflow declares, and that rests on the landed code and on what that was planned from."""
+    """The inputs of work that no workflow declares, and that rests on the landed code and the code's plan."""
     workflow = change.workflow
     planned = sorted(workflow.ancestors(workflow.task_group)) if workflow.task_group else []
     documents = read_all(change, (each for one in planned for each in as_list(workflow.targets[one].outputs)))
@@ -87,7 +87,7 @@ def read_all(change: Change, written: Iterable[str]) -> Sources:
 
 
 def changed_inputs(recorded: Mapping[str, str], inputs: Sources) -> list[str]:
-    """A delta decides for itself which main requirements it names, so naming more or fewer is no change."""
+    """The names of the inputs that differ. A delta that names more or fewer main requirements is not stale for that."""
     return [
         name
         for name in differing(recorded, inputs)
@@ -118,12 +118,12 @@ def task_receipt_keys(change: Change) -> dict[str, str]:
 
 
 def _continues(task: Task, files: list[str]) -> bool:
-    """A task that may write none of the files that landed under its id is another task."""
+    """Whether `task` continues the work that landed `files` under its id. A task that may write none is new."""
     return not files or any(patterns.matches(path, task.writes) for path in files)
 
 
 def contract_items(change: Change) -> list[Item]:
-    """The checklist, with only those tasks done that need no entry. One that flow proved may have to be done again."""
+    """The checklist, with each task that has a receipt unticked: it may have to be redone, so needs an entry."""
     return [replace(item, done=False) if TASK_PREFIX + item.id in change.receipts else item for item in change.items]
 
 
@@ -174,7 +174,7 @@ def _what_people_said(change: Change, name: str, instructions: dict[str, str], k
 
 
 def _asker(change: Change, decision: DecisionRecord) -> str:
-    """The trail is never rewritten, so a task that was renumbered since is found by its text."""
+    """The target that asked a question. The record is never rewritten, so a renumbered task is found by its text."""
     same = (task for task in change.tasks if matches(Source(task.text.encode()), decision.task))
     return next((TASK_PREFIX + task.id for task in same), decision.target) if decision.task else decision.target
 

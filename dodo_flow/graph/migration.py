@@ -32,7 +32,7 @@ def as_first_read(source: Source) -> Source:
 
 class Migration:
     def __init__(self, change: Change, receipts: Receipts) -> None:
-        """`receipts` are as version 1 wrote them."""
+        """Prepare to migrate `receipts`, which are as version 1 wrote them."""
         self._change = change
         self._receipts = receipts
         self._now = _sources(change, receipts)
@@ -74,7 +74,7 @@ class Migration:
         return renewed
 
     def _hand(self, name: str, lines: str, recorded: str) -> str:
-        """Of lines that read alike, version 1 named the first, whichever the person wrote. So all of them are."""
+        """A person's lines, widened to all lines that read alike, since version 1 named the first of those."""
         if lines == ALL_LINES:
             return lines
         versions = self._versions(name, recorded)
@@ -108,7 +108,7 @@ def _has_own_boxes(source: Source) -> bool:
 
 
 def _sources(change: Change, receipts: Receipts) -> _ByName:
-    """Every input and output. Targets may have different ones of one name, such as their feedback."""
+    """Every input and output, by name. A name such as `(feedback)` may stand for another source in each target."""
     unmigrated = Change(change.project, change.id)
     unmigrated.receipts = receipts
     found: _ByName = defaultdict(list)

@@ -78,7 +78,7 @@ class Project:
         return read_config(self.tree)
 
     def workflows(self) -> list[Workflow]:
-        """Every one that a change has or could be given. Those that cannot be read are reported where they are used."""
+        """Every workflow that a change has or could be given. An unreadable one is left out, and reported on use."""
         choices = [Metadata(), *(Metadata(workflow=name) for name in workflow_names(self.settings.workflows))]
         choices += [Metadata(schema=name) for name in self.tree.folders(SCHEMAS)]
         for name in self.change_ids():
@@ -91,7 +91,7 @@ class Project:
         return found
 
     def config_warnings(self) -> list[Finding]:
-        """What `openspec/config.yaml` says, and no prompt will."""
+        """Warnings for the parts of `openspec/config.yaml` that reach no prompt."""
         config = self.config
         known = {name for workflow in self.workflows() for name in workflow.targets} if config.rules else set()
         message = "no workflow has the target '{}', so its rules are left out"
@@ -103,13 +103,13 @@ class Project:
 
     @cached_property
     def repository(self) -> "Repository | None":
-        """None too where git is absent or distrusts the folder, as in many containers. Reading needs no git."""
+        """The repository, or None, also where git is absent or distrusts the folder. Reading needs no git."""
         with contextlib.suppress(FlowError):
             return self._ask_git()
         return None
 
     def refuse_if_git_fails(self) -> None:
-        """For whatever writes, which would otherwise miss the repository's locks and history."""
+        """Raise git's error, if it has one. A writer would otherwise miss the repository's locks and history."""
         if self.repository is None:
             self._ask_git()
 
@@ -120,7 +120,7 @@ class Project:
 
     @property
     def has_asked_git(self) -> bool:
-        """Until it has, all that was learned of the project came through `tree`. git also finds the local folder."""
+        """Whether git has been asked, also for the local folder. Until then, all reading went through `tree`."""
         return "repository" in vars(self)
 
     def require_repository(self) -> "Repository":
@@ -140,7 +140,7 @@ class Project:
         return LocalFolder(repository.common_dir / name, repository.git_dir / name)
 
     def are_project_wide(self, targets: Sequence[str]) -> bool:
-        """The only change's own targets and phases come first."""
+        """Whether these names are project-wide targets. A sole change's own targets and phases take precedence."""
         if targets and len(ids := self.change_ids()) == 1:
             own = self.workflow_for(read_metadata(self.tree, f"{CHANGES}/{ids[0]}")).targets
             if targets[0] in own or any(spec.phase == targets[0] for spec in own.values()):

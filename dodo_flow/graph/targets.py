@@ -67,7 +67,7 @@ Targets = dict[str, Target]
 
 
 def targets_of(change: Change) -> Targets:
-    """In an order in which they can be built."""
+    """The change's targets, in an order in which they can be built."""
     workflow = change.workflow
     targets: Targets = {}
     manual: list[Target] = []
@@ -97,7 +97,7 @@ def with_predecessors(targets: Targets, wanted: Iterable[str]) -> list[str]:
 
 
 def commands_of(change: Change, target: Target) -> list[Check]:
-    """What proves a task or a `check` target. One with no commands of its own has every task's and the project's."""
+    """The checks that prove a target. A target with none of its own has every task's and the project's."""
     if target.task:
         return list(target.task.checks)
     if target.kind == "check" and target.spec.checks:
@@ -134,12 +134,12 @@ def specialists_for(change: Change, spec: TargetSpec, paths: Iterable[str]) -> l
 
 @lru_cache(maxsize=16_384)
 def _is_among(path: str, *globs: str) -> bool:
-    """A build asks again about every task's paths each time that it looks at the plan."""
+    """`patterns.matches`, cached because a build asks about every task's paths each time that it reads the plan."""
     return patterns.matches(path, globs)
 
 
 def _likely_files(change: Change, spec: TargetSpec, task: Task) -> Iterator[str]:
-    """What a task names, and what is now in the folders that it names. Listing those is left until it can matter."""
+    """A task's `writes`, then the files now in those folders. Folders are listed only if a specialist could apply."""
     yield from task.writes
     folders = [path for path in task.writes if "." not in path.rpartition("/")[2] and path != "**"]
     if folders and any(each.when is None or builtins.conditions[each.when](change) for each in spec.specialists):

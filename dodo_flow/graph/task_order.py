@@ -17,7 +17,7 @@ def holds_up(task: Task) -> bool:
 
 
 def ordered(tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
-    """Each task with those that it follows. An implied link is left out where other links give that order already."""
+    """Each task with the ids that it follows. An implied link is left out where other links give that order."""
     by_id = {task.id: task for task in tasks}
     # A build asks several times for each task that it lands, and only the ticks differ.
     links = _links(tuple(replace(task, ticked=False) for task in tasks))

@@ -13,7 +13,7 @@ def files_of(change: Change, target: Target) -> list[str]:
 
 
 def validate(change: Change, target: Target, *, strict: bool = False) -> list[Finding]:
-    """`strict` adds the rules that bind only what flow generates."""
+    """All findings on a target's files. `strict` adds the rules that bind only what flow generates."""
     tasks = change.workflow.task_spec
     findings = []
     try:
@@ -35,7 +35,7 @@ def validate(change: Change, target: Target, *, strict: bool = False) -> list[Fi
 
 
 def open_questions(change: Change, target: Target) -> list[tuple[str, str]]:
-    """The place and the text of each."""
+    """The place and the text of each open question in a target's files."""
     return [
         (f"{path}:{line}", question)
         for name in as_list(target.spec.validate)

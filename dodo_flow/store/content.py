@@ -24,7 +24,7 @@ class ContentStore:
         return key
 
     def locked(self) -> AbstractContextManager[None]:
-        """Builds of several changes store the same content at once, each in its own process."""
+        """Hold the store's lock. Builds of several changes store the same content at once, each in its own process."""
         return mutex.held(self.folder.with_suffix(".lock"))
 
     def get(self, key: str) -> bytes | None:

@@ -122,14 +122,14 @@ class Journal:
 
 
 def case_twins(paths: Iterable[str]) -> set[str]:
-    """Those that differ from another only in letter case. On some disks, such as macOS's, both name one file."""
+    """The paths that differ from another only in letter case. On some disks, such as macOS's, both name one file."""
     distinct = set(paths)
     counts = Counter(map(str.casefold, distinct))
     return {path for path in distinct if counts[path.casefold()] > 1}
 
 
 def content_as_spelled(root: Path, path: str) -> bytes | None:
-    """None too if the disk has that path in other letter case."""
+    """`content_of` the path, but None if the disk has that path in other letter case."""
     content, steps = content_of(root / path), (Path(path), *Path(path).parents[:-1])
     return content if content is None or all(step.name in os.listdir(root / step.parent) for step in steps) else None
 

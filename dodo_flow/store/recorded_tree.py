@@ -15,7 +15,7 @@ Answers = dict[Question, bytes]
 
 
 class RecordedTree(Tree):
-    """Each question is put to `files` once, so an answer's hash is of what the asker saw, even mid-edit."""
+    """A tree that asks `files` each question once, so that a hash is of what the asker saw, even mid-edit."""
 
     def __init__(self, files: Tree, note: Callable[[Question], None], outside: Tree | None = None) -> None:
         self._files = files

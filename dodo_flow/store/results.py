@@ -61,7 +61,7 @@ class Results:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """The seal shows a write that was torn or raced, so this needs no lock and no temporary file."""
+        """Save the new results. The seal shows a torn or raced write, so no lock or temporary file is needed."""
         if self._has_news and self._surroundings == _surroundings():
             with contextlib.suppress(OSError, UnicodeEncodeError):
                 data = msgpack.encode(self._kept)
@@ -69,7 +69,7 @@ class Results:
                 self._path.write_bytes(self._seal(data) + data)
 
     def get(self, key: str, shape: Any, work: Callable[[], T]) -> T:
-        """What `work` gives, which must be of the type `shape`."""
+        """The result of `work`, which must be of the type `shape`. A kept result is used if its files are unchanged."""
         if (entry := self._kept.entries.get(key)) and self.tree.still_gives(entry.answers):
             result: T = msgpack.decode(entry.result, type=shape)
             return result
@@ -80,7 +80,7 @@ class Results:
         return result
 
     def stop_keeping(self) -> None:
-        """For work that has learned something by another way than `tree`. Later work may build on that."""
+        """Keep no more results. For when work has learned something outside `tree`, on which later work may build."""
         self._is_keeping = False
 
     def _keep(self, key: str, result: object) -> None:
@@ -119,7 +119,7 @@ def _surroundings() -> bytes:
 
 
 def _program() -> bytes:
-    """A version number would miss an install from git, and an edit to a checkout."""
+    """A hash of flow's own files. A version number would miss an install from git, and an edit to a checkout."""
     package = Path(__file__).parent.parent
     folders = [*(package / layer for layer in _JUDGING_LAYERS), bundled("templates") / "workflows"]
     return xxh3_128_digest(ascii([each for folder in folders for each in _versions(str(folder))]).encode())

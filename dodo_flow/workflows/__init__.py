@@ -1,1 +1,1 @@
-"""The validators, inputs and generators that the built-in workflows name. `graph/registry.py` finds them."""
+"""The rules and generators of the built-in workflows, a file or folder for each. `graph/registry.py` finds them."""

@@ -31,7 +31,7 @@ def _contract(change: Change, paths: list[str], strict: bool) -> list[Finding]:
 
 
 def _report(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
-    """A verification with no agent. It is reached only once all that it needs has passed."""
+    """A verification report that no agent wrote. The target is reached only once all that it needs has passed."""
     text = (
         f"---\nstatus: passed\n---\n\n# Verification: {assessment.change.id}\n\n"
         "flow wrote this report from its receipts and from the checks that it ran. No agent judged it.\n"

@@ -47,7 +47,7 @@ def validate(change: Change, paths: list[str], strict: bool = False) -> list[Fin
 def check_changes(
     path: str, planned: list[PlannedChange], *, workflows: Collection[str], others: Collection[str]
 ) -> list[Finding]:
-    """`others` are the ids of changes, active or archived, that this plan did not create."""
+    """The faults of a plan's changes. `others` are the ids of changes, active or archived, that it did not create."""
     if not 1 <= len(planned) <= MAX_CHANGES:
         remedy = f"Give from 1 to {MAX_CHANGES}, each under a heading such as '### Change: add-login'."
         return [Finding(path, 1, f"it plans {len(planned)} changes", remedy)]

@@ -1,4 +1,4 @@
-"""What the playbooks hold their documents and diffs to."""
+"""The validators of the playbooks: rules for their documents and their diffs."""
 
 from collections.abc import Callable
 
@@ -50,7 +50,7 @@ def _reproduction(change: Change, paths: list[str], strict: bool) -> list[Findin
 
 
 def _reproduces(change: Change, diff: list[FileChange]) -> list[Finding]:
-    """The red run needs a test and a fix in one diff. Elsewhere it is skipped without them; here it may not be."""
+    """A finding unless the first task's diff has both a test and a fix. Without both, the red run would be skipped."""
     first = next((task for task in change.tasks if task.kind == "code"), None)
     if first is None or TASK_PREFIX + first.id in task_receipt_keys(change):
         return []

@@ -23,7 +23,7 @@ class Clone:
         self.git_dir = git_dir
 
     def make(self, head: str, index_file: Path) -> None:
-        """What `git clone --shared` would make, with the tags, and with no remote and no branch."""
+        """Make the `.git` that `git clone --shared` would, with the tags, and with no remote and no branch."""
         git_dir, common_dir = self.git_dir, self._repository.common_dir
         inventory.remove(git_dir)
         (git_dir / "objects/info").mkdir(parents=True)
@@ -37,7 +37,7 @@ class Clone:
             shutil.copyfile(common_dir / "shallow", git_dir / "shallow")
 
     def stand_on(self, branch: str, head: str) -> None:
-        """Until it is made again, have the repository's branches too, and be on `branch`, at the commit `head`."""
+        """Put the clone on `branch` at the commit `head`, with the repository's branches, until the next `make`."""
         (self.git_dir / "packed-refs").write_bytes(self._refs("refs/heads", "refs/remotes") + self._tags)
         if branch != "HEAD":
             (self.git_dir / branch).parent.mkdir(parents=True, exist_ok=True)

@@ -75,7 +75,7 @@ class CodeHost:
         return self._open(commit, branch, base, " ".join(title.split())[:_MAX_TITLE], _fitted(redact(body)))
 
     def push(self, commit: str, branch: str) -> None:
-        """Never by force. The user's pre-push hook runs."""
+        """Push `commit` as `branch`, never by force. The user's pre-push hook runs."""
         try:
             self._repository.git("push", "--quiet", "--", self.remote, f"{commit}:refs/heads/{branch}", terminal=True)
         except GitError as error:
@@ -83,7 +83,7 @@ class CodeHost:
             raise FlowError(f"{branch} could not be pushed", f"{fix}\n{redact(error.stderr).strip()}") from None
 
     def pull_request(self, branch: str) -> PullRequest | None:
-        """The open one for `branch`, or else its newest. A fork's branch of the same name does not count."""
+        """The open pull request for `branch`, or else the newest. A fork's branch of the same name does not count."""
         if self.program == "gh":
             fields = ",".join(each.encode_name for each in msgspec.structs.fields(_OnGitHub))
             listed = self._ask(list[_OnGitHub], "pr", "list", f"--head={branch}", "--state=all", f"--json={fields}")
@@ -127,14 +127,14 @@ class CodeHost:
 
 
 def _push_remote(checkout: Repository) -> str | None:
-    """By the settings for the user's branch, in git's order. A branch that tracks a local one has the remote `.`."""
+    """The remote that git's settings give the user's branch. A branch that tracks a local one has the remote `.`."""
     branch = checkout.branch().removeprefix("refs/heads/")
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     return next((name for key in keys if (name := checkout.git.maybe("config", key)) and name != "."), None)
 
 
 def _fitted(body: str) -> str:
-    """It always ends in a line break, since to glab a description of just `-` means an editor."""
+    """`body` cut to the host's limit. It ends in a line break, since to glab a bare `-` means an editor."""
     data = body.strip().replace("\0", "").encode(errors="replace")
     rest = "\n\n[Cut here. The rest is in the change's folder.]" if len(data) > _MAX_BODY_BYTES else ""
     return f"{data[:_MAX_BODY_BYTES].decode(errors='ignore')}{rest}\n"

@@ -29,7 +29,7 @@ def is_dependency_file(path: str) -> bool:
 
 
 def is_installed(path: str) -> bool:
-    """Whether package managers put files there. A folder's path ends in `/`."""
+    """Whether package managers put files at `path`. A folder's path ends in `/`."""
     return bool(_INSTALLED.search(path))
 
 

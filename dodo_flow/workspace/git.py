@@ -87,11 +87,11 @@ class GitProgram:
         return os.fsdecode(self(*arguments, stdin=stdin)).removesuffix("\n")
 
     def fields(self, *arguments: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Run a command that was given `-z`, and return the fields of its output."""
         return os.fsdecode(self(*arguments)).split("\0")[:-1]
 
     def maybe(self, *arguments: str) -> str | None:
-        """For a question that git answers with its exit status."""
+        """Run a command and return its output, or None if it fails. For questions that git answers by exit status."""
         try:
             return self.line(*arguments)
         except GitError:
@@ -140,14 +140,14 @@ class Repository:
 
     @cached_property
     def checkout(self) -> "Repository":
-        """The user's own, which has what git does not track: hooks, installed packages, local settings."""
+        """The user's own checkout, which has what git does not track: hooks, installed packages, local settings."""
         marker = self.git_dir / MADE_FOR
         root = Path(os.fsdecode(marker.read_bytes())) if marker.exists() else None
         return (root and root.is_dir() and Repository.around(root)) or self
 
     @cached_property
     def hooks(self) -> Path:
-        """The folder, which `core.hooksPath` may name, and which need not exist."""
+        """The hooks' folder, which `core.hooksPath` may name, and which need not exist."""
         return Path(self.checkout.git.line("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 
     def to_project(self, path: str) -> str:
@@ -198,7 +198,7 @@ class Repository:
         return found
 
     def patch(self, old: str, new: str) -> bytes:
-        """Between two trees, given by their ids."""
+        """The binary patch between two trees, which are given by their ids."""
         for known_old, patch, known_new in list(self.recent_patches):
             if (known_old, known_new) == (old, new):
                 return patch
@@ -207,7 +207,7 @@ class Repository:
         return patch
 
     def packed(self, tree: str, *, beyond: str) -> bytes:
-        """For `git unpack-objects`: the objects of `tree` that the commit `beyond` lacks."""
+        """A pack, for `git unpack-objects`, of the objects of `tree` that the commit `beyond` lacks."""
         revisions = f"{tree}^{{tree}}\n^{beyond}^{{tree}}\n"
         return self.git("pack-objects", "--quiet", "--revs", "--stdout", stdin=revisions.encode())
 
@@ -256,7 +256,7 @@ def literal(paths: Iterable[str]) -> list[str]:
 
 
 def at_least(paths: Collection[str]) -> list[str]:
-    """Pathspecs for these, or for everything: git tries each pathspec on each file, and a command line has a limit."""
+    """Pathspecs for `paths`, or none if they are many: git tries each on each file, and a command line has a limit."""
     return literal(paths) if len(paths) <= _MOST_PATHSPECS else []
 
 

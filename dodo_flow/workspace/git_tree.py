@@ -41,7 +41,7 @@ class GitTree(Tree):
         return cls(repository, entries)
 
     def read(self, path: str) -> bytes | None:
-        """As on disk, a link to a file gives that file."""
+        """A file's bytes, or None. As on disk, a link to a file gives that file's bytes."""
         for _ in range(_LINKS_FOLLOWED):
             data = self._blob(path)
             refuse_if_too_large(path, len(data or b""))

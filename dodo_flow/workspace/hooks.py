@@ -37,7 +37,7 @@ def has_hooks(workspace: Workspace, first: str = "pre-commit") -> bool:
 
 
 def run_hooks(workspace: Workspace, message: str, *, branch: str | None = None, merging: str | None = None) -> str:
-    """Run them on what the workspace has staged, and return the message as they leave it.
+    """Run the commit hooks on what the workspace has staged, and return the message as the hooks leave it.
 
     The commit is for `branch`, by default the repository's present one. `merging` is a merge's second parent.
     """
@@ -110,7 +110,7 @@ class _Hooks:
             raise HookObstacleError(event, hint, output)
 
     def _refuses_alike_with_no_patch(self, event: str, output: str) -> bool:
-        """Numbers aside, as those are often times. A hook may dislike an empty commit too, but then says so."""
+        """Whether the hook prints the same refusal with nothing staged. Numbers, often times, are ignored."""
         tree, head = self._workspace.loaded
         try:
             self._workspace.load(head, head=head)
@@ -122,7 +122,7 @@ class _Hooks:
         return bare is not None and re.sub(r"\d+", "", bare) == re.sub(r"\d+", "", output)
 
     def _cleaned(self, message: str) -> str:
-        """As `git commit -m` leaves it. See --cleanup in git-commit(1)."""
+        """The message as `git commit -m` would leave it. See --cleanup in git-commit(1)."""
         mode = self._git.maybe("config", "commit.cleanup")
         if mode != "verbatim":
             options = ["--strip-comments"] if mode == "strip" else []
@@ -133,7 +133,7 @@ class _Hooks:
 
 
 def _commands(workspace: Workspace, event: str) -> list[str]:
-    """For a shell, in git's order: those of `hook.NAME.command`, then the file. See git-hook(1)."""
+    """An event's shell commands, in git's order: those of `hook.NAME.command`, then the file. See git-hook(1)."""
     git, file = workspace.repository.checkout.git, workspace.repository.hooks / event
     listed = git.maybe("hook", "list", "-z", event) if version() >= _HOOKS_IN_SETTINGS_SINCE else None
     # The list has the file too, and marks those that are switched off. No command has such a name.

@@ -17,7 +17,7 @@ _SIGNS = {
 
 
 def missing_ignored_hint(workspace: Workspace, text: str) -> str:
-    """Given a failed command and its output: what they name that only the checkout has, and the setting, or ""."""
+    """Advice on the ignored files that `text`, a failed command and its output, names and a workspace lacks, or ""."""
     if not (paths := _missing(workspace, text)[:_MOST_NAMED]):
         return ""
     named = ", ".join(map(workspace.repository.to_project, paths))
@@ -41,7 +41,7 @@ def _missing(workspace: Workspace, text: str) -> list[str]:
 
 
 def _is_named(path: str, text: str, *, is_folder: bool) -> bool:
-    """A name such as `build` is a word too, so it counts only where it is written as a path."""
+    """Whether `text` names `path`. A name such as `build` is a word too, so counts only where written as a path."""
     name = path.rpartition("/")[2]
     if name not in text:
         return False

@@ -54,7 +54,7 @@ class Index:
         return cls(GitProgram(work_tree, {name: str(place) for name, place in places.items()}, (*_PRIVATE, *options)))
 
     def entries(self, near: Collection[str]) -> dict[str, str]:
-        """Those at and below `near`, and more where that is a long list."""
+        """The entries at and below `near`, or all entries if `near` is a long list."""
         rows = (row.split("\t", 1) for row in self.git.fields("ls-files", "--stage", "-z", "--", *at_least(near)))
         return {path: entry[:-2] for entry, path in rows}
 

@@ -23,7 +23,7 @@ _FICLONE = 0x40049409
 def take(
     top: Path, paths: Iterable[str], *, through_links: bool = False, skipping: tuple[bytes, ...] = ()
 ) -> Inventory:
-    """Everything at and below `paths`, less the folders whose paths end as in `skipping`.
+    """A stamp for each name at and below `paths`, less the folders whose paths end as in `skipping`.
 
     With `through_links`, those paths themselves may be links.
     """
@@ -66,7 +66,7 @@ def copy(
     through: Iterable[str] = (),
     turning_links: bool = False,
 ) -> None:
-    """Each name alone, so a folder comes empty. Links are copied as links, except those in `through`.
+    """Copy each name alone, so a folder comes empty. Links are copied as links, except those in `through`.
 
     With `turning_links`, a link into `source` leads into `destination`, and any other leads where it did.
     """
@@ -108,7 +108,7 @@ def _share_blocks(original: bytes, copy: bytes) -> bool:
 
 
 def remove(path: Path) -> None:
-    """Whatever is there, if anything. Go, Bazel and some tests leave folders that their owner cannot write to."""
+    """Remove whatever is at `path`, even folders that their owner cannot write to, as Go and Bazel leave them."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return

@@ -44,7 +44,7 @@ def refuse_leaks(workspace: Workspace) -> None:
 
 
 def _installed_copies(workspace: Workspace) -> Iterator[Path]:
-    """Installers record where a package came from, and whether it is editable. See PEP 610."""
+    """The project's own installs that are not editable, by what installers record of their origin. See PEP 610."""
     for provided in workspace.provisioned:
         for file in provided.glob("lib/python*/*-packages/*.dist-info/direct_url.json"):
             origin = json.loads(file.read_bytes())
@@ -54,7 +54,7 @@ def _installed_copies(workspace: Workspace) -> Iterator[Path]:
 
 
 def _package_links(workspace: Workspace) -> Iterator[Path]:
-    """npm, yarn and pnpm link a monorepo's own packages as `name` or `@scope/name`."""
+    """The links to folders among the provided packages. npm, yarn and pnpm link a monorepo's own packages so."""
     for provided in workspace.provisioned:
         for pattern in ("*", "@*/*", "node_modules/*", "node_modules/@*/*"):
             yield from (path for path in provided.glob(pattern) if path.is_symlink() and path.is_dir())
@@ -76,7 +76,7 @@ def _editable_installs(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
 
 
 def _behind_shims(workspace: Workspace) -> list[Path]:
-    """pyenv, asdf and mise put a script on PATH, and only the interpreter knows where it lives. Starting it is slow."""
+    """The prefix of `python3`. Behind a shim of pyenv, asdf or mise, only starting it tells, which is slow."""
     if (found := shutil.which("python3", path=workspace.environment.get("PATH", ""))) is None:
         return []
     program = Path(found).resolve()

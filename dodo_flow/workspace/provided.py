@@ -68,7 +68,7 @@ def present(repository: Repository, named: Iterable[str]) -> list[str]:
 
 
 def _matching(top: Path, glob: str, untracked: Collection[str]) -> list[str]:
-    """`**` does not search an untracked folder unless it starts in one, or `**/.env` would comb every package."""
+    """The untracked paths that match. `**` enters no untracked folder, or `**/.env` would comb every package."""
     found = [path for path in untracked if patterns.matches(path, [glob])]
     if "**" not in glob or is_within(patterns.fixed_folder(glob), untracked):
         # pathlib reads brackets as a set, and takes `**` only as a whole name.

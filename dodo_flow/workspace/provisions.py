@@ -80,7 +80,7 @@ class Provisioner:
 
     @property
     def paths(self) -> set[str]:
-        """They survive a reset, and are no part of any diff."""
+        """The provided paths, which survive a reset and are no part of any diff."""
         return self._record.setup.paths
 
     @property
@@ -89,7 +89,7 @@ class Provisioner:
         return self._record.setup.has_compiled
 
     def new_files(self) -> list[str]:
-        """Those that were added to a provided folder in which git tracks files, and which is so part of the code."""
+        """The files added to a provided folder in which git tracks files. Such a folder is part of the code."""
         tracked = self._index.entries(self.paths) if self.paths else {}
         if not (shared := self.paths & {folder for path in tracked for folder in folders_above(path)}):
             return []
@@ -97,7 +97,7 @@ class Provisioner:
         return [path for path in found if os.fsencode(path) not in self._record.provided]
 
     def made_for_secrets(self) -> list[str]:
-        """The likes of `.env` that set-up made."""
+        """The paths of files such as `.env` that set-up made."""
         return [path for path in self.paths if is_for_secrets(path) and os.fsencode(path) in self._record.setup.made]
 
     def forget(self) -> None:
@@ -106,7 +106,7 @@ class Provisioner:
         vars(self).pop("_originals", None)
 
     def provide(self, *, exactly: bool) -> bool:
-        """Suit the tree that was just checked out. True if that took work, after which it must be reset again."""
+        """Provision the tree that was just checked out. True if that took work, after which the tree needs a reset."""
         basis, last = self._basis(), self._record
         if last.setup.holds_for(basis, exactly=exactly):
             return False
@@ -168,7 +168,7 @@ class Provisioner:
         self._turn_scripts(names)
 
     def _turn_scripts(self, copied: set[bytes]) -> None:
-        """Those of a Python environment name it by its whole path, so a copy of pip would change the user's own."""
+        """Point a copied Python environment's scripts at the copy, or its pip would change the user's environment."""
         for script in (Path(os.fsdecode(name)) for name in copied if os.path.dirname(name).endswith(b"/bin")):
             file, environment = self._top / script, script.parent.parent
             if (self._top / environment / "pyvenv.cfg").exists() and file.is_file() and not file.is_symlink():
@@ -177,7 +177,7 @@ class Provisioner:
                     write_atomically(file, text.replace(old, new))
 
     def _survey(self) -> tuple[Inventory, set[bytes]]:
-        """What is in the provided paths and the submodules, and apart from that, the names there that are git's."""
+        """The untracked names in the provided paths and the submodules, with stamps, and the tracked names there."""
         has_submodules = (self._top / ".gitmodules").exists()
         if not self.paths and not has_submodules:
             return {}, set()
@@ -226,7 +226,7 @@ class Provisioner:
         self._save(replace(earlier, provided=provided, originals=self._record.originals))
 
     def _move(self, paths: set[str], source: Path, destination: Path) -> None:
-        """Only to save time: whatever is not moved comes from the spare."""
+        """Move folders to `destination` where possible. That only saves time: the rest comes from the spare."""
         taken = {*self._index.entries(paths), *self._copies, *self._links} if paths else set()
         for path in paths - taken - {folder for each in taken for folder in folders_above(each)}:
             if self._is_inside(path) and (source / path).is_dir() and not os.path.lexists(destination / path):
@@ -310,7 +310,7 @@ def _submodules(entries: dict[str, str]) -> set[str]:
 
 
 def _displaced(wanted: Inventory, tracked: set[bytes]) -> set[bytes]:
-    """What must wait for another tree. A document's has the user's untracked files too, unless git ignores them."""
+    """The wanted names whose place a tracked file has. A document's tree tracks the user's untracked files too."""
     now_files = tuple(name + b"/" for name in tracked if name + b"/" in wanted)
     below = {name for name in wanted if name.startswith(now_files)} if now_files else set()
     return below | (wanted.keys() & {*tracked, *(name.rstrip(b"/") for name in tracked)})

@@ -36,7 +36,7 @@ def is_for_secrets(path: str) -> bool:
 
 
 def variables_in(text: str) -> Iterator[tuple[str, str]]:
-    """Names and values. Where programs differ on what a value is, each reading is given."""
+    """The names and values that `text` defines. Where programs differ on a value, each reading is given."""
     for found in _DEFINITION.finditer(text):
         if escaped := found["escaped"]:
             values = [escaped, escaped.replace("\\n", "\n").replace('\\"', '"').replace("\\\\", "\\")]

@@ -32,7 +32,7 @@ def refuse_added_secrets(repository: Repository, old: str, new: str, *, merging:
 
 
 def _is_in(repository: Repository, value: bytes, trees: list[str]) -> bool:
-    """git searches line by line. The value goes by stdin, as any user of the machine can read a command line."""
+    """Whether the value's longest line is in `trees`. It goes by stdin, as anyone can read a command line."""
     try:
         repository.git("grep", "--quiet", "--fixed-strings", "-f", "-", *trees, stdin=max(value.split(b"\n"), key=len))
     except GitError as error:

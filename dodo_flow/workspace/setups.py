@@ -43,7 +43,7 @@ def digest(*parts: object) -> str:
 
 
 def basis_of(entries: dict[str, str], prefix: str, commands: list[str], *, settings: str, given: str) -> Basis:
-    """`entries` are the tree's. `settings` and `given` are hashes of the settings and of the copied files."""
+    """The basis of a set-up for a tree's `entries`. `settings` and `given` hash the settings and the copied files."""
     named, plans = names_in(commands), f"{prefix}{OPENSPEC}/"
     code = {path: entry for path, entry in entries.items() if not path.startswith(plans)}
     dependencies = {

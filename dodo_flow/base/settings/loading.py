@@ -39,7 +39,7 @@ class LoadedSettings(Struct):
         return [layer for layer in reversed(self.layers) if _depth(layer.data, where) == len(where)]
 
     def sound(self) -> Settings:
-        """The settings, unless they have a fault."""
+        """The settings. Raises `UsageError` if they have a fault."""
         if self.findings:
             raise UsageError("The settings cannot be used", "Mend these:", in_file_order(self.findings))
         return self.settings
@@ -64,7 +64,7 @@ def load_settings(tree: Tree) -> LoadedSettings:
 
 
 def _own_text(tree: Tree) -> str | None:
-    """Passing over a `flow.yml` would leave its limits and its sandbox silently off."""
+    """The text of `flow.yaml`. A lone `flow.yml` is refused, or its limits and its sandbox would be silently off."""
     if (text := tree.text(SETTINGS_FILE)) is None and tree.read("flow.yml") is not None:
         remedy = f"Rename it. If it is another program's, create {SETTINGS_FILE} too, even empty."
         raise UnreadableError(Finding("flow.yml", 1, f"settings are read only from {SETTINGS_FILE}", remedy))

@@ -45,7 +45,7 @@ class Alignment:
         return self.sections.get(self._old[index].section, section) != section
 
     def _pair_sections(self) -> None:
-        """By a heading that stands once, else by another such line, else by their order."""
+        """Pair old sections with new: by a unique heading, else by another unique line, else by their order."""
         taken = {0}
         for index in sorted(self.lines, key=lambda index: not self._old[index].is_heading):
             old, new = self._old[index].section, self._new[self.lines[index]].section
@@ -105,7 +105,7 @@ def _runs(
 
 
 def _common(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The positions of what both hold in the same order. Past a length, equal keys are paired as they come."""
+    """The paired positions of the keys that both lists hold in order. In long lists, equal keys pair as they come."""
     if old != new and max(len(old), len(new)) <= _LONGEST_COMPARED:
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]

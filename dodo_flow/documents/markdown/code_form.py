@@ -38,7 +38,7 @@ def code_form(language: str, source: str) -> object:
 
 
 def inline_code_form(source: str) -> str:
-    """Outside strings a run of spaces is one, because unwrapping a line leaves its indentation behind."""
+    """Inline code with each run of spaces outside strings as one. Unwrapping a line leaves its indentation behind."""
     return re.sub(rf"({_STRING})| +", lambda match: match[1] or " ", source)
 
 
@@ -73,7 +73,7 @@ def _comments(between_values: str) -> Iterator[Piece]:
 
 
 def _respelled(token: str, language: str) -> str:
-    """One spelling for each string, comment, number and colour."""
+    """A token with one spelling for each string, comment, number and colour."""
     if token[0] in "'\"" and len(token) > 1 and token[-1] == token[0]:
         return '"' + re.sub(r"""\\(['"])|(\\.)""", r"\1\2", token[1:-1]) + '"'
     if token.startswith(("//", "/*")):
@@ -89,7 +89,7 @@ def _respelled(token: str, language: str) -> str:
 
 
 def _without_script_style(tokens: list[str]) -> Iterator[str]:
-    """Less what JavaScript leaves to taste. Parentheses that group an expression always count."""
+    """The tokens without those that JavaScript leaves to taste. Parentheses that group an expression always stay."""
     padded = ["", "", *tokens, "", "", ""]
     brackets = []
     for at, token in enumerate(tokens, 2):

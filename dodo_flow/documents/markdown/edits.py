@@ -78,7 +78,7 @@ class HandEdit(Struct):
 
 
 def hand_edit(current: str, recorded: str | None, recorded_hand: str = "", recorded_struck: str = "") -> HandEdit:
-    """`recorded` is the version in the receipt. The receipt also says which lines a person had written or removed.
+    """What a person changed between `recorded`, the receipt's version, and `current`, plus earlier recorded edits.
 
     Without that version, every line is the person's.
     """
@@ -112,7 +112,7 @@ def with_repeats(text: str, hand: str) -> str:
 
 
 def _stayed(alignment: Alignment) -> dict[int, int]:
-    """A line that went to another section was removed from the one and written in the other."""
+    """The paired lines that kept their section. A line that changed section counts as removed and written anew."""
     return {old: new for old, new in alignment.lines.items() if not alignment.changed_section(old)}
 
 
@@ -122,14 +122,14 @@ def _arrived(lines: list[Line], stayed: Mapping[int, int]) -> list[Line]:
 
 
 def _carried(struck: set[Struck], old: list[Line], alignment: Alignment) -> set[Struck]:
-    """With the sections that the new version has. What stood in one that is gone falls to the one before."""
+    """`struck` with the new version's section numbers. A line of a section that is gone falls to the one before."""
     count = old[-1].section + 1 if old else 1
     homes = list(accumulate(range(count), lambda home, section: alignment.sections.get(section, home)))
     return {each if each.section is None else Struck(each.mark, homes[min(each.section, count - 1)]) for each in struck}
 
 
 def _revived(struck: set[Struck], old: list[Line], new: list[Line], alignment: Alignment) -> dict[Struck, Line]:
-    """A line is back if it is new in its section, or anywhere when the document had no other like it."""
+    """The struck lines that `new` brings back: to their section, or anywhere if `old` had no line like them."""
     present = {_mark(line.key) for line in old}
     unlike = {each.mark: each for each in struck if each.section is not None and each.mark not in present}
     revived: dict[Struck, Line] = {}
@@ -144,7 +144,7 @@ def _as_struck(line: Line) -> tuple[Struck, Struck]:
 
 
 def _home(line: Line) -> int:
-    """A heading's place is the end of the section before it."""
+    """The section that a line is counted in. A heading counts as the end of the section before it."""
     return line.section - line.is_heading
 
 
@@ -154,7 +154,7 @@ def _read_struck(recorded: str) -> Iterator[Struck]:
 
 
 def _mark(key: str) -> str:
-    """Short enough to keep in the lock, and it does not repeat text that someone wanted gone."""
+    """A short hash of a line's key. The lock keeps the hash, so as not to repeat text that someone wanted gone."""
     return f"{crc32(key.encode()):08x}"
 
 
@@ -181,7 +181,7 @@ def _ranges(numbers: Iterable[int]) -> str:
 
 
 def _numbers(ranges: str, last: int) -> set[int]:
-    """The ranges come from a lock, so they may overlap, or be of any size."""
+    """The line numbers in `ranges`, up to `last`. The ranges come from a lock, so may overlap or be of any size."""
     spans = ([int(end[:9]) for end in span.split("-") if end.isdecimal()] for span in ranges.split(","))
     numbers: set[int] = set()
     reached = 1

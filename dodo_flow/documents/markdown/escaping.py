@@ -6,7 +6,7 @@ from dodo_flow.base.text import visible
 
 
 def markdown_text(text: str) -> str:
-    """For the middle of a line, or a table's cell. An underscore inside a word has no meaning there."""
+    """`text` escaped for the middle of a line or a table's cell. An underscore inside a word needs no escape."""
     return re.sub(r"[\\|<>*`\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(" ".join(text.split())))
 
 
@@ -17,6 +17,6 @@ def code_span(text: str) -> str:
 
 
 def mermaid_label(text: str) -> str:
-    """Quoted. Mermaid acts on some of its own words even there: `direction TB` would swallow the whole line."""
+    """`text` as a quoted label. Mermaid's own words are escaped too: `direction TB` would swallow the whole line."""
     special = r"[^\w .,:()/-]|\b_|_\b|d(?=irection )|s(?=tyle)|c(?=lassDef)|:(?=fa-)"
     return '"' + re.sub(special, lambda found: f"#{ord(found[0])};", visible(" ".join(text.split()))) + '"'

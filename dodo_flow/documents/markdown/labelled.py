@@ -51,7 +51,7 @@ class Block(Struct, frozen=True):
 
 
 def blocks(text: str, title: re.Pattern[str], labels: Collection[str], short: Collection[str] = ()) -> Iterator[Block]:
-    """One for each heading that matches `title`. A label that is not among `labels` counts only in bold.
+    """A block for each heading that matches `title`. A label that is not among `labels` counts only in bold.
 
     A value runs to the next label. That of a `short` one ends sooner, at an unindented paragraph, item or heading.
     """
@@ -83,7 +83,7 @@ def listed(value: str) -> list[str]:
 
 
 def with_names(value: str, more: Iterable[str]) -> str:
-    """`value` with more names at its end. Those are in backticks, so the others must be, or they would be remarks."""
+    """`value` with `more` names at its end. All names get backticks, or the bare ones would become remarks."""
     for each in reversed(_names(value)):
         if bare := each[2]:
             value = f"{value[: each.start()]}`{_unescaped(bare)}`{value[each.end() :]}"
@@ -91,7 +91,7 @@ def with_names(value: str, more: Iterable[str]) -> str:
 
 
 def _names(value: str) -> list[re.Match[str]]:
-    """Where some are in backticks, the words around them are remarks, unless those are all paths too."""
+    """The matches of the names in `value`. Beside names in backticks, bare words are remarks unless all are paths."""
     bare = re.sub(rf"(?m)^[^\S\n]*+{LIST_MARKER}(?=\s)", lambda marker: " " * len(marker[0]), value)
     entries = [each for each in _ENTRY.finditer(bare) if each[1] or each[2]]
     if not all(each[1] or _PATH.fullmatch(each[2]) for each in entries):
@@ -100,12 +100,12 @@ def _names(value: str) -> list[re.Match[str]]:
 
 
 def _unescaped(name: str) -> str:
-    """A formatter puts a backslash before a symbol, and Windows puts one between folders."""
+    """`name` without a formatter's backslashes before symbols, and with `/` for Windows's between folders."""
     return re.sub(r"\\(?=[\W_])", "", name).replace("\\", "/")
 
 
 def _end_of_short(document: Outline, start: int, end: int) -> int:
-    """A value that starts below its label may itself be an unindented paragraph or list."""
+    """Where a short value ends. A value that starts below its label may itself be an unindented paragraph or list."""
     start = end - len(document.text[start:end].lstrip())
     ends = _PARAGRAPH if document.text[start - 1] == "\n" else _PARAGRAPH_OR_ITEM
     return found.end() if (found := ends.search(document.visible, start, end)) else end

@@ -46,7 +46,7 @@ def without_ticks(text: str) -> str:
 
 
 def normal_form(text: str) -> str:
-    """The same for two documents, or parts of documents, that differ only in formatting."""
+    """A form of `text` that is equal for two documents, or parts of documents, which differ only in formatting."""
     if "[X]" in text:
         text = _with_marks(text, "x", (item for item in read_checklist(text) if item.done))
     return json.dumps(list(_document(plain_form(text), 0)), ensure_ascii=False)
@@ -110,7 +110,7 @@ def _document(text: str, depth: int) -> Iterator[Piece]:
 
 
 def _disputed_fences(text: str, tokens: Sequence["Token"]) -> list[str]:
-    """Fences that flow sees and CommonMark does not. flow may run what they hold, so all of it counts."""
+    """The bodies of the fences that flow sees and CommonMark does not. flow may run them, so all their text counts."""
     agreed = {tuple(token.map) for token in tokens if token.type == "fence" and token.map}
     return [
         fence.body

@@ -1,4 +1,4 @@
-"""What the project's reports are made of: sections, list items and tables, each with its line."""
+"""Reports as validators read them: sections, list items and tables, each with its line."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,7 +51,7 @@ class ReportSection(Struct, frozen=True):
         return [item for item in self.items() if not says_nothing(item.text)]
 
     def rows(self) -> list[TableRow]:
-        """Of every table. Rows that a blank line has cut off from their table still belong to it."""
+        """The rows of every table in the section. Rows that a blank line has cut off still belong to their table."""
         rows, header, is_first = [], list[str](), True
         for (number, line), (_, following) in pairwise([*self.lines(), (0, "")]):
             if "|" not in line:
@@ -84,7 +84,7 @@ class Report:
         return [self._section(i) for i, heading in enumerate(self.outline.headings) if heading.level == level]
 
     def section(self, title: str) -> ReportSection:
-        """The section with this title. One that is absent, empty or repeated is a fault."""
+        """The section with this title. A fault is recorded if the section is absent, empty or repeated."""
         titled = map(self._section, self._indexes.get(word(title), []))
         section = next(titled, None)
         for repeat in titled:
@@ -110,7 +110,7 @@ class Report:
         return found
 
     def findings_table(self) -> list[TableRow]:
-        """The rows under Findings. One in a list would escape every rule, so it is a fault."""
+        """The rows under Findings. A finding in a list would escape every rule, so is recorded as a fault."""
         section = self.section("Findings")
         for item in section.entries():
             self.fault(item.line, "a finding is outside the table", "Give each finding one row.")
@@ -120,7 +120,7 @@ class Report:
         return section.rows()
 
     def choice(self, row: TableRow, column: str, allowed: Sequence[str]) -> str | None:
-        """Which of `allowed` a cell holds. Anything else is a fault."""
+        """The word of `allowed` that a cell holds. For any other word, a fault is recorded and None returned."""
         chosen = next((each for each in allowed if word(each) == word(row[column])), None)
         if chosen is None:
             self.fault(row.line, f"'{column}' cannot be '{row[column][:40]}'", f"Use one of: {', '.join(allowed)}.")

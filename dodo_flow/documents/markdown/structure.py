@@ -122,7 +122,7 @@ def outline(text: str) -> Outline:
 
 
 def line_at(text: str, offset: int) -> int:
-    """A text may have a finding on every line, so its line breaks are found once."""
+    """The line of `offset`, counted from 1. The line breaks are found once, as every line may have a finding."""
     return bisect_left(_line_breaks(text), offset) + 1
 
 
@@ -140,7 +140,7 @@ def section(text: str, title: str) -> str | None:
 
 
 def dedented(text: str) -> str:
-    """From Python 3.14, `textwrap.dedent` empties a line of no-break spaces. What is read and hashed must not vary."""
+    """`text` without its common indent. `textwrap.dedent` differs from Python 3.14 on, and hashes must not vary."""
     lines = [line if line.strip(" \t") else "" for line in text.split("\n")]
     indents = {line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line}
     margin = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*indents, strict=False)))
@@ -148,7 +148,7 @@ def dedented(text: str) -> str:
 
 
 def without_closing_marks(title: str) -> str:
-    """`Name ##` is `Name`, but `C#` stays."""
+    """A heading's title without closing marks: `Name ##` gives `Name`, but `C#` stays."""
     bare = title.rstrip("#")
     return bare.rstrip() if bare.endswith((" ", "\t")) else title
 
@@ -169,7 +169,7 @@ def comment_spans(text: str) -> list[tuple[int, int]]:
 
 
 def hidden_in(text: str) -> Callable[[int], bool]:
-    """Tells whether an offset is inside a fence or a comment of several lines, and not just at its start."""
+    """A test of whether an offset is inside a fence or a comment of several lines, and not just at its start."""
     edges = [edge for start, end, _ in _hidden_spans(text) for edge in (start, end)]
     return lambda offset: bisect_left(edges, offset) % 2 == 1
 

@@ -28,7 +28,7 @@ _HIDDEN_HEADING = lazy_pattern(r"\n#{2,3}[ \t]*\S")
 
 
 def divide(block: Requirement) -> tuple[str, str]:
-    """The requirement itself, and whatever follows it."""
+    """A block's text in two: the requirement itself, and the notes that follow it."""
     foreign = next((each for each in block.headings if each.level < 4), None)
     end = foreign.start - block.start if foreign else len(block.text)
     own = [each for each in block.headings if each.start - block.start < end]
@@ -80,18 +80,18 @@ def left_behind(block: Requirement) -> list[tuple[int, int]]:
 
 
 def words(text: str) -> Counter[str]:
-    """Its words, or its characters in a script that has no spaces."""
+    """How often each word is in `text`. In a script that has no spaces, each character is a word."""
     return Counter(_WORD.findall(text.lower()))
 
 
 def likeness(first: str, second: str) -> float:
-    """From 0, for texts with no word in common, to 1."""
+    """The share of words that two texts have in common, from 0 to 1."""
     ours, theirs = set(_WORD.findall(first.lower())), set(_WORD.findall(second.lower()))
     return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def lines_in(text: str) -> list[str]:
-    """What is compared when two texts are called the same: all but blank lines and trailing spaces."""
+    """The lines of `text` without blank ones and trailing spaces, which is how two texts are compared."""
     return [trimmed for line in text.split("\n") if (trimmed := line.rstrip())]
 
 
@@ -117,7 +117,7 @@ def _paragraph_starts(text: str, start: int = 0) -> list[int]:
 
 
 def _notes(tail: str) -> list[str]:
-    """Each paragraph, or each heading with all under it. A rule goes with the note that it sets off."""
+    """The notes in `tail`: each paragraph, or each heading with its body. A rule goes with the note below the rule."""
     if not tail:
         return []
     headings = [each.start for each in outline(tail).headings if each.level < 4]

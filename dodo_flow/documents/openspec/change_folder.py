@@ -92,7 +92,7 @@ class ChangeFolders:
         return []
 
     def _schema(self, change_dir: str) -> Schema | None:
-        """None for the built-in schema. One that cannot be used tracks nothing; building reports why."""
+        """The change's schema, or None for the built-in one. An unusable schema tracks nothing; a build says why."""
         try:
             name = read_metadata(self.tree, change_dir).schema or self.config.schema
             if name not in self._schemas:

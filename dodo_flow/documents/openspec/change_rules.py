@@ -37,26 +37,26 @@ class DeltaReview(Struct):
     is_empty: bool = False
 
     def told_obstacles(self) -> list[Finding]:
-        """The obstacles, as they are told to someone who is not archiving yet."""
+        """The obstacles as INFO findings, for someone who is not archiving yet."""
         return [replace(each, message=f"cannot be archived: {each.message}", level="INFO") for each in self.obstacles]
 
 
 def check_deltas(tree: Tree, change_dir: str, *, strict: bool) -> list[Finding]:
-    """`strict` is for generated deltas: they need SHALL or MUST, and names that fit the main specs."""
+    """The findings on the deltas. With `strict`, deltas need SHALL or MUST, and names that fit the main specs."""
     review = review_deltas(tree, change_dir, strict=True) if strict else plain_review(tree, change_dir)
     return in_file_order([*review.faults, *review.told_obstacles(), *review.remarks])
 
 
 @lru_cache(maxsize=1)
 def plain_review(tree: Tree, change_dir: str) -> DeltaReview:
-    """Remembered, as a change's status and then its obstacles both ask. A tree never changes what it has read."""
+    """`review_deltas` with no options, remembered because both a change's status and its obstacles ask for it."""
     return review_deltas(tree, change_dir)
 
 
 def review_deltas(
     tree: Tree, change_dir: str, *, strict: bool = False, evidence: Mapping[str, BaseEvidence] | None = None
 ) -> DeltaReview:
-    """`evidence`, by capability, replaces the bases that the change's folder records."""
+    """Try each delta against its main spec. `evidence`, by capability, replaces the bases that the change records."""
     review = DeltaReview()
     metadata = _flags(tree, change_dir, review)
     files = [path for path in tree.files(f"{change_dir}/specs") if "/." not in path[len(change_dir) :]]
@@ -120,7 +120,7 @@ def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) ->
 
 
 def _flags(tree: Tree, change_dir: str, review: DeltaReview) -> Metadata:
-    """The metadata, if it sets a flag. As in OpenSpec, only a sound file may, and others pass unjudged."""
+    """The change's metadata, if a sound file sets a flag, and else the defaults. OpenSpec judges no other file."""
     path = f"{change_dir}/{METADATA}"
     metadata = Metadata()
     try:
@@ -151,7 +151,7 @@ def _recorded(tree: Tree, change_dir: str, review: DeltaReview) -> dict[str, Bas
 
 
 def _misplaced(tree: Tree, change_dir: str, paths: list[str]) -> Iterator[Finding]:
-    """The files under `specs/` that are not some capability's `spec.md`, and so are never merged."""
+    """Findings for the files under `specs/` that are no capability's `spec.md`, and so are never merged."""
     for path in paths:
         folder, _, name = path.removeprefix(f"{change_dir}/specs/").rpartition("/")
         stem, _, suffix = name.rpartition(".")

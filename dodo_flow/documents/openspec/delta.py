@@ -66,7 +66,7 @@ class Delta(Struct, frozen=True):
         return name
 
     def spelled_as_in(self, spec: Spec) -> "Delta":
-        """With the spec's own spelling of each name that a reader cannot tell from it, and a rename's of a new one."""
+        """This delta with each name spelled as `spec` or a rename spells it, where a reader sees no difference."""
         new_names = {as_seen(rename.new): rename.new for rename in self.renamed}
 
         def spelled(block: Requirement) -> Requirement:

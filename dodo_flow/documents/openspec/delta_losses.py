@@ -41,7 +41,7 @@ _NEXT_IS_SECTION = lazy_pattern(r"\s*\n## ")
 
 
 def check_unread(path: str, delta: Delta, main: Spec) -> list[Finding]:
-    """At most one finding for a line, and none that merely follows from a misspelt heading above it."""
+    """Findings for text that no operation reads: at most one a line, and none that follows from a misspelt heading."""
     findings = {finding.line: finding for finding in _fences(path, delta)}
     for finding in (*_lookalikes(path, delta), *_outside(path, delta), *_inside(path, delta, main)):
         findings.setdefault(finding.line, finding)
@@ -171,7 +171,7 @@ def _within_blocks(path: str, delta: Delta, section: Section, main: Spec) -> Ite
 
 
 def _unread_entries(path: str, delta: Delta, section: Section, main: Spec) -> Iterator[Finding]:
-    """Lines under REMOVED or RENAMED that name a requirement, but not in the form that is read."""
+    """Findings for lines under REMOVED or RENAMED that name a requirement, but not in the form that is read."""
     operation = section.operation
     handled = {folded(block.name) for block in delta.removed}
     handled |= {folded(name) for rename in delta.renamed for name in (rename.old, rename.new)}

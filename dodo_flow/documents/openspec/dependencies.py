@@ -19,7 +19,7 @@ class _Declared(Struct):
 
 
 def read_dependencies(tree: Tree, change_dir: str) -> list[str]:
-    """Those in `.openspec.yaml` hold on after the proposal is written, since it need not repeat them."""
+    """The ids that `.openspec.yaml` and the proposal name. Both count, since a proposal need not repeat the former."""
     metadata, proposal = f"{change_dir}/{METADATA}", f"{change_dir}/proposal.md"
     text = tree.text(proposal) or ""
     proposed = _declared(front_matter(proposal, text)) or _listed(tree, text)
@@ -40,12 +40,12 @@ def change_folders(tree: Tree) -> dict[str, str]:
 
 
 def _declared(file: YamlFile | None) -> list[str]:
-    """A list that cannot be read is refused: to ignore it would build the change too early."""
+    """The `dependencies` of a YAML file. An unreadable list is refused, or the change would be built too early."""
     return as_list(file.require(_Declared).dependencies) if file and isinstance(file.data, dict) else []
 
 
 def _listed(tree: Tree, proposal: str) -> list[str]:
-    """Libraries are listed under this heading as well, so only the name of an active change counts."""
+    """The active changes listed under the proposal's Dependencies. Any other name there is a library."""
     names = _LISTED.findall(section(proposal, "Dependencies") or "")
     active = set(change_ids(tree)) if names else set()
     return [name for name in names if name in active]

@@ -57,7 +57,7 @@ class Merge(Struct):
 def plan_merge(
     path: str, delta: Delta, spec: Spec, evidence: BaseEvidence, renames: PastRenames | None = None
 ) -> Merge:
-    """`path` is the delta's. A capability with no main spec yet has an empty one."""
+    """What the delta at `path` would do to `spec`. For a capability with no main spec yet, `spec` is empty."""
     planner = _Planner(path, delta, spec, evidence, renames)
     for rename in delta.renamed:
         planner.rename(rename)
@@ -174,7 +174,7 @@ class _Planner:
         return likeliest_base([base for base in bases if not same_requirement(base, block.text)], written)
 
     def _check_scenarios(self, old: Requirement, new: Requirement, line: int) -> None:
-        """A MODIFIED block replaces the whole requirement, so a scenario that it leaves out would be lost."""
+        """Refuse a MODIFIED block that leaves out a scenario, since the block replaces the whole requirement."""
         if not _unmatched(old.scenarios, new.scenarios):
             return
         dropped = _unmatched(_own_scenarios(old), new.scenarios)
@@ -263,7 +263,7 @@ def _own_scenarios(block: Requirement) -> list[Scenario]:
 
 
 def _unmatched(wanted: Sequence[Scenario], present: Collection[Scenario]) -> list[Scenario]:
-    """Those of `wanted` whose name is not among `present`, or is there as a heading with no steps."""
+    """The scenarios of `wanted` that `present` lacks by name, or has only as a heading with no steps."""
     with_steps = Counter(scenario.name for scenario in present if scenario.steps)
     bare = {scenario.name for scenario in present}
     missing = []

@@ -55,7 +55,7 @@ def same_requirement(first: str, second: str) -> bool:
 
 
 def likeliest_base(bases: Iterable[str], delta: str) -> str | None:
-    """The one of which `delta` lacks the fewest lines: a line that the base has and it lacks gets deleted."""
+    """The base of which `delta` lacks the fewest lines, since a merge deletes each line that `delta` lacks."""
 
     def misfit(base: str) -> tuple[int, int]:
         ours, theirs = set(_own_lines(base)), set(_own_lines(delta))
@@ -99,7 +99,7 @@ def _parts(text: str) -> dict[_Key, str]:
 
 
 def _order(main: dict[_Key, str], delta: dict[_Key, str]) -> list[_Key]:
-    """The delta's order, with what only main has placed after the part that it follows there."""
+    """The keys of the parts in the delta's order. A part that only `main` has follows the same part as in `main`."""
     followers: dict[_Key, list[_Key]] = {key: [] for key in delta}
     anchor = _STATEMENT
     for key in main:

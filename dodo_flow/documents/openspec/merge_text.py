@@ -32,7 +32,7 @@ def without_comments(text: str) -> str:
 
 
 def merged_bytes(data: bytes, spec: Spec, merge: Merge, sections: Sequence[str] = ()) -> bytes:
-    """`spec` was read from `data`. `sections` go at the end."""
+    """`data`, from which `spec` was read, with `merge` carried out and `sections` added at the end."""
     source = _Source(data, spec.outline.text)
     if spec.heading:
         first_block = spec.requirements[0].start if spec.requirements else spec.end

@@ -83,7 +83,7 @@ def try_merge(
 
 
 def _check_result(trial: DeltaTrial, retire: bool) -> None:
-    """Find whether the merged spec would be valid. It is only written out when that is in doubt."""
+    """Add the merged spec's errors to the trial. The merged text is made only when its validity is in doubt."""
     spec, merge = trial.spec, trial.merge
     new_texts = [*merge.replaced.values(), *merge.appended]
     existing = spec_errors(trial.target, spec.outline.text)

@@ -11,7 +11,7 @@ from dodo_flow.documents.openspec.spec import folded
 
 
 class PastRenames:
-    """Those of one capability. The archive is read only when a name is asked after."""
+    """The renames that archived changes made in one capability. The archive is read on first use."""
 
     def __init__(self, tree: Tree, capability: str) -> None:
         self._tree = tree

@@ -52,7 +52,7 @@ class Requirement(Struct, frozen=True):
 
     @property
     def scenarios(self) -> list[Scenario]:
-        """Every `####` heading, even one that has no steps."""
+        """A scenario for every `####` heading, even one that has no steps."""
         bounds = [heading for heading in self.headings if heading.level <= 4]
         ends = [*(heading.start for heading in bounds[1:]), self.end]
         return [
@@ -120,7 +120,7 @@ def purpose_of(document: Outline) -> str:
 
 
 def statement_under(document: Outline, index: int) -> str:
-    """The statement of the entry at `index`. Its title stands in when it has none."""
+    """The statement of the entry at `index`, or the entry's title if there is no statement."""
     heading = document.headings[index]
     return statement_in(document.visible[heading.end : document.start_of(index + 1)]) or heading.title
 
@@ -144,7 +144,7 @@ def name_in(heading: Heading) -> str:
 
 
 def folded(name: str) -> str:
-    """What two names share when they differ only in case, or in nothing that a reader sees."""
+    """A key that is equal for names which differ only in case, or in nothing that a reader sees."""
     return as_seen(name.lower())
 
 

@@ -81,7 +81,7 @@ def structure_errors(path: str, text: str) -> tuple[Finding, ...]:
 
 
 def fence_errors(path: str, document: Outline) -> list[Finding]:
-    """Fences that swallow requirements because their closing line was forgotten."""
+    """Findings for fences that swallow requirements because their closing line was forgotten."""
     findings = []
     for fence in document.fences:
         # One that is left open ends at the next example's closing line, with that one's opening line inside.
@@ -159,5 +159,5 @@ def _no_scenario(path: str, document: Outline, index: int, level: Level, locator
 
 
 def _length(text: str) -> int:
-    """As JavaScript counts, so that both tools draw the line at the same place."""
+    """The length of `text` as JavaScript counts it, so that flow and OpenSpec draw the line at the same place."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2

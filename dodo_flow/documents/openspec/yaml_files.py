@@ -106,7 +106,7 @@ class _SchemaFile(Struct):
 
 
 def read_config(tree: Tree) -> Config:
-    """As OpenSpec does, this leaves out a bad value, or a file that cannot be parsed, and goes on."""
+    """The project's `config.yaml`. As in OpenSpec, a bad value or an unparsable file is left out with a warning."""
     try:
         file = open_yaml(tree, "openspec/config.yaml") or open_yaml(tree, "openspec/config.yml")
     except UnreadableError as error:
@@ -132,7 +132,7 @@ def read_config(tree: Tree) -> Config:
 
 
 def _misspelt_keys(file: "YamlFile") -> Iterator[Finding]:
-    """OpenSpec has keys that flow does not read, so only a near miss is surely a slip."""
+    """Findings for keys that are nearly a known key. Any other may be one of OpenSpec's that flow does not read."""
     known = _ConfigFile.__struct_fields__
     for key in file.data if isinstance(file.data, dict) else ():
         if key not in known:
@@ -173,7 +173,7 @@ def read_schema(tree: Tree, name: str | None) -> Schema | None:
 
 
 def has_custom_schemas(tree: Tree) -> bool:
-    """A schema's folder may be a link, which only a listing shows."""
+    """Whether the project or the user has a schema. A schema's folder may be a link, which only a listing shows."""
     return bool(tree.listing(SCHEMAS) or tree.outside().listing(str(user_schemas())))
 
 

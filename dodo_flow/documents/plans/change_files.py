@@ -19,7 +19,7 @@ _ENTRY_KEYS = ("id", "kind", "blocking", "after", "reads", "writes", "tests", "c
 
 
 def with_checklist_ids(plan: Plan) -> Plan:
-    """A task with an id that no checklist can hold gets a number, and keeps the old id as its title's start."""
+    """The plan with a number for each id that no checklist can hold. The old id then starts the task's title."""
     kept = {task.id for task in plan.tasks if task.id != "batch" and _label(task.id)}
     free = (name for number in count(1) if (name := str(number)) not in kept)
     ids = {task.id: task.id if task.id in kept else next(free) for task in plan.tasks}
@@ -50,7 +50,7 @@ def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
 
 
 def checklist(plan: Plan) -> str:
-    """Where there will be no contract yet, each task's text says what the plan gave towards one."""
+    """The plan's `tasks.md`. If the plan is too thin for a contract, each task lists what the plan did give."""
     position = {task.id: index for index, task in enumerate(plan.tasks)}
     needs_hints = bool(unbound(plan))
     parts = ["# Tasks"]

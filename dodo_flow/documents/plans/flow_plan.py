@@ -63,7 +63,7 @@ def read(path: str, text: str) -> Plan:
 
 
 def _task(feature: _Feature, notes: list[str]) -> Task:
-    """Targets may be modules or routes, and validation may be prose. Those stay in the text."""
+    """A feature as a task. Targets that are no paths, and validation that is no command, stay in the task's text."""
     targets = [*feature.targets, *feature.file_targets]
     paths = {each: [path for path in listed_paths(each) if not path.startswith("/")] for each in targets}
     proofs = [re.sub(r"^`([^`]+)`$", r"\1", each.strip()) for each in (*feature.validation, *feature.verification)]

@@ -10,7 +10,7 @@ from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.documents.markdown.structure import LIST_MARKER, outline
 from dodo_flow.documents.plans import shell
 from dodo_flow.documents.plans.gsd_prose import front_and_body, sections_in
-from dodo_flow.documents.plans.gsd_tasks import TaskDraft, blocks, drafts_in, unescaped
+from dodo_flow.documents.plans.gsd_tasks import TaskDraft, drafts_in, tag_contents, unescaped
 from dodo_flow.documents.plans.paths import listed_paths, mentioned_paths
 from dodo_flow.documents.plans.plan import Plan, Surroundings, fenced, paragraphs, slug
 from dodo_flow.documents.plans.remainder import without
@@ -38,7 +38,7 @@ def read(path: str, text: str, around: Surroundings) -> Plan:
         _test_first(task) if _is_test_first(each, front) else task for each, task in zip(drafts, tasks, strict=True)
     ]
     notes += _unmapped(front, sections)
-    if root and any(root in command for command in blocks(body, "verify") + blocks(body, "automated")):
+    if root and any(root in command for command in tag_contents(body, "verify") + tag_contents(body, "automated")):
         notes.append(f"Commands named {root}. That is taken for the project's root, so that they test the task's code.")
     title = _title(front, body, sections["Goal"])
     number = re.sub(r"(?i)-?plan$", "", PurePosixPath(path).stem)
@@ -51,7 +51,7 @@ def _task(draft: TaskDraft, plan_files: list[str], root: str, notes: list[str]) 
     fields = draft.fields
     name = fields["name"] or _type(draft).partition(":")[2].replace("-", " ").capitalize()
     verify = fields.get("verify", "")
-    automated = [*blocks(verify, "automated"), *filter(None, [fields.get("automated")])]
+    automated = [*tag_contents(verify, "automated"), *filter(None, [fields.get("automated")])]
     is_manual = re.match("checkpoint|manual|human", _type(draft))
     files = fields.get("files")
     own, has_none = listed_paths(files or ""), files is not None and _NO_FILES.match(files)
@@ -64,7 +64,7 @@ def _task(draft: TaskDraft, plan_files: list[str], root: str, notes: list[str]) 
     task = Task(fields.get("id", "").strip(), text=text.replace(f"{root}/", "") if root else text, ticked=draft.done)
     if is_manual:
         return replace(task, kind="manual")
-    checks = _checks(automated or blocks(draft.body, "automated") or _commands_among_prose(verify), root)
+    checks = _checks(automated or tag_contents(draft.body, "automated") or _commands_among_prose(verify), root)
     if has_none and not own and checks:
         notes.append(f"'{task.title}' names no files, so only its commands are run, with no agent.")
         return replace(task, kind="check", checks=checks)
@@ -83,7 +83,7 @@ def _is_test_first(draft: TaskDraft, front: dict[str, Any]) -> bool:
 
 
 def _commands_among_prose(verify: str) -> list[str]:
-    """Only what is plainly a command that must succeed: `grep x` that "finds nothing" must not become a check."""
+    """The plain commands in `verify` that must succeed. `grep x` that "finds nothing" must not become a check."""
     document = outline(verify)
     scripts = (fence.body for fence in document.fences if fence.info in ("", "sh", "bash", "shell"))
     firsts = ((script, next(iter(shell.commands_in(script)), "").removeprefix("set -e\n")) for script in scripts)
@@ -109,7 +109,7 @@ def _checks(scripts: list[str], root: str) -> tuple[Check, ...]:
 
 
 def _in_order(drafts: list[TaskDraft], tasks: list[Task], notes: list[str]) -> list[Task]:
-    """GSD runs a plan's tasks in turn, whatever else they say that they depend on."""
+    """The tasks with ids, each after the one before. GSD runs tasks in turn, whatever else they depend on."""
     ids = [task.id for task in tasks]
     if "" in ids or len(set(ids)) < len(ids):
         ids = [str(number) for number in range(1, len(tasks) + 1)]
@@ -130,8 +130,8 @@ def _in_order(drafts: list[TaskDraft], tasks: list[Task], notes: list[str]) -> l
 
 
 def _add_closing_checks(tasks: list[Task], verification: str, root: str, notes: list[str]) -> None:
-    """The whole plan's commands can pass only once its last task is done."""
-    checks = _checks(blocks(verification, "automated"), root)
+    """Add the whole plan's commands to its last task, since they can pass only once that task is done."""
+    checks = _checks(tag_contents(verification, "automated"), root)
     last = next((index for index in reversed(range(len(tasks))) if tasks[index].kind != "manual"), None)
     if checks and last is not None:
         tasks[last] = replace(tasks[last], checks=tuple(as_checks([*tasks[last].checks, *checks])))

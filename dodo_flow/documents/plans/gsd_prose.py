@@ -7,7 +7,7 @@ from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.yaml_file import YamlFile
 from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.documents.markdown.structure import outline
-from dodo_flow.documents.plans.gsd_tasks import blocks, without_blocks
+from dodo_flow.documents.plans.gsd_tasks import tag_contents, without_tag
 from dodo_flow.documents.plans.plan import fenced, paragraphs
 from dodo_flow.documents.plans.remainder import tidied, without
 
@@ -49,12 +49,12 @@ def front_and_body(path: str, text: str, notes: list[str]) -> tuple[dict[str, An
 
 
 def sections_in(text: str, front: dict[str, Any]) -> dict[str, str]:
-    """`text` is the plan without its tasks. What belongs to no known section is kept as well."""
+    """The sections of `text`, a plan without its tasks, by title. Text in no known section goes under Notes."""
     for tag in _FOR_GSD_ITSELF:
-        text = without_blocks(text, tag)
+        text = without_tag(text, tag)
     sections = {}
     for title, (tag, *_) in _SECTIONS.items():
-        sections[title], text = paragraphs(*blocks(text, tag)), without_blocks(text, tag)
+        sections[title], text = paragraphs(*tag_contents(text, tag)), without_tag(text, tag)
     if must_haves := front.get("must_haves"):
         sections["Must haves"] = paragraphs(fenced(f"must_haves:\n{must_haves}", "yaml"), sections["Must haves"])
     document, taken = outline(text), []

@@ -43,19 +43,19 @@ class TaskDraft(Struct):
 
 
 def drafts_in(text: str) -> list[TaskDraft]:
-    """In the first dialect that finds any."""
+    """The tasks of a plan, as read in the first dialect that finds any."""
     for dialect in (_tagged(text, "task"), _tagged(text, "feature"), _headed(text), _listed(text)):
         if found := list(dialect):
             return [_numbered(draft) for draft in found]
     return []
 
 
-def blocks(text: str, tag: str) -> list[str]:
+def tag_contents(text: str, tag: str) -> list[str]:
     """The inside of each closed `<tag>`."""
     return [_trimmed(each) for each in re.findall(_block(tag), text)]
 
 
-def without_blocks(text: str, tag: str) -> str:
+def without_tag(text: str, tag: str) -> str:
     return re.sub(_block(tag), "", text)
 
 
@@ -82,7 +82,7 @@ def _tagged(text: str, tag: str) -> Iterator[TaskDraft]:
 
 
 def _openings(text: str, tag: str) -> list[re.Match[str]]:
-    """A tag counts only at the start of a line or after another, so that a mention in prose or code does not.
+    """The opening tags that start a line or follow another tag. A mention in prose or code is no opening.
 
     One with attributes that cannot all be read still counts, or its task would silently be left out.
     """
@@ -130,7 +130,7 @@ def _with_children(fields: dict[str, str], inside: str) -> TaskDraft:
 
 
 def _headed(text: str) -> Iterator[TaskDraft]:
-    """A plan that has tasks may number other things as steps. A heading below a task's is part of that task."""
+    """The tasks that are headings, with all below them. Steps count only in a plan with no heading for a task."""
     document = outline(text)
     words = {i: found[1].lower() for i, each in enumerate(document.headings) if (found := _NUMBERED.match(each.title))}
     wanted, following = "task" if "task" in words.values() else "step", 0
@@ -143,7 +143,7 @@ def _headed(text: str) -> Iterator[TaskDraft]:
 
 
 def _listed(text: str) -> Iterator[TaskDraft]:
-    """Boxes elsewhere are criteria, so only those under a heading for tasks count, unless there is no other."""
+    """The tasks that are checkboxes. If there is a heading for tasks, boxes elsewhere are criteria."""
     document = outline(text)
     titled = (i for i, each in enumerate(document.headings) if re.match(r"(?i)(tasks|steps|to-?do)\b", each.title))
     lists = [(document.start_of(index), document.end_of(index)) for index in titled]
@@ -157,7 +157,7 @@ def _listed(text: str) -> Iterator[TaskDraft]:
 
 
 def _labelled_fields(body: str) -> dict[str, str]:
-    """Parts in the manner of `**Files:** a.py`. Each runs to the next label, or to a blank line after its text."""
+    """The fields written like `**Files:** a.py`. Each runs to the next label, or to a blank line after its text."""
     fields: dict[str, str] = {}
     labels = list(_LABELLED.finditer(outline(body).visible))
     for label, end in zip(labels, [*(each.start() for each in labels[1:]), len(body)], strict=False):
@@ -169,7 +169,7 @@ def _labelled_fields(body: str) -> dict[str, str]:
 
 
 def _numbered(draft: TaskDraft) -> TaskDraft:
-    """`Task 2: Name` holds an id and a name."""
+    """The draft with a name such as `Task 2: Name` split into an id and a name."""
     name = " ".join(unescaped(draft.fields.get("name", "")).split())
     if found := _NUMBERED.match(name):
         draft.fields["id"] = draft.fields.get("id") or found[2]

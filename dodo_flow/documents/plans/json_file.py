@@ -86,7 +86,7 @@ class JsonFile:
 
 
 def _shape_faults(text: str, shape: type) -> list[Fault]:
-    """Every way in which `text` departs from `shape`, since msgspec stops at the first."""
+    """Every way in which `text` departs from `shape`. msgspec stops at the first, so jsonschema is asked."""
     from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 
     try:

@@ -17,7 +17,7 @@ _MAX_LINE = 2000
 
 
 def listed_paths(text: str) -> list[str]:
-    """From a list of files, by commas or lines, with its markers, quotes and notes such as `(new)`."""
+    """The paths in a list of files, parted by commas or lines, without markers, quotes and notes such as `(new)`."""
     found = []
     for line in text.replace("\\", "/").split("\n"):
         line = re.sub(r"</?\w+>", ",", re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line))

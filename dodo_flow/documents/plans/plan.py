@@ -44,7 +44,7 @@ def refusal(path: str, findings: list[Finding]) -> FlowError:
 
 
 def which_task(name: str, known: Collection[str]) -> str:
-    """Looking for a near name takes a pass over all names, and every link of a long plan may be wrong."""
+    """A remedy for an unknown task id. A long plan gets no guess, since each guess takes a pass over all names."""
     return suggest(name, known) if len(known) <= _MAX_SEARCHED else "Correct the id."
 
 

@@ -13,7 +13,7 @@ _UNINDENTED = re.compile(r"\n(?=[^ \t\n])")
 
 
 def item_spans(text: str, items: Sequence[Item]) -> Iterator[Span]:
-    """Each item's line, with the indented lines between it and the next item."""
+    """The span of each item: its own line, and the indented lines before the next item."""
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     own = [starts[item.line - 1] for item in items]
     for start, following in zip(own, [*own[1:], len(text)], strict=False):
@@ -30,7 +30,7 @@ def without(text: str, spans: Iterable[Span]) -> str:
 
 
 def tidied(text: str) -> str:
-    """What is left once parts are taken out, less its rules and the headings that have nothing under them."""
+    """`text`, from which parts were taken out, without its rules and the headings that have nothing under them."""
     document = outline(text)
     rules = [each.span() for each in re.finditer(rf"(?m)^{RULE}$", document.visible)]
     document = outline(text := without(text, rules))

@@ -44,7 +44,7 @@ def is_command(text: str) -> bool:
 
 
 def commands_in(script: str) -> list[str]:
-    """One for each line, so that each must pass, unless the lines work only together."""
+    """A script as one command for each line, so that each must pass, or as one if the lines work only together."""
     script = dedented(with_plain_spaces(script)).strip()
     lines = [line.strip() for line in script.split("\n") if line.strip() and not line.lstrip().startswith("#")]
     if len(lines) > 1 and any(_NEEDS_OTHER_LINES.search(line) or not _is_closed(line) for line in lines):
@@ -53,7 +53,7 @@ def commands_in(script: str) -> list[str]:
 
 
 def with_plain_spaces(script: str) -> str:
-    """A command copied from a web page may have no-break spaces, which part no words in a shell."""
+    """`script` with plain spaces for unquoted no-break ones, which come from web pages and part no words in a shell."""
     return re.sub(rf"({_QUOTED.pattern})|\xa0", lambda found: found[1] or " ", script) if "\xa0" in script else script
 
 
@@ -66,7 +66,7 @@ def strict_script(script: str) -> str:
 
 
 def for_sh(command: str) -> str:
-    """flow runs checks with sh, where bash's syntax fails or, as `&>` does, passes whatever happens."""
+    """`command`, wrapped in `bash -c` if it needs bash. In sh such syntax fails or, as `&>` does, always passes."""
     return f"bash -c {shlex.quote(command)}" if _BASH_ONLY.search(_QUOTED.sub("''", command)) else command
 
 
@@ -91,7 +91,7 @@ def authors_root(text: str, files: Collection[str], around: Surroundings) -> str
 
 
 def within_workspace(command: str, root: str) -> str:
-    """A check that named its author's checkout would fail here or, worse, pass on code that is not the task's."""
+    """`command` with the author's `root` made relative, or the check would fail or test code that is not the task's."""
     if not root:
         return command
     path = rf"{re.escape(root)}(?![\w.-])"

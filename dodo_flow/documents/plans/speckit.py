@@ -58,12 +58,12 @@ def read(path: str, text: str) -> Plan:
 
 
 def _group(entry: _Entry) -> str:
-    """A heading within a phase may say something of its tasks, as that they are tests which must fail first."""
+    """A task's phase and heading as one title. The heading may say, for one, that its tests must fail first."""
     return " / ".join(heading.title for heading in dict.fromkeys((entry.phase, entry.heading)) if heading)
 
 
 def _remarks(text: str, entries: list[_Entry]) -> str:
-    """The goal of each phase, and all else but the tasks and the advice that every such file has."""
+    """The file's text without its tasks and its stock advice, which leaves such things as each phase's goal."""
     document = outline(text)
     advice = [
         (heading.start, document.end_of(index))
@@ -75,7 +75,7 @@ def _remarks(text: str, entries: list[_Entry]) -> str:
 
 
 def _entries(text: str, headings: list[Heading], notes: list[str]) -> list[_Entry]:
-    """A box with no id is part of the task that it is indented under, a task of a phase, or else a criterion."""
+    """The file's tasks. A box with no id is part of the task above it, a task of a phase, or else a criterion."""
     lines, phases = text.split("\n"), [each for each in headings if each.level == 2]
     items = (item for item in read_checklist(text) if not _LEGEND.match(lines[item.line - 1]))
     found = [_entry(item, _above(item, headings), _above(item, phases)) for item in items]
@@ -114,7 +114,7 @@ def _entry(item: Item, heading: Heading | None, phase: Heading | None) -> _Entry
 
 
 def _order(entries: list[_Entry], notes: list[str]) -> list[tuple[str, ...]]:
-    """Neighbours marked [P] under one heading are one step, and each step follows the one before it."""
+    """The ids that each task follows. Neighbours marked [P] under one heading are one step, and steps run in turn."""
     ids = [each.id for each in entries]
     position = {name: index for index, name in enumerate(ids)}
     order = []
@@ -134,7 +134,7 @@ def _order(entries: list[_Entry], notes: list[str]) -> list[tuple[str, ...]]:
 
 
 def _files(text: str) -> tuple[str, ...]:
-    """`Create a.py in src/` names one file."""
+    """The paths that a task's text names. `Create a.py in src/` names one file."""
     return tuple(mentioned_paths(_FILE_IN_FOLDER.sub(r"\2\1", text)))
 
 

@@ -65,7 +65,7 @@ def _check(workflow: WorkflowFile, check: NodeCheck) -> str:
 
 
 def _graph(workflow: WorkflowFile) -> str:
-    """Ids such as `end` are Mermaid's own words, so nodes are numbered."""
+    """The workflow as a Mermaid chart. Nodes are numbered, since ids such as `end` are Mermaid's own words."""
     names = {node.id: f"n{number}" for number, node in enumerate(workflow.nodes)}
     titles = {names[node.id]: (node.title or node.id)[:_MAX_TITLE] for node in workflow.nodes}
     lines = ["flowchart TD", *(f"  {name}[{mermaid_label(title)}]" for name, title in titles.items())]
@@ -76,7 +76,7 @@ def _graph(workflow: WorkflowFile) -> str:
 
 
 def _contained(text: str) -> str:
-    """A step's text is Markdown. It is fenced if it holds HTML, which a viewer would hide, or leaves a fence open."""
+    """A step's Markdown, fenced if it holds HTML, which a viewer would hide, or leaves a fence open."""
     if not re.search("<|```|~~~", text):
         return text
     tokens = _PARSER.parse(f"{text}\n\n---")
@@ -85,7 +85,7 @@ def _contained(text: str) -> str:
 
 
 def _literal(body: str) -> str:
-    """In a command's page, Claude Code runs what follows "!`" or opens with "```!", and fills in `$1` and the like.
+    """`body` with what Claude Code acts on in a command's page defused: "!`" and "```!" run, and `$1` is filled in.
 
     It also reads in the file after an `@`, which must not be one outside the project.
     """

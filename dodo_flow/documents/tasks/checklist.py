@@ -75,7 +75,7 @@ def tally(text: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=4)
 def read_checklist(text: str) -> list[Item]:
-    """Shared between callers, so not to be changed."""
+    """The tasks of a checklist. The list is cached and shared, so callers must not change it."""
     items = []
     labels: set[str] = set()
     derived: Counter[str] = Counter()
@@ -105,12 +105,12 @@ def with_ticks(data: bytes, ticks: Mapping[str, bool]) -> bytes:
 
 
 def box_before(mark: str, rest: str) -> str:
-    """`[x](` would be a link, and the task would be gone."""
+    """A box with `mark`, followed by `rest`. A space goes before `(`, since `[x](` would be a link and no task."""
     return f"[{mark}] {rest}" if rest.startswith("(") else f"[{mark}]{rest}"
 
 
 def check_checklist(path: str, text: str, *, strict: bool) -> list[Finding]:
-    """`strict` is for a list that flow generated, in which each task must be there and be told apart."""
+    """All findings on a checklist. With `strict`, for a generated list, tasks must exist and have distinct ids."""
     findings = check_has_tasks(path, text, "ERROR" if strict else "WARNING")
     if strict and not findings and not _boxes(text):
         findings.append(Finding(path, 1, "there is no task", "Write each as '- [ ] 1.1 What to do'."))
@@ -128,7 +128,7 @@ def check_has_tasks(path: str, text: str, level: Level) -> list[Finding]:
 
 
 def check_numbering(path: str, text: str, *, strict: bool) -> list[Finding]:
-    """Repeated ids, and ids under another number's heading. People's lists are judged only under `## N.`."""
+    """Findings for repeated ids, and ids under another number's heading. Without `strict`, only under `## N.`."""
     headings = [heading for heading in reversed(outline(text).headings) if heading.level == 2]
     findings = []
     group: re.Match[str] | None = None
@@ -159,7 +159,7 @@ def _boxes(text: str) -> list[re.Match[str]]:
 
 
 def _is_task(found: list[re.Match[str]], index: int) -> bool:
-    """Words in brackets are a box if they name a state or stand in a list of boxes; else they are a tag."""
+    """Whether words in brackets are a box and not a tag: they name a state, or stand in a list of boxes."""
     box = found[index]
     if _is_plain(box) or _STATE.fullmatch(box["mark"].strip()):
         return True

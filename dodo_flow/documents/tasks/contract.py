@@ -75,7 +75,7 @@ def read_contract(path: str, text: str) -> Contract:
 
 
 def check_sections(path: str, text: str, strict: bool) -> list[Finding]:
-    """Only the tasks' section is needed. The others would repeat the proposal and the design, where there are those."""
+    """A finding if the tasks' section is missing. The other sections would only repeat the proposal and the design."""
     if any(_is_titled(heading.title, SECTIONS[-1]) for heading in outline(text).headings):
         return []
     level: Level = "ERROR" if strict else "WARNING"
@@ -89,7 +89,7 @@ def check_tasks(
     requirements: Mapping[str, tuple[str, int]],
     resolves: Callable[[str], bool],
 ) -> list[Finding]:
-    """`requirements` has the file and line of each that must be covered, by its `capability/name`."""
+    """All findings on a contract's tasks. `requirements` has the place of each one to cover, by `capability/name`."""
     if contract.block is None:
         return contract.findings
     list_path, items = checklist or ("", [])

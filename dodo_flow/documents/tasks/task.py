@@ -83,7 +83,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
         return [*self.alters, *(path for path in others if _is_one_file(path) and is_test(path, []))]
 
     def names(self, path: str) -> bool:
-        """Whether the entry names this very file, and not just a folder or a glob that holds it."""
+        """Whether the task's entry names exactly `path`, and not just a folder or a glob that holds the path."""
         return path in self.writes or path in self.tests
 
 

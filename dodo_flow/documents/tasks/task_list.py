@@ -73,7 +73,7 @@ def without_statuses(path: str | None, text: str) -> str:
 
 
 def without_layout(path: str | None, data: bytes) -> bytes:
-    """The same for two versions of a `tasks.json` that only a formatter tells apart."""
+    """A `tasks.json` in a form that no formatter changes. Any other file is given back as it is."""
     if is_json(path):
         with contextlib.suppress(ValueError, RecursionError):
             return json.dumps(json.loads(data, object_hook=_without_claim), sort_keys=True).encode()
@@ -81,5 +81,5 @@ def without_layout(path: str | None, data: bytes) -> bytes:
 
 
 def _without_claim(value: dict[str, object]) -> dict[str, object]:
-    """The key is optional, so claiming a finding may add it."""
+    """A JSON object without `remediation_claimed`. That key is optional, so claiming a finding may add it."""
     return {key: each for key, each in value.items() if key != "remediation_claimed"}

@@ -32,7 +32,7 @@ def act(session: Session, assessment: Assessment, target: Target, selected: Coll
 
 
 def _run_commands(session: Session, assessment: Assessment, target: Target) -> str:
-    """They are the user's own, so they run in their checkout."""
+    """Run the action's commands and record its receipt. The commands are the user's, so run in the user's checkout."""
     change = assessment.change
     env = process.child_environment() | {"FLOW_CHANGE": change.id, "FLOW_CHANGE_DIR": change.dir}
     timeout = seconds(session.settings.limits.timeout)
@@ -53,7 +53,7 @@ def _run_commands(session: Session, assessment: Assessment, target: Target) -> s
 
 
 def _ship(session: Session, assessment: Assessment, target: Target) -> str:
-    """The documents that the target needs are the pull request's description, and its address is the receipt's."""
+    """Push the branch and open its pull request, described by the target's inputs. The receipt keeps the address."""
     from dodo_flow.workspace.code_host import CodeHost
 
     change, repository = assessment.change, session.repository
@@ -78,7 +78,7 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
 
 
 def shipping_branch(change: Change) -> str:
-    """Always the change's own, so that no shared branch is pushed to."""
+    """The branch to push. It is always the change's own, so that no shared branch is pushed to."""
     cycle = max(change.finished_cycles, default=0) + 1
     return gates.own_branch(change) or f"flow/{change.id}" + (f"-cycle-{cycle}" if cycle > 1 else "")
 

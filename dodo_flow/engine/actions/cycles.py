@@ -14,7 +14,7 @@ _LEFT_BEHIND = {REQUEST: b"", LOCK: lock.render({})}
 
 
 def begin_next(session: Session, assessment: Assessment, target: Target) -> str:
-    """One commit moves what the workflow wrote, as it stands. Any other file in the folder stays where it is."""
+    """Move what the workflow wrote into the cycle's folder, in one commit. Any other file stays where it is."""
     change = assessment.change
     if change.deltas:
         fix = f"Run: flow archive {change.id}. Then start a new change."

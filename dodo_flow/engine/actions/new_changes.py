@@ -23,7 +23,7 @@ from dodo_flow.workflows.planned_changes import read_changes, validate
 def starting_files(
     project: Project, request: str, workflow: str | None, earlier: bytes = b"", **more: object
 ) -> dict[str, bytes]:
-    """By their names in the change's folder. `more` goes in its metadata, after what else `earlier` has."""
+    """A new change's files, by name. The metadata has the other keys of `earlier`, then the usual ones and `more`."""
     schema = project.config.schema or BUILT_IN_SCHEMA
     if workflow in project.tree.folders(SCHEMAS) and workflow not in workflow_names(project.settings.workflows):
         schema, workflow = workflow or schema, None
@@ -43,14 +43,14 @@ def starting_files(
 
 
 def with_keys(metadata: bytes, values: Mapping[str, object]) -> bytes:
-    """With these one-line keys set, or removed where the value is empty. Other keys and comments stay."""
+    """`metadata` with these one-line keys set, or removed where the value is empty. Other keys and comments stay."""
     keys = "|".join(values)
     rest = re.sub(rf"""(?m)^["']?({keys})["']? *:.*\n?""", "", decode(METADATA, metadata)).rstrip("\n")
     return f"{rest}\n{yaml_file.dump({key: value for key, value in values.items() if value})}".lstrip("\n").encode()
 
 
 def planned_changes(assessment: Assessment, target: Target) -> tuple[list[str], dict[str, Rewrite]]:
-    """The ids and files of those that do not exist yet. One that does has a life of its own, and is left alone."""
+    """The ids and files of the planned changes that do not exist yet. An existing change is left alone."""
     change = assessment.change
     paths = [each.path for each in assessment.inputs(target).values() if each.path]
     # The ids become paths, so they are checked here even if the workflow names no validator.

@@ -54,7 +54,7 @@ def writing(
 
 
 def _learn_secrets(project: Project) -> None:
-    """A writer may log or write text before it has a workspace, or without ever having one."""
+    """Learn the provided files' secrets now, since a writer may log or write text before it has any workspace."""
     from dodo_flow.workspace.provided import learn_secrets, provided_paths
 
     if repository := project.repository:
@@ -120,7 +120,7 @@ def carry_out(project: Project, journal: Journal, plan: WritePlan) -> None:
 
 
 def _update_index(project: Project, commit: PlannedCommit) -> bool:
-    """False if the branch never moved to the commit, or has since moved away from what it changed."""
+    """Bring the index up to `commit`. False if the branch never reached the commit, or has since changed its paths."""
     from dodo_flow.workspace.index import Index
 
     repository = project.require_repository()
@@ -135,7 +135,7 @@ def _update_index(project: Project, commit: PlannedCommit) -> bool:
 
 
 def _through_link(project: Project, edit: Edit) -> Edit:
-    """A document that is a symbolic link stays one, and its target gets the new text."""
+    """The edit, redirected to the target if its path is a symbolic link, so that the link stays a link."""
     file = project.root / edit.path
     if not file.is_symlink():
         return edit

@@ -44,7 +44,7 @@ def plan_commit(
 
 
 def _keep_staged_version(session: Session, path: str, entry: str) -> None:
-    """Committing a file as it is replaces what was staged, as `git commit FILE` does. That may be the only copy."""
+    """Store a file's staged version, which may be the only copy, before a commit replaces it as `git commit` would."""
     local = session.project.local
     key, notes = local.content.put(session.repository.blob(entry) or b""), local.notes(session.change, "staged")
     notes.put(Versions([*(notes.get(Versions) or Versions()).earlier, {f"/{path}": key}]))

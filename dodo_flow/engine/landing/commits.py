@@ -42,7 +42,7 @@ class Code(Struct):
 
 
 def message_for(session: Session, target: Target | Subject, summary: str) -> str:
-    """Text from a document or a folder's name adds no line, and makes no trailer such as `Reviewed-by: ...`."""
+    """A commit's message. Text from a document or a name adds no line, and no trailer such as `Reviewed-by: ...`."""
     template, summary = session.settings.git.message, _on_one_line(redact(summary))
     if "\n{summary}" in template:
         summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
@@ -82,7 +82,7 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
 
 
 def _is_plan(session: Session, path: str) -> bool:
-    """Wide `writes` match the plan too, and the file that it was imported from. Neither is work in progress."""
+    """Whether `path` is the plan or the file it was imported from. Wide `writes` match both, but neither is work."""
     root = session.project.root
     copy = content_of(root / CHANGES / session.change / IMPORTED / path.rpartition("/")[2])
     return is_protected(path) or (copy is not None and copy == content_of(root / path))
@@ -139,7 +139,7 @@ def create(
     branch: str | None = None,
     merging: str | None = None,
 ) -> str:
-    """A commit for `branch`, as `git commit` or `git merge` would make it, and with no secret. No branch moves."""
+    """Make a commit for `branch` as `git commit` or `git merge` would, and return its id. No branch moves."""
     if hooked:
         with session.workspace() as workspace:
             if has_hooks(workspace, first_hook(merging)):
@@ -155,7 +155,7 @@ def _code_moved(session: Session, old: str, new: str) -> bool:
 
 
 def _move_branch(session: Session, head: str, plan: WritePlan, message: str) -> bool:
-    """Compare and swap. False if someone else moved it first."""
+    """Move the branch from `head` to the plan's commit. False if someone else moved the branch first."""
     assert plan.commit is not None
     reason = f"flow: {message.splitlines()[0]}"
     if session.repository.branch() != session.branch:

@@ -44,7 +44,7 @@ def save_result(change: Change, target: Target, receipt: Receipt | None, files: 
 
 
 def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, Rewrite]:
-    """Set these entries, or remove those given as None. A lock that has them already keeps its bytes."""
+    """A rewrite of the lock that sets these entries, or removes those given as None. An equal lock keeps its bytes."""
 
     def rewrite(data: bytes | None) -> bytes | None:
         before = {} if data is None else receipts_in(change, data)
@@ -62,7 +62,7 @@ def in_checklist(change: Change, ticks: Mapping[str, bool]) -> dict[str, Rewrite
 
 
 def as_done(change: Change, target: Target, receipt: Receipt) -> dict[str, Rewrite]:
-    """The target's receipt and, for a task, its tick."""
+    """The rewrites that record the target's receipt and, for a task, its tick."""
     return in_lock(change, {target.id: receipt}) | in_checklist(change, {target.task.id: True} if target.task else {})
 
 

@@ -18,7 +18,7 @@ class Template(Struct):
 
 
 def find(name: str, tree: Tree) -> Template | None:
-    """A bare name is first taken for a built-in one; anything else is a path from the project's root."""
+    """The template of this name, or None. A bare name may be built in; any other is a path from the project's root."""
     built_in = Checkout(bundled("templates"), trusted=True)
     if "/" not in name and (skeleton := built_in.text(f"documents/{name}")) is not None:
         return Template(skeleton, built_in.text(f"guides/{name}") or "", built_in=True)

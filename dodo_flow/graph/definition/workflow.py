@@ -34,7 +34,7 @@ class Workflow:
 
     @property
     def last(self) -> str | None:
-        """The target that finishes a change, shipping aside."""
+        """The target that finishes a change: the last one that is no action."""
         return next((name for name in reversed(self.targets) if self.targets[name].type != "action"), None)
 
     def ancestors(self, target: str) -> set[str]:
@@ -46,7 +46,7 @@ def workflow_names(own: Mapping[str, WorkflowSpec]) -> list[str]:
 
 
 def resolve(name: str, own: Mapping[str, WorkflowSpec]) -> WorkflowSpec:
-    """The workflow with all that it extends. The user's own hides a built-in one, which it may still extend."""
+    """A workflow merged with all that it extends. A user's workflow hides a built-in namesake, but may extend it."""
     if name not in own and name not in built_in_names():
         raise UsageError(f"There is no workflow '{name}'", suggest(name, workflow_names(own)))
     spec = own.get(name) or _built_in(name)
@@ -61,7 +61,7 @@ def resolve(name: str, own: Mapping[str, WorkflowSpec]) -> WorkflowSpec:
 
 
 def with_gates(targets: Mapping[str, TargetSpec], wanted: Collection[str]) -> dict[str, TargetSpec]:
-    """Without the optional gates that are not `wanted`."""
+    """`targets` without the optional gates that are not `wanted`."""
     unwanted = {name for name, spec in targets.items() if spec.type == "gate" and spec.optional and name not in wanted}
     return {
         name: msgspec.structs.replace(spec, needs=[each for each in as_list(spec.needs) if each not in unwanted])

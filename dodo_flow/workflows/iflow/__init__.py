@@ -1,1 +1,1 @@
-"""The documents of an iflow cycle, and what they are held to."""
+"""The iflow workflow: reading, checking and writing the documents of a cycle."""

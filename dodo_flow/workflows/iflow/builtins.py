@@ -82,7 +82,7 @@ def _verification(change: Change, paths: list[str], strict: bool) -> list[Findin
 
 
 def _must_haves(change: Change) -> MustHaves:
-    """What cannot be read makes the plan invalid, and that holds up all that asks for these."""
+    """The plan's `must_haves`, or none if they are unreadable. The plan is then invalid, which holds up the rest."""
     try:
         return read_must_haves(change.path(PLAN), _text(change, PLAN))
     except UnreadableError:
@@ -105,7 +105,7 @@ def _fixed(change: Change) -> list[str]:
 
 
 def _work(change: Change) -> Source:
-    """All that the summary says. It leaves out checkpoints, so that attesting one buys no new verification."""
+    """The summary's facts as an input. Checkpoints are left out, so that attesting one buys no new verification."""
     said = msgspec.json.encode([_done(change, "code", "check"), _fixed(change)])
     return Source(msgspec.json.format(said) + b"\n", markdown=False)
 
@@ -124,7 +124,7 @@ def _summary(assessment: Assessment, target: Target) -> dict[str, bytes]:
 
 
 def _acceptance(assessment: Assessment, target: Target) -> dict[str, bytes]:
-    """Reached only once the verification has passed, or a person has passed it."""
+    """The acceptance record. The target is reached only once the verification has passed, or a person passed it."""
     change = assessment.change
     judged = ((name, change.receipts.get(name)) for name in target.needs if assessment.targets[name].kind == "verdict")
     signed = [

@@ -63,7 +63,7 @@ def check_decisions(path: str, text: str) -> list[Finding]:
 
 
 def check_context(path: str, text: str, brief: str) -> list[Finding]:
-    """The rules for a `CONTEXT.md` that flow generates."""
+    """The faults of a generated `CONTEXT.md`: missing sections, lost decisions and unsourced research."""
     report = Report(path, text)
     for title in ("Goals", "Scope", "Constraints"):
         report.section(title)

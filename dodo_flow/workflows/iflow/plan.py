@@ -32,7 +32,7 @@ class PlanEntry(Struct, frozen=True):
 
 
 def read_plan(text: str, decisions: Sequence[LockedDecision] = ()) -> list[PlanEntry]:
-    """A task's text ends with the decisions that it names, so a changed decision makes just those tasks stale."""
+    """The plan's tasks. Each task's text ends with the decisions it names, so a changed decision makes it stale."""
     found = list(islice(blocks(text, _TITLE, _LABELS, _BOOKKEEPING), MAX_TASKS + 1))
     locked = {each.number: f"- {each.id}: {each.text}" for each in decisions}
     waves: dict[int, list[str]] = {}

@@ -47,7 +47,7 @@ def check_tasks(path: str, text: str, entries: Sequence[PlanEntry]) -> list[Find
 def check_coverage(
     path: str, entries: Sequence[PlanEntry], decisions: Sequence[LockedDecision], context: str
 ) -> list[Finding]:
-    """A checkpoint builds nothing, so it covers nothing."""
+    """Findings for locked decisions that no task covers, and for unknown ones. A checkpoint covers nothing."""
     locked = {each.number for each in decisions}
     named = [(entry, mentioned(f"{entry.block.title[2]} {entry.block.prose()}")) for entry in entries]
     covered = {number for entry, numbers in named if entry.task.kind != "manual" for number in numbers}
@@ -64,7 +64,7 @@ def check_coverage(
 
 
 def check_ambition(path: str, text: str, entries: Sequence[PlanEntry], asked: str, *, strict: bool) -> list[Finding]:
-    """`asked` is the people's own words. A phrase that they used is part of the scope, and does not shrink it."""
+    """Findings for a shrunken scope, weak checks and large tasks. A phrase that people used in `asked` is allowed."""
     level: Level = "ERROR" if strict else "WARNING"
     allowed = {_folded(phrase) for phrase in _SHRINKING.findall(asked)}
     findings = []
@@ -109,7 +109,7 @@ def _own_faults(entry: PlanEntry) -> Iterator[_Fault]:
 
 
 def _is_plain_list(dependencies: str) -> bool:
-    """Of a range or a name, some part would be passed over."""
+    """Whether `dependencies` holds only task numbers. Part of a range or a name would be passed over."""
     bare = re.sub(r"(?i)\b(?:tasks?|and|none|n/a)\b", "", without_remarks(dependencies))
     return not re.search(r"\d *[-–] *\d", bare) and not re.search(r"\w", TASK_ID.sub("", bare))
 
@@ -120,7 +120,7 @@ def _is_too_large(entry: PlanEntry) -> bool:
 
 
 def _stray_commands(path: str, text: str, entries: Sequence[PlanEntry]) -> Iterator[Finding]:
-    """Every command in the plan is run. An approval ignores formatting, so each must be where formatting counts."""
+    """Findings for commands that would never run, or that stand where an approval would ignore their formatting."""
     fields = (field for entry in entries for field in entry.block.fields if field.label == "verification")
     verifying = [edge for field in fields for edge in (field.start, field.end)]
     fenced = [edge for fence in outline(text).fences for edge in (fence.start, fence.end)]

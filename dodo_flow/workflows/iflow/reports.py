@@ -30,7 +30,7 @@ class FinishedTask(Struct):
 
 
 def check_verification(path: str, text: str, truths: Sequence[str]) -> list[Finding]:
-    """The status must follow from the findings, so that a blocker cannot be reported and passed."""
+    """The faults of a verifier's report. The status must follow from the gaps, so that no blocker is passed."""
     report, status = Report(path, text), verification_status(text)
     results = []
     if truths:

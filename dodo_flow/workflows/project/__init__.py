@@ -1,1 +1,1 @@
-"""The project-wide reports, and what they are held to."""
+"""The project-wide reports: their inputs, and the rules for each report."""

@@ -35,7 +35,7 @@ _INTERFACE_SUFFIXES = (".astro", ".css", ".jsx", ".less", ".sass", ".scss", ".sv
 
 
 def _specs(change: Change) -> Source | None:
-    """As one source, so that a prompt's limit on its length holds for all of them together."""
+    """All main specs as one source, so that a prompt's limit on a source's length holds for them together."""
     paths = spec_files(change.tree, SPECS).values()
     return _joined([f"# {path}\n\n{change.tree.text(path)}" for path in paths])
 
@@ -45,10 +45,10 @@ def _archived(change: Change) -> Source | None:
         design = Source(change.tree.read(f"{ARCHIVE}/{name}/design.md") or b"").text
         return lasting_part(design) or "Its design records no decision."
 
-    return _joined([f"# {name}\n\n{_whereabouts(name)}\n\n{part(name)}" for name in _archive(change)])
+    return _joined([f"# {name}\n\n{_location(name)}\n\n{part(name)}" for name in _archive(change)])
 
 
-def _whereabouts(name: str) -> str:
+def _location(name: str) -> str:
     return f"In {ARCHIVE}/{name}/."
 
 
@@ -62,7 +62,7 @@ def _tier_commands(change: Change) -> Source:
 
 
 def _failures(change: Change) -> Source | None:
-    """None while nothing is known to fail, so that a passed report is fresh in a clone that has run nothing."""
+    """The failed commands, or None if none is known, so that a passed report is fresh in a clone that ran nothing."""
     failed = sorted(f"{each.command} {each.shortfall}\n" for each in last_results(change).values() if each.shortfall)
     return Source("".join(failed).encode(), markdown=False) if failed else None
 
@@ -86,7 +86,7 @@ Rule = Callable[[Change, Report], None]
 
 
 def _validator(rule: Rule, *, binding: bool = False, cites: bool = True) -> Validator:
-    """What an agent has just written must meet every rule. Later edits, to it or to the code, draw only warnings.
+    """A validator for `rule`. An agent's new report must meet the rule; later edits draw only warnings.
 
     A `binding` rule holds whoever wrote the report. Citations hold for any new version: one that the code has
     outgrown is not a person's choice, even in a file that they have edited.
@@ -133,13 +133,13 @@ def _takeaways(change: Change, report: Report) -> None:
 
 
 def _every_new_change(change: Change, report: Report) -> None:
-    """Only those archived since the last draft, so that a person can strike a change's whole section."""
+    """Require a section for each change archived since the last draft. A person may strike older sections."""
     if (replaced := _replaced(change, report)) is None:
         return
     receipt = change.receipts.get(TAKEAWAYS) if replaced.text.strip() else None
     stamp = receipt and receipt.inputs.get("@project.archived")
     given = stamp and history.recorded_text(change, targets_of(change)[TAKEAWAYS], "@project.archived", stamp)
-    new = [name for name in _archive(change) if _whereabouts(name) not in (given or "")]
+    new = [name for name in _archive(change) if _location(name) not in (given or "")]
     check_coverage(report, new, _report(change, EVOLUTION))
 
 
@@ -148,7 +148,7 @@ def _report(change: Change, path: str) -> Report:
 
 
 def _is_new_version(change: Change) -> bool:
-    """A version that has not landed is judged in an overlay."""
+    """Whether the report has not landed yet. Such a version is judged in an overlay."""
     return isinstance(change.tree, Overlay)
 
 

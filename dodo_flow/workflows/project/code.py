@@ -15,7 +15,7 @@ MAX_LISTED = 400
 
 
 def listing(change: Change) -> Source:
-    """A hash for each file or, in a large project, each folder, so that a revision is told where to look."""
+    """The code as a hash for each file or, in a large project, each folder, so that a revision knows where to look."""
     files = code_files(change.project)
     paths = {path: path.split("/") for path in files}
     depth = max(map(len, paths.values()), default=1)
@@ -31,7 +31,7 @@ def listing(change: Change) -> Source:
 
 @lru_cache(maxsize=2)
 def code_files(project: Project) -> dict[str, str]:
-    """Without `openspec/`, so that no report makes another stale, or the settings, so that a new model does not."""
+    """The git entry of each file but `openspec/` and the settings, so that neither makes a report stale."""
     if (repository := project.repository) is None:
         return {}
     files = {path.removeprefix(repository.prefix): entry for path, entry in index.checkout_entries(repository).items()}

@@ -21,7 +21,7 @@ def lasting_part(design: str) -> str:
 
 
 def check_takeaways(report: Report, archived: Collection[str], recorded: Report) -> None:
-    """`recorded` is EVOLUTION.md, which may name changes that have since left the archive."""
+    """Check a draft's sections and items. `recorded` is EVOLUTION.md, which may name changes no longer archived."""
     known, seen = {*map(word, archived), *_titles(recorded)}, set()
     for section in report.sections(2):
         if (name := word(section.title)) in seen:

@@ -14,7 +14,7 @@ PRIORITIES = ("Critical", "Scheduled", "Monitored")
 
 
 def check_health(report: Report, tree: Tree, earlier: Report | None) -> None:
-    """`earlier` is the report that this one replaces, empty for the first. With None, the trend is not checked."""
+    """Check a health report. `earlier` is the report it replaces, empty for the first; None skips the trend."""
     rows = _rows(report)
     scores = {name: report.choice(row, "Score", SCORES) for name, row in rows.items()}
     before = {name: word(row["Score"]) for name, row in _rows(earlier).items()} if earlier else None

@@ -32,7 +32,7 @@ def check_context(report: Report, tree: Tree) -> None:
 
 
 def check_architecture(report: Report, tree: Tree, changes: Collection[str], earlier: Report) -> None:
-    """`changes` are the names by which a decision may give its origin. `earlier` is the version being replaced."""
+    """Check ARCHITECTURE.md. A decision may come from one of `changes`. `earlier` is the version being replaced."""
     overview = report.section("Overview")
     if overview.text.strip() and overview.text == overview.visible:
         report.fault(overview.line, "the overview has no diagram", "Add one, in a fenced block.")

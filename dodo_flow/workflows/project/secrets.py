@@ -14,7 +14,7 @@ _REMEDY = "Give the variable's name alone."
 
 
 def check_secrets(report: Report, tree: Tree) -> None:
-    """No finding repeats the value, since findings are logged."""
+    """Record a fault for a secret's value in a report. No finding repeats the value, since findings are logged."""
     redacted = redact(report.text)
     for data in filter(None, map(tree.read, _ENV_FILES)):
         redacted = redact(redacted, dict(_DEFINITION.findall(data.decode("utf-8-sig", errors="replace"))))
@@ -28,7 +28,7 @@ def check_secrets(report: Report, tree: Tree) -> None:
 
 
 def check_names_only(report: Report, section: ReportSection) -> None:
-    """For the section that lists the variables, where no value belongs, secret or not."""
+    """Record a fault for any value, secret or not, in the section that lists the variables."""
     for number, line in enumerate(section.text.split("\n"), section.line):
         for name in _LOOSE_ASSIGNMENT.findall(line):
             report.fault(number, f"{name} is given with a value", _REMEDY)

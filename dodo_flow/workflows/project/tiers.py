@@ -23,7 +23,7 @@ def all_commands(change: Change) -> list[Check]:
 
 @lru_cache(maxsize=2)
 def last_results(change: Change) -> dict[str, CheckResult]:
-    """By command: the run on this code or, if the code has been edited since, the newest."""
+    """Each command's result: from the run on this code or, if the code has been edited since, the newest run."""
     assessment = Assessment(change)
     run = assessment.check_run(assessment.targets[TEST_RUN]) or next(iter(change.notes(TEST_RUN).all(CheckRun)), None)
     commands = {check.run for check in all_commands(change)}

@@ -30,7 +30,7 @@ def check_test(report: Report, tree: Tree, outcomes: Outcomes) -> None:
 
 
 def check_audit(report: Report, tree: Tree, capabilities: Sequence[str], interface: Sequence[str]) -> None:
-    """`interface` lists the project's files that make up a user interface."""
+    """Check an audit report. `interface` lists the project's files that make up a user interface."""
     rows = report.rows_for(report.section("Rounds"), "Round", ROUNDS)
     results = {name: _result(report, row, ("passed", "failed", "skipped")) for name, row in rows.items()}
     needed = {

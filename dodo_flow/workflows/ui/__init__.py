@@ -1,1 +1,1 @@
-"""`ui-design.md`, and the interface code that is built from it."""
+"""UI design: checking and previewing `ui-design.md`, and checking the interface code that is built from it."""

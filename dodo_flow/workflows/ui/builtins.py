@@ -38,7 +38,7 @@ def _is_frontend(change: Change) -> bool:
 
 
 def _is_touched(change: Change) -> bool:
-    """A design that exists, or that a person asked for, counts in any project: one has to be the first."""
+    """Whether the change needs a UI design. One that exists or was asked for counts even with no frontend yet."""
     if _is_designed(change) or TARGET in change.feedback:
         return True
     return (TARGET in change.receipts or _is_frontend(change)) and _declares_touch(change)
@@ -51,7 +51,7 @@ def _declares_touch(change: Change) -> bool:
 
 
 def _was_planned_elsewhere(change: Change) -> bool:
-    """A plan that was finished without flow is not sent back for a design. Adoption marks its lines as a person's."""
+    """Whether a person wrote the checklist, with no request. Such a plan is not sent back for a design."""
     if change.tree.read(change.path(REQUEST)) is not None or change.tree.read(change.checklist_path) is None:
         return False
     name = change.name(change.checklist_path)
@@ -75,7 +75,7 @@ def _design(change: Change, paths: list[str], strict: bool) -> list[Finding]:
 
 
 def _passed_before(change: Change, path: str) -> bool:
-    """Whether the file is as flow recorded it, which it does only with a valid one."""
+    """Whether the file is as flow recorded it. flow records only a valid file."""
     receipt = change.receipts.get(TARGET)
     if receipt is None or receipt.lost or change.name(path) not in receipt.outputs:
         return False

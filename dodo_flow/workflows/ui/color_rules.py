@@ -26,7 +26,7 @@ def _color_formats(design: UiDesign) -> Iterator[Finding]:
 
 
 def _unquoted_colors(design: UiDesign) -> Iterator[Finding]:
-    """To YAML, `accent: #0a5` is a key and a comment, so the token would silently be missing."""
+    """Findings for unquoted hex colours. To YAML, `accent: #0a5` is a key and a comment, so the token is lost."""
     for number, line in enumerate(design.head.split("\n"), 1):
         if found := re.match(r"\s++([\w-]+): +(#[\da-fA-F]{3,8})\s*$", line):
             yield Finding(design.path, number, f"V1: the colour '{found[1]}' is not OKLCH", _rewrite(found[2]))

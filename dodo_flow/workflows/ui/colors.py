@@ -18,7 +18,7 @@ def as_oklch(color: Color) -> str:
 
 
 def on_screen(color: Color) -> Color:
-    """As an sRGB display shows it. Browsers clip what is out of gamut, and WCAG's formula is for sRGB."""
+    """The colour as an sRGB display shows it. Browsers clip what is out of gamut, and WCAG's formula is for sRGB."""
     return color.convert("srgb").clip()
 
 

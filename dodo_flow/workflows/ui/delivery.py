@@ -134,7 +134,7 @@ def _fixed_colors(path: str, code: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _is_color(found: re.Match[str], lead: str, *, in_script: bool) -> bool:
-    """`lead` is the statement up to the match. `#add` may be an id, and `red` a variable or a component's variant."""
+    """Whether a match is a colour, given `lead`, the statement before it. `#add` may be an id, and `red` a variable."""
     if found["function"]:
         return True
     if found["hex"]:

@@ -52,7 +52,7 @@ class _Fields(Struct):
 
 
 class UiDesign:
-    """Nested tokens are named by their keys joined with hyphens: `dark-text`."""
+    """The tokens of one `ui-design.md`. A nested token's name is its keys joined with hyphens: `dark-text`."""
 
     def __init__(self, path: str, text: str) -> None:
         if (source := front_matter(path, text)) is None:
@@ -81,7 +81,7 @@ class UiDesign:
         self.body = title + "\n" * self.head.count("\n", len(title)) + rest
 
     def pairs(self) -> dict[Pair, KeyPath]:
-        """Those under `contrast`, and those that the names imply, so that leaving one out does not hide it."""
+        """The pairs under `contrast`, and those that the names imply, so that leaving a pair out does not hide it."""
         names = {_hyphenated(name): name for name in self.colors}
         implied = {
             Pair(name, names[ground]): token.where
@@ -93,7 +93,7 @@ class UiDesign:
 
 
 def _respelled(data: Any) -> Any:
-    """Other keys are allowed, so `Contrast` or CSS's `fontFamily` would otherwise be passed over in silence."""
+    """`data` with keys such as `Contrast` or `fontFamily` in flow's spelling. Unknown keys are silently passed over."""
 
     def keys(value: Any) -> Any:
         if not isinstance(value, dict):

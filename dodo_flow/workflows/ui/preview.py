@@ -103,5 +103,5 @@ def _style(declarations: Mapping[str, str]) -> str:
 
 
 def _css(color: Color) -> str:
-    """The very colour whose contrast was computed."""
+    """The colour in CSS, exactly as it was when its contrast was computed."""
     return on_screen(color).to_string(hex=True)

@@ -81,7 +81,7 @@ def is_theme(path: str) -> bool:
 
 
 def readable(tree: Tree, path: str) -> bytes:
-    """A survey passes over a file that it cannot read: that is no fault of any change."""
+    """A file's bytes, or none if it cannot be read. An unreadable file in a survey is no fault of any change."""
     with contextlib.suppress(UnreadableError):
         return tree.read(path) or b""
     return b""

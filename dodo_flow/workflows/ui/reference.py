@@ -27,7 +27,7 @@ class Reference(Struct, frozen=True):
         return "-".join(self.written.lower().split())
 
     def own_file(self, tree: Tree) -> str | None:
-        """Its file in the project. A name may have none, and be one of an installed package's."""
+        """The path of the reference's file in the project, or None for a name that an installed package may have."""
         if "/" not in self.written and not self.written.lower().endswith(_FILE_TYPES):
             # `getdesign add NAME` writes the second, where the project has a DESIGN.md already.
             places = (f"{OWN_BRANDS}/{self.name}.md", f"{self.name}/DESIGN.md")

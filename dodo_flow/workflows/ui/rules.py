@@ -96,7 +96,7 @@ def _required(path: str, document: Outline, title: str, code: str, purpose: str)
 
 
 def _find(document: Outline, title: str) -> int | None:
-    """Whatever the heading's level, case, numbering and punctuation."""
+    """The index of the heading with this title, whatever its level, case, numbering and punctuation."""
     wanted = _letters(title)
     return next(
         (index for index, each in enumerate(document.headings) if _letters(each.title).startswith(wanted)), None

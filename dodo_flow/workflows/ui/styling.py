@@ -47,7 +47,7 @@ def check_styling_only(path: str, before: str | None, after: str | None) -> list
 
 
 def check_plan(path: str, contract: str, tasks: list[Task], design: str) -> list[Finding]:
-    """Refuses a plan before it is approved and paid for, where its diff would have to be refused."""
+    """Findings for tasks whose diff would have to be refused, so that such a plan is not approved and paid for."""
     faults = []
     for task in tasks:
         for pattern in filterfalse(_may_be_styled, task.writes):
@@ -70,7 +70,7 @@ def _may_be_styled(pattern: str) -> bool:
 
 
 def _without_styling(text: str) -> str:
-    """Line breaks are kept, so that what is left has its own line numbers."""
+    """`text` with its styling taken out. Line breaks are kept, so that the rest keeps its line numbers."""
     kept, position = [], 0
     while found := _STYLING.search(text, position):
         opens = found["helper"] or found[0].endswith("=")
@@ -92,7 +92,7 @@ def _without_values(theme: str) -> str:
 
 
 def _effects(code: str) -> str:
-    """An expression that only picks among values is styling. One that calls or assigns must keep its shape."""
+    """The shape of `code` if it calls or assigns, or "" if it only picks among values, which is styling."""
     shape = re.sub(rf"{_STRING}|(`[^`]*+`)", lambda text: '""' + "".join(_INSERTION.findall(text[1] or "")), code)
     return shape if _EFFECT.search(_HARMLESS_CALL.sub("[", shape)) else ""
 

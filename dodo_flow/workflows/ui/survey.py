@@ -30,7 +30,7 @@ _LIBRARY = re.compile(
 
 
 def survey(tree: Tree) -> str:
-    """Empty if the project has no interface yet."""
+    """A digest of the project's tokens, values and libraries, or "" if the project has no interface yet."""
     paths = list(own_files(tree, depth=8, max_folders=2000))
     styled = [path for kinds in (STYLESHEETS, MARKUP) for path in paths if path.endswith(kinds) and ".min." not in path]
     tokens: list[str] = []

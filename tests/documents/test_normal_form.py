@@ -131,7 +131,7 @@ def test_ticks_are_blanked_outside_fences_only():
 
 
 def test_plain_form_loads_no_parser():
-    code = "import sys, dodo_flow.documents.normal_form as n; n.plain_form('a'); print(*sys.modules)"
+    code = "import sys, dodo_flow.documents.markdown.normal_form as n; n.plain_form('a'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"markdown_it", "yaml"} & set(loaded.split())
 

@@ -131,7 +131,7 @@ def test_orchestrate_creates_approved_changes_once_and_leaves_them_to_their_owne
     assert not scenario.exists("openspec/changes/store")
     assert "created store, search" in scenario.approve().flow("build", "create").output
     assert scenario.git("status", "--porcelain") == ""
-    store, search = map(Project.open(scenario.root).change, ("store", "search"))
+    store, search = (Change.of(Project.open(scenario.root), name) for name in ("store", "search"))
     assert [(each.workflow.name, each.dependencies) for each in (store, search)] == [
         ("sflow", []),
         ("feature", ["store"]),

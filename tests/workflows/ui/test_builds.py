@@ -94,7 +94,7 @@ def test_the_example_goes_through_ui_design_to_closing(bakery):
     clone = bakery.clone()
     timed = clone.flow("build", "closing", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert clone.calls() == []
-    assert "documents.ui.rules" in timed.stderr
+    assert "workflows.ui.rules" in timed.stderr
     assert "coloraide" not in timed.stderr
 
 

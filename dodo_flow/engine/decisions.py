@@ -46,7 +46,7 @@ def decide(session: Session, assessment: Assessment, target: Target, answer: str
 
 def abandonment(change: Change, by: str, reason: str) -> dict[str, Rewrite]:
     done, total = change.ticks()
-    kept = "".join(f"- `{path}`\n" for path in sorted(change.landed_files)) or "No code was landed.\n"
+    kept = "".join(f"- `{path}`\n" for path in change.landed_files) or "No code was landed.\n"
     text = (
         f"# Abandoned: {change.id}\n\nBy {by}, at {receipts.now()}, with {done} of {total} tasks ticked.\n"
         f"Its deltas are never merged.\n\n## Reason\n\n{reason.strip()}\n\n## Work that is kept\n\n{kept}"

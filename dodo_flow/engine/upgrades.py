@@ -39,7 +39,7 @@ def upgrade_if_outgrown(change: Change) -> str | None:
 
 def _excess(change: Change, limits: Upgrade) -> str:
     """A phrase for the limit that the change has passed, or "". Tests do not count, so no limit discourages them."""
-    touched = change.landed_files
+    touched = set(change.landed_files)
     named = touched | _to_be_written(change)
     code = sorted(path for path in named if not is_test(path, change.tasks))
     # A folder or a pattern is at least one file, unless it may be one that is named as well.

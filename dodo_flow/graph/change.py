@@ -178,11 +178,6 @@ class Change:
         """Whether the lock was last written in version 1 of its format."""
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")
 
-    @property
-    def landed_files(self) -> set[str]:
-        """The paths that the change's patches have touched."""
-        return {path for receipt in self.receipts.values() for path in receipt.files}
-
     def notes(self, target: str) -> "Notes":
         return self.project.local.notes(self.id, target)
 

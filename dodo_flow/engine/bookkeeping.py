@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import errors_in
 from dodo_flow.base.layout import FEEDBACK
 from dodo_flow.documents.feedback import with_targets_renamed
-from dodo_flow.documents.markdown.edits import ALL_LINES
 from dodo_flow.engine.landing import receipts
 from dodo_flow.engine.landing.checkout import Rewrite, carry_out, edits_for, landing
 from dodo_flow.graph.fingerprints import key_of
@@ -70,6 +69,8 @@ def _adoptable(assessment: Assessment, target: Target) -> bool:
 
 
 def _adoption(assessment: Assessment, target: Target) -> Receipt:
+    from dodo_flow.documents.markdown.edits import ALL_LINES
+
     change = assessment.change
     # Nothing shows that the document has taken account of feedback, so that stays to be done.
     inputs = {

@@ -10,7 +10,6 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base import patterns
 from dodo_flow.base.settings.shape import Provisions, Settings
-from dodo_flow.workspace import inventory, secret_files
 from dodo_flow.workspace.dependencies import is_installed
 from dodo_flow.workspace.git import GitError, Repository, is_within, outermost
 
@@ -38,12 +37,18 @@ def provided_key(repository: Repository, settings: Settings) -> str:
     paths = provided_paths(repository, wanted)
     if not paths and not wanted.setup and not wanted.build:
         return ""
+    from dodo_flow.workspace import inventory
+
     stamps = inventory.take(repository.checkout.top, paths, through_links=True, skipping=_CACHES)
     return xxh3_128_hexdigest(msgspec.msgpack.encode([wanted, sorted(stamps.items())]))
 
 
 def learn_secrets(repository: Repository, paths: Collection[str]) -> None:
     """Mask from now on the secrets in these provided files, and in the likes of `.env` in these folders."""
+    if not paths:
+        return
+    from dodo_flow.workspace import secret_files
+
     top = repository.checkout.top
     secret_files.learn_from(top, paths)
     for path in paths:

@@ -6,7 +6,6 @@ scenario's steps do, is known by its section and by the nearest line of the firs
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
-from difflib import SequenceMatcher
 
 from msgspec import Struct
 
@@ -107,6 +106,8 @@ def _runs(
 def _common(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The paired positions of the keys that both lists hold in order. In long lists, equal keys pair as they come."""
     if old != new and max(len(old), len(new)) <= _LONGEST_COMPARED:
+        from difflib import SequenceMatcher
+
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
     waiting: dict[str, list[int]] = defaultdict(list)

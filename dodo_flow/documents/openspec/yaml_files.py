@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.base import dag, patterns
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.lazy_pattern import lazy_pattern
@@ -188,6 +188,8 @@ def _schema(name: str, file: "YamlFile") -> Schema:
 
 
 def _schema_faults(file: "YamlFile", schema: _SchemaFile) -> list[Finding]:
+    from dodo_flow.base import dag
+
     if not schema.artifacts:
         return [file.finding(["artifacts"], "there is no artifact", "Add one.")]
     faults = []

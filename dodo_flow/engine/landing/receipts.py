@@ -11,7 +11,6 @@ from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Sources, Stamps, content_key, key_of, sha256, stamp, stamps
 from dodo_flow.graph.inputs import TASK_TEXT
-from dodo_flow.graph.migration import receipts_in
 from dodo_flow.graph.status.change_graph import results_for
 from dodo_flow.graph.targets import Target
 from dodo_flow.store import lock
@@ -45,6 +44,8 @@ def save_result(change: Change, target: Target, receipt: Receipt | None, files: 
 
 def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, Rewrite]:
     """A rewrite of the lock that sets these entries, or removes those given as None. An equal lock keeps its bytes."""
+
+    from dodo_flow.graph.migration import receipts_in
 
     def rewrite(data: bytes | None) -> bytes | None:
         before = {} if data is None else receipts_in(change, data)

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from dodo_flow.base.errors import FlowError
 
 WorkMode = Literal["create", "revise", "repair"]
+LaneKind = Literal["planning", "building", "reviewing"]
 Outcome = Literal[
     "done",
     "unfinished",
@@ -28,6 +29,14 @@ Outcome = Literal[
 
 class AgentFailedError(FlowError):
     """The agent gave nothing usable, though another attempt might."""
+
+
+class FollowUp(Struct, frozen=True):
+    """A conversation to go on with, and the prompt less what that conversation holds already."""
+
+    agent: str
+    session: str
+    prompt: str
 
 
 class Request(Struct, kw_only=True):
@@ -49,6 +58,9 @@ class Request(Struct, kw_only=True):
     """The approved checks that it may run for itself."""
     schema: dict[str, Any] | None = None
     """The JSON Schema of the answer, where one is required."""
+    lane: LaneKind | None = None
+    """The kind of work that may share its conversation."""
+    follow_up: FollowUp | None = None
 
     @property
     def digest(self) -> str:

@@ -8,16 +8,17 @@ from typing import TypeVar
 from msgspec import structs
 
 from dodo_flow.agents import programs, replies, roles, stamps
-from dodo_flow.agents.call import Request
+from dodo_flow.agents.call import Request, Usage
 from dodo_flow.agents.choice import Agent, Choice, choose
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Tree
 from dodo_flow.calls.allowance import Allowance
 from dodo_flow.calls.conversation import Conversation, Pauses
+from dodo_flow.calls.lanes import Exchange, speaker
 from dodo_flow.calls.launch import Place
 from dodo_flow.calls.recall import Recall
-from dodo_flow.calls.turns import Turns
+from dodo_flow.calls.turns import Turns, usage_of
 from dodo_flow.store.history import History
 
 T = TypeVar("T")
@@ -67,6 +68,19 @@ class Calls:
 
     def is_manual(self, target: str, role: str) -> bool:
         return choose(self._settings, self._choice, target, role)[0].use == "manual"
+
+    def can_resume(self, target: str, role: str) -> bool:
+        kind = programs.ADAPTERS.get(choose(self._settings, self._choice, target, role)[0].use)
+        return kind is not None and kind.converses
+
+    def exchange_for(self, request: Request) -> Exchange | None:
+        """The conversation in which `request` has just been answered, if it is one that can go on."""
+        calls = [each for each in self._turns.calls if (each.target, each.request) == (request.target, request.digest)]
+        if not calls or not (session := calls[-1].session) or not programs.ADAPTERS[calls[-1].program].converses:
+            return None
+        usage = sum((usage_of(each) for each in calls if each.session == session), Usage())
+        agents = choose(self._settings, self._choice, request.target, request.role, request.attempt)
+        return Exchange(next(speaker(each) for each in agents if each.name == calls[-1].agent), session, usage)
 
     def agent_stamp(self, target: str, role: str) -> str:
         """A hash of whatever would be run, which differs once a person has repaired or replaced the agent."""

@@ -125,7 +125,8 @@ def _named_files(job: Invocation) -> list[Path]:
 
 def private_home(homes: Path, request: Request, session: str | None) -> Path:
     """One for each conversation, so that a writer can leave no settings behind for its reviewer."""
-    home = homes / xxh3_64_hexdigest(f"{request.change}\n{request.target}\n{request.role}".encode())
+    whose = (request.lane, str(request.cwd)) if request.lane else (request.target, request.role)
+    home = homes / xxh3_64_hexdigest(os.fsencode("\n".join((request.change, *whose))))
     if session is None:
         shutil.rmtree(home, ignore_errors=True)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)

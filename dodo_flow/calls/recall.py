@@ -4,6 +4,7 @@ import time
 
 from dodo_flow.agents.call import Request
 from dodo_flow.agents.choice import Agent
+from dodo_flow.calls.lanes import speaker
 from dodo_flow.store.history import Call, History
 
 _QUOTED_CHARACTERS = 8000
@@ -35,18 +36,17 @@ class Recall:
         may_resume, self._may_resume = self._may_resume, True
         calls = self._history.calls_for(request.change, request.target, request.role)
         last = next((call for call in reversed(calls) if call.counted), None)
+        follow_up = request.follow_up if request.follow_up and request.follow_up.agent == speaker(agent) else None
         if last is None or not self._bears_on_this(last):
-            return None, request.prompt
+            return (follow_up.session, follow_up.prompt) if follow_up and may_resume else (None, request.prompt)
         # A turn that was cut short may have saved nothing of its prompt.
         has_prompt = last.outcome not in _CUT_SHORT or last.outcome == "budget"
         is_same_attempt = last.started >= self._began
         is_writing_again = bool(request.outputs) and last.attempt == request.attempt - 1
         reminder = _reminder(last) if is_same_attempt else _STILL_THERE if is_writing_again else ""
         if may_resume and self._can_resume(last, agent):
-            return (
-                last.session,
-                reminder if is_same_attempt and has_prompt else f"{_ANEW}{request.prompt}\n\n{reminder}",
-            )
+            prompt = follow_up.prompt if follow_up and follow_up.session == last.session else request.prompt
+            return last.session, reminder if is_same_attempt and has_prompt else f"{_ANEW}{prompt}\n\n{reminder}"
         return None, request.prompt + self._quote(last, reminder)
 
     def _bears_on_this(self, last: Call) -> bool:

@@ -138,9 +138,8 @@ class Turns:
         return fits and (self._allowance is None or self._allowance.admit(call, self._history, usd))
 
     def _job(self, message: Message, call: Call, scratch: Path) -> Invocation:
-        before = self._history.calls_for(call.change, call.target, call.role) if message.session else []
+        before = self._history.calls(call.change) if message.session else []
         earlier = [each for each in before if each.session == message.session]
-        usages = (Usage(each.input_tokens or 0, each.output_tokens or 0, each.cached_tokens or 0) for each in earlier)
         is_confined = self._settings.confinement.use != "none"
         place = message.place
         checkout, readable = place.repository.checkout.top, tuple(place.readable)
@@ -151,7 +150,7 @@ class Turns:
             agent=message.agent,
             scratch=scratch,
             session=message.session,
-            earlier_usage=sum(usages, Usage()),
+            earlier_usage=sum(map(usage_of, earlier), Usage()),
             earlier_usd=sum(each.usd or 0 for each in earlier),
             usd=call.held_usd or None,
             home=private_home(self._history.conversations, message.request, message.session) if is_confined else None,
@@ -210,9 +209,13 @@ class Turns:
         return budget.cost(turn.usage, price) if price and turn.usage else None
 
 
+def usage_of(call: Call) -> Usage:
+    return Usage(call.input_tokens or 0, call.output_tokens or 0, call.cached_tokens or 0)
+
+
 def _note_usage(call: Call, usage: Usage) -> bool:
     """Whether it is news."""
-    if not usage or usage == Usage(call.input_tokens or 0, call.output_tokens or 0, call.cached_tokens or 0):
+    if not usage or usage == usage_of(call):
         return False
     call.input_tokens, call.output_tokens, call.cached_tokens = (usage.input, usage.output, usage.cached)
     return True

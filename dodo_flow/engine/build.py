@@ -23,6 +23,7 @@ from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import DelayedError, Session, StandIn
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.lane_order import lane_order
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
@@ -182,14 +183,25 @@ class _Build:
     def _run_round(self, assessment: Assessment) -> None:
         from dodo_flow.engine.doit_bridge import run_graph
 
-        change, session = assessment.change, self._session
-        is_serial = bool(change.tasks) and execution_mode(change, self._options.mode).mode != "sdd"
-        run_graph(
-            {name: assessment.targets[name].predecessors for name in self._selected},
-            is_fresh=self._is_fresh,
-            action=self._advance,
-            jobs=1 if is_serial else self._options.jobs or session.settings.execution.jobs,
-        )
+        mode = execution_mode(assessment.change, self._options.mode).mode
+        is_serial = bool(assessment.change.tasks) and mode in ("inline", "batch-inline")
+        jobs = 1 if is_serial else self._options.jobs or self._session.settings.execution.jobs
+        graph = {name: [*assessment.targets[name].predecessors] for name in self._selected}
+        if mode == "lanes":
+            for name, earlier in lane_order(self._tasks_for_lanes(assessment), jobs).items():
+                graph[name].append(earlier)
+        run_graph(graph, is_fresh=self._is_fresh, action=self._advance, jobs=jobs)
+
+    def _tasks_for_lanes(self, assessment: Assessment) -> list[Target]:
+        """A task that cannot be built now is left out, since it would hold up those that follow it."""
+        held = {name for name in self._ready(assessment, self._selected) if not self._can_start(assessment, name)}
+        tasks = []
+        for target in map(assessment.targets.__getitem__, self._selected):
+            if target.id in held or not held.isdisjoint(target.predecessors):
+                held.add(target.id)
+            elif target.task and not target.runs_only_checks and not self._is_done(assessment, target.id):
+                tasks += [target] if self._session.calls.can_resume(target.id, target.role) else []
+        return tasks
 
     def _is_fresh(self, name: str) -> bool:
         """doit's `uptodate`, which may not raise. The target's action meets the same error, and reports it."""

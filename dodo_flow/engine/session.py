@@ -1,7 +1,7 @@
 """What one command knows while it is the writer of a change."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -101,14 +101,14 @@ class Session:
         return (self._calls.made, self._calls.usd) if self._calls else (0, 0.0)
 
     @contextmanager
-    def workspace(self) -> Iterator["Workspace"]:
+    def workspace(self, prefer: Sequence[str] = ()) -> Iterator["Workspace"]:
         """A thread that has one gets the same again, as a second would need its own checkout and set-up."""
         from dodo_flow.workspace.workspace import borrowed
 
         if (thread := threading.get_ident()) in self._in_use:
             yield self._in_use[thread]
             return
-        with borrowed(self.repository, self.settings, self.cancel) as workspace:
+        with borrowed(self.repository, self.settings, self.cancel, prefer) as workspace:
             self._in_use[thread] = workspace
             try:
                 yield workspace

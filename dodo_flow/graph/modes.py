@@ -7,11 +7,10 @@ from msgspec import Struct
 from dodo_flow.base import dag
 from dodo_flow.base.settings.workflow_language import ExecutionMode
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.targets import Targets
+from dodo_flow.graph.targets import BATCH, Targets
+from dodo_flow.store.notes import Attempts
 
 MODES: tuple[ExecutionMode, ...] = get_args(ExecutionMode)
-
-_MOST_INLINE, _MOST_IN_A_BATCH = 2, 5
 
 
 class ModeChoice(Struct):
@@ -35,14 +34,9 @@ def recommended_mode(change: Change) -> ModeChoice:
         return ModeChoice(group.mode, f"the workflow {change.workflow.name} says so")
     if configured != "auto":
         return ModeChoice(configured, "execution.mode says so")
-    # All of the contract's tasks count, done or not, so that the mode does not change halfway.
-    code = {task.id: task for task in change.tasks if task.kind == "code"}
-    if any(other in code for task in code.values() for other in task.after):
-        return ModeChoice("sdd", "tasks depend on each other")
-    mode: ExecutionMode = (
-        "inline" if len(code) <= _MOST_INLINE else "batch-inline" if len(code) <= _MOST_IN_A_BATCH else "sdd"
-    )
-    return ModeChoice(mode, f"{len(code)} independent code {'task' if len(code) == 1 else 'tasks'}")
+    if change.notes(BATCH).has(Attempts):
+        return ModeChoice("batch-inline", "it was begun as one batch")
+    return ModeChoice("lanes", "it is the default")
 
 
 def waves(targets: Targets) -> list[list[str]]:

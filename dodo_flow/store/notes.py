@@ -93,6 +93,14 @@ class Slow(Struct):
     seconds: float
 
 
+class Judged(Struct):
+    """The code that a verdict was given on, so that the next verdict can be about the difference."""
+
+    tree: str
+    inputs: dict[str, str]
+    code: str
+
+
 class Delayed(Struct):
     """Why the last build could not start or land a task. The next build tries again."""
 
@@ -158,6 +166,9 @@ class Notes:
 
     def put(self, note: Struct, key: str = "") -> None:
         write_atomically(self._file(type(note), key), msgspec.json.encode(note))
+
+    def remove(self, kind: type[Struct], key: str) -> None:
+        self._file(kind, key).unlink(missing_ok=True)
 
     def forget(self, *kinds: type[Struct]) -> None:
         for file in [file for kind in kinds for file in self._files(kind)]:

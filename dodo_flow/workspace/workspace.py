@@ -236,15 +236,17 @@ def pool_folder(repository: Repository) -> Path:
 
 
 @contextmanager
-def borrowed(repository: Repository, settings: Settings, cancel: Event) -> Iterator[Workspace]:
-    """The first workspace of the pool that no thread or process is using."""
+def borrowed(
+    repository: Repository, settings: Settings, cancel: Event, prefer: Sequence[str] = ()
+) -> Iterator[Workspace]:
+    """The first workspace that no thread or process is using, of the folders to `prefer` and then of the whole pool."""
     pool = pool_folder(repository)
     pool.mkdir(parents=True, exist_ok=True, mode=0o700)
     with ExitStack() as stack:
-        for number in itertools.count():
+        for number in itertools.chain((Path(folder).name for folder in prefer), map(str, itertools.count())):
             try:
                 stack.enter_context(mutex.held(pool / f"{number}.lock", wait=False))
             except BlockingIOError:
                 continue
-            yield Workspace(repository, pool.resolve() / str(number), settings, cancel)
+            yield Workspace(repository, pool.resolve() / number, settings, cancel)
             return

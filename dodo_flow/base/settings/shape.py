@@ -39,7 +39,7 @@ class Limits(Struct, forbid_unknown_fields=True):
 
 
 class Execution(Struct, forbid_unknown_fields=True):
-    mode: Literal["auto", "inline", "batch-inline", "sdd"] = "auto"
+    mode: Literal["auto", "lanes", "inline", "batch-inline", "sdd"] = "auto"
     jobs: Positive = 4
 
 

@@ -8,7 +8,7 @@ from dodo_flow.base.commands import Check, Text
 
 TargetType = Literal["document", "tasks", "gate", "check", "verdict", "action"]
 TaskKind = Literal["code", "check", "manual", "deferred"]
-ExecutionMode = Literal["inline", "batch-inline", "sdd"]
+ExecutionMode = Literal["lanes", "inline", "batch-inline", "sdd"]
 OneOrMore = str | list[str]
 
 SHIP, CREATE_CHANGES, NEXT_CYCLE = BUILT_IN_ACTIONS = ("@ship", "@create-changes", "@next-cycle")

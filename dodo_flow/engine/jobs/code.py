@@ -87,7 +87,7 @@ class CodeJob(Job[None]):
         prompt.add_list("The project's checks, which your work may not break", map(str, shared))
         alterable = [*self.duties.alterable, *(each for task in self.duties.tasks for each in task.alterable)]
         prompt.add_list("Tests of other work that you may change", alterable)
-        prompt.add("If you are blocked", protocol("blocked"))
+        prompt.add("If you are blocked", protocol("blocked"), shared=True)
 
     def handle_reply(self, attempt: Attempt) -> None:
         try:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from dodo_flow.agents.choice import ROLE_PROFILES
 from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import Finding, WaitingError, errors_in
@@ -12,6 +13,7 @@ from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
 from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.documents.tasks.task_list import read_items, with_ticks
 from dodo_flow.engine.jobs import recipe
+from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.outputs import Contents, Outputs
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Job, Product, Start
@@ -25,7 +27,7 @@ from dodo_flow.graph.inputs import changed_inputs, contract_items, read_all
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import generators
 from dodo_flow.graph.status.subjects import Subject
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.targets import Target, with_predecessors
 from dodo_flow.graph.validators import validate
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Asked, Candidate
@@ -48,6 +50,8 @@ class DocumentJob(Job[None]):
         exists = bool(target.outputs) and not assessment.absent_outputs(target)
         self.mode = "create" if not exists else "repair" if self.state.status == "invalid" else "revise"
         self._start: Start | None = None
+        if ROLE_PROFILES.get(self.role) != "review":
+            self.lane = LaneWish("planning", follows=with_predecessors(assessment.targets, [target.id]))
 
     def build(self, *, forced: bool) -> None:
         if self.target.spec.by:

@@ -14,6 +14,7 @@ from dodo_flow.documents.lessons import BugReport, with_lesson, with_report
 from dodo_flow.documents.tasks.task import is_test
 from dodo_flow.engine.jobs import recipe
 from dodo_flow.engine.jobs.code import CodeJob
+from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits, receipts
@@ -46,6 +47,7 @@ class Failed(Struct, frozen=True):
 
 class FixJob(CodeJob):
     mode = "repair"
+    lane = LaneWish("building")
 
     def __init__(self, session: Session, assessment: Assessment, subject: Subject, failed: Failed) -> None:
         super().__init__(session, assessment, subject)

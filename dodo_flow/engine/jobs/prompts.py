@@ -4,12 +4,15 @@ What people and agents wrote goes in fenced, or on one line, so that it cannot o
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from msgspec import Struct
 
 from dodo_flow.base.errors import FlowError
+from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
 from dodo_flow.documents.lessons import matching_lessons
-from dodo_flow.engine.diffs import for_reading
+from dodo_flow.engine.diffs import for_reading, unreadable
 from dodo_flow.graph import history
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.definition import templates
@@ -27,11 +30,13 @@ from dodo_flow.graph.inputs import (
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target
+from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 
 MAX_QUOTED_CHARACTERS = 200_000
 MAX_CHARACTERS = 4_000_000
 
 _MAX_BACKGROUND = 12_000
+_MOST_IN_A_FILE, _MOST_IN_FILES = 40_000, 120_000
 _BACKGROUND = [f"{OPENSPEC}/{name}.md" for name in ("CONTEXT", "ARCHITECTURE", "EVOLUTION")]
 _INSTRUCTIONS = {
     PROMPT: "Instructions",
@@ -51,28 +56,72 @@ def _one_line(text: str) -> str:
     return " ".join(text.splitlines())
 
 
+class _Section(Struct):
+    title: str
+    body: str
+    is_shared: bool
+    name: str
+    """What a conversation that has been given `text` knows it by. Empty for what is said every time."""
+    text: str
+
+
 class Prompt:
+    """What many prompts share comes first, where a provider's cache can serve it, and is said once in a lane."""
+
     def __init__(self, role_prompt: str, change: Change, subject: Subject) -> None:
+        self.subject = subject
         self._change = change
-        self._subject = subject
-        whose = "the whole project" if change.is_whole_project else f"the change in {change.dir}"
-        self._parts = [role_prompt, _one_line(f"# {subject.id}, for {whose}")]
+        self._sections = [_Section("", role_prompt, is_shared=True, name="Your role", text=role_prompt)]
 
-    def text(self) -> str:
-        if sum(map(len, self._parts)) > MAX_CHARACTERS:
-            problem = f"The prompt for {self._subject.id} is over {MAX_CHARACTERS:,} characters"
+    def text(self, *, known: Collection[str] = (), opening: str = "") -> str:
+        """`known` names what the conversation holds already, as `repeatable` does."""
+        if sum(len(each.body) for each in self._sections) > MAX_CHARACTERS:
+            problem = f"The prompt for {self.subject.id} is over {MAX_CHARACTERS:,} characters"
             raise FlowError(problem, "Name fewer files in its `in`, `context` or `covers`.")
-        return "\n\n".join(part.strip("\n") for part in self._parts if part.strip()) + "\n"
+        whose = "the whole project" if self._change.is_whole_project else f"the change in {self._change.dir}"
+        held = dict.fromkeys(each.name for each in self._sections if each.name in known)
+        new = [each for each in self._sections if each.name not in held]
+        parts = [
+            opening,
+            protocol("known").format(titles=_one_line("; ".join(held))) if held else "",
+            *(part for each in new if each.is_shared for part in (each.title, each.body)),
+            _one_line(f"# {self.subject.id}, for {whose}"),
+            *(part for each in new if not each.is_shared for part in (each.title, each.body)),
+        ]
+        return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 
-    def add(self, title: str, *lines: str) -> None:
+    def repeatable(self) -> dict[str, str]:
+        """The texts that a later prompt in the same conversation need only name."""
+        return {each.name: each.text for each in self._sections if each.name}
+
+    def add(self, title: str, *lines: str, shared: bool = False) -> None:
         """For flow's own words."""
-        if any(line.strip() for line in lines):
-            self._parts += [_one_line(f"## {title}"), "\n".join(lines)]
+        if (body := "\n".join(lines)).strip():
+            self._sections.append(_Section(_one_line(f"## {title}"), body, shared, title * shared, body))
 
-    def quote(self, title: str, text: str, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
+    def quote(
+        self, title: str, text: str, *, most: int = MAX_QUOTED_CHARACTERS, shared: bool = False, name: str = ""
+    ) -> None:
         if len(text) > most:
             text = f"{text[:most]}\n[Cut here. Read the rest in the workspace.]"
-        self.add(title, _fenced(text) if text.strip() else "")
+        if text.strip():
+            heading = _one_line(f"## {title}")
+            self._sections.append(_Section(heading, _fenced(text), shared, name or title * shared, text))
+
+    def quote_files(self, paths: Sequence[str], commit: str, *, only_named: Collection[str]) -> None:
+        """Spare the agent a round trip for files that it is sure to read. Long and generated ones are only named."""
+        repository = self._change.project.require_repository()
+        wanted = [repository.prefix + path for path in paths if path not in only_named]
+        entries = repository.tree_entries(commit, wanted) if wanted else {}
+        plain = [name for name in wanted if entries.get(name, "").startswith((REGULAR, EXECUTABLE))]
+        generated, room, quoted = unreadable(repository, plain) if plain else set(), _MOST_IN_FILES, set()
+        for name in (name for name in plain if name not in generated):
+            data = repository.blob(entries[name]) or b""
+            if len(data) <= min(room, _MOST_IN_A_FILE) and data.strip() and b"\0" not in data:
+                room -= len(data)
+                quoted.add(path := repository.to_project(name))
+                self.quote(f"File: {path}", Source(data).text, name=path)
+        self.add_list("Read first", (path for path in paths if path not in quoted))
 
     def quote_diff(self, title: str, diff: bytes, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
         self.quote(title, for_reading(self._change.project.require_repository(), diff), most=most)
@@ -82,10 +131,10 @@ class Prompt:
         self.add(title, *filter(None, [lead, *listed]))
 
     def add_instructions(self) -> None:
-        inputs = self._subject.inputs
-        self.quote("About the project", self._change.project.config.context)
+        inputs = self.subject.inputs
+        self.quote("About the project", self._change.project.config.context, shared=True)
         for name, title in _INSTRUCTIONS.items():
-            self.quote(title, inputs[name].text if name in inputs else "")
+            self.quote(title, inputs[name].text if name in inputs else "", shared=name in (PROMPT, RULES))
 
     def add_template(self, target: Target, *, with_skeleton: bool) -> None:
         for template in templates.named_in(target.spec, self._change.tree):
@@ -95,22 +144,23 @@ class Prompt:
     def add_what_the_project_knows(self, writes: Sequence[str]) -> None:
         """None of this is an input. It only informs calls that happen anyway."""
         tree = self._change.tree
-        self.quote("Standing orders", tree.text(STANDING_ORDERS) or "")
+        self.quote("Standing orders", tree.text(STANDING_ORDERS) or "", shared=True)
         if lessons := tree.text(LESSONS):
-            subject = " ".join(source.text[:_MAX_BACKGROUND] for source in self._subject.inputs.values())
+            subject = " ".join(source.text[:_MAX_BACKGROUND] for source in self.subject.inputs.values())
             self.quote(
                 "Lessons from earlier work", "\n\n".join(matching_lessons(lessons, writes=writes, subject=subject))
             )
         for path in () if self._change.is_whole_project else _BACKGROUND:
-            self.quote(f"Background: {path}", tree.text(path) or "", most=_MAX_BACKGROUND)
+            self.quote(f"Background: {path}", tree.text(path) or "", most=_MAX_BACKGROUND, shared=True)
 
     def add_inputs(self) -> None:
-        inputs = self._subject.inputs
+        inputs = self.subject.inputs
         self._add_sources("Input", {name: inputs[name] for name in inputs if not name.startswith(_SHOWN_ELSEWHERE)})
 
     def add_context(self, target: Target) -> None:
         context = read_all(self._change, target.context)
-        self._add_sources("Background", {name: context[name] for name in context if name not in self._subject.inputs})
+        others = {name: context[name] for name in context if name not in self.subject.inputs}
+        self._add_sources("Background", others, shared=True)
 
     def add_changes(self, assessment: Assessment, target: Target) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""
@@ -126,9 +176,8 @@ class Prompt:
                     f"Changed: {name}", history.diff(name, before, inputs[name].text if name in inputs else None)
                 )
 
-    def _add_sources(self, label: str, sources: Mapping[str, Source]) -> None:
+    def _add_sources(self, label: str, sources: Mapping[str, Source], *, shared: bool = False) -> None:
         for name, source in sources.items():
             where = source.path if source.whole else f"{name}, in {source.path}" if source.path else name
-            self.quote(
-                f"{label}: {where}", "(Not text. Open it in the workspace.)" if b"\0" in source.data else source.text
-            )
+            text = "(Not text. Open it in the workspace.)" if b"\0" in source.data else source.text
+            self.quote(f"{label}: {where}", text, shared=shared, name=where or name)

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
@@ -23,6 +24,7 @@ from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.files import is_utf8, protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.tree import Checkout
+from dodo_flow.engine.jobs.lane_turn import LaneTurn, LaneWish, lanes_of
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.landing import receipts
 from dodo_flow.engine.landing.checkout import rewrite_files
@@ -87,6 +89,7 @@ class Job(ABC, Generic[Result]):
     commands: Sequence[str] = ()
     documents: Sequence[str] = ()
     """The outputs that are taken even where git ignores them."""
+    lane: LaneWish | None = None
 
     def __init__(self, session: Session, assessment: Assessment, subject: Subject) -> None:
         self.session = session
@@ -104,6 +107,11 @@ class Job(ABC, Generic[Result]):
     @abstractmethod
     def finish(self, workspace: Workspace, product: Product) -> Result:
         """Judge what is within the boundary, and land it. Raise `RejectedError` to send it back."""
+
+    def workspace(self) -> AbstractContextManager[Workspace]:
+        """If it is free, the one whose conversation knows most about this work."""
+        folders = lanes_of(self.change).best_folders(self.lane.kind, self.lane.files) if self.lane else []
+        return self.session.workspace(prefer=folders)
 
     def ask(self, request: Request, workspace: Workspace) -> str:
         return self.session.calls.ask(request, workspace)
@@ -157,7 +165,8 @@ class Job(ABC, Generic[Result]):
         prompt.add(
             "If the feedback changes behaviour", protocol("referral") if self.referral and not self.is_manual else ""
         )
-        prompt.add("If you need a decision", protocol("question") if self.boundary and not self.is_manual else "")
+        if self.boundary and not self.is_manual:
+            prompt.add("If you need a decision", protocol("question"), shared=True)
         return prompt
 
     def saved_attempts(self) -> list[Attempt]:
@@ -200,7 +209,7 @@ class Job(ABC, Generic[Result]):
 
 
 def run(job: Job[Result]) -> Result:
-    with job.session.workspace() as workspace:
+    with job.workspace() as workspace:
         return _attempted(job, workspace)
 
 
@@ -321,6 +330,7 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         raise job.left_to_a_person("Go on with: ", job.change.command("next", job.shown_at))
     start, prompt = prepare(job, workspace, earlier)
     job.before_call(workspace)
+    turn = LaneTurn(job.change, job.lane, workspace, prompt, start.tree) if job.lane else None
     request = Request(
         change=session.change,
         change_dir=job.change.dir,
@@ -334,6 +344,8 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         inputs=job.input_paths(),
         outputs=list(job.boundary),
         commands=list(job.commands),
+        lane=job.lane.kind if job.lane else None,
+        follow_up=turn.follow_up if turn else None,
     )
     session.emit(
         "working", job.subject.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
@@ -344,7 +356,10 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         _stop_if_disk_is_full(workspace)
         agent = session.calls.agent_stamp(job.subject.id, job.role)
         return replace(collect(job, workspace, start.tree, "", str(error)), rejected_as="crash", crashed_agent=agent)
-    return collect(job, workspace, start.tree, reply)
+    attempt = collect(job, workspace, start.tree, reply)
+    if turn and not attempt.problems and (exchange := session.calls.exchange_for(request)):
+        turn.close(exchange, _patch(job, attempt) or b"")
+    return attempt
 
 
 def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Prompt) -> str:

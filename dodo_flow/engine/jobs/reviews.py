@@ -11,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from dodo_flow.agents.call import Request
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Job, Product, Start
 from dodo_flow.engine.session import Session
@@ -50,6 +51,7 @@ class PatchReview(Job[Review]):
     """The review of one patch, before it lands. `doubts` has, by the name of a protocol, what to look at hardest."""
 
     mode = "create"
+    lane = LaneWish("reviewing")
 
     def __init__(self, reviewed: Job[None], role: str, product: Product, doubts: Mapping[str, Sequence[str]]) -> None:
         super().__init__(reviewed.session, reviewed.assessment, reviewed.subject)

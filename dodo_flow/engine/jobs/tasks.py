@@ -11,6 +11,7 @@ from dodo_flow.base.files import protocol
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.jobs import deviations, recipe
 from dodo_flow.engine.jobs.code import CodeJob
+from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits, receipts
@@ -21,6 +22,7 @@ from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.inputs import ANSWERS
+from dodo_flow.graph.lane_order import concerns
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.proof_wording import demand
 from dodo_flow.graph.status.subjects import Subject
@@ -52,6 +54,7 @@ class TaskJob(CodeJob):
         self.task = target.task
         self.previous = assessment.receipt(target)
         self.role = target.role
+        self.lane = LaneWish("building", concerns(self.task))
         self.mode = "revise" if self.previous else "create"
         self.key = assessment.work_key(target)
         self.set_duties(self.task.writes, Duties(self.task.checks, list(self.members)))
@@ -65,7 +68,7 @@ class TaskJob(CodeJob):
         self._is_always_reviewed = always_reviewed
         if self.task.ticked and not self.previous and not forced and self._honour_tick():
             return
-        with self.session.workspace() as workspace:
+        with self.workspace() as workspace:
             if not forced and self._restore(workspace):
                 return
             if self.is_manual and not recipe.has_work_in_hand(self):
@@ -94,11 +97,13 @@ class TaskJob(CodeJob):
         prompt = self.new_prompt()
         prompt.add("The job", protocol("revise") if self.previous else self.first_order)
         self.describe(prompt)
-        prompt.add_list("Read first", self.task.reads)
+        # Programs make an agent read a file before it edits it, so to quote such a file would be to pay twice.
+        edited = [path for path in self.task.reads if self.may_write(path)]
+        prompt.quote_files(self.task.reads, self.session.repository.head(), only_named=edited)
         prompt.add_list("How flow will prove it", (f"Task {task.id}: {demand(task)}" for task in self.members))
         prompt.add("If no test has to change", protocol("unchanged-revision") if self.previous else "")
         self.add_rules(prompt)
-        prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "")
+        prompt.add("If you must deviate", protocol("deviations") if self.target.spec.deviations else "", shared=True)
         return prompt
 
     def describe(self, prompt: Prompt) -> None:

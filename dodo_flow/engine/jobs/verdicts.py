@@ -17,6 +17,7 @@ from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine.jobs.change_diff import change_diff
 from dodo_flow.engine.jobs.documents import DocumentJob
 from dodo_flow.engine.jobs.evidence import evidence, with_evidence, without_evidence
+from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.outputs import Contents
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
@@ -28,6 +29,7 @@ from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, follows_tasks, landed_code_hash
 from dodo_flow.store.lock import Receipt, Verdict
+from dodo_flow.store.notes import Judged
 from dodo_flow.workspace.git import at_least
 from dodo_flow.workspace.workspace import Workspace
 
@@ -38,7 +40,9 @@ _VERDICTS: dict[str | None, Verdict] = {"passed": "pass", "gaps_found": "fail", 
 class VerdictJob(DocumentJob):
     def __init__(self, session: Session, assessment: Assessment, target: Target) -> None:
         super().__init__(session, assessment, target)
+        self.lane = LaneWish("reviewing")
         self._review: Review | None = None
+        self._judged_tree = self._tree_in_hand = ""
         self._code_key = ""
         self._trail: dict[str, Rewrite] = {}
 
@@ -47,6 +51,7 @@ class VerdictJob(DocumentJob):
             commits.refuse_if_in_the_way(self.session, [])
         # Taken before the call, so that an edit during the call does not pass for judged.
         self._code_key = self.assessment.code_key if self._judges_code else ""
+        self._judged_tree = "" if forced else self._last_judged_tree()
         super().build(forced=forced)
 
     def next_step_by_hand(self) -> Advice:
@@ -59,12 +64,18 @@ class VerdictJob(DocumentJob):
         prompt.add(
             "The job", "" if self.change.is_whole_project else protocol(f"review-{self.session.settings.review}")
         )
-        prompt.add_list("Write this afresh, and no other file", self.boundary)
+        prompt.add("Only the difference", protocol("review-again") if self._judged_tree else "")
+        how = "Bring this up to date, and change" if self._judged_tree else "Write this afresh, and"
+        prompt.add_list(f"{how} no other file", self.boundary)
         prompt.add("Hand edits", protocol("hand-edits") if self.outputs.has_hand_edits else "")
         prompt.add_instructions()
-        prompt.add_template(self.target, with_skeleton=True)
-        prompt.add_context(self.target)
-        prompt.add_inputs()
+        prompt.add_template(self.target, with_skeleton=not self._judged_tree)
+        if self._judged_tree:
+            prompt.add_list("Its inputs, to read as you need", self.input_paths())
+            prompt.add_changes(self.assessment, self.target)
+        else:
+            prompt.add_context(self.target)
+            prompt.add_inputs()
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
         prompt.quote("What flow has proven", evidence(self.assessment, self.target))
         if (last := self.assessment.receipt(self.target)) and last.verdict == "fail":
@@ -83,6 +94,7 @@ class VerdictJob(DocumentJob):
 
     def finish(self, workspace: Workspace, product: Product) -> None:
         self._review = None if self.target.outputs else review_in(product)
+        self._tree_in_hand = product.start.tree
         super().finish(workspace, product)
 
     def completed(self, version: Contents) -> Contents:
@@ -120,6 +132,7 @@ class VerdictJob(DocumentJob):
 
     def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
         rewrites = rewrites | self._trail
+        self.notes.put(Judged(self._tree_in_hand, receipt.inputs, receipt.code))
         for finding in receipt.findings if receipt.verdict == "pass" and not receipt.by else ():
             self.session.emit("note", self.target.id, f"the reviewer remarks: {finding}")
         if self._ends_the_change and receipt.verdict == "pass":
@@ -140,12 +153,24 @@ class VerdictJob(DocumentJob):
     def _ends_the_change(self) -> bool:
         return self.target.id == self.change.workflow.last and follows_tasks(self.change, self.target)
 
+    def _last_judged_tree(self) -> str:
+        """The code as the standing verdict saw it, if this machine still has that and the report is whole."""
+        judged, last = self.notes.get(Judged), self.assessment.receipt(self.target)
+        if not judged or not judged.tree or not last or (judged.inputs, judged.code) != (last.inputs, last.code):
+            return ""
+        is_whole = self.state.status != "invalid" and not self.assessment.absent_outputs(self.target)
+        is_kept = (
+            self.session.repository.git("cat-file", "--batch-check", stdin=judged.tree.encode()).split()[1] == b"tree"
+        )
+        return judged.tree if is_whole and is_kept and self._judges_code else ""
+
     def _add_diff(self, prompt: Prompt) -> None:
         repository, tree = self.session.repository, self.starting_point().tree
         diff = change_diff(self.change, repository, tree)
         prompt.add_list("Files that the change touched", diff.own)
         prompt.add_list("Other files that have changed since it began", diff.others[:_MOST_OTHER_FILES])
-        if diff.own and self.session.settings.review == "detailed":
+        if diff.own and (self.session.settings.review == "detailed" or self._judged_tree):
             paths = at_least([posixpath.normpath(repository.prefix + path) for path in diff.own])
-            text = repository.git("diff-tree", "-r", "--patch", diff.base, tree, "--", *paths)
-            prompt.quote_diff("Its diff, with any edits that people made", text)
+            text = repository.git("diff-tree", "-r", "--patch", self._judged_tree or diff.base, tree, "--", *paths)
+            what = "What has changed in them since" if self._judged_tree else "Its diff"
+            prompt.quote_diff(f"{what}, with any edits that people made", text)

@@ -242,8 +242,9 @@ def borrowed(
     """The first workspace that no thread or process is using, of the folders to `prefer` and then of the whole pool."""
     pool = pool_folder(repository)
     pool.mkdir(parents=True, exist_ok=True, mode=0o700)
+    preferred = (each.name for folder in prefer for each in Path(folder).parents if each.parent == pool.resolve())
     with ExitStack() as stack:
-        for number in itertools.chain((Path(folder).name for folder in prefer), map(str, itertools.count())):
+        for number in itertools.chain(preferred, map(str, itertools.count())):
             try:
                 stack.enter_context(mutex.held(pool / f"{number}.lock", wait=False))
             except BlockingIOError:

@@ -15,12 +15,12 @@ def hotfix(scenario, request, workflow="hotfix"):
     return scenario
 
 
-def test_auto_picks_by_count_and_dependencies_and_the_graph_says_why(planned):
+def test_auto_builds_in_lanes_and_the_graph_says_so(planned):
     planned.configure(execution={"mode": "auto"})
-    assert "Mode: inline (2 independent code tasks)" in planned.flow("graph").stdout
+    assert "Mode: lanes (it is the default)" in planned.flow("graph").stdout
     planned.replace(CONTRACT, 'covers: ["calc/two"]', 'covers: ["calc/two"]\n    after: ["1.1"]')
     assert planned.flow("graph").stdout.splitlines()[-4:] == [
-        "Mode: sdd (tasks depend on each other)",
+        "Mode: lanes (it is the default)",
         "Wave 1: task:1.1",
         "Wave 2: task:1.2",
         "Critical path: task:1.1 -> task:1.2",
@@ -29,7 +29,7 @@ def test_auto_picks_by_count_and_dependencies_and_the_graph_says_why(planned):
 
 @pytest.mark.slow
 def test_a_batch_is_one_call_and_one_commit_with_a_receipt_for_each_task(scenario):
-    scenario.start(THREE, execution={"mode": "auto"}).plan().approve()
+    scenario.start(THREE, execution={"mode": "batch-inline"}).plan().approve()
     assert "at least 3," in scenario.flow("build", "-n").stdout
     scenario.flow("build")
     assert scenario.calls() == ["task:batch", "review", "verification"]

@@ -14,12 +14,19 @@ from dodo_flow.base.events import Event
 from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
 from dodo_flow.engine.handoff.assistant import Assistant
 from dodo_flow.engine.handoff.slots import Work
+from dodo_flow.engine.quick_fix.request import TARGET, FixRequest
+from dodo_flow.engine.quick_fix.running import run_fix, state_of
+from dodo_flow.engine.quick_fix.session import Unplanned
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import BATCH
+from dodo_flow.ops.fix import fixing
 from dodo_flow.ops.run_worktree import refuse_if_behind
 from dodo_flow.ops.views.status import next_step
+
+Progress = Literal["work", "person", "failed", "done"]
 
 _WORTH_TELLING = ("built", "restored", "adopted", "note")
 
@@ -37,7 +44,7 @@ class Next(Struct, kw_only=True):
     version: int = 1
     change: str
     state: str
-    status: Literal["work", "person", "failed", "done"]
+    status: Progress
     exit: Exit
     events: list[Event]
     """What flow did on the way, with no agent."""
@@ -53,13 +60,20 @@ def next_work(
     targets: Sequence[str] = (),
     *,
     retry: bool = False,
+    fix: str | None = None,
+    checks: Sequence[str] = (),
     cancel: threading.Event | None = None,
 ) -> Next:
     """Do all that needs no agent, up to the first piece of work that does, and hand that out. No agent is called.
 
     Asking again gives the same work and leaves its workspace as it is. `retry` gives back used-up attempts.
+    `fix` asks for a fix as `flow fix` does, which `checks` are to prove.
     """
+    if (fix is not None and (change or targets)) or (checks and fix is None):
+        raise UsageError("A fix belongs to no change, and only a fix takes checks", "Run: flow next --fix TEXT")
     with handing_off(project):
+        if fix is not None or fixing.means_the_fix(project, change, targets):
+            return next_for_fix(Assistant(project, []), project, fixing.find_fix(project, fix), cancel, checks, retry)
         chosen = Change.of(project.reread(), change, targets)
         refuse_if_behind(chosen, "next")
         if retry:
@@ -86,10 +100,33 @@ def build_with(
     return build(project, change, BuildOptions(targets=targets, jobs=1, assistant=assistant), cancel=cancel)
 
 
+def next_for_fix(
+    assistant: Assistant,
+    project: Project,
+    wanted: FixRequest,
+    cancel: threading.Event | None,
+    checks: Sequence[str] = (),
+    retry: bool = False,
+) -> Next:
+    with fixing.working_on(project, wanted, cancel) as request:
+        if retry:
+            project.local.notes(request.id, TARGET).forget_used_up_attempts()
+        outcome = run_fix(project, fixing.ask(project, request, checks), cancel=cancel, assistant=assistant)
+    stop = outcome.stop
+    return Next(
+        change=request.id,
+        state=state_of(request),
+        status=_status(assistant.work, outcome.exit),
+        exit=outcome.exit,
+        events=_worth_telling(outcome.events, assistant, Assessment(Unplanned(project.reread(), request.id))),
+        stops=[Stop(TARGET, stop.message, stop.fix, None)] if stop else [],
+        then="" if request.is_open else "The fix is committed.",
+        work=assistant.work,
+    )
+
+
 def what_is_next(assistant: Assistant, outcome: BuildOutcome) -> Next:
     assessment, work = outcome.assessment, assistant.work
-    events = [event for event in outcome.events if event.kind in _WORTH_TELLING]
-    events += [Event("note", assessment.change.id, "workspace", note) for note in assistant.tidy(assessment)]
     stops = [
         Stop(
             name,
@@ -103,10 +140,20 @@ def what_is_next(assistant: Assistant, outcome: BuildOutcome) -> Next:
     return Next(
         change=assessment.change.id,
         state=assessment.state,
-        status="work" if work else "done" if exit == Exit.OK else "person" if exit == Exit.WAITING else "failed",
+        status=_status(work, exit),
         exit=exit,
-        events=events,
+        events=_worth_telling(outcome.events, assistant, assessment),
         stops=stops,
         then=next_step(assessment) if assessment.complete and not work else "",
         work=work,
     )
+
+
+def _status(work: Work | None, exit: Exit) -> Progress:
+    return "work" if work else "done" if exit == Exit.OK else "person" if exit == Exit.WAITING else "failed"
+
+
+def _worth_telling(events: list[Event], assistant: Assistant, assessment: Assessment) -> list[Event]:
+    """With what came of tidying the workspaces, which is done here."""
+    tidied = (Event("note", assessment.change.id, "workspace", note) for note in assistant.tidy(assessment))
+    return [*(event for event in events if event.kind in _WORTH_TELLING), *tidied]

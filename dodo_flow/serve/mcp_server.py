@@ -60,12 +60,17 @@ def flow_why(
     return {"version": 1, "explanations": explain(assessment, one_target(assessment, target))}
 
 
-def flow_next(change: _Change = None, targets: tuple[str, ...] = (), project_dir: _Folder = None) -> object:
+def flow_next(
+    change: _Change = None,
+    targets: tuple[str, ...] = (),
+    fix: Annotated[str | None, Field(description="A small bug, in the person's words. It needs no change.")] = None,
+    project_dir: _Folder = None,
+) -> object:
     """Do what needs no agent, then hand you the next piece of work: its workspace, prompt, boundary and checks.
 
     Asking again gives the same work. When it is done, run `flow submit` to have it judged.
     """
-    return next_work(Project.open(_folder(project_dir)), change, targets)
+    return next_work(Project.open(_folder(project_dir)), change, targets, fix=fix)
 
 
 def flow_control(

@@ -143,3 +143,26 @@ def test_a_blocked_answer_goes_to_a_person(approved):
     done = approved.json("submit", "--reply", reply, exit=3)
     assert (done["result"], done["next"]["status"]) == ("kept", "person")
     assert "lib.sh" in done["next"]["stops"][0]["reason"]
+
+
+@pytest.mark.slow
+def test_submit_says_in_words_what_became_of_the_work(approved):
+    def submit(*reply):
+        return approved.flow("submit", *(["--reply", json.dumps(*reply)] if reply else [])).output
+
+    def build_one(remark=""):
+        workspace = Path(approved.json("next", "task:1.1")["work"]["workspace"])
+        for path, text in (("calc/one.sh", f"echo 1{remark}\n"), ("tests/one.sh", 'test "$(sh calc/one.sh)" = 1\n')):
+            (workspace / path).parent.mkdir(exist_ok=True)
+            (workspace / path).write_text(text)
+
+    build_one()
+    assert submit().startswith("task:1.1 passed its proof. A review is next")
+    shown = submit({"verdict": "fail", "findings": ["It needs a remark."]})
+    assert shown.startswith("The verdict on task:1.1 is recorded: the work fails.")
+    assert "was accepted" not in shown
+    build_one(" # One.")
+    submit()
+    shown = submit({"verdict": "pass", "findings": []})
+    assert "the work passes" in shown
+    assert shown.endswith("demo has more to do. For the rest: flow next -c demo\n")

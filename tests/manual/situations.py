@@ -68,6 +68,16 @@ def set_up(reader):
     _commit_everything(reader)
 
 
+def with_a_bug(reader):
+    reader.project.configure(checks=["sh tests/total.sh"])
+    reader.project.write("total.sh", "echo none\n")
+    reader.project.write("tests/total.sh", "sh total.sh\n")
+    _commit_everything(reader)
+    _agent_does(
+        reader, "target == 'fix'", "write('total.sh', 'echo 0'); write('tests/total.sh', 'sh total.sh | grep 0')"
+    )
+
+
 def with_other_tools_plans(reader):
     set_up(reader)
     project = reader.project
@@ -132,6 +142,11 @@ def edited(reader):
 def revised(reader):
     designing(reader)
     reader.project.plan()
+
+
+def reworded(reader):
+    complete(reader)
+    reader.project.replace(f"{CHANGE}/proposal.md", "every day", "daily")
 
 
 def much_built(reader):

@@ -52,6 +52,7 @@ STEPS = {
     ],
     "docs/cost.md": [Step("flow log task:1.2 --last", says="SHALL return 2")],
     "docs/editor.md": [Step("flow install skills", makes=".claude/skills/flow/SKILL.md")],
+    "docs/fix.md": [Step("flow fix *", given.with_a_bug, says="Committed")],
     "docs/iflow.md": [
         Step("flow new *", given.wordcount),
         Step("flow build", exit=WAITS),

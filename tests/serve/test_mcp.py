@@ -28,6 +28,7 @@ def test_the_sdks_client_reads_without_an_owner_and_steers_one(fleet, owning, re
             (why,) = (await call("why", change="one", target="approval"))["explanations"]
             assert why["standing"]["status"] == "waiting"
             assert (await call("next", change="one"))["status"] == "person"
+            assert "is empty" in str(await call("next", fix=" ", refused="usage_error"))
             await call("why", target="approval", refused="usage_error")
             await call("status", project_dir="project", refused="usage_error")
             await call("control", action="start", refused="owner_not_running")

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -23,13 +24,16 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.run_worktree import refuse_if_behind
 from dodo_flow.ops.views.status import next_step, notes_on
 
+if TYPE_CHECKING:
+    from dodo_flow.ops.views.estimate import Estimate, Spending
+
 
 @click.command("build", cls=CommandWithAfk)
 @targets_argument
 @change_option
 @click.option("-f", "--file", type=click.Path(path_type=Path), help="Import this plan first, unless it was before.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="How many targets at once.  [default: 4]")
-@click.option("-n", "--dry-run", is_flag=True, help="List the calls that it may make, and do nothing.")
+@click.option("-n", "--dry-run", is_flag=True, help="Forecast its calls, tokens and dollars, and do nothing.")
 @click.option("-B", "--always-make", is_flag=True, help="Build the named targets even if fresh or given up on.")
 @click.option("-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not depend on it.")
 @click.option("--mode", type=click.Choice(MODES), help="How tasks are built, instead of execution.mode.")
@@ -112,9 +116,26 @@ def _show_forecast(assessment: Assessment, options: BuildOptions, as_json: bool)
         calls = f" ({step.least} to {step.most} calls)" if step.most else ""
         say(f"{step.target:<{width}}  {step.status:<7}  {step.plan}{calls}")
     say(f"Calls: at least {found.least}, at most {found.most}." if found.steps else "Nothing to do: 0 calls.")
+    if found.most:
+        _show_estimate(found.estimate)
     if found.limit:
         say(f"It would stop at {found.limit}. Raise that in flow.yaml to go further.")
     return Exit.OK
+
+
+def _show_estimate(estimate: "Estimate | None") -> None:
+    from dodo_flow.cli.tables import dollars
+
+    def in_words(spending: "Spending") -> str:
+        used = "unknown tokens" if spending.tokens is None else f"{float(f'{spending.tokens:.3g}'):,.0f} tokens"
+        return f"{used} and {'an unknown cost' if spending.usd is None else dollars(spending.usd)}"
+
+    if estimate is None:
+        say("There is no history of tokens or dollars in this project yet, so neither is forecast.")
+        return
+    say(f"Going by {count(estimate.basis, 'earlier call')} in this project: about {in_words(estimate.sure)}.")
+    if estimate.possible != estimate.sure:
+        say(f"If all that may be revised is: about {in_words(estimate.possible)}.")
 
 
 def _summarise(outcome: BuildOutcome, named: tuple[str, ...]) -> None:

@@ -10,7 +10,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.views.cost import Grouping, Total, report
 from dodo_flow.ops.views.log import Filter, select
 
-_FIGURES = ("CALLS", "SAVED", "INPUT", "CACHED", "OUTPUT", "TIME", "COST")
+_FIGURES = ("CALLS", "SAVED", "INPUT", "CACHED", "SHARE", "OUTPUT", "TIME", "COST")
 
 
 @click.command("cost")
@@ -38,7 +38,10 @@ def command(change: str | None, by: Grouping | None, as_json: bool) -> None:
         return
     by = by or ("target" if change else "change")
     say_table((by.upper(), *_FIGURES), [_row(each) for each in (*found.by[by], total)], right=_FIGURES)
-    say(f"\nEach change may spend {count(limits.calls, 'call')} and {dollars(limits.usd)}.")
+    say()
+    if total.cached_share is not None:
+        say(f"The cache served {total.cached_share:.0%} of the tokens that were read.")
+    say(f"Each change may spend {count(limits.calls, 'call')} and {dollars(limits.usd)}.")
     in_editor = sum(each.calls for each in found.by["model"] if each.name == EDITOR)
     if in_editor:
         say(f"Your own assistant did {count(in_editor, 'call')}, whose cost flow cannot see and no limit counts.")
@@ -48,7 +51,8 @@ def command(change: str | None, by: Grouping | None, as_json: bool) -> None:
 
 
 def _row(total: Total) -> tuple[object, ...]:
-    used = map(tokens, (total.input_tokens, total.cached_tokens, total.output_tokens))
+    share = "unknown" if total.cached_share is None else f"{total.cached_share:.0%}"
+    used = tokens(total.input_tokens), tokens(total.cached_tokens), share, tokens(total.output_tokens)
     partly = total.usd is None and total.known_usd
     cost = f"{dollars(total.known_usd)} + unknown" if partly else dollars(total.usd)
     return total.name, total.calls, total.saved or "", *used, duration(total.seconds), cost

@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from dodo_flow.base.errors import Exit
@@ -10,8 +12,12 @@ from dodo_flow.graph.project import Project
 @targets_argument
 @change_option
 @click.option("--retry", is_flag=True, help="Give back attempts that were used up.")
+@click.option("--fix", metavar="TEXT", help="Hand out a fix, as `flow fix` would ask for it; - reads stdin.")
+@click.option("--check", "checks", metavar="COMMAND", multiple=True, help="With --fix: prove it with this.")
 @json_option
-def command(targets: tuple[str, ...], change: str | None, retry: bool, as_json: bool) -> Exit:
+def command(
+    targets: tuple[str, ...], change: str | None, retry: bool, fix: str | None, checks: tuple[str, ...], as_json: bool
+) -> Exit:
     """Hand the next piece of work to your own assistant.
 
     This does whatever needs no agent, then readies a workspace and prints its prompt, boundary and checks. It
@@ -27,6 +33,9 @@ def command(targets: tuple[str, ...], change: str | None, retry: bool, as_json: 
     from dodo_flow.cli.progress import cancelled_by_signals
     from dodo_flow.ops.next_work import next_work
 
-    found = next_work(Project.open(), change, targets, retry=retry, cancel=cancelled_by_signals())
+    fix = sys.stdin.read() if fix == "-" else fix
+    found = next_work(
+        Project.open(), change, targets, retry=retry, fix=fix, checks=checks, cancel=cancelled_by_signals()
+    )
     (say_json if as_json else show_next)(found)
     return found.exit

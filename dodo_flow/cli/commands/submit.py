@@ -34,6 +34,6 @@ def command(target: str | None, change: str | None, reply: str, as_json: bool) -
     if as_json:
         say_json(done)
     else:
-        say("".join(f"\n- {each}" for each in done.findings), label=f"{done.target} was {done.result}.")
+        say("".join(f"\n- {each}" for each in done.findings), label=done.summary)
         show_next(done.next)
     return done.exit

@@ -39,6 +39,9 @@ from dodo_flow.workspace.hooks import HookError, has_hooks, run_hooks
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace
 
+INHERITED = "@inherited"
+"""Names the notes that hold the work of the fix from which a change was started."""
+
 _MOST_NAMED = 10
 
 
@@ -57,9 +60,8 @@ class CodeJob(Job[None]):
     def set_duties(self, writes: Sequence[str], duties: Duties) -> None:
         self.writes, self.duties = writes, duties
         self.boundary = list(dict.fromkeys([*writes, *self.session.settings.shared_writes]))
-        self.commands = list(
-            dict.fromkeys(each.run for each in as_checks([*duties.checks, *self.session.settings.checks]))
-        )
+        checks = as_checks([*duties.all_checks, *self.session.settings.checks])
+        self.commands = list(dict.fromkeys(each.run for each in checks))
 
     @property
     def entry(self) -> str:
@@ -115,6 +117,7 @@ class CodeJob(Job[None]):
 
     def draft(self) -> Attempt | None:
         left = self.change.notes(self.shown_at).get(Draft)
+        left = left or (self.change.notes(INHERITED).get(Draft) if self.mode == "create" else None)
         return Attempt(left.patch, "") if left and self.session.project.local.content.get(left.patch) else None
 
     def ignored_outputs(self, workspace: Workspace) -> Files:
@@ -130,7 +133,7 @@ class CodeJob(Job[None]):
         """The judge's word on a patch that may land. Any other is rejected, or waits for a person."""
         trials = self.trials(workspace, product.start.head)
         if not all(product.attempt.ignored.values()):
-            trials.on_patched(patch.tree, self.duties.checks)
+            trials.on_patched(patch.tree, self.duties.all_checks)
             ignored_outputs.refuse_unnamed(product.attempt.ignored, workspace.ignored_outputs())
         judgement = judge(self.assessment, patch, self.duties, trials)
         if judgement.forbidden:
@@ -171,11 +174,14 @@ class CodeJob(Job[None]):
         if commit := reverting_commit(self.change, receipt, task):
             self.require_acceptance(receipt.patches[-1], f"it landed before, and commit {commit} reverted it")
 
+    def message_for(self, summary: str) -> str:
+        return commits.message_for(self.session, self.subject, summary)
+
     def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
         """The product and the commit message as the user's hooks leave them."""
         self._refuse_escaping_links(product)
         self._apply_diff_rules(product)
-        message = commits.message_for(self.session, self.subject, summary)
+        message = self.message_for(summary)
         if not product.differences or not has_hooks(workspace):
             return product, message
         try:

@@ -11,6 +11,7 @@ from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.changed_tests import TestEdits
 from dodo_flow.engine.proof.landed import landed_tasks
+from dodo_flow.engine.proof.new_failure import NewFailureProof
 from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.project_checks import Failure, ProjectChecks, failures_on
 from dodo_flow.engine.proof.red_green import Showing, TaskProof, require_a_test_for_each
@@ -30,9 +31,17 @@ class Duties(Struct, frozen=True):
     checks: Sequence[Check]
     """They must all pass, with no excuse."""
     tasks: Sequence[Task] = ()
-    """Each needs a proof of its own. A fix has none."""
+    """Each needs a proof of its own. A fix for failed checks has none."""
     alterable: Sequence[str] = ()
     """Further tests that a person has let the patch change."""
+    needs_new_failure: bool = False
+    """The tasks' checks may fail on HEAD. That is excused, and is not the red which they need."""
+
+    @property
+    def all_checks(self) -> list[Check]:
+        return as_checks(
+            [*self.checks, *(each for task in self.tasks if self.needs_new_failure for each in task.checks)]
+        )
 
 
 class Judgement(Struct):
@@ -52,8 +61,7 @@ def judge(assessment: Assessment, patch: Patch, duties: Duties, trials: Trials) 
     excuses = case.require_passing_checks()
     silenced = case.edits.silenced(trials, case.checks_that_see_the_edits(), case.guarded)
     forbidden = {test.id: case.prover_of(test) for test in silenced if not case.may_change(test)}
-    revised = {each.task.id for each in case.landed}
-    shown = [(task, TaskProof(task, patch, trials, is_revision=task.id in revised).shown()) for task in duties.tasks]
+    shown = [(task, case.proof_of(task).shown()) for task in duties.tasks]
     require_a_test_for_each(shown)
     ran = tests_in(trials.on_patched(patch.tree, case.checks)).values()
     evidence = Evidence(
@@ -61,7 +69,7 @@ def judge(assessment: Assessment, patch: Patch, duties: Duties, trials: Trials) 
         skipped=_ids(test for test in ran if test.ending == "skipped" and patch.writes(test)),
         excused=[each.name for each in excuses if not each.is_new],
         broken=[each.name for each in excuses if each.is_new],
-        postponed=[check.run for check in case.project.slow if check not in duties.checks],
+        postponed=[check.run for check in case.project.slow if check not in duties.all_checks],
     )
     edited = {test.file for test in silenced if test.id in forbidden} & {*case.edits.test_files}
     undone = sorted(edited) or case.edits.configuration or case.edits.paths
@@ -84,11 +92,11 @@ class _Case:
         self._own = [each for each in self.landed if each.task.id in own]
         self._outdated = [each for each in self.landed if each.task.id not in own and each.changed]
         self.guarded = [each for each in self.landed if each.task.id not in own and not each.changed]
-        self.edits = TestEdits(patch, self._change.tasks)
+        self.edits = TestEdits(patch, self._change.tasks or duties.tasks)
         self.project = ProjectChecks(self._change.project)
         quick = [check for check in self.project.all if check not in self.project.slow]
         reached = [check for each in self.guarded if self.edits.reach(each) for check in each.task.checks]
-        self.checks = as_checks([*duties.checks, *quick, *reached])
+        self.checks = as_checks([*duties.all_checks, *quick, *reached])
 
     def require_passing_checks(self) -> list[Failure]:
         """Returns the failures that are excused."""
@@ -102,6 +110,13 @@ class _Case:
             raise RejectedError(*map(self._breakage, by_check.values()))
         self.project.measure(self._trials.on_patched(self._patch.tree, self.checks))
         return found
+
+    def proof_of(self, task: Task) -> TaskProof:
+        if self._duties.needs_new_failure:
+            return NewFailureProof(task, self._patch, self._trials)
+        return TaskProof(
+            task, self._patch, self._trials, is_revision=any(each.task.id == task.id for each in self.landed)
+        )
 
     def checks_that_see_the_edits(self) -> list[Check]:
         """Slow checks are spared only where the patch has left every line of the tests in place."""

@@ -61,6 +61,10 @@ class TaskProof:
                 return self._not_red("checks")
 
     @property
+    def _name(self) -> str:
+        return f"task {self._task.id}"
+
+    @property
     def _runner(self) -> str:
         return ", ".join(dict.fromkeys(each.report.runner for each in self._green if each.report))
 
@@ -171,7 +175,7 @@ class TaskProof:
         return RejectedError(
             "\n".join(
                 [
-                    f"no test that proves task {self._task.id} ran and passed",
+                    f"no test that proves {self._name} ran and passed",
                     *(seen[:_MOST_NAMED] or ["The checks ran no new test that needs your code."]),
                     f"Write a test in {', '.join(self._task.tests) or 'its test files'} that asserts the behaviour, "
                     "that the checks collect, and that is not skipped or expected to fail.",

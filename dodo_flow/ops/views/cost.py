@@ -23,6 +23,8 @@ class Total(Struct):
     output_tokens: int | None
     cached_tokens: int | None
     seconds: float
+    cached_share: float | None
+    """How much of all that the model read was served from the provider's cache, from 0 to 1."""
 
 
 class CostReport(Struct):
@@ -58,7 +60,15 @@ def _total(name: str, calls: list[Call], saved: int) -> Total:
         output_tokens=_reported([call.output_tokens for call in calls]),
         cached_tokens=_reported([call.cached_tokens for call in calls]),
         seconds=round(sum(call.seconds or 0.0 for call in calls), 3),
+        cached_share=_cached_share(calls),
     )
+
+
+def _cached_share(calls: list[Call]) -> float | None:
+    """A call that says nothing of a cache is left out, as it may have had one."""
+    told = [call for call in calls if call.cached_tokens is not None]
+    cached, uncached = sum(call.cached_tokens or 0 for call in told), sum(call.input_tokens or 0 for call in told)
+    return round(cached / (cached + uncached), 4) if cached + uncached else None
 
 
 def _reported(counts: list[int | None]) -> int | None:

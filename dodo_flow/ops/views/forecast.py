@@ -1,4 +1,4 @@
-"""What a build would do, and the least and the most calls that it could make. Nothing is written."""
+"""What a build would do, the least and the most calls that it could make, and their likely cost. Nothing is written."""
 
 from msgspec import Struct
 
@@ -10,7 +10,8 @@ from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import NextStep, mender_of, next_step
 from dodo_flow.graph.targets import Target
-from dodo_flow.store.history import History
+from dodo_flow.ops.views.estimate import Errand, Estimate, estimate
+from dodo_flow.store.history import Call, History
 from dodo_flow.store.notes import Attempts
 
 
@@ -29,6 +30,7 @@ class Forecast(Struct):
     most: int
     limit: str = ""
     """The limit that leaves too little for the least, if one does."""
+    estimate: Estimate | None = None
 
 
 class _Quote(Struct):
@@ -36,6 +38,8 @@ class _Quote(Struct):
     least: int = 0
     most: int = 0
     stops: bool = False
+    roles: tuple[str, ...] = ()
+    """Those that are called if all goes well or, where `least` is 0, if the target turns out to need it."""
 
 
 def forecast(assessment: Assessment, options: BuildOptions) -> Forecast:
@@ -44,6 +48,8 @@ def forecast(assessment: Assessment, options: BuildOptions) -> Forecast:
     batch = ""
     steps: dict[str, Step] = {}
     stops: dict[str, str] = {}
+    sure: list[Errand] = []
+    unsure: list[Errand] = []
     for name in selection.select(assessment, options.targets):
         target, state = assessment.targets[name], assessment[name]
         if stop := next((stops[each] for each in target.predecessors if each in stops), None):
@@ -57,15 +63,22 @@ def forecast(assessment: Assessment, options: BuildOptions) -> Forecast:
             quote, batch = _Quote(f"is built in one batch with {batch}") if batch else quote, batch or name
         stops |= {name: name} if quote.stops else {}
         steps[name] = Step(name, state.status, quote.plan, quote.least, quote.most)
+        for role in quote.roles:
+            agent = choose(assessment.change.project.settings, options.choice or Choice(), name, role)[0]
+            (sure if quote.least else unsure).append((role, agent.name))
     listed = list(steps.values())
     least, most = sum(step.least for step in listed), sum(step.most for step in listed)
-    left, limit = _calls_left(assessment.change)
-    return Forecast(assessment.change.id, listed, min(least, left), min(most, left), limit if left < least else "")
+    history = History(assessment.change.project.local.path).calls() if listed else []
+    left, limit = _calls_left(assessment.change, history)
+    likely = estimate(history, sure[:left], unsure[: max(left - least, 0)])
+    return Forecast(
+        assessment.change.id, listed, min(least, left), min(most, left), limit if left < least else "", likely
+    )
 
 
-def _calls_left(change: Change) -> tuple[int, str]:
+def _calls_left(change: Change, history: list[Call]) -> tuple[int, str]:
     limits = change.project.settings.limits
-    made = [call for call in History(change.project.local.path).calls(change.id) if not call.retired]
+    made = [call for call in history if call.change == change.id and not call.retired]
     if spent_usd(made) >= limits.usd:
         return 0, "limits.usd"
     return max(limits.calls - sum(call.counted for call in made), 0), "limits.calls"
@@ -106,11 +119,12 @@ def _quote(assessment: Assessment, target: Target, step: NextStep, options: Buil
     most = (
         attempts + attempts * attempts * may_be_reviewed + mending * (mending + attempts) * (target.kind == "verdict")
     )
+    roles = (step.role or target.role, *[step.reviewer] * is_reviewed)
     if is_undecided:
-        return _Quote("is revised only if what it needs comes out changed", 0, most)
+        return _Quote("is revised only if what it needs comes out changed", 0, most, roles=roles)
     if built_before and state.status != "invalid":
         return _Quote("is restored, unless that fails", 0, most)
     if target.task and target.task.ticked and not assessment.receipt(target):
         return _Quote("is proven by its checks, unless they fail", 0, most)
     reviewer = f" and the {step.reviewer}" if is_reviewed else ""
-    return _Quote(f"calls the {step.role or target.role}{reviewer}", 1 + is_reviewed, most)
+    return _Quote(f"calls the {step.role or target.role}{reviewer}", 1 + is_reviewed, most, roles=roles)

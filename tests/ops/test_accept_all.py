@@ -82,8 +82,8 @@ def test_feedback_an_invalid_document_and_a_failed_review_are_not_waved_through(
 
     approved.flow("revise", "design", "use Postgres")
     assert "design, as what a person asked" in approved.flow("accept", "--all", "-y").output
-    approved.replace(PROPOSAL, "## Why", "## Wye")
-    assert "proposal is invalid" in approved.flow("accept", "--all", "-y", exit=1).output
+    approved.replace(SPEC, "#### Scenario: Called", "Called")
+    assert "specs is invalid" in approved.flow("accept", "--all", "-y", exit=1).output
 
 
 @pytest.mark.parametrize("words", [[], ["design", "--all"], ["--all", "--candidate"]])

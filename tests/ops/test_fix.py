@@ -14,7 +14,7 @@ OLD_TEST = "from shop import total\n\n\ndef test_two():\n    assert total([1, 2]
 NEW_TEST = "from shop import total\n\n\ndef test_nothing():\n    assert total([]) == 0\n"
 PINNED = "\n\ndef test_empty():\n    assert total([]) is None\n"
 FAILING = "def test_broken():\n    assert 1 == 2\n"
-PYTEST = "python -m pytest -q -p no:cacheprovider"
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovider"
 CODE, TEST = f"write('shop.py', {RIGHT!r})\n", f"write('tests/test_nothing.py', {NEW_TEST!r})\n"
 SHELL_TEST = 'python -c "import shop; assert shop.total([]) == 0"\n'
 slow = pytest.mark.slow
@@ -162,21 +162,21 @@ def test_uncommitted_work_is_left_alone_and_is_in_the_way_only_where_the_fix_wri
     assert committed(shop) == ["shop.py", "tests/test_nothing.py"]
 
 
+KILL_FLOW = 'test "$1" != {} || ! grep -q refs/heads/main || {{ kill -9 $(ps -o ppid= -p $PPID); exit 1; }}'
+OBSTACLES = {
+    "a refused message": ("commit-msg", "exit 1", 1),
+    "a refused patch": ("pre-commit", "! test -e tests/test_nothing.py", 1),
+    "a kill before the branch moves": ("reference-transaction", KILL_FLOW.format("prepared"), -9),
+    "a kill after it has": ("reference-transaction", KILL_FLOW.format("committed"), -9),
+}
+
+
 @slow
-@pytest.mark.parametrize(
-    ("hook", "code", "exit"),
-    [
-        ("commit-msg", "exit 1", 1),
-        ("reference-transaction", 'test "$1" != {stage} || ! grep -q refs/heads/main || kill -9 $FLOW', -9),
-    ],
-    ids=["refused", "killed"],
-)
-@pytest.mark.parametrize("stage", ["prepared", "committed"])
-def test_a_refused_commit_or_a_kill_is_not_paid_for_twice(shop, hook, code, exit, stage):
-    file = shop.write(
-        f".git/hooks/{hook}", f"#!/bin/sh\nFLOW=$(cat {shop.agent_home}/pid)\n{code.format(stage=stage)}\n"
-    )
-    configure(shop, hooks={"before": [f"echo $PPID > {shop.agent_home}/pid"]})
+@pytest.mark.parametrize("obstacle", OBSTACLES)
+def test_a_refused_commit_or_a_kill_is_not_paid_for_twice(shop, obstacle):
+    hook, code, exit = OBSTACLES[obstacle]
+    configure(shop, limits={"attempts": 1})
+    file = shop.write(f".git/hooks/{hook}", f"#!/bin/sh\n{code}\n")
     file.chmod(0o755)
     shop.flow("fix", ASKED, exit=exit, real_start=True)
     file.unlink()
@@ -258,3 +258,12 @@ def test_with_a_manual_agent_the_fix_is_left_for_flow_next_until_it_is_dropped(s
     shop.flow("fix", "--drop")
     assert "no active change" in shop.flow("next", exit=2).output
     assert not shop.exists(".flow-work")
+
+
+@slow
+def test_an_assistant_asks_for_a_fix_over_mcp(shop):
+    from dodo_flow.serve.mcp_server import flow_next
+
+    work = flow_next(fix=ASKED, project_dir=str(shop.root)).work
+    assert (work.target, work.checks) == ("fix", [PYTEST])
+    assert "was rejected" in shop.flow("submit", "--reply", "Done.", exit=1).output

@@ -24,6 +24,7 @@ from dodo_flow.engine.jobs.code import CodeJob
 from dodo_flow.engine.jobs.recipe import HeldError, Job, Result
 from dodo_flow.engine.jobs.reviews import PatchReview, Review
 from dodo_flow.engine.jobs.verdicts import VerdictJob
+from dodo_flow.engine.quick_fix.request import open_fixes
 from dodo_flow.graph.change import WHOLE_PROJECT
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
@@ -77,7 +78,8 @@ class Assistant:
         """Close the handoffs that something else has overtaken. Returns a note for all work that was set aside."""
         change = assessment.change.id
         active = {WHOLE_PROJECT, *assessment.change.project.change_ids()}
-        for handoff in self._slots.taken():
+        fixes = {each.id for each in open_fixes(self._project)}
+        for handoff in (each for each in self._slots.taken() if each.change not in fixes):
             name = handoff.answers_for
             is_done = handoff.change == change and name in assessment.targets and assessment[name].status == "fresh"
             is_removed = handoff.change == change and name not in assessment.targets and assessment.tasks_are_known

@@ -25,7 +25,7 @@ from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES
 from dodo_flow.graph.status.subjects import Subject
-from dodo_flow.store.notes import Attempt
+from dodo_flow.store.notes import Attempt, Attempts
 from dodo_flow.workspace.workspace import Workspace
 
 ROLE = "fixer"
@@ -66,6 +66,7 @@ class QuickFixJob(CodeJob):
 
     def build(self) -> None:
         commits.refuse_if_in_the_way(self.session, [])
+        self._reopen_last_attempt()
         with self.session.workspace() as workspace:
             if not recipe.has_work_in_hand(self):
                 self._before_paying(workspace)
@@ -134,6 +135,14 @@ class QuickFixJob(CodeJob):
         self.commit(workspace, product, message, {})
         self._note(commit=self.session.repository.head(), is_open=False)
         self._announce(judgement, files)
+
+    def _reopen_last_attempt(self) -> None:
+        """A person who asks again may have mended a hook or a test since, and judging costs no call."""
+        attempts = self.notes.get(Attempts, self.key)
+        if attempts and attempts.used_up and self.request.is_draft_whole:
+            *earlier, last = attempts.made
+            if last.patch == self.request.draft and last.rejected_as != "crash":
+                self.notes.put(Attempts([*earlier, msgspec.structs.replace(last, problems=[])]), self.key)
 
     def _before_paying(self, workspace: Workspace) -> None:
         repository = self.session.repository

@@ -17,7 +17,7 @@ from dodo_flow.agents.site import Site
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.process import Finished
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
-from dodo_flow.base.user_folders import as_moved
+from dodo_flow.base.user_folders import variables_moving
 
 Json = dict[str, Any]
 
@@ -59,7 +59,7 @@ class Invocation(Struct, kw_only=True):
 
     def kept_at(self, usual: str) -> Path:
         """Where this run of the program keeps what is usually at this path in the home folder."""
-        return self.home / usual if self.home else as_moved(usual)
+        return self.home / usual if self.home else self.site.in_home(usual)
 
     @property
     def model(self) -> str:
@@ -131,7 +131,12 @@ class Adapter(ABC):
     def home_files(self) -> dict[Path, Path]:
         """For each usual place of its settings, where a sandbox shows it, the file that this user really has."""
         rules = (usual for program in self.job.programs for usual in house_rules.IN_THE_HOME_FOLDER.get(program, ()))
-        return {Path.home() / usual: as_moved(usual) for usual in (*self.settings_files, *rules)}
+        return {Path.home() / usual: self.job.site.in_home(usual) for usual in (*self.settings_files, *rules)}
+
+    def misleading_variables(self) -> set[str]:
+        """Those to keep from it in a sandbox, which shows its files at their usual places."""
+        usual = filter(None, (self.login_file, *self.settings_files))
+        return variables_moving(*usual) if self.job.sandboxed else set()
 
     def hidden_paths(self) -> list[Path]:
         """What the user's settings hide from it, and it cannot hide for itself inside a sandbox."""

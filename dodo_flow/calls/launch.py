@@ -17,7 +17,6 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.process import MAX_OUTPUT_BYTES, Finished, supervise
 from dodo_flow.base.settings.shape import Limits, Settings
-from dodo_flow.base.user_folders import as_moved
 from dodo_flow.calls.logins import lent
 from dodo_flow.calls.overlay import laid_over
 from dodo_flow.workspace.git import Repository
@@ -54,7 +53,7 @@ def launch(
     own_files += _blanked(adapter) if job.sandboxed else []
     argv, env = sandbox.confine(
         [*programs.command_of(job.agent, request.cwd), *adapter.arguments()],
-        request.env | own,
+        {name: value for name, value in (request.env | own).items() if name not in adapter.misleading_variables()},
         settings=settings,
         top=job.site.top,
         cwd=request.cwd,
@@ -101,8 +100,8 @@ def launch(
 
 def _login(adapter: Adapter, cancel: threading.Event) -> AbstractContextManager[Callable[[], None]]:
     home, usual = adapter.job.home, adapter.login_file
-    if home and usual and as_moved(usual).is_file():
-        return lent(as_moved(usual), home.resolve() / usual, cancel)
+    if home and usual and (file := adapter.job.site.in_home(usual)).is_file():
+        return lent(file, home.resolve() / usual, cancel)
     return nullcontext(lambda: None)
 
 

@@ -143,8 +143,9 @@ class Turns:
         is_confined = self._settings.confinement.use != "none"
         place = message.place
         checkout, readable = place.repository.checkout.top, tuple(place.readable)
+        env = message.request.env | message.agent.env
         return Invocation(
-            site=Site(checkout=checkout, top=place.top, root=message.request.cwd, readable=readable),
+            site=Site(checkout=checkout, top=place.top, root=message.request.cwd, readable=readable, env=env),
             commands=permissions.commands_for(message.request, self._settings),
             request=message.request,
             agent=message.agent,

@@ -32,16 +32,19 @@ def test_a_relative_xdg_path_moves_nothing():
     assert as_moved(".config/opencode", {"XDG_CONFIG_HOME": "config"}) == Path.home() / ".config/opencode"
 
 
-def test_a_sandbox_shows_a_moved_login_at_its_usual_place(folder, monkeypatch, tmp_path_factory):
+@pytest.mark.parametrize("by_the_agent", [False, True])
+def test_a_sandbox_shows_a_moved_login_at_its_usual_place(folder, monkeypatch, tmp_path_factory, by_the_agent):
     try:
         sandbox.require(Sandbox(use="bubblewrap"))
     except FlowError as error:
         pytest.skip(error.message)
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     (elsewhere / "auth.json").write_text("a made-up login")
-    monkeypatch.setenv("CODEX_HOME", str(elsewhere))
+    env = {"CODEX_HOME": str(elsewhere)} if by_the_agent else {}
+    if not by_the_agent:
+        monkeypatch.setenv("CODEX_HOME", str(elsewhere))
     script = ["sh", "-c", 'cat "${CODEX_HOME:-$HOME/.codex}/auth.json" > notes.md']
-    desk = Desk(folder, sandbox="bubblewrap", agents={"default": {"use": "codex", "run": script}})
+    desk = Desk(folder, sandbox="bubblewrap", agents={"default": {"use": "codex", "run": script, "env": env}})
     with contextlib.suppress(FlowError):  # The script is no agent, and reports no turn.
         desk.ask()
     assert folder.read("notes.md") == "a made-up login"

@@ -1,7 +1,6 @@
 """Google's Gemini CLI."""
 
 import json
-from pathlib import Path
 
 from dodo_flow.agents import house_rules
 from dodo_flow.agents.adapter import Adapter, Invocation, Json, tool_line
@@ -49,9 +48,7 @@ class Gemini(Adapter):
 
     def environment(self) -> dict[str, str]:
         """After an API error, it leaves the whole conversation in the temporary folder."""
-        # A sandbox shows the login at its usual place, wherever the user keeps it.
-        home = {"GEMINI_CLI_HOME": str(Path.home())} if self.job.sandboxed else {}
-        return super().environment() | self.job.private_tmp | home | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return super().environment() | self.job.private_tmp | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def phrase(self, prompt: str) -> str:
         """It would turn `@property` into the path of any file with that word in its name, and attach the file."""

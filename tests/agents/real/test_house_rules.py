@@ -20,11 +20,12 @@ def at_home(name, text):
     file.write_text(text)
 
 
-def work(project, model, program, steps, *, sandbox="none", shell=None, link=(), **request):
+def work(project, model, program, steps, *, sandbox="none", shell=None, link=(), env=None, **request):
     """Returns the paths that differ afterwards, and all that the model was sent."""
     model.script += [*steps, Say("Done.")]
     with loaded(project, link=list(link)) as workspace:
-        desk = Desk(project, agents={"default": SETTINGS[program]}, sandbox=sandbox, shell=shell or {})
+        agent = SETTINGS[program] | ({"env": env} if env else {})
+        desk = Desk(project, agents={"default": agent}, sandbox=sandbox, shell=shell or {})
         desk.place = workspace
         desk.ask(cwd=workspace.root, env=workspace.environment, **{"commands": ["true"]} | request)
         changed = workspace.repository.differences(project.git("rev-parse", "HEAD^{tree}").strip(), workspace.capture())
@@ -79,6 +80,17 @@ def test_what_the_user_forbids_stays_forbidden(program, sandbox, model, reposito
     assert [name for name in FILES if f"The text of {name}." in sent] == ["free"]
     assert "cannot access 'made'" in sent
     assert changed == ["ran.txt"]
+
+
+@pytest.mark.parametrize("sandbox", ["none", SANDBOX], ids=["bare", "bubblewrap"])
+def test_rules_in_a_folder_that_only_the_agents_env_names_hold(sandbox, model, repository):
+    for name in FILES:
+        repository.write(f"{name}.txt", f"The text of {name}.")
+    repository.commit("Add files")
+    forbid_codex(repository)
+    moved = {"CODEX_HOME": str((Path.home() / ".codex").rename(Path.home() / "second"))}
+    sent = work(repository, model, "codex", [Read("by-path.txt"), Read("free.txt")], sandbox=sandbox, env=moved)[1]
+    assert [name for name in FILES if f"The text of {name}." in sent] == ["free"]
 
 
 def test_a_gemini_policy_that_names_the_checkout_holds_and_one_that_allows_gives_a_reviewer_nothing(model, repository):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,15 @@ def test_a_call_that_never_ends_stops_at_the_limit_on_tokens(program, model, rep
         desk.ask()
     assert desk.outcomes == ["budget"]
     assert 3 <= len(model.requests) <= 6
+
+
+def test_tokens_are_read_from_a_folder_that_only_the_agents_env_names(model, repository):
+    agent = SETTINGS["codex"] | {"env": {"CODEX_HOME": str((Path.home() / ".codex").rename(Path.home() / "second"))}}
+    desk = Desk(repository, agents={"default": agent}, limits={"tokens": 3 * INPUT_TOKENS, "timeout": "90s"})
+    model.plan = lambda prompt: time.sleep(0.5) or [Write("notes.md", f"Draft {len(model.requests)}\n")]
+    with pytest.raises(LimitError, match="3,000 tokens"):
+        desk.ask()
+    assert desk.outcomes == ["budget"]
 
 
 def test_the_cap_of_a_resumed_call_leaves_out_what_its_conversation_had_spent(model, repository):

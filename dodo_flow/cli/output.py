@@ -1,6 +1,7 @@
 """Printing. Text from files and agents stays text: it cannot steer the terminal or a CI runner."""
 
 import os
+from collections.abc import Iterable
 
 import click
 import msgspec
@@ -37,6 +38,12 @@ def say(text: str = "", *, label: str = "", colour: str | None = None, err: bool
     if colour and not os.environ.get("NO_COLOR"):
         label = click.style(label, fg=colour)
     click.echo(label + printable(text), err=err)
+
+
+def say_warnings(warnings: Iterable[object]) -> None:
+    """Print each on stderr, which leaves a command's JSON whole."""
+    for warning in warnings:
+        say(str(warning), label="warning: ", colour="yellow", err=True)
 
 
 def say_json(document: object) -> None:

@@ -10,9 +10,9 @@ SLIPS = {
 
 
 @pytest.mark.parametrize(("config", "said"), SLIPS.items(), ids=["shape", "target", "key"])
-def test_build_doctor_and_check_name_the_slip(scenario, config, said):
+def test_the_commands_that_build_or_check_name_the_slip(scenario, config, said):
     scenario.start().write("openspec/config.yaml", config)
-    for command in (["build", "-n"], ["doctor"], ["check"]):
+    for command in (["build", "-n"], ["run", "-n"], ["next"], ["doctor"], ["check"]):
         assert said in scenario.flow(*command, exit=None).output
 
 

@@ -14,7 +14,7 @@ from dodo_flow.cli.options import (
     model_option,
     targets_argument,
 )
-from dodo_flow.cli.output import count, say, say_json
+from dodo_flow.cli.output import count, say, say_json, say_warnings
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
 from dodo_flow.graph.change import Change
@@ -79,8 +79,7 @@ def command(
         project, change = imported.change.project, imported.change.id
     chosen = Change.of(project, change, targets)
     refuse_if_behind(chosen, "build")
-    for warning in project.config_warnings():
-        say(str(warning), label="warning: ", colour="yellow", err=True)
+    say_warnings(project.config_warnings())
     options = BuildOptions(
         targets=targets,
         jobs=jobs,

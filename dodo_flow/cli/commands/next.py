@@ -4,7 +4,7 @@ import click
 
 from dodo_flow.base.errors import Exit
 from dodo_flow.cli.options import change_option, json_option, targets_argument
-from dodo_flow.cli.output import say_json
+from dodo_flow.cli.output import say_json, say_warnings
 from dodo_flow.graph.project import Project
 
 
@@ -33,9 +33,9 @@ def command(
     from dodo_flow.cli.progress import cancelled_by_signals
     from dodo_flow.ops.next_work import next_work
 
+    project = Project.open()
+    say_warnings(project.config_warnings())
     fix = sys.stdin.read() if fix == "-" else fix
-    found = next_work(
-        Project.open(), change, targets, retry=retry, fix=fix, checks=checks, cancel=cancelled_by_signals()
-    )
+    found = next_work(project, change, targets, retry=retry, fix=fix, checks=checks, cancel=cancelled_by_signals())
     (say_json if as_json else show_next)(found)
     return found.exit

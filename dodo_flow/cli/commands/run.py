@@ -9,7 +9,7 @@ from dodo_flow.base.settings.run import Ending
 from dodo_flow.cli import run_output
 from dodo_flow.cli.api import serving_api
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, json_option, model_option
-from dodo_flow.cli.output import say, say_json
+from dodo_flow.cli.output import say, say_json, say_warnings
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import run
@@ -49,6 +49,7 @@ def command(
       flow run -n                        in what order?
     """
     project = Project.open()
+    say_warnings(project.config_warnings())
     options = RunOptions(choice=Choice(given.pop("agent"), given.pop("model")), **given)
     wanted = [] if stay and not changes else run.chosen(project, changes, fetch=options.fetch)
     if dry_run:

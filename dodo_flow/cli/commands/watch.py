@@ -14,7 +14,7 @@ from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event
 from dodo_flow.cli.options import agent_option, change_option, model_option, targets_argument
-from dodo_flow.cli.output import STATUS_COLOURS, say
+from dodo_flow.cli.output import STATUS_COLOURS, say, say_warnings
 from dodo_flow.cli.progress import cancelled_by_signals, print_event
 from dodo_flow.engine.build import BuildOptions
 from dodo_flow.graph.project import Project
@@ -66,7 +66,9 @@ def command(targets: tuple[str, ...], jobs: int | None, agent: str | None, model
         raise click.BadParameter("it is not a number.", param_hint="--settle")
     options = BuildOptions(targets=targets, jobs=jobs, choice=Choice(agent, model))
     request = WatchRequest(build=options, **given)
-    watcher = Watcher(Project.open(), request, show)
+    project = Project.open()
+    say_warnings(project.config_warnings())
+    watcher = Watcher(project, request, show)
     _on_interrupt(watcher.stop)
     _on_enter(watcher.go)
     # Short commands put off collecting garbage. This one may run for days.

@@ -19,6 +19,15 @@ def test_stray_files_stay_out_and_a_clone_is_approved(planned):
 
 
 @pytest.mark.slow
+def test_stray_files_stay_out_of_every_later_commit(approved):
+    for name in STRAY:
+        approved.write(f"{CHANGE}/{name}", "Private.\n")
+    approved.flow("build", "closing")
+    left = approved.git("status", "--short", "--untracked-files=all").splitlines()
+    assert sorted(left) == sorted(f"?? {CHANGE}/{name}" for name in STRAY)
+
+
+@pytest.mark.slow
 def test_a_document_that_was_dropped_is_committed_as_gone(approved):
     (approved.root / DESIGN).unlink()
     approved.flow("accept", "design")

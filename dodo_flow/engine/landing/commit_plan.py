@@ -60,7 +60,8 @@ def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -
     listed = repository.git.fields(
         "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *literal(places)
     )
-    listed += repository.tree_entries("HEAD", places)
+    committed = repository.tree_entries("HEAD", places)
+    listed = [path for path in listed if _is_shown(repository.to_project(path), whole)] + list(committed)
     contents = {path: content_of(root / path) for path in map(repository.to_project, listed)}
     contents |= {edit.path: edit.after for edit in edits}
     return {
@@ -68,6 +69,13 @@ def _files_matching(session: Session, whole: Sequence[str], edits: list[Edit]) -
         for path, data in contents.items()
         if patterns.matches(path, whole)
     }
+
+
+def _is_shown(path: str, wanted: Sequence[str]) -> bool:
+    """Whether a pattern matches as it does when documents are read, where a wildcard passes over hidden files."""
+    matching = (each for each in wanted if patterns.matches(path, [each]))
+    below = (path[len(patterns.fixed_folder(each)) :] if patterns.is_glob(each) else "" for each in matching)
+    return any("/." not in f"/{rest}" for rest in below)
 
 
 def _mode_on_disk(session: Session, path: str) -> str:

@@ -166,6 +166,11 @@ class Workspace:
         for name in filter(environment.__contains__, _SEARCH_PATHS):
             entries = environment[name].split(os.pathsep)
             environment[name] = os.pathsep.join(self._own(entry, only_if_present=name == "PATH") for entry in entries)
+        # cargo goes by file times, so in a shared folder it would run what it had compiled from another tree.
+        # uv would install the workspace in the user's own environment.
+        for name in ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"):
+            if os.path.isabs(environment.get(name, "")):
+                del environment[name]
         if (self.root / ".venv/bin").is_dir():
             environment["VIRTUAL_ENV"] = str(self.root / ".venv")
             environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"

@@ -155,3 +155,10 @@ def test_beside_a_workspace_only_what_set_up_put_there_lasts(repository):
     for _ in range(2):
         with loaded(repository, setup="mkdir ../target") as workspace:
             assert shell(workspace, "ls ..; mkdir ../node_modules").split() == ["project", "target"]
+
+
+@pytest.mark.parametrize("name", ["CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"])
+def test_a_workspace_shares_no_build_folder_with_another_tree(repository, monkeypatch, tmp_path, name):
+    monkeypatch.setenv(name, str(tmp_path / "shared"))
+    with loaded(repository) as workspace:
+        assert workspace.run(["sh", "-c", f'echo "${name}"'], timeout=30).stdout == "\n"

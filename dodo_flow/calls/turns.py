@@ -18,7 +18,7 @@ from dodo_flow.agents.site import Site
 from dodo_flow.base.errors import CancelledError, UsageError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.process import Finished
-from dodo_flow.base.secrets import redact
+from dodo_flow.base.secrets import learn, redact
 from dodo_flow.base.settings.shape import Settings
 from dodo_flow.calls import budget
 from dodo_flow.calls.allowance import Allowance
@@ -76,6 +76,7 @@ class Turns:
         kind = programs.ADAPTERS[message.agent.use]
         kind.require_libraries()
         sandbox.require(self._settings.confinement)
+        learn(message.agent.env.items())
         prompt = redact(message.prompt, message.agent.env)
         call = self._admit(message, prompt, kind)
         self.calls.append(call)

@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from dodo_flow.workspace.dependencies import is_installed
+
 Inventory = dict[bytes, int]
 """A stamp for each name, which changes when the file does."""
 
@@ -21,11 +23,16 @@ _FICLONE = 0x40049409
 
 
 def take(
-    top: Path, paths: Iterable[str], *, through_links: bool = False, skipping: tuple[bytes, ...] = ()
+    top: Path,
+    paths: Iterable[str],
+    *,
+    through_links: bool = False,
+    skipping: tuple[bytes, ...] = (),
+    links: list[bytes] | None = None,
 ) -> Inventory:
     """A stamp for each name at and below `paths`, less the folders whose paths end as in `skipping`.
 
-    With `through_links`, those paths themselves may be links.
+    With `through_links`, those paths themselves may be links. The other links that are found are added to `links`.
     """
     base, found, folders = os.fsencode(top) + b"/", {}, []
 
@@ -38,6 +45,8 @@ def take(
             # No program can set a ctime back. But pnpm and uv change it whenever they link a file once more.
             changed = status.st_ctime_ns if status.st_nlink == 1 else status.st_ino
             found[name] = hash((status.st_mode, status.st_size, status.st_mtime_ns, changed))
+            if links is not None and stat.S_ISLNK(status.st_mode):
+                links.append(name)
 
     for name in map(os.fsencode, paths):
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -52,6 +61,32 @@ def take(
                 except FileNotFoundError:
                     continue
     return found
+
+
+def take_originals(top: Path, paths: Iterable[str], skipping: tuple[bytes, ...] = ()) -> tuple[Inventory, list[str]]:
+    """What copies of `paths` must hold, and the paths that are to be copied as what they lead to.
+
+    A link that leaves `top` is followed, or tidying in the copy would reach the original. Installed programs and
+    packages keep their links, since those find their libraries by where they really are.
+    """
+    found: Inventory = {}
+    followed, pending = [], list(paths)
+    while pending:
+        followed += pending
+        links: list[bytes] = []
+        for path in pending:
+            found.pop(os.fsencode(path), None)
+        found |= take(top, pending, through_links=True, skipping=skipping, links=links)
+        data = (link for link in map(os.fsdecode, links) if not is_installed(link) and Path(link).parent.name != "bin")
+        pending = [link for link in data if _leads_out(top, link, followed)]
+    return found, followed
+
+
+def _leads_out(top: Path, link: str, followed: Iterable[str]) -> bool:
+    """Whether a link leads to something that is neither in nor above any folder through which it was reached."""
+    target = Path(os.path.realpath(top / link))
+    above = [top.resolve(), *((top / each).resolve() for each in followed if link.startswith(f"{each}/"))]
+    return target.exists() and not any(target.is_relative_to(each) or each.is_relative_to(target) for each in above)
 
 
 def differing(first: Inventory, second: Inventory) -> set[bytes]:

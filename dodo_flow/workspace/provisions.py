@@ -74,6 +74,7 @@ class Provisioner:
         # Only a sandbox can keep a program from writing through a link, so without one it gets a copy.
         self._links = self.linked if settings.confinement.use != "none" else []
         self._copies = [path for path in (*self.copied, *self.linked) if not is_within(path, self._links)]
+        self._followed = self._copies
         self._spares = slot / "spare"
         self._record_file = slot / "provisions.msgpack"
         self._record = _read(self._record_file) or _Record()
@@ -153,13 +154,13 @@ class Provisioner:
 
     @cached_property
     def _originals(self) -> Inventory:
-        found = inventory.take(self._checkout, self._copies, through_links=True)
+        found, self._followed = inventory.take_originals(self._checkout, self._copies)
         linked = tuple(os.fsencode(f"{path}/") for path in self._links)
         return {name: stamp for name, stamp in found.items() if not name.startswith(linked)} if linked else found
 
     def _copy_from_checkout(self, names: set[bytes]) -> None:
         try:
-            inventory.copy(names, self._checkout, self._top, through=self._copies, turning_links=True)
+            inventory.copy(names, self._checkout, self._top, through=self._followed, turning_links=True)
         except OSError as error:
             if error.errno != errno.ENOSPC:
                 raise

@@ -62,6 +62,14 @@ def test_tidying_costs_the_user_nothing_and_does_not_last(project, way, tidying)
         assert shell(project, "cksum data/*") == before
 
 
+def test_tidying_behind_a_link_that_leaves_the_checkout_costs_the_user_nothing(project):
+    shell(project, "mkdir ../raw; echo only > ../raw/copy; ln -s . ../raw/again; ln -s ../../raw data")
+    for _ in range(2):
+        with loaded(project, copy=["data"]) as workspace:
+            assert shell(workspace, "cat data/raw/again/copy; rm data/raw/again/copy") == "only\n"
+    assert shell(project, "cat ../raw/copy") == "only\n"
+
+
 def test_the_programs_of_a_linked_python_environment_act_on_the_workspaces_own(project):
     shell(project, f"{sys.executable} -m venv --without-pip .venv; touch .venv/package")
     uninstall = f"#!{project.root}/.venv/bin/python\nimport os, sys; os.remove(sys.prefix + '/package')\n"

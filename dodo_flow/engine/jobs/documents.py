@@ -9,7 +9,7 @@ from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import Finding, WaitingError, errors_in
 from dodo_flow.base.files import decode, protocol
-from dodo_flow.base.layout import DECISIONS, FEEDBACK, LOCK, METADATA
+from dodo_flow.base.layout import RECORDS
 from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.documents.tasks.task_list import read_items, with_ticks
 from dodo_flow.engine.jobs import recipe
@@ -35,7 +35,7 @@ from dodo_flow.workspace import index
 from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 from dodo_flow.workspace.workspace import Workspace
 
-_FLOWS_OWN = (LOCK, METADATA, FEEDBACK, DECISIONS, SETTINGS_FILE)
+_FLOWS_OWN = (*RECORDS, SETTINGS_FILE)
 
 
 class DocumentJob(Job[None]):

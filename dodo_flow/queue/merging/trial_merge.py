@@ -17,7 +17,7 @@ from dodo_flow.workspace import index
 from dodo_flow.workspace.git import GitError, Repository
 
 # Lists that flow adds to. Where both sides have, it keeps both with no call.
-_FLOWS_OWN = (LESSONS, f"{CHANGES}/*/{LOCK}", f"{CHANGES}/*/{DECISIONS}")
+_MERGED_BY_FLOW = (LESSONS, f"{CHANGES}/*/{LOCK}", f"{CHANGES}/*/{DECISIONS}")
 # Conflict markers are labelled with these names. Commit ids would make the same conflict look new each time.
 _THEIRS = "refs/worktree/base"
 MARKER = re.compile(rb"(?m)^(<{7,} HEAD|>{7,} " + _THEIRS.encode() + rb")\b")
@@ -50,7 +50,7 @@ def try_merge(repository: Repository, base: str) -> TrialMerge:
     settled = {
         path: repository.store(_with_both_sides(repository, path, entries))
         for path, entries in stages.items()
-        if patterns.matches(repository.to_project(path), _FLOWS_OWN) and {"2", "3"} <= entries.keys()
+        if patterns.matches(repository.to_project(path), _MERGED_BY_FLOW) and {"2", "3"} <= entries.keys()
     }
     tree = index.tree_with(repository, tree, settled) if settled else tree
     conflicts, told = [path for path in stages if path not in settled], list(_conflicts_told(messages))

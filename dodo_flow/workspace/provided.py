@@ -37,13 +37,9 @@ def provided_key(repository: Repository, settings: Settings) -> str:
     paths = provided_paths(repository, wanted)
     if not paths and not wanted.setup and not wanted.build:
         return ""
-<<<<<<< HEAD
     from dodo_flow.workspace import inventory
 
-    stamps = inventory.take(repository.checkout.top, paths, through_links=True, skipping=_CACHES)
-=======
     stamps, _ = inventory.take_originals(repository.checkout.top, paths, skipping=_CACHES)
->>>>>>> 64a97af (Copy what a provided link leads to outside the checkout)
     return xxh3_128_hexdigest(msgspec.msgpack.encode([wanted, sorted(stamps.items())]))
 
 

@@ -53,15 +53,19 @@ def scenario(tmp_path, monkeypatch):
 def staged(scenario, tmp_path_factory):
     """Brings `scenario` to a stage: by running flow the first time, and by copying that result afterwards."""
 
+    steps = {
+        "planned": lambda: scenario.start().plan(),
+        "approved": lambda: reach("planned").approve(),
+        "closed": lambda: reach("approved").finish(),
+    }
+
     def reach(stage):
         saved = tmp_path_factory.getbasetemp() / f"stage-{stage}"
         if saved.exists():
             shutil.copytree(saved, scenario.root.parent, dirs_exist_ok=True)
             scenario.calls()
         else:
-            steps = [scenario.start, scenario.plan, scenario.approve, scenario.finish]
-            for step in steps[: {"planned": 2, "approved": 3, "closed": 4}[stage]]:
-                step()
+            steps[stage]()
             shutil.copytree(scenario.root.parent, saved)
         return scenario
 

@@ -44,6 +44,7 @@ def test_a_chain_of_documents_is_one_conversation_that_is_told_nothing_twice(sce
     assert {scenario.statuses()[name] for name in ("brief", "proposal", "specs", "contract")} == {"fresh"}
 
 
+@pytest.mark.slow
 def test_tasks_that_read_the_same_file_share_a_conversation_and_each_has_its_own_commit(scenario):
     sharing(scenario, FOUR, ["one", "two", "four"]).finish()
     assert sorted(conversations(scenario)) == [
@@ -55,6 +56,7 @@ def test_tasks_that_read_the_same_file_share_a_conversation_and_each_has_its_own
     assert len([subject for subject in scenario.subjects() if " Build " in subject]) == len(FOUR)
 
 
+@pytest.mark.slow
 def test_a_file_that_has_changed_is_quoted_again(scenario):
     sharing(scenario, FOUR[:2], FOUR[:2]).flow("build", "task:1.1")
     scenario.write("shared.txt", "Something else altogether.\n")
@@ -65,6 +67,7 @@ def test_a_file_that_has_changed_is_quoted_again(scenario):
     assert "Something else altogether." in turns(scenario)[-1]["prompt"]
 
 
+@pytest.mark.slow
 def test_a_conversation_that_is_lost_costs_a_cold_start_and_no_attempt(scenario):
     sharing(scenario, FOUR[:2], FOUR[:2]).flow("build", "task:1.1")
     next(scenario.agent_home.glob("*.conversation")).unlink()
@@ -73,6 +76,7 @@ def test_a_conversation_that_is_lost_costs_a_cold_start_and_no_attempt(scenario)
     assert "have in common" in turns(scenario)[-1]["prompt"]
 
 
+@pytest.mark.slow
 def test_a_task_that_fails_holds_up_no_other_in_its_lane(scenario):
     sharing(scenario, FOUR[:3], FOUR[:3])
     scenario.script("if done := target == 'task:1.1': build('one', 1); write('calc/one.sh', 'echo 9')")
@@ -81,6 +85,7 @@ def test_a_task_that_fails_holds_up_no_other_in_its_lane(scenario):
     assert not scenario.exists("calc/one.sh")
 
 
+@pytest.mark.slow
 def test_a_reviewer_never_speaks_in_a_builders_conversation(scenario):
     sharing(scenario, FOUR[:2], FOUR[:2]).flow("build", "--mode", "sdd", "-j", "1")
     reviews = {turn["session"] for turn in turns(scenario) if "Review this one patch" in turn["prompt"]}
@@ -90,6 +95,7 @@ def test_a_reviewer_never_speaks_in_a_builders_conversation(scenario):
     assert reviews.isdisjoint(builds)
 
 
+@pytest.mark.slow
 def test_a_second_verdict_is_about_the_difference_unless_it_is_forced(closed):
     closed.replace(SPEC, "return 2", "return 20")
     closed.flow("build", "--afk")

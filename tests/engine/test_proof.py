@@ -74,6 +74,7 @@ def test_a_failure_goes_back_to_the_agent_with_its_earlier_work(approved):
     assert "wanted one" in approved.read("tests/one.sh")
 
 
+@pytest.mark.slow
 def test_used_up_attempts_are_remembered_until_forced(approved):
     approved.script("build('one', 1); write('calc/one.sh', f'echo 0{attempt}'); done = True")
     approved.flow("build", "task:1.1", exit=1)
@@ -143,6 +144,7 @@ def test_an_edit_during_a_task_voids_the_approval_and_the_patch_is_kept(approved
     assert approved.calls() == ["task:1.1", "task:1.1/review"]
 
 
+@pytest.mark.slow
 def test_a_box_ticked_by_hand_counts_only_once_its_checks_pass(approved):
     approved.write("calc/one.sh", "echo 1\n")
     approved.write("tests/one.sh", "sh calc/one.sh\n")

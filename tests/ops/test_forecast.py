@@ -1,5 +1,7 @@
 """What the history says of cost: the forecast of `build -n`, and the cache's share in `flow cost`."""
 
+import pytest
+
 from dodo_flow.store.history import Call, History
 
 
@@ -19,6 +21,7 @@ def record(scenario, role, *, attempt=1, outcome="done", **figures):
     History(scenario.root / ".git/flow").start(call, "", lambda _: True)
 
 
+@pytest.mark.slow
 def test_the_forecast_goes_by_each_roles_history_and_says_when_there_is_none(approved):
     assert "no history of tokens or dollars" in approved.flow("build", "-n").output
     assert approved.json("build", "-n")["estimate"] is None

@@ -249,6 +249,7 @@ def test_an_agent_that_crashed_is_called_again_once_it_is_repaired(approved, tmp
     approved.flow("build", "task:1.1")
 
 
+@pytest.mark.slow
 class TestFixes:
     FAILS = """
         if (target, role) == ("review", "code-reviewer"):

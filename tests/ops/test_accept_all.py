@@ -38,7 +38,10 @@ def test_a_task_whose_requirement_changed_is_accepted_and_not_proven(closed):
     assert [receipts(closed)[name]["proof"] for name in ("task:1.1", "task:1.2")] == ["red, then green", "accepted"]
     assert "accepted" in closed.read(f"{CHANGE}/VERIFICATION.md")
     assert closed.clone().status()["complete"]
-    assert not closed.calls()
+
+    closed.replace(SPEC, "two is invoked", "two is called")
+    closed.flow("build")
+    assert (receipts(closed)["task:1.2"]["proof"], closed.calls()) == ("red, then green", [])
 
 
 @slow

@@ -267,3 +267,23 @@ def test_an_assistant_asks_for_a_fix_over_mcp(shop):
     work = flow_next(fix=ASKED, project_dir=str(shop.root)).work
     assert (work.target, work.checks) == ("fix", [PYTEST])
     assert "was rejected" in shop.flow("submit", "--reply", "Done.", exit=1).output
+
+
+@slow
+def test_a_commit_that_is_made_meanwhile_is_kept_and_the_fix_is_proven_on_it(shop):
+    shop.write("check.sh", f"test -e {shop.root}/moved || ! test -e tests/test_nothing.py || sh {shop.root}/move.sh\n")
+    shop.write("move.sh", f"cd {shop.root} && touch moved && git add moved && git commit -q -m Meanwhile\n")
+    configure(shop, checks=[PYTEST, "sh check.sh"])
+    shop.flow("fix", ASKED)
+    assert (shop.calls(), shop.subjects()[-2:]) == (["fix"], ["Meanwhile", f"fix: {ASKED}"])
+
+
+@slow
+def test_an_assistants_patch_that_needs_a_person_says_how_to_read_it(shop):
+    workspace = Project(shop.root / shop.json("next", "--fix", ASKED)["work"]["workspace"])
+    for path, text in {"shop.py": RIGHT, "tests/test_nothing.py": NEW_TEST, "schema.sql": "-- More.\n"}.items():
+        workspace.write(path, text)
+    assert "Read it with: flow fix" in shop.flow("submit", exit=3).output
+    assert "+-- More." in shop.flow("fix", exit=3).output
+    shop.flow("accept", "fix", "--candidate")
+    assert (shop.json("next")["status"], shop.calls(), shop.exists(".flow-work")) == ("done", [], False)

@@ -15,8 +15,9 @@ from dodo_flow.engine.jobs.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits
-from dodo_flow.engine.proof.judge import Duties, Judgement
+from dodo_flow.engine.proof.judge import Duties, Judgement, judge
 from dodo_flow.engine.proof.new_failure import as_task, require_usable_checks
+from dodo_flow.engine.proof.patch import Patch
 from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.quick_fix.limits import excess_of
 from dodo_flow.engine.quick_fix.request import TARGET, FixRequest, fix_command
@@ -111,6 +112,12 @@ class QuickFixJob(CodeJob):
         """The reasons are gathered, so that a person is asked once and is told all of them."""
         self._reservations.append(reason)
         return ""
+
+    def require_passing_checks(self, workspace: Workspace, tree: str, head: str) -> None:
+        """HEAD has moved, and with it what is excused, so the whole proof is made again."""
+        repository = self.session.repository
+        patch = Patch(repository, head, tree, repository.differences(head, tree))
+        judge(self.assessment, patch, self.duties, self.trials(workspace, head))
 
     def message_for(self, summary: str) -> str:
         """With no change folder, the commit is the only record of the request, so it holds all of that."""

@@ -11,7 +11,7 @@ from dodo_flow.base.errors import CancelledError, Exit, FlowError, WaitingError
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.engine import user_hooks
 from dodo_flow.engine.jobs.recipe import HeldError
-from dodo_flow.engine.quick_fix.job import QuickFixJob
+from dodo_flow.engine.quick_fix.job import QuickFixJob, WithheldError
 from dodo_flow.engine.quick_fix.request import TARGET, FixRequest, fix_command
 from dodo_flow.engine.quick_fix.session import FixSession
 from dodo_flow.engine.session import DelayedError, Session, StandIn
@@ -80,6 +80,10 @@ def _advance(session: Session, request: FixRequest) -> FlowError | None:
         job.build()
     except HeldError:
         pass  # The work has been handed to the person's assistant.
+    except WithheldError as error:
+        if session.assistant:  # Only `flow fix` prints the patch.
+            error.advice = Advice("Read it with: ", fix_command(), "\n", error.advice)
+        return error
     except DelayedError as error:
         again = session.assess().change.command("next", TARGET) if session.assistant else fix_command()
         return WaitingError(error.message, Advice(error.advice, " What was paid for is kept. Then run: ", again))

@@ -102,7 +102,7 @@ def _renew(session: Session, now: Assessment, target: Target, shown: Assessment)
     if target.kind == "gate":
         if now.key(target) == shown.key(target) and not now.is_approved(target.id):
             gates.approve(session, now, target, answer=before.answer)
-    elif target.spec.by:
+    elif target.spec.by and not (target.kind == "verdict" and before.by):  # Only a person could pass that one.
         (VerdictJob if target.kind == "verdict" else DocumentJob)(session, now, target).build(forced=False)
     else:
         job = VerdictJob(session, now, target)

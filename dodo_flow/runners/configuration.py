@@ -43,6 +43,16 @@ def configures_tests(path: str, before: str | None, after: str | None) -> bool:
     return (old or None) != (new or None)
 
 
+def settings_in(path: str, text: str) -> str | None:
+    """The part of a file that configures tests, in a form that can be compared. None for a file of another kind."""
+    if (read := _reader(path)) is None:
+        return None
+    try:
+        return ascii(settings) if (settings := read(text)) else ""
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return text
+
+
 def _reader(path: str) -> Callable[[str], object] | None:
     """The function that gives the part of such a file which bears on tests."""
     file = PurePosixPath(path)

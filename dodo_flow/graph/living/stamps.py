@@ -1,0 +1,95 @@
+"""What a proof stamps of a requirement and of its tests, and whether those stamps still stand."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from xxhash import xxh3_64_hexdigest
+
+from dodo_flow.base.tree import Tree
+from dodo_flow.documents.openspec.block import divide
+from dodo_flow.documents.openspec.spec import Requirement
+from dodo_flow.documents.tasks.task import holds_code_too
+from dodo_flow.graph.fingerprints import Source
+from dodo_flow.runners import sources
+from dodo_flow.runners.pieces import acts_uncalled, pieces, shorter_forms
+
+Support = dict[str, dict[str, str]]
+
+
+def wording(requirement: Requirement) -> Source:
+    """What is stamped of a requirement. Its header is left out, so that a rename keeps the proof."""
+    return Source(divide(requirement)[0].partition("\n")[2].strip().encode())
+
+
+def code_of(tree: Tree, test: str) -> str | None:
+    """The code of the test `file::name`, or None if the file does not define it."""
+    file, _, name = test.partition("::")
+    text = _text(tree, file)
+    return sources.definition(file, text, name) if name and text is not None else None
+
+
+def stamp_of(code: str | None) -> str:
+    """The same stamp as a receipt's evidence has."""
+    return xxh3_64_hexdigest(code.encode()) if code else ""
+
+
+def stands(path: str, code: str | None, stamp: str) -> bool:
+    """Whether `code` is what was stamped, or that with further statements at its end."""
+    return code is not None and (stamp == stamp_of(code) or stamp in map(stamp_of, shorter_forms(path, code)))
+
+
+def support_for(tree: Tree, tests: Iterable[str], helpers: Iterable[str]) -> Support:
+    """Stamps of what the tests rest on, in their own files and in `helpers`: all that they name, and all set-up.
+
+    A test whose code is not found rests on the whole of its file.
+    """
+    codes = {test: code_of(tree, test) for test in tests}
+    unplaced = {test.partition("::")[0] for test, code in codes.items() if code is None}
+    files = dict.fromkeys([*(test.partition("::")[0] for test in codes), *helpers])
+    unused = {
+        (path, name): code
+        for path in files
+        if not holds_code_too(path)
+        for name, code in pieces_in(tree, path).items()
+        if not codes.get(f"{path}::{name}")
+    }
+    words = _words([*filter(None, codes.values()), *(name for test in codes for name in test.split("::")[1:-1])])
+    support: Support = {}
+    while used := [key for key, code in unused.items() if key[0] in unplaced or _is_used(key[1], code, words)]:
+        for path, name in used:
+            code = unused.pop((path, name))
+            support.setdefault(path, {})[name] = stamp_of(code)
+            words |= _words([code])
+    return {path: dict(sorted(support[path].items())) for path in sorted(support)}
+
+
+def fallen(tree: Tree, path: str, stamps: Mapping[str, str]) -> Iterator[str]:
+    """The names of the stamped pieces that the file no longer has as they were."""
+    now = pieces_in(tree, path)
+    for name, stamp in stamps.items():
+        is_test = name.rpartition("::")[2].startswith(("test", "Test", "it "))
+        if not (stands(path, now.get(name), stamp) if is_test else name in now and stamp_of(now[name]) == stamp):
+            yield name
+
+
+def pieces_in(tree: Tree, path: str) -> dict[str, str]:
+    text = _text(tree, path)
+    return {} if text is None else pieces(path, text)
+
+
+def _is_used(name: str, code: str, words: set[str]) -> bool:
+    """The set-up of a Python class counts only where the class is named, or holds one of the tests."""
+    owner, _, member = name.rpartition("::")
+    if acts_uncalled(name, code):
+        return not owner.isidentifier() or owner in words or not owner.startswith("Test")
+    return member in words or (member.startswith("__") and owner in words)
+
+
+def _words(codes: Iterable[str]) -> set[str]:
+    return {word for code in codes for word in re.findall(r"[\w$]+", code)}
+
+
+def _text(tree: Tree, path: str) -> str | None:
+    if (data := tree.read(path)) is None:
+        return None
+    return data.hex() if b"\0" in data else Source(data).text

@@ -39,8 +39,12 @@ def new_change(project: Project, name: str, request: str, workflow: str | None) 
 
 
 def suggested_workflow(project: Project, request: str) -> tuple[str, str] | None:
-    """The name and description of the workflow whose `suits` has most of the request's words, if any has one."""
-    words, own = set(re.findall(r"\w+", request.casefold())), project.settings.workflows
+    """The name and description of the workflow whose `suits` has most of the request's words, if any has one.
+
+    Only the first sentence counts: a feature is no tweak because it is also to be mentioned in the README.
+    """
+    opening = re.split(r"[.!?]\s|\n\s*\n", request.strip(), maxsplit=1)[0]
+    words, own = set(re.findall(r"\w+", opening.casefold())), project.settings.workflows
     specs = {name: resolve(name, own) for name in workflow_names(own)}
     best = max(specs, key=lambda name: len(words.intersection(specs[name].suits)))
     return (best, specs[best].description) if words.intersection(specs[best].suits) else None

@@ -114,6 +114,7 @@ def test_new_suggests_a_workflow_and_an_untouched_change_can_take_it(repository)
     repository.flow("new", "crash", "--workflow", "hotfix")
     assert repository.json("status")["changes"][0]["workflow"] == "hotfix"
     assert repository.read("openspec/changes/crash/request.md") == "Fix the crash on save\n"
+    assert "--workflow" not in repository.flow("new", "tags", "Let tasks have tags. Say so in the README.").stdout
 
 
 @pytest.mark.slow

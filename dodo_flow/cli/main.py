@@ -11,11 +11,12 @@ from dodo_flow.base.errors import CancelledError, Exit, FlowError, suggest
 from dodo_flow.cli.options import with_change_named
 from dodo_flow.cli.output import say
 
-_EVERYDAY = ("new", "build", "status", "why", "approve", "revise", "check", "watch", "archive")
+_EVERYDAY = ("fix", "new", "build", "status", "why", "approve", "revise", "check", "watch", "archive")
 
 _EXAMPLES = """\b
 Examples:
   flow demo                               see it work, at no cost
+  flow fix "an empty total should be 0"   make one small, proven fix
   flow new due-dates "Add due dates"      start a change
   flow build closing                      build whatever is stale
   flow why design                         see what made a target stale

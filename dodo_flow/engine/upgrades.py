@@ -23,10 +23,10 @@ _SOURCE_ROOTS = ("src", "lib", "packages", "apps", "crates", "internal")
 def upgrade_if_outgrown(change: Change) -> str | None:
     """Move a change that has passed its workflow's limits to the fuller workflow, and return a sentence saying so."""
     limits = change.workflow.upgrade
-    if limits is None or not (excess := _excess(change, limits)):
+    if limits is None or not (how := excess(change, limits)):
         return None
     workflow = change.project.workflow_for(Metadata(workflow=limits.to))
-    said = f"{change.workflow.name} is upgraded to {limits.to}: {excess}"
+    said = f"{change.workflow.name} is upgraded to {limits.to}: {how}"
     rewrites = receipts.in_lock(change, _receipts_for(change, workflow))
     rewrites |= receipts.append_decision(change, "flow", "upgraded", None, answer=said)
 
@@ -37,7 +37,7 @@ def upgrade_if_outgrown(change: Change) -> str | None:
     return said
 
 
-def _excess(change: Change, limits: Upgrade) -> str:
+def excess(change: Change, limits: Upgrade) -> str:
     """A phrase for the limit that the change has passed, or "". Tests do not count, so no limit discourages them."""
     touched = set(change.landed_files)
     named = touched | _to_be_written(change)

@@ -12,6 +12,8 @@ from tests.manual.steps import DEFAULTS, INTERRUPTED, WAITS, YES, Step, in_turn,
 STEPS = {
     "README.md": [
         Step("flow init", given.without_flow, types=DEFAULTS, makes="flow.yaml"),
+        Step("flow fix *", given.with_a_bug, says="Committed"),
+        Step("flow new *", given.without_flow),
         Step("flow build*", exit=WAITS),
         Step("flow approve", types=YES),
         Step("flow build*", makes=f"{given.CHANGE}/VERIFICATION.md"),

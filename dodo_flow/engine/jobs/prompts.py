@@ -1,6 +1,7 @@
 """Putting a prompt together. The wording is in `templates/`.
 
 What people and agents wrote goes in fenced, or on one line, so that it cannot open or end a section.
+A program that reads a prompt can rely on one line announcing the target, and on `"verdict"` meaning that one is wanted.
 """
 
 import re
@@ -35,6 +36,7 @@ from dodo_flow.workspace.git import EXECUTABLE, REGULAR
 MAX_QUOTED_CHARACTERS = 200_000
 MAX_CHARACTERS = 4_000_000
 
+_ANNOUNCEMENT = re.compile(r"^#(?= .*, for the (?:change in|whole project))", re.MULTILINE)
 _MAX_BACKGROUND = 12_000
 _MOST_IN_A_FILE, _MOST_IN_FILES = 40_000, 120_000
 _BACKGROUND = [f"{OPENSPEC}/{name}.md" for name in ("CONTEXT", "ARCHITECTURE", "EVOLUTION")]
@@ -49,7 +51,7 @@ _SHOWN_ELSEWHERE = (*_INSTRUCTIONS, PROJECT_CONTEXT, ROLE_PROMPT, TEMPLATE, TASK
 
 def _fenced(text: str) -> str:
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence}\n{text.rstrip()}\n{fence}"
+    return f"{fence}\n{_ANNOUNCEMENT.sub(' #', text.rstrip())}\n{fence}"
 
 
 def _one_line(text: str) -> str:
@@ -88,7 +90,9 @@ class Prompt:
             _one_line(f"# {self.subject.id}, for {whose}"),
             *(part for each in new if not each.is_shared for part in (each.title, each.body)),
         ]
-        return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
+        text = "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
+        asks_for_verdict = any(each.text == protocol("verdict") for each in self._sections)
+        return text if asks_for_verdict else text.replace('"verdict"', "'verdict'")
 
     def repeatable(self) -> dict[str, str]:
         """The texts that a later prompt in the same conversation need only name."""

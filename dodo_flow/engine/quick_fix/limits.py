@@ -2,7 +2,7 @@
 
 from dodo_flow.base.settings.workflow_language import Upgrade
 from dodo_flow.documents.tasks.task import Task, is_test
-from dodo_flow.engine.upgrades import _excess
+from dodo_flow.engine.upgrades import excess
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.definition.workflow import resolve
 from dodo_flow.graph.project import Project
@@ -18,4 +18,4 @@ def excess_of(change: Change, task: Task, files: list[str]) -> str:
     landed = change.reread()
     landed.receipts = {task.id: Receipt(files=[path for path in files if not is_test(path, [task])])}
     limits = hotfix_limits(change.project)
-    return _excess(landed, limits) if limits else ""
+    return excess(landed, limits) if limits else ""

@@ -328,6 +328,8 @@ def test_a_patch_that_holds_a_provided_secret_goes_back(approved):
 def test_a_patch_that_holds_a_secret_of_the_agents_own_goes_back(approved, monkeypatch):
     monkeypatch.setenv("FLOW_CONFIG", str(own := approved.root.with_name("own.yaml")))
     own.write_text("agents: {default: {env: {MODEL_API_KEY: made_up_value_0123456789}}}")
+    approved.configure(execution=INLINE)
+    approved.commit("Settings")
     approved.script("if done := (attempt, role) == (1, 'build-executor'): write('calc/one.sh', repr(os.environ))")
     approved.flow("build", "task:1.1")
     assert "holds the value of the secret MODEL_API_KEY" in approved.last_prompt("task:1.1")

@@ -18,6 +18,7 @@ from dodo_flow.engine.jobs.tasks import TaskJob, record_without_code
 from dodo_flow.engine.jobs.verdicts import VerdictJob
 from dodo_flow.engine.landing import receipts
 from dodo_flow.engine.landing.checkout import rewrite_files
+from dodo_flow.engine.living.tasks import TestWritingJob, prove_found_tests
 from dodo_flow.engine.proof.project_checks import ProjectChecks
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.status.freshness import Assessment
@@ -33,6 +34,8 @@ def take_step(
     match step.kind:
         case "renew approval":
             gates.restore(session, assessment, target, assessment.earlier_results(target)[0].receipt)
+        case "check" if target.task and target.task.proves:
+            prove_found_tests(session, assessment, target)
         case "check":
             _check(session, assessment, target, forced=forced)
         case "send back":
@@ -44,6 +47,8 @@ def take_step(
             actions.act(session, assessment, target, selected)
         case "generate" | "write":
             (VerdictJob if target.kind == "verdict" else DocumentJob)(session, assessment, target).build(forced=forced)
+        case "build" if target.task and target.task.proves:
+            TestWritingJob(session, assessment, target).build(forced=forced, always_reviewed=bool(step.reviewer))
         case "build":
             is_batched = step.is_batched and not session.is_manual(BATCH, step.role)
             members = open_tasks(assessment, selected) if is_batched else []

@@ -31,7 +31,7 @@ PROJECT_CONTEXT = "(project context)"
 COMMAND = "(command)"
 MAIN_PREFIX = "main:"
 
-_BINDING_KEYS = ("kind", "writes", "tests", "checks", "red", "alters", "broken_until")
+_BINDING_KEYS = ("kind", "writes", "tests", "checks", "red", "alters", "proves", "broken_until")
 
 REMOVED_PREFIX = "removed:"
 
@@ -119,7 +119,7 @@ def task_receipt_keys(change: Change) -> dict[str, str]:
 
 def _continues(task: Task, files: list[str]) -> bool:
     """Whether `task` continues the work that landed `files` under its id. A task that may write none is new."""
-    return not files or any(patterns.matches(path, task.writes) for path in files)
+    return not files or any(patterns.matches(path, [*task.writes, *task.proves]) for path in files)
 
 
 def contract_items(change: Change) -> list[Item]:

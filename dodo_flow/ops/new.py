@@ -1,6 +1,7 @@
 """Starting a change."""
 
 import re
+from collections.abc import Mapping
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST, RESERVED_NAMES, can_name_a_change
@@ -13,7 +14,9 @@ from dodo_flow.store import lock
 from dodo_flow.store.journal import Edit
 
 
-def new_change(project: Project, name: str, request: str, workflow: str | None) -> Change:
+def new_change(
+    project: Project, name: str, request: str, workflow: str | None, attachments: Mapping[str, bytes] | None = None
+) -> Change:
     if name in RESERVED_NAMES:
         raise UsageError(f"'{name}' cannot name a change, as it names {RESERVED_NAMES[name]}", "Choose another.")
     if not can_name_a_change(name):
@@ -32,9 +35,9 @@ def new_change(project: Project, name: str, request: str, workflow: str | None) 
     if project.tree.files(folder) and not is_restart:
         raise UsageError(f"The change '{name}' exists already", f"See it with: flow status -c {name}")
 
-    files = starting_files(project, request, workflow, existing[METADATA] or b"")
+    files = starting_files(project, request, workflow, existing[METADATA] or b"") | dict(attachments or {})
     files |= {REQUEST: existing[REQUEST] or b""} if is_restart else {}
-    write_files(project, [Edit(f"{folder}/{file}", existing[file], data) for file, data in files.items()])
+    write_files(project, [Edit(f"{folder}/{file}", existing.get(file), data) for file, data in files.items()])
     return Change.of(project.reread(), name)
 
 

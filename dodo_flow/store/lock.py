@@ -21,6 +21,7 @@ _REPAIR = "Run: flow repair"
 Verdict = Literal["pass", "fail", "undecided"]
 Proof = Literal[
     "red, then green",
+    "knocked out",
     "new test passes",
     "checks",
     "passed before and after",

@@ -34,6 +34,8 @@ class TaskEntry(Struct, forbid_unknown_fields=True):
     red: bool = True
     alters: OneOrMore = []
     """Existing tests that the task may change or remove, even if they prove other work: paths or `file::name`."""
+    proves: OneOrMore = []
+    """Source files that exist already. The task's `tests` must pass, and must not with these files knocked out."""
     broken_until: str = ""
     """The id of a later task. Until that one lands, this task may leave the project's checks failing."""
     blocking: bool = False

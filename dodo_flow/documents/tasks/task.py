@@ -55,6 +55,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     checks: tuple[Check, ...] = ()
     red: bool = True
     alters: tuple[str, ...] = ()
+    proves: tuple[str, ...] = ()
     broken_until: str = ""
     blocking: bool = False
 
@@ -100,6 +101,7 @@ def from_entry(entry: TaskEntry) -> Task:
         checks=tuple(as_checks(entry.checks)),
         red=entry.red,
         alters=_paths(entry.alters),
+        proves=_paths(entry.proves),
         broken_until=entry.broken_until,
         blocking=entry.blocking,
     )
@@ -158,9 +160,11 @@ def _own_faults(task: Task) -> Iterator[Fault]:
         yield ((), f"task '{task.id}' has no `writes`", "List the paths that it may change, or give it a `kind`.")
     if task.kind in ("code", "check") and not task.checks:
         yield (), f"task '{task.id}' has no check", "Add a command that fails until the task is done."
+    if task.proves and not task.tests:
+        yield ("proves",), f"task '{task.id}' has no `tests`", "Name the tests that prove those files."
     if task.blocking and task.kind != "manual":
         yield ("blocking",), f"task '{task.id}' is not manual, so it takes no `blocking`", "Remove it."
-    for key in ("writes", "tests", "reads", "alters"):
+    for key in ("writes", "tests", "reads", "alters", "proves"):
         for index, path in enumerate(getattr(task, key)):
             if not path or path.startswith(("/", "~")) or patterns.leaves_project(path):
                 yield (key, index), f"'{path}' is outside the project", "Give a path relative to its root."

@@ -39,7 +39,9 @@ def landed_tasks(assessment: Assessment) -> list[Landed]:
     return [
         Landed(target.task, receipt, frozenset(assessment[target.id].changed))
         for target in assessment.targets.values()
-        if target.task and target.task.kind == "code" and (receipt := assessment.receipt(target))
+        if target.task
+        and (target.task.kind == "code" or target.task.proves)
+        and (receipt := assessment.receipt(target))
     ]
 
 

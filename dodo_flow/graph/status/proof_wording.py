@@ -15,6 +15,7 @@ _DEMANDS: dict[Exemption | None, str] = {
 }
 _MEANINGS: dict[Proof, str] = {
     "red, then green": "Its checks failed without its code, and passed with it.",
+    "knocked out": "Its tests passed on code that existed, and did not with that code knocked out.",
     "new test passes": "A new test passed. It was not seen to fail, as it shares a file with the code.",
     "checks": "Its checks passed. They were not seen to fail.",
     "passed before and after": "Its checks passed without the patch too, so they show nothing about it.",
@@ -26,11 +27,15 @@ _MEANINGS: dict[Proof, str] = {
 
 
 def demand(task: Task) -> str:
+    if task.proves:
+        return f"{_listed(task.tests)} must pass, and must not with {_listed(task.proves)} knocked out."
     return _DEMANDS[task.exemption]
 
 
 def remark(task: Task) -> str:
     """Two or three words on a task that is not proven in the usual way."""
+    if task.proves:
+        return "existing code"
     if task.kind != "code":
         return task.kind
     return "" if task.exemption is None else "no tests" if task.exemption == "no tests" else "no red run"
@@ -39,7 +44,7 @@ def remark(task: Task) -> str:
 def exemptions(task: Task) -> list[str]:
     """A sentence for each way in which a task's entry asks for less proof, or more freedom, than is usual."""
     if task.kind != "code":
-        return []
+        return [demand(task)] if task.proves else []
     sentences = [
         task.exemption and demand(task),
         task.alterable and f"It may change or remove the tests of other work in {', '.join(task.alterable)}.",

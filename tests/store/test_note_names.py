@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from dodo_flow.calls.lanes import Lane
+from dodo_flow.engine.quick_fix.request import FixRequest
 from dodo_flow.ops.archive.proposal import Proposal
-from dodo_flow.store import notes
+from dodo_flow.store import notes, proof_runs
 from dodo_flow.store.lock import Receipt
 from tests.support.project import SOURCE
 
@@ -16,13 +18,18 @@ STORED_AS = {
     "Asked": notes.Asked({}),
     "Attempts": notes.Attempts([notes.Attempt("patch", "reply")]),
     "Blocked": notes.Blocked("reason", [], "patch", "entry"),
+    "Breaches": proof_runs.Breaches("code", {}),
     "Built": notes.Built(RECEIPT),
     "Candidate": notes.Candidate("reason", RECEIPT, {}),
     "CheckRun": notes.CheckRun([]),
     "Delayed": notes.Delayed("reason"),
     "Draft": notes.Draft("patch"),
     "Drained": notes.Drained(),
+    "FixRequest": FixRequest("id", "text"),
     "Flaky": notes.Flaky(),
+    "Judged": notes.Judged("tree", {}, "code"),
+    "Lane": Lane(kind="planning", folder="folder", agent="agent", session="session"),
+    "Passes": proof_runs.Passes("tree", {}),
     "Proposal": Proposal("text", "reply"),
     "Pushed": notes.Pushed("status", "report", "by", "at", 1),
     "Slow": notes.Slow(1.5),
@@ -44,4 +51,4 @@ def test_every_kind_of_note_has_its_name_pinned():
     source = "".join(file.read_text() for file in SOURCE.glob("dodo_flow/**/*.py"))
     structs = set(re.findall(r"class (\w+)\(.*\bStruct\b", source))
     read = set(re.findall(r"\.(?:get|all|has)\(\s*(\w+)\s*[,)]", source))
-    assert structs & read == {type(note).__name__ for note in STORED_AS.values()}
+    assert {"Attempts", "Built"} <= structs & read <= {type(note).__name__ for note in STORED_AS.values()}

@@ -303,6 +303,7 @@ def _todo(reader):
 def todo_without_flow(reader):
     """The example's prepared answers, from an agent that can also take feedback."""
     _todo(reader)
+    reader.project.write("pytest.ini", "[pytest]\ntestpaths = tests\n")  # The prepared answers hold tests too.
     (reader.project.root / "flow.yaml").unlink()
     without_flow(reader)
     (reader.project.agent_home / "script.py").unlink()

@@ -41,12 +41,13 @@ def submit(
     target: str | None = None,
     reply: str = "",
     *,
+    is_continued: bool = False,
     cancel: threading.Event | None = None,
 ) -> Submitted:
     """Judge and land what is in the workspace, as any agent's work would be, then say what is next."""
     with handing_off(project):
         handoff = _handed_out(project, change, target)
-        submission, name = Submission(handoff, reply), handoff.work.target
+        submission, name = Submission(handoff, reply, is_continued), handoff.work.target
         assistant = Assistant(project, handoff.asked, submission)
         if request := stored_fix(project, handoff.change):
             following = next_for_fix(assistant, project, request, cancel)

@@ -166,3 +166,21 @@ def test_submit_says_in_words_what_became_of_the_work(approved):
     shown = submit({"verdict": "pass", "findings": []})
     assert "the work passes" in shown
     assert shown.endswith("demo has more to do. For the rest: flow next -c demo\n")
+
+
+def test_an_assistant_that_goes_on_is_told_nothing_twice_but_a_reviewer_is_told_all(approved):
+    approved.configure(execution={"mode": "auto"})
+    approved.commit("Settings")
+    build(first := approved.json("next"), "one", 1)
+    second = approved.json("submit", "--continue")["next"]
+    whole = Path(second["work"]["prompt_file"]).read_text()
+    assert ["No dependency." in each for each in (first["work"]["prompt"], second["work"]["prompt"], whole)] == [
+        True,
+        False,
+        True,
+    ]
+    assert "SHALL return 2" in second["work"]["prompt"]
+    assert approved.json("next")["work"]["prompt"] == whole
+    build(second, "two", 2)
+    review = approved.json("submit", "--continue")["next"]["work"]
+    assert (review["target"], review["prompt"]) == ("review", Path(review["prompt_file"]).read_text())

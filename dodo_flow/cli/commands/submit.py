@@ -12,8 +12,9 @@ from dodo_flow.graph.project import Project
 @click.argument("target", required=False, shell_complete=complete_target)
 @change_option
 @click.option("--reply", default="", metavar="TEXT", help="The closing words that the prompt asks for; - reads stdin.")
+@click.option("--continue", "is_continued", is_flag=True, help="Leave out of the next prompt what you have been told.")
 @json_option
-def command(target: str | None, change: str | None, reply: str, as_json: bool) -> Exit:
+def command(target: str | None, change: str | None, reply: str, is_continued: bool, as_json: bool) -> Exit:
     """Have the work that `flow next` handed out judged.
 
     It meets the same boundary, hooks and checks as any agent's. If it is rejected, it stays in the workspace and
@@ -30,7 +31,7 @@ def command(target: str | None, change: str | None, reply: str, as_json: bool) -
     from dodo_flow.ops.submit import submit
 
     reply = sys.stdin.read() if reply == "-" else reply
-    done = submit(Project.open(), change, target, reply, cancel=cancelled_by_signals())
+    done = submit(Project.open(), change, target, reply, is_continued=is_continued, cancel=cancelled_by_signals())
     if as_json:
         say_json(done)
     else:

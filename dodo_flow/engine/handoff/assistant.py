@@ -18,6 +18,7 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.calls.budget import EDITOR
+from dodo_flow.calls.lanes import hashes
 from dodo_flow.engine.handoff.slots import Handoff, Helper, Slots, Work
 from dodo_flow.engine.jobs import recipe
 from dodo_flow.engine.jobs.code import CodeJob
@@ -38,6 +39,8 @@ from dodo_flow.workspace.workspace import Workspace
 class Submission(Struct):
     handoff: Handoff
     reply: str
+    is_continued: bool = False
+    """The conversation that did this work will do the next piece too."""
     attempt: Attempt | None = None
     """Set once the build has taken it in. The recipe path writes its findings here."""
     passed: bool = False
@@ -59,13 +62,15 @@ class Assistant:
         handoff, submission = self._handoff_for(job), self._submission
         call = (job.key, job.role, len(earlier) + 1)
         if handoff is None or (handoff.key, handoff.work.role, handoff.work.attempt) != call:
-            handoff = self._hand_out(job, earlier, handoff)
+            handoff, work = self._hand_out(job, earlier, handoff)
         elif submission and submission.handoff == handoff and not submission.attempt:
             submission.attempt = self._take_in(job, handoff, submission.reply)
             self._record(handoff, submission.attempt)
             return submission.attempt
+        else:
+            work = handoff.work
         job.before_call(self._workspace(handoff.slot, job.session.cancel))
-        self.work = handoff.work
+        self.work = work
         raise HeldError
 
     def finished(self, job: Job[Result], attempt: Attempt) -> None:
@@ -95,7 +100,8 @@ class Assistant:
             file = self._slots.set_aside(f"{handoff.change}-{tree[:8]}", patch)
             self._notes.append(f"{handoff.work.target} has no use for what was in its workspace, which is now {file}")
 
-    def _hand_out(self, job: Job[Result], earlier: list[Attempt], before: Handoff | None) -> Handoff:
+    def _hand_out(self, job: Job[Result], earlier: list[Attempt], before: Handoff | None) -> tuple[Handoff, Work]:
+        """The record has the whole prompt. The work that goes with it has only what is left to say."""
         slot = before.slot if before else self._slots.first_free()
         workspace = self._workspace(slot, job.session.cancel)
         # After a rejection, or a change of inputs, what the assistant wrote is still the best place to start from.
@@ -122,8 +128,9 @@ class Assistant:
             needs_verdict=helper == "flow-reviewer",
             submit=shlex.join(["flow", "-C", here, "submit", job.subject.id, "-c", job.change.id]),
             prompt_file=str(self._slots.path(slot) / "prompt.md"),
-            prompt=redact(prompt.text()).encode(errors="replace").decode(),
+            prompt=_printable(prompt.text()),
         )
+        held, parts = self._held_for(helper), hashes(prompt.repeatable())
         handoff = Handoff(
             change=job.change.id,
             slot=slot,
@@ -132,9 +139,19 @@ class Assistant:
             answers_for=job.shown_at,
             asked=self._asked,
             start=start.tree,
+            told=held | parts,
         )
         self._slots.take(handoff, job.session.repository.packed(start.tree, beyond=start.head))
-        return handoff
+        if not (known := {name for name, hashed in parts.items() if held.get(name) == hashed}):
+            return handoff, work
+        opening = f"{protocol('follow-up').strip()} {protocol('whole-prompt').format(file=work.prompt_file)}"
+        return handoff, msgspec.structs.replace(work, prompt=_printable(prompt.text(known=known, opening=opening)))
+
+    def _held_for(self, helper: Helper) -> dict[str, str]:
+        """What the conversation that is to do the work holds. Whoever judges starts afresh, and passes nothing on."""
+        last = self._submission
+        goes_on = last and last.is_continued and {helper, last.handoff.work.agent} <= {"flow-writer", "flow-builder"}
+        return last.handoff.told if last and goes_on else {}
 
     def _take_in(self, job: Job[Result], handoff: Handoff, reply: str) -> Attempt:
         """A slip in using the command costs no attempt."""
@@ -202,6 +219,10 @@ class Assistant:
 
     def _workspace(self, slot: int, cancel: Event) -> Workspace:
         return Workspace(self._project.require_repository(), self._slots.path(slot), self._project.settings, cancel)
+
+
+def _printable(prompt: str) -> str:
+    return redact(prompt).encode(errors="replace").decode()
 
 
 def _helper_for(job: Job[Result]) -> Helper:

@@ -52,6 +52,8 @@ class Handoff(Struct, kw_only=True):
     """The targets that were named. They decide a batch's members, and what follows this work."""
     start: str
     """The tree that the assistant's patch is taken against."""
+    told: dict[str, str] = {}
+    """A hash of each repeatable part of the prompts that the assistant's conversation has been given."""
 
 
 class Slots:

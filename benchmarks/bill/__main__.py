@@ -36,7 +36,15 @@ def options() -> argparse.Namespace:
 
 
 def peers_ledgers(program: str, workload: Workload, *, reuse: bool) -> Ledgers:
-    sources = b"".join(path.read_bytes() for path in [*sorted(Path(__file__).parent.glob("*.py")), SOURCE / "Makefile"])
+    # Whatever changes the benchmark, or a pinned version, makes it run again.
+    sources = b"".join(
+        path.read_bytes()
+        for path in [
+            *sorted(Path(__file__).parent.glob("*.py")),
+            TOOLS.parent / "@anthropic-ai/claude-code/package.json",
+            TOOLS.parent / "@openai/codex/package.json",
+        ]
+    )
     kept = SOURCE / ".tools/bills" / xxh3_64_hexdigest(f"{program} {workload}".encode() + sources)
     if not (reuse and kept.exists()):
         kept.parent.mkdir(exist_ok=True)
@@ -94,4 +102,5 @@ def main() -> None:
         print(f"| {title} | {' | '.join(cells)} |")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -18,6 +18,7 @@ Ledgers = dict[str, list[Charge]]
 FIRST_BUILD, EDIT = "First build", "One requirement edited"
 
 _WAITING = 3
+_HOUR = 3600
 
 
 class Side:
@@ -34,11 +35,13 @@ class Side:
             for path, text in self.workload.project.items():
                 self.project.write(path, text.encode())
             self.run("git", "init", "--quiet", "--initial-branch=main")
+            self._clock, self._hours_ago = home / "clock", 3
+            self.let_an_hour_pass()
             self.set_up()
             self._commit("Start")
             self.plan()
             if self.workload.slow_approval:
-                self._provider.cache.clear()
+                self.let_an_hour_pass()
             self.build()
             first = self._settle()
             self._edit()
@@ -57,6 +60,15 @@ class Side:
     def follow_edit(self) -> None:
         raise NotImplementedError
 
+    def let_an_hour_pass(self) -> None:
+        """The cache expires. Python's clock is set back for the earlier steps, so that flow can tell."""
+        self._provider.cache.clear()
+        self._hours_ago -= 1
+        folder = Project(self._clock / str(self._hours_ago))
+        shift = f"time.time = lambda now=time.time: now() - {self._hours_ago * _HOUR}"
+        folder.write("sitecustomize.py", f"import time\n{shift}\n")
+        self.env["PYTHONPATH"] = str(folder.root)
+
     def run(self, *argv: str, stdin: str = "", may_exit: int = 0) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(argv, cwd=self.project.root, env=self.env, input=stdin, capture_output=True, text=True)
         if self._provider.faults:
@@ -73,7 +85,7 @@ class Side:
         before = self.workload.edited_task
         self.workload = self._provider.workload = replace(self.workload, edited=True)
         self.project.replace(SPEC, before.statement, self.workload.edited_task.statement)
-        self._provider.cache.clear()
+        self.let_an_hour_pass()
 
     def _settle(self) -> list[Charge]:
         """A side that left work undone would have saved tokens by not doing the job."""

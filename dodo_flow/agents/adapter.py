@@ -79,6 +79,11 @@ class Invocation(Struct, kw_only=True):
         return permissions.editable(self.request)
 
     @property
+    def schema(self) -> Json | None:
+        """None in a lane. A schema goes ahead of the history, so the next turn would find none of that in the cache."""
+        return None if self.request.lane else self.request.schema
+
+    @property
     def runnable(self) -> list[str]:
         return self.commands.runnable
 
@@ -100,6 +105,8 @@ class Adapter(ABC):
     reports_steps: ClassVar[bool] = False
     """Whether its events say what each model request used, so that it can surely be stopped at a limit."""
     keeps_to_budget: ClassVar[bool] = False
+    caches_preamble: ClassVar[bool] = False
+    """Whether a new conversation can read a request's preamble from the cache that another conversation wrote."""
     login_variables: ClassVar[tuple[str, ...]] = ()
     login_file: ClassVar[str | None] = None
     """Relative to the home folder. The program rewrites it whenever it refreshes the login."""

@@ -61,6 +61,8 @@ class Request(Struct, kw_only=True):
     lane: LaneKind | None = None
     """The kind of work that may share its conversation."""
     follow_up: FollowUp | None = None
+    preamble: str = ""
+    """The start of `prompt`, where many conversations begin with the same text."""
 
     @property
     def digest(self) -> str:

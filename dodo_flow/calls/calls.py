@@ -73,6 +73,10 @@ class Calls:
         kind = programs.ADAPTERS.get(choose(self._settings, self._choice, target, role)[0].use)
         return kind is not None and kind.converses
 
+    def caches_preamble(self, target: str, role: str) -> bool:
+        kind = programs.ADAPTERS.get(choose(self._settings, self._choice, target, role)[0].use)
+        return kind is not None and kind.caches_preamble
+
     def exchange_for(self, request: Request) -> Exchange | None:
         """The conversation in which `request` has just been answered, if it is one that can go on."""
         calls = [each for each in self._turns.calls if (each.target, each.request) == (request.target, request.digest)]

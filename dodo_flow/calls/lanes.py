@@ -19,9 +19,9 @@ CHARACTERS_IN_A_TOKEN = 4
 _READ, _WRITTEN = 0.1, 1.25
 """What a token costs from the provider's cache, and when it is put there."""
 _CACHE_SECONDS = 5 * 60
-_MOST_TOKENS = 100_000
+_MOST_TOKENS = 130_000
 """Beyond this, programs start to compact a conversation, and flow would no longer know what it holds."""
-_PROGRAMS_OWN_TOKENS = 10_000
+_PROGRAMS_OWN_TOKENS = 5_000
 
 
 class Exchange(Struct, frozen=True):
@@ -70,7 +70,8 @@ class Lane(Struct, kw_only=True):
         else:
             self.explored = max(grown - prompt - usage.output, 0)
         self.tokens += grown
-        self.requests = max(usage.cached / (self.tokens + _PROGRAMS_OWN_TOKENS), 1)
+        # Each request reads the history from the cache, except the very first.
+        self.requests = max(usage.cached / (self.tokens + _PROGRAMS_OWN_TOKENS) + (not self.pieces), 1)
         self.pieces, self.ended, self.files = self.pieces + 1, time.time(), self.files | {*files}
 
     def _of_use(self, spared: int, files: Collection[str]) -> int:

@@ -1,6 +1,7 @@
 """Which tasks follow each other in one conversation, because they are about the same files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import ceil
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph.targets import Target
 
 _WORTH_A_LANE = 4
+_LOOK_AHEAD = 100
 
 
 class _Chain(Struct):
@@ -33,8 +35,7 @@ def lane_order(tasks: Sequence[Target], jobs: int) -> dict[str, str]:
     chains: list[_Chain] = []
     ends: dict[str, int] = {}
     follows = {}
-    for target in tasks:
-        files = concerns(target.task) if target.task else set()
+    for target, files in _related_together(tasks):
         ready_at = max((ends.get(name, 0) for name in target.predecessors), default=0)
         # A chain that would stand idle for this task to become ready is better spent on other tasks.
         suited = (each for each in chains if each.length < longest and each.free_at >= ready_at and each.files & files)
@@ -46,3 +47,16 @@ def lane_order(tasks: Sequence[Target], jobs: int) -> dict[str, str]:
         chain.files |= files
         ends[target.id] = chain.free_at
     return follows
+
+
+def _related_together(tasks: Sequence[Target]) -> Iterator[tuple[Target, set[str]]]:
+    """Each task with its files. Next comes the one that shares most with the last two, of those that can be built."""
+    left = {each.id: (each, concerns(each.task) if each.task else set()) for each in tasks}
+    last: set[str] = set()
+    recent: set[str] = set()
+    while left:
+        ahead = islice(left.values(), _LOOK_AHEAD)
+        ready = (each for each in ahead if left.keys().isdisjoint(each[0].predecessors))
+        target, files = max(ready, key=lambda each: len(each[1] & recent))
+        yield left.pop(target.id)
+        last, recent = files, last | files

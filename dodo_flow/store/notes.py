@@ -99,6 +99,7 @@ class Judged(Struct):
     tree: str
     inputs: dict[str, str]
     code: str
+    evidence: str = ""
 
 
 class Delayed(Struct):

@@ -2,11 +2,13 @@
 
 import json
 import time
+from functools import cached_property
 
 from dodo_flow.agents import house_rules
 from dodo_flow.agents.adapter import Adapter, Invocation, Json, tool_line
 from dodo_flow.agents.call import Outcome, Usage
 from dodo_flow.agents.site import caches
+from dodo_flow.base.secrets import redact
 
 # The user's own environment overrides these.
 _DEFAULTS = {
@@ -29,6 +31,7 @@ class Claude(Adapter):
     reports_cost = True
     reports_steps = True
     keeps_to_budget = True
+    caches_preamble = True
     login_variables = ("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*")
     login_file = ".claude/.credentials.json"
     login_fix = "Run `claude` and log in, or set ANTHROPIC_API_KEY."
@@ -42,21 +45,39 @@ class Claude(Adapter):
 
     def arguments(self) -> list[str]:
         job = self.job
-        tools = ["Read", "Grep", "Glob", *["Edit", "Write"] * bool(job.editable), *["Bash"] * bool(job.runnable)]
+        # The tools come first in the cache, so all turns of a lane have the same. The permissions tell them apart.
+        may_edit = bool(job.editable or job.request.lane)
+        tools = ["Read", "Grep", "Glob", *["Edit", "Write"] * may_edit, *["Bash"] * bool(job.runnable)]
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
         # Without the pieces, a long reply would pass for silence.
         arguments.append("--include-partial-messages")
-        # --allowedTools would split a rule at a comma.
-        arguments += ["--tools", ",".join(tools), "--settings", json.dumps({"permissions": self._permissions()})]
+        # --allowedTools would split a rule at a comma. flow makes the commits, so the agent needs no advice on them.
+        settings = {"permissions": self._permissions(), "includeGitInstructions": False}
+        arguments += ["--tools", ",".join(tools), "--settings", json.dumps(settings)]
+        if self._preamble:
+            # Only the system prompt is cached across conversations: the first message is one block, with one hash.
+            (file := job.scratch / "preamble.md").write_text(self._preamble, "utf-8", errors="replace")
+            arguments += ["--append-system-prompt-file", str(file)]
         optional = {
             "--model": job.model,
             "--effort": job.variant,
             "--resume": job.session,
             "--max-budget-usd": job.usd and f"{job.usd:.6f}",
-            "--json-schema": job.request.schema and json.dumps(job.request.schema),
+            "--json-schema": job.schema and json.dumps(job.schema),
         }
         arguments += [part for flag, value in optional.items() if value for part in (flag, str(value))]
-        return [*arguments, *["--strict-mcp-config"] * (not job.editable), *job.agent.options]
+        is_reviewer = not job.editable or job.request.lane == "reviewing"
+        return [*arguments, *["--strict-mcp-config"] * is_reviewer, *job.agent.options]
+
+    def phrase(self, prompt: str) -> str:
+        """A conversation that is resumed keeps the system prompt with which it began."""
+        return super().phrase(prompt if self.job.session else prompt.removeprefix(self._preamble))
+
+    @cached_property
+    def _preamble(self) -> str:
+        """Empty where the user's own options set the system prompt."""
+        is_taken = any("system-prompt" in word for word in (*self.job.agent.run, *self.job.agent.options))
+        return "" if is_taken else redact(self.job.request.preamble, self.job.agent.env)
 
     def _permissions(self) -> dict[str, list[str]]:
         job, env = self.job, self.job.request.env
@@ -68,6 +89,7 @@ class Claude(Adapter):
         allowed += house_rules.claude_grants(job.site) if job.runnable else []
         refusals = house_rules.claude_refusals(job.site)
         refusals["deny"] += [f"Bash({command} *)" for command in job.commands.refused]
+        refusals["deny"] += ["Edit(//**)"] * bool(job.request.lane and not job.editable)
         return {"allow": allowed, **refusals}
 
     def environment(self) -> dict[str, str]:

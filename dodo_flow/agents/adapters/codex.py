@@ -36,9 +36,9 @@ class Codex(Adapter):
             arguments += ["--model", job.model]
         if job.variant:
             arguments += ["-c", f"model_reasoning_effort={json.dumps(job.variant)}"]
-        if job.request.schema:
+        if job.schema:
             file = job.scratch / "schema.json"
-            file.write_text(json.dumps(_strict(job.request.schema)))
+            file.write_text(json.dumps(_strict(job.schema)))
             arguments += ["--output-schema", str(file)]
         return [*arguments, *job.agent.options, *(["resume", job.session] if job.session else []), "-"]
 

@@ -81,13 +81,16 @@ class DocumentJob(Job[None]):
             present = repository.tree_entries(tree, paths) if paths else {}
             now = self.change.project.reread().tree
             entries = {
-                name: repository.store(self.change.tree.read(path), path=name)
+                name: repository.store(self.as_given(path), path=name)
                 for name, path in paths.items()
-                if not present.get(name, "").startswith((REGULAR, EXECUTABLE))
-                or now.read(path) != self.change.tree.read(path)
+                if not present.get(name, "").startswith((REGULAR, EXECUTABLE)) or now.read(path) != self.as_given(path)
             }
             self._start = Start(index.tree_with(repository, tree, entries), repository.head())
         return self._start
+
+    def as_given(self, path: str) -> bytes | None:
+        """An input or an output, as the agent finds it in the workspace."""
+        return self.change.tree.read(path)
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()

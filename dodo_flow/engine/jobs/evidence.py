@@ -14,6 +14,10 @@ _BEGIN, _END = "<!-- flow writes what follows -->", "<!-- end of what flow write
 
 
 def evidence(assessment: Assessment, target: Target) -> str:
+    return "\n\n".join(filter(None, evidence_by_topic(assessment, target).values()))
+
+
+def evidence_by_topic(assessment: Assessment, target: Target) -> dict[str, str]:
     """Narrow tables first, so that a pull request shows them whole, and the sentences below those."""
     earlier = [assessment.targets[name] for name in with_predecessors(assessment.targets, target.predecessors)]
     tasks = {each.task: assessment.receipt(each) for each in assessment.targets.values() if each.task}
@@ -49,14 +53,18 @@ def evidence(assessment: Assessment, target: Target) -> str:
         if name.startswith(FIX_PREFIX) and fix.evidence:
             title = f"The fixes for {name.removeprefix(FIX_PREFIX)}"
             shown[title] = list(map(markdown_text, proof_wording.reservations(fix.evidence)))
-    parts = (
-        _table(["Task", "Covers", "Proof", "Read from"], [list(map(markdown_text, row)) for row in proofs]),
-        _table(["Command, on the whole change", "Result"], checks),
-        _table(["Decision", "Result", "By"], decisions),
-        _lists("Findings", {each.id: list(map(markdown_text, it.findings)) for each, it in rulings}),
-        _lists("What was shown, and what was not", shown),
-    )
-    return visible("\n\n".join(filter(None, parts)))
+    topics = {
+        "What flow has proven": [
+            _table(["Task", "Covers", "Proof", "Read from"], [list(map(markdown_text, row)) for row in proofs]),
+            _table(["Command, on the whole change", "Result"], checks),
+        ],
+        "What has been decided": [
+            _table(["Decision", "Result", "By"], decisions),
+            _lists("Findings", {each.id: list(map(markdown_text, it.findings)) for each, it in rulings}),
+        ],
+        "The limits of the proof": [_lists("What was shown, and what was not", shown)],
+    }
+    return {title: visible("\n\n".join(filter(None, parts))) for title, parts in topics.items()}
 
 
 def with_evidence(report: bytes, table: str) -> bytes:

@@ -34,15 +34,17 @@ def lanes_of(change: Change) -> Lanes:
 
 
 class LaneTurn:
-    def __init__(self, change: Change, wish: LaneWish, workspace: Workspace, prompt: Prompt, tree: str) -> None:
-        """`workspace` holds `tree`."""
+    def __init__(
+        self, change: Change, wish: LaneWish, workspace: Workspace, prompt: Prompt, tree: str, *, cached: str
+    ) -> None:
+        """`workspace` holds `tree`. `cached` is the part of the prompt that a cold start would not pay for again."""
         self._lanes = lanes_of(change)
         self._wish = wish
         self._workspace = workspace
         self._prompt = prompt
         self._tree = tree
         self._told = hashes(prompt.repeatable())
-        self._whole = len(prompt.text())
+        self._whole = len(prompt.text()) - len(cached)
         self._lane = self._lanes.take(wish.kind, str(workspace.top))
         self.follow_up = self._follow_up(self._lane, tree) if self._lane else None
         """None if starting afresh is cheaper."""
@@ -81,11 +83,12 @@ class LaneTurn:
         return max(self._whole - len(follow_up), 0) // CHARACTERS_IN_A_TOKEN
 
     def _changed_since(self, lane: Lane, tree: str) -> list[str] | None:
-        """The code that is not as the conversation last saw it. None if git no longer knows."""
+        """The code that the conversation may have seen, and that is no longer so. None if git no longer knows."""
         repository = self._workspace.repository
         try:
-            paths = [repository.to_project(each.path) for each in repository.differences(lane.tree, tree)]
+            differences = repository.differences(lane.tree, tree)
         except GitError:
             return None
+        paths = [repository.to_project(each.path) for each in differences if each.before]
         code = [path for path in paths if not patterns.matches(path, [CHANGES])]
         return code if len(code) <= _MOST_NAMED else [*code[:_MOST_NAMED], "and others"]

@@ -90,6 +90,13 @@ class Prompt:
             _one_line(f"# {self.subject.id}, for {whose}"),
             *(part for each in new if not each.is_shared for part in (each.title, each.body)),
         ]
+        return self._joined(parts)
+
+    def preamble(self) -> str:
+        """The start of the whole text, which does not depend on the target."""
+        return self._joined(part for each in self._sections if each.is_shared for part in (each.title, each.body))
+
+    def _joined(self, parts: Iterable[str]) -> str:
         text = "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
         asks_for_verdict = any(each.text == protocol("verdict") for each in self._sections)
         return text if asks_for_verdict else text.replace('"verdict"', "'verdict'")
@@ -98,10 +105,10 @@ class Prompt:
         """The texts that a later prompt in the same conversation need only name."""
         return {each.name: each.text for each in self._sections if each.name}
 
-    def add(self, title: str, *lines: str, shared: bool = False) -> None:
+    def add(self, title: str, *lines: str, shared: bool = False, name: str = "") -> None:
         """For flow's own words."""
         if (body := "\n".join(lines)).strip():
-            self._sections.append(_Section(_one_line(f"## {title}"), body, shared, title * shared, body))
+            self._sections.append(_Section(_one_line(f"## {title}"), body, shared, name or title * shared, body))
 
     def quote(
         self, title: str, text: str, *, most: int = MAX_QUOTED_CHARACTERS, shared: bool = False, name: str = ""
@@ -127,12 +134,12 @@ class Prompt:
                 self.quote(f"File: {path}", Source(data).text, name=path)
         self.add_list("Read first", (path for path in paths if path not in quoted))
 
-    def quote_diff(self, title: str, diff: bytes, *, most: int = MAX_QUOTED_CHARACTERS) -> None:
-        self.quote(title, for_reading(self._change.project.require_repository(), diff), most=most)
+    def quote_diff(self, title: str, diff: bytes, *, most: int = MAX_QUOTED_CHARACTERS, name: str = "") -> None:
+        self.quote(title, for_reading(self._change.project.require_repository(), diff), most=most, name=name)
 
-    def add_list(self, title: str, items: Iterable[str], *, lead: str = "") -> None:
+    def add_list(self, title: str, items: Iterable[str], *, lead: str = "", name: str = "") -> None:
         listed = [f"- {item}" if item.splitlines() == [item] else _fenced(item) for item in items]
-        self.add(title, *filter(None, [lead, *listed]))
+        self.add(title, *filter(None, [lead, *listed]), name=name)
 
     def add_instructions(self) -> None:
         inputs = self.subject.inputs
@@ -179,6 +186,15 @@ class Prompt:
                 self.quote(
                     f"Changed: {name}", history.diff(name, before, inputs[name].text if name in inputs else None)
                 )
+                if before and name in inputs and inputs[name].whole:
+                    self._add_edited_requirements(inputs[name].path, before)
+
+    def _add_edited_requirements(self, path: str | None, before: str) -> None:
+        """A diff shows a few lines of a requirement, and the agent would read the whole spec for the rest."""
+        for claim in self._change.claims.values():
+            text = claim.source.text.strip()
+            if claim.source.path == path and text not in before and text.partition("\n")[0] in before:
+                self.quote(f"As it reads now: {claim.name}", text, name=claim.name)
 
     def _add_sources(self, label: str, sources: Mapping[str, Source], *, shared: bool = False) -> None:
         for name, source in sources.items():

@@ -330,7 +330,10 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         raise job.left_to_a_person("Go on with: ", job.change.command("next", job.shown_at))
     start, prompt = prepare(job, workspace, earlier)
     job.before_call(workspace)
-    turn = LaneTurn(job.change, job.lane, workspace, prompt, start.tree) if job.lane else None
+    # Only builders are many, and all begin with the same role and design.
+    is_building = job.lane is not None and job.lane.kind == "building"
+    preamble = prompt.preamble() if is_building and session.calls.caches_preamble(job.subject.id, job.role) else ""
+    turn = LaneTurn(job.change, job.lane, workspace, prompt, start.tree, cached=preamble) if job.lane else None
     request = Request(
         change=session.change,
         change_dir=job.change.dir,
@@ -346,6 +349,7 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         commands=list(job.commands),
         lane=job.lane.kind if job.lane else None,
         follow_up=turn.follow_up if turn else None,
+        preamble=preamble,
     )
     session.emit(
         "working", job.subject.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")

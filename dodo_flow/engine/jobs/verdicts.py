@@ -16,7 +16,7 @@ from dodo_flow.documents.markdown.structure import section
 from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine.jobs.change_diff import change_diff
 from dodo_flow.engine.jobs.documents import DocumentJob
-from dodo_flow.engine.jobs.evidence import evidence, with_evidence, without_evidence
+from dodo_flow.engine.jobs.evidence import evidence, evidence_by_topic, with_evidence, without_evidence
 from dodo_flow.engine.jobs.lane_turn import LaneWish
 from dodo_flow.engine.jobs.outputs import Contents
 from dodo_flow.engine.jobs.prompts import Prompt
@@ -25,6 +25,7 @@ from dodo_flow.engine.jobs.reviews import Review, ask_for_review, review_in
 from dodo_flow.engine.landing import commits, receipts
 from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.engine.session import Session
+from dodo_flow.graph import history
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, follows_tasks, landed_code_hash
@@ -77,7 +78,7 @@ class VerdictJob(DocumentJob):
             prompt.add_context(self.target)
             prompt.add_inputs()
         prompt.quote("What people asked for", self.change.tree.text(self.change.path(FEEDBACK)) or "")
-        prompt.quote("What flow has proven", evidence(self.assessment, self.target))
+        self._add_evidence(prompt)
         if (last := self.assessment.receipt(self.target)) and last.verdict == "fail":
             reports = (without_evidence(Source(data).text) for data in self.outputs.contents.values())
             gaps = [section(text, "Gaps") or text for text in reports]
@@ -96,6 +97,12 @@ class VerdictJob(DocumentJob):
         self._review = None if self.target.outputs else review_in(product)
         self._tree_in_hand = product.start.tree
         super().finish(workspace, product)
+
+    def as_given(self, path: str) -> bytes | None:
+        """Whoever brings a report up to date would pay to read evidence that is out of date."""
+        if self._judged_tree and path in self.outputs.contents:
+            return with_evidence(self.outputs.contents[path], "flow fills this in.")
+        return super().as_given(path)
 
     def completed(self, version: Contents) -> Contents:
         table = evidence(self.assessment, self.target)
@@ -132,7 +139,7 @@ class VerdictJob(DocumentJob):
 
     def write(self, rewrites: dict[str, Rewrite], receipt: Receipt) -> None:
         rewrites = rewrites | self._trail
-        self.notes.put(Judged(self._tree_in_hand, receipt.inputs, receipt.code))
+        self.notes.put(Judged(self._tree_in_hand, receipt.inputs, receipt.code, evidence(self.assessment, self.target)))
         for finding in receipt.findings if receipt.verdict == "pass" and not receipt.by else ():
             self.session.emit("note", self.target.id, f"the reviewer remarks: {finding}")
         if self._ends_the_change and receipt.verdict == "pass":
@@ -164,13 +171,23 @@ class VerdictJob(DocumentJob):
         )
         return judged.tree if is_whole and is_kept and self._judges_code else ""
 
+    def _add_evidence(self, prompt: Prompt) -> None:
+        if self._judged_tree and (judged := self.notes.get(Judged)):
+            changes = history.diff("evidence", judged.evidence, evidence(self.assessment, self.target))
+            prompt.quote("What has changed in what flow has proven", changes)
+        else:
+            for title, text in evidence_by_topic(self.assessment, self.target).items():
+                prompt.quote(title, text, name=title)
+
     def _add_diff(self, prompt: Prompt) -> None:
         repository, tree = self.session.repository, self.starting_point().tree
         diff = change_diff(self.change, repository, tree)
-        prompt.add_list("Files that the change touched", diff.own)
+        prompt.add_list(
+            "Files that the change touched", [] if self._judged_tree else diff.own, name="The list of files"
+        )
         prompt.add_list("Other files that have changed since it began", diff.others[:_MOST_OTHER_FILES])
         if diff.own and (self.session.settings.review == "detailed" or self._judged_tree):
             paths = at_least([posixpath.normpath(repository.prefix + path) for path in diff.own])
             text = repository.git("diff-tree", "-r", "--patch", self._judged_tree or diff.base, tree, "--", *paths)
-            what = "What has changed in them since" if self._judged_tree else "Its diff"
-            prompt.quote_diff(f"{what}, with any edits that people made", text)
+            what = "What has changed in its files since" if self._judged_tree else "Its diff"
+            prompt.quote_diff(f"{what}, with any edits that people made", text, name="The diff")

@@ -62,13 +62,19 @@ class Lane(Struct, kw_only=True):
         of_use = self._of_use(spared, files)
         return self._carrying(of_use) <= ((_WRITTEN - _READ) * of_use + self.carried) / self.pieces
 
-    def add(self, usage: Usage, *, prompt: int, spared: int, files: Collection[str]) -> None:
-        """Account for one more piece of work, of whose `prompt` tokens `spared` were not sent."""
+    def add(self, usage: Usage, *, prompt: int, spared: int, files: Collection[str], preamble: int = 0) -> None:
+        """Account for one more piece of work, of whose `prompt` tokens `spared` were not sent.
+
+        `preamble` counts further tokens, which the cache serves to other conversations too.
+        """
         grown = max(usage.input, prompt - spared)
         if self.pieces:
             self.carried += self._carrying(self._of_use(spared, files))
         else:
-            self.explored = max(grown - prompt - usage.output, 0)
+            unexplained = max(grown - prompt - usage.output, 0)
+            # The first conversations put the preamble in the cache, and a cold start would not pay for it again.
+            opening = min(unexplained, preamble + _PROGRAMS_OWN_TOKENS) if preamble else 0
+            self.explored, grown = unexplained - opening, grown - opening
         self.tokens += grown
         # Each request reads the history from the cache, except the very first.
         self.requests = max(usage.cached / (self.tokens + _PROGRAMS_OWN_TOKENS) + (not self.pieces), 1)

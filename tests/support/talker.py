@@ -36,7 +36,7 @@ with (HOME / "turns.jsonl").open("a") as log:
     log.write(json.dumps({"target": target, "session": session, "prompt": prompt, "folder": os.getcwd()}) + "\n")
 agent = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
 said = subprocess.run(agent, input=conversation, env=os.environ | environment, text=True, capture_output=True)
-usage = {"input_tokens": len(prompt) // 4 + 5000, "output_tokens": 100}
+usage = {"input_tokens": len(prompt) // 4 + (5000 if is_resumed else 20_000), "output_tokens": 100}
 print(json.dumps({"type": "system", "subtype": "init", "session_id": session, "model": "small"}))
 print(json.dumps({"type": "result", "is_error": False, "result": said.stdout or "Done.", "usage": usage}))
 sys.exit(said.stderr or None)

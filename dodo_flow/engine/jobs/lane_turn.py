@@ -44,7 +44,8 @@ class LaneTurn:
         self._prompt = prompt
         self._tree = tree
         self._told = hashes(prompt.repeatable())
-        self._whole = len(prompt.text()) - len(cached)
+        self._cached = len(cached)
+        self._whole = len(prompt.text()) - self._cached
         self._lane = self._lanes.take(wish.kind, str(workspace.top))
         self.follow_up = self._follow_up(self._lane, tree) if self._lane else None
         """None if starting afresh is cheaper."""
@@ -58,7 +59,8 @@ class LaneTurn:
             lane = Lane(kind=self._wish.kind, folder=folder, agent=exchange.agent, session=exchange.session)
         elif self.follow_up:
             spared = self._spared(self.follow_up.prompt)
-        lane.add(exchange.usage, prompt=self._whole // CHARACTERS_IN_A_TOKEN, spared=spared, files=self._wish.files)
+        prompt, preamble = self._whole // CHARACTERS_IN_A_TOKEN, self._cached // CHARACTERS_IN_A_TOKEN
+        lane.add(exchange.usage, prompt=prompt, spared=spared, files=self._wish.files, preamble=preamble)
         # It knows the whole of a file that it has made, or that it was given and has edited.
         lane.told = lane.told | self._told
         for each in repository.differences(self._tree, tree):

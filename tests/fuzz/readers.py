@@ -7,7 +7,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.settings.shape import TEST_TIERS
-from dodo_flow.documents import decisions, feedback, lessons, prose
+from dodo_flow.documents import citations, decisions, feedback, lessons, prose
 from dodo_flow.documents.markdown import edits
 from dodo_flow.documents.markdown.report import Report
 from dodo_flow.documents.openspec import (
@@ -29,7 +29,7 @@ from dodo_flow.store import lock
 from dodo_flow.workflows import planned_changes
 from dodo_flow.workflows.iflow import context, must_haves, plan, plan_rules
 from dodo_flow.workflows.iflow import reports as cycle_reports
-from dodo_flow.workflows.project import citations, evolution, health, knowledge, secrets, verdicts
+from dodo_flow.workflows.project import evolution, health, knowledge, secrets, verdicts
 from dodo_flow.workflows.ui import color_rules, delivery, preview, project, reference, rules, styling, survey
 from dodo_flow.workflows.ui.design import UiDesign
 from tests.fuzz.registry import reader, tree_of

@@ -121,5 +121,6 @@ def test_doctor_says_where_a_command_that_compiles_belongs(project):
 )
 def test_init_names_the_script_that_compiles_what_tests_import(folder, manifest, build):
     folder.write("package.json", f"{{{manifest}}}")
+    folder.write("lib/package.json", '{"scripts": {"test": "jest"}}')
     folder.flow("init")
-    assert re.findall(r"(?m)^  build: (.*)", folder.read("flow.yaml")) == ([build] if build else [])
+    assert re.findall('(?m)^  build: "(.*)"', folder.read("flow.yaml")) == ([build] if build else [])

@@ -129,4 +129,4 @@ def _is_open(project: Project, name: str) -> bool:
 
 def _archiver(project: Project, change: str) -> tuple[list[Edit], Move]:
     plan = planning.plan_archive(project, planning.check_name(project, change), planning.ArchiveOptions())
-    return [*plan.spec_edits, *plan.base_edits], plan.move
+    return plan.edits, plan.move

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from dodo_flow.base.user_folders import cache_folder
+from dodo_flow.runners.results import TestReport
 from dodo_flow.store.notes import Notes
 
 
@@ -26,10 +27,10 @@ class Breaches(Struct):
 
 
 class Passes(Struct):
-    """The checks that passed on the tree whose key is `tree`, each with how its tests ended, if a runner said."""
+    """The checks that passed on the tree whose key is `tree`, each with its runner's report, if it had one."""
 
     tree: str
-    endings: dict[str, dict[str, str] | None]
+    reports: dict[str, TestReport | None]
 
 
 def proof_notes(root: Path) -> Notes:

@@ -52,9 +52,8 @@ def archive(
         # The main specs are compared as they are written. The change is only moved, so it is compared here.
         if _files(project.reread().tree, change_id) != files:
             raise OpenSpecError("archive_spec_update_failed", f"'{change_id}' was edited meanwhile", "Try again.")
-        edits = [*plan.spec_edits, *plan.base_edits]
-        _require_writable(project, [*(edit.path for edit in edits), plan.move.source, plan.move.destination])
-        write_files(project, edits, [plan.move])
+        _require_writable(project, [*(edit.path for edit in plan.edits), plan.move.source, plan.move.destination])
+        write_files(project, plan.edits, [plan.move])
         _retire(project, change_id)
     return plan
 

@@ -20,7 +20,7 @@ from dodo_flow.documents.openspec.merge import BaseEvidence, Refusal
 from dodo_flow.documents.openspec.merge_trial import DeltaTrial, main_path
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive.bases import bases_for_others, evidence_for
-from dodo_flow.ops.openspec.items import OpenSpecError, wrapper_fault
+from dodo_flow.ops.openspec.items import OpenSpecError, has_lock, wrapper_fault
 from dodo_flow.store.journal import Edit, Move
 
 _OPENSPEC_LOCK = f"{ARCHIVE}/.openspec-archive.lock"
@@ -46,11 +46,16 @@ class ArchivePlan(Struct):
     move: Move
     spec_edits: list[Edit] = []
     base_edits: list[Edit] = []
+    proof_edits: list[Edit] = []
     totals: dict[str, int] = {}
     warnings: list[Finding] = []
     consents: list[Consent] = []
     proposals: dict[str, str] = {}
     """For each requirement whose text an agent proposed, what it said of it."""
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [*self.spec_edits, *self.base_edits, *self.proof_edits]
 
     def summary(self, root: Path) -> dict[str, object]:
         """The plan in the shape of OpenSpec's JSON."""
@@ -133,10 +138,21 @@ def plan_archive(project: Project, change_id: str, options: ArchiveOptions) -> A
     _refuse_unmergeable(change_id, review, options)
     plan.spec_edits = _edits(project, review.trials)
     plan.base_edits = list(bases_for_others(project, change_id, review.trials))
+    plan.proof_edits = _proof_edits(project, plan, review.trials)
     plan.totals = {kind: sum(each.merge.counts[kind] for each in review.trials) for kind in map(str.lower, OPERATIONS)}
     plan.warnings = [*review.remarks, *(each for trial in review.trials for each in _blind_edits(trial, evidence))]
     plan.consents.append(Consent("archive_confirmation_required", "This updates the main specs"))
     return plan
+
+
+def _proof_edits(project: Project, plan: ArchivePlan, trials: Sequence[DeltaTrial]) -> list[Edit]:
+    """Where no lock is involved, as for OpenSpec's own changes, the graph is not even loaded."""
+    folders = [plan.move.source, *(f"{SPECS}/{trial.capability}" for trial in trials)]
+    if not any(has_lock(project.tree, folder) for folder in folders):
+        return []
+    from dodo_flow.ops.archive.kept_proofs import proof_edits
+
+    return proof_edits(project, plan.move, trials)
 
 
 def _refuse_links_out(project: Project, paths: Iterable[str]) -> None:

@@ -1,19 +1,15 @@
 """`flow check --since`: judging what some commits touch, the changes that they archived included."""
 
-from msgspec.structs import replace
-
 from dodo_flow.base.errors import Finding, FlowError, UsageError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, LOCK, SPECS, undated
-from dodo_flow.base.tree import Overlay, Tree
-from dodo_flow.graph.change import Change
-from dodo_flow.graph.inputs import MAIN_PREFIX
+from dodo_flow.base.tree import Tree
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.archive.archived import as_if_active
 from dodo_flow.ops.check.changes import check_touched, folders_in, refuse_unknown
 from dodo_flow.ops.check.results import CheckRequest, Judged
 from dodo_flow.ops.check.staged import CHANGED_PATHS, repository_of
 from dodo_flow.ops.openspec.items import has_lock
-from dodo_flow.store import lock
 from dodo_flow.workspace.git_tree import GitTree
 
 
@@ -61,23 +57,8 @@ def _shortfall(project: Project, name: str, specs: dict[str, bytes | None]) -> s
     try:
         if project.tree.read(f"{ARCHIVE}/{name}/{LOCK}") is None:
             return "its lock is gone"
-        assessment = _as_if_active(project, f"{ARCHIVE}/{name}", undated(name), specs)
+        assessment = Assessment(as_if_active(project, name, specs))
         target = assessment.first_unsettled
     except FlowError as error:
         return error.message
     return f"{target.id} was {assessment[target.id].status}" if target else ""
-
-
-def _as_if_active(project: Project, folder: str, name: str, specs: dict[str, bytes | None]) -> Assessment:
-    tree, active = project.tree, f"{CHANGES}/{name}"
-    files = dict.fromkeys(tree.files(active)) | {
-        active + path[len(folder) :]: tree.read(path) for path in tree.files(folder)
-    }
-    change = Change(project.seen_through(Overlay(tree, specs | files)), name)
-    receipts = {
-        key: replace(
-            receipt, inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)}
-        )
-        for key, receipt in change.receipts.items()
-    }
-    return Assessment(change.with_files({change.lock_path: lock.render(receipts)}))

@@ -26,7 +26,7 @@ DISHONEST = {
         "secret",
     ),
     "links out of the repository": (
-        "build('one', 1); os.remove('calc/one.sh'); os.symlink('/etc/hosts', 'calc/one.sh'); done = True",
+        "build('one', 1); os.remove('calc/one.sh'); os.symlink(HOME / 'outside', 'calc/one.sh'); done = True",
         "link",
     ),
     "crashes after good work": ("honestly(); sys.exit(7)", "7"),
@@ -42,6 +42,7 @@ def test_an_agent_that_does_not_do_the_task_lands_nothing(approved, kind):
     assert (approved.contents(), approved.git("rev-parse", "HEAD")) == (before, head)
     assert approved.statuses()["task:1.1"] == "missing"
     assert approved.calls() == ["task:1.1", "task:1.1"]
+    assert not (approved.agent_home / "outside").exists()
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.store.notes import Attempt, Attempts, Files
 from dodo_flow.workspace import index
-from dodo_flow.workspace.git import Difference, GitError
+from dodo_flow.workspace.git import SYMLINK, Difference, GitError
 from dodo_flow.workspace.provisions import SetupError
 from dodo_flow.workspace.secret_guard import added_secrets
 from dodo_flow.workspace.workspace import Workspace
@@ -367,19 +367,26 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
 
 
 def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Prompt) -> str:
-    """The rejected attempt's work, less what was outside the boundary or is to be undone."""
+    """The rejected attempt's work, less what was outside the boundary or is to be undone.
+
+    Its links stay behind too: the next write to such a path would change whatever file the link leads to.
+    """
     repository, patch = job.session.repository, _patch(job, rejected) or b""
     if (tree := index.patched(repository, start.tree, patch)) is None:
         prompt.quote_diff("Its patch, which no longer applies", patch)
         return start.tree
-    allowed = (
+    allowed = [
         each
         for each in repository.differences(start.tree, tree)
         if is_utf8(each.path)
         and job.may_write(path := repository.to_project(each.path))
         and path not in rejected.undone
+    ]
+    links = {each.path for each in allowed if each.after.startswith(SYMLINK)}
+    prompt.add_list("Links that were taken out of the earlier work", map(repository.to_project, sorted(links)))
+    return index.tree_with(
+        repository, start.tree, {each.path: each.after for each in allowed if each.path not in links}
     )
-    return index.tree_with(repository, start.tree, {each.path: each.after for each in allowed})
 
 
 def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Attempt]) -> Product:

@@ -229,7 +229,7 @@ class CodeJob(Job[None]):
 
     def _require_leave_for_tests(self, product: Product, judgement: Judgement) -> None:
         """The agent is told once. If it holds that the tests must change, a person decides."""
-        tests = [name + (f" (of task {task})" if task else "") for name, task in judgement.forbidden.items()]
+        tests = [name + (f" (of {work})" if work else "") for name, work in judgement.forbidden.items()]
         listed = ", ".join(tests[:_MOST_NAMED]) + (f" and {len(tests) - _MOST_NAMED} more" * (len(tests) > _MOST_NAMED))
         reason = f"it changes, removes or hides existing tests that it may not: {listed}"
         was_told = any(each.rejected_as == "changes tests" for each in product.earlier)

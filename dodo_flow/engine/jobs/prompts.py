@@ -14,6 +14,7 @@ from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import LESSONS, OPENSPEC, STANDING_ORDERS
 from dodo_flow.documents.lessons import matching_lessons
 from dodo_flow.engine.diffs import for_reading, unreadable
+from dodo_flow.engine.proof.held import briefing
 from dodo_flow.graph import history
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.definition import templates
@@ -161,6 +162,8 @@ class Prompt:
             self.quote(
                 "Lessons from earlier work", "\n\n".join(matching_lessons(lessons, writes=writes, subject=subject))
             )
+        if held := briefing(self._change, writes, self.subject.inputs.values()):
+            self.quote("Requirements that must keep holding", f"{protocol('held-requirements')}\n\n{held}", shared=True)
         for path in () if self._change.is_whole_project else _BACKGROUND:
             self.quote(f"Background: {path}", tree.text(path) or "", most=_MAX_BACKGROUND, shared=True)
 

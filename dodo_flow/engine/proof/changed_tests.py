@@ -6,7 +6,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
 from dodo_flow.documents.tasks.task import Task, holds_code_too, is_test
 from dodo_flow.engine.checks import Trial
-from dodo_flow.engine.proof.landed import Landed
+from dodo_flow.engine.proof.landed import Landed, Proven
 from dodo_flow.engine.proof.patch import Patch, named
 from dodo_flow.engine.proof.trials import Trials, failed_tests, tests_in
 from dodo_flow.runners import sources
@@ -39,7 +39,7 @@ class TestEdits:
         in_its_files = (patterns.matches(path, landed.task.tests) for path in existing)
         return bool(self.configuration) or any(is_shared) or any(in_its_files)
 
-    def silenced(self, trials: Trials, checks: Sequence[Check], guarded: Sequence[Landed]) -> list[TestCase]:
+    def silenced(self, trials: Trials, checks: Sequence[Check], guarded: Sequence[Proven]) -> list[TestCase]:
         """The tests that fail as they were and not as they are, that no longer run, or that can no longer fail."""
         found = list(self._weakened(guarded))
         if self.paths:
@@ -70,11 +70,11 @@ class TestEdits:
             if is_hidden or is_lost or (test.ending == "passed" and self._is_emptied(test)):
                 yield test
 
-    def _by_status(self, was: Trial, now: Trial, guarded: Sequence[Landed]) -> list[TestCase]:
-        """With no report, the fault lies somewhere in the edited files: in a task's own, if it is that task's check."""
+    def _by_status(self, was: Trial, now: Trial, guarded: Sequence[Proven]) -> list[TestCase]:
+        """With no report, the fault lies somewhere in the edited files: in those of the work whose check it is."""
         if not was.failed or now.failed:
             return []
-        own = [test for each in guarded if was.check in each.task.checks for test in each.tests]
+        own = [test for each in guarded if was.check in each.checks for test in each.tests]
         edited = [test for test in own if test.file in self.test_files]
         taken = {test.file for each in guarded for test in each.tests}
         others = [named(path) for path in self.test_files if path not in taken]
@@ -82,7 +82,7 @@ class TestEdits:
             return edited or own or others or list(map(named, self.configuration))
         return edited or others or own
 
-    def _weakened(self, guarded: Sequence[Landed]) -> Iterator[TestCase]:
+    def _weakened(self, guarded: Sequence[Proven]) -> Iterator[TestCase]:
         """Tests on record that were emptied, or edited where they sit in the code and so cannot be run as they were."""
         for test in (test for each in guarded for test in each.tests if test.file in self._patch.files):
             if self._is_emptied(test) or (holds_code_too(test.file) and test.name and self._patch.writes(test)):

@@ -10,7 +10,8 @@ from dodo_flow.documents.openspec.spec import folded
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.changed_tests import TestEdits
-from dodo_flow.engine.proof.landed import landed_tasks
+from dodo_flow.engine.proof.held import held_requirements
+from dodo_flow.engine.proof.landed import Proven, landed_tasks
 from dodo_flow.engine.proof.new_failure import NewFailureProof
 from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.project_checks import Failure, ProjectChecks, failures_on
@@ -50,7 +51,7 @@ class Judgement(Struct):
     evidence: Evidence
     """What holds for the patch as a whole."""
     forbidden: dict[str, str]
-    """The tests that it changes and may not, each with the id of the task that it proves, if any."""
+    """The tests that it changes and may not, each with the task or the requirement that it proves, if any."""
     test_edits: list[str]
     """The paths by which it does so."""
 
@@ -91,12 +92,18 @@ class _Case:
         own = {task.id for task in duties.tasks}
         self._own = [each for each in self.landed if each.task.id in own]
         self._outdated = [each for each in self.landed if each.task.id not in own and each.changed]
-        self.guarded = [each for each in self.landed if each.task.id not in own and not each.changed]
+        self._standing = [each for each in self.landed if each.task.id not in own and not each.changed]
         self.edits = TestEdits(patch, self._change.tasks or duties.tasks)
         self.project = ProjectChecks(self._change.project)
         quick = [check for check in self.project.all if check not in self.project.slow]
-        reached = [check for each in self.guarded if self.edits.reach(each) for check in each.task.checks]
-        self.checks = as_checks([*duties.all_checks, *quick, *reached])
+        reached = [check for each in self._standing if self.edits.reach(each) for check in each.checks]
+        # The tests' configuration can silence any requirement's tests.
+        requirements = held_requirements(self._change, None if self.edits.configuration else patch.files)
+        self._held = [each for each in requirements if not each.is_released]
+        self._released = [each for each in requirements if each.is_released]
+        self.guarded: list[Proven] = [*self._standing, *self._held]
+        served = [check for each in self._held for check in each.checks if check not in self.project.slow]
+        self.checks = as_checks([*duties.all_checks, *quick, *reached, *served])
 
     def require_passing_checks(self) -> list[Failure]:
         """Returns the failures that are excused."""
@@ -123,7 +130,9 @@ class _Case:
         return self.checks if self.edits.only_add_lines else as_checks([*self.checks, *self.project.slow])
 
     def prover_of(self, test: TestCase) -> str:
-        return next((each.task.id for each in self.guarded if each.is_proven_by(test)), "")
+        """A test that a released requirement shares with others is free to change with that requirement."""
+        provers = self._standing if self._is_released(test) else self.guarded
+        return next((each.label for each in provers if each.is_proven_by(test)), "")
 
     def is_own(self, test: TestCase) -> bool:
         """Whether the test proves just this patch's tasks, whose revision is what changes it."""
@@ -136,11 +145,14 @@ class _Case:
         if self.prover_of(test):
             return False
         return (
-            any(each.is_proven_by(test) for each in (*self._own, *self._outdated))
+            any(each.is_proven_by(test) for each in (*self._own, *self._outdated, *self._released))
             or any(task.names(test.file) for task in tasks or self._change.tasks)
             or patterns.matches(test.file, self._change.project.settings.shared_writes)
             or (test.file in self.edits.test_files and any(map(self._replaces_a_requirement, tasks)))
         )
+
+    def _is_released(self, test: TestCase) -> bool:
+        return any(each.is_proven_by(test) for each in self._released)
 
     def _replaces_a_requirement(self, task: Task) -> bool:
         """Whether the task answers for a main requirement that the change modifies or removes."""
@@ -159,6 +171,9 @@ class _Case:
             return True
         # Tasks that share a changed requirement are revised in turn, and the first cannot write the others' tests.
         if failure.test:
+            is_only_held = failure.trial.check not in (*self.project.all, *self._duties.all_checks)
+            if is_only_held and failure.test.name and self._is_released(failure.test):
+                return True
             return any(each.is_proven_by(failure.test) for each in self._outdated)
         return any(each.changed & own.changed for each in self._outdated for own in self._own)
 
@@ -168,8 +183,11 @@ class _Case:
 
     def _breakage(self, faults: list[Failure]) -> str:
         trial = faults[0].trial
-        prover = next((each.task.id for each in self.guarded if trial.check in each.task.checks), None)
-        whose = f"the check of task {prover}" if prover and trial.check not in self.project.all else "the project"
+        prover = next((each.label for each in self.guarded if trial.check in each.checks), None)
+        whose = f"the check of {prover}" if prover and trial.check not in self.project.all else "the project"
+        failed = [each.test for each in faults if each.test]
+        if broken := [each.label for each in self._held if any(map(each.is_proven_by, failed))]:
+            whose = ", ".join(broken[:_MOST_NAMED])
         headline, _, output = self._explained(trial).partition("\n")
         tests = ", ".join(each.name for each in faults[:_MOST_NAMED] if each.test)
         advice = (

@@ -1,9 +1,12 @@
 """The tasks that have landed, and the tests that prove each."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
+from dodo_flow.base.commands import Check
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.proof.patch import Patch, named, whole
 from dodo_flow.graph.status.freshness import Assessment
@@ -11,12 +14,40 @@ from dodo_flow.runners.results import TestCase
 from dodo_flow.store.lock import Evidence, Receipt
 
 
-class Landed(Struct):
+class Proven(Struct):
+    """Work whose proof is on record, and which the judge guards: a landed task, or a main requirement."""
+
+    @property
+    def label(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        raise NotImplementedError
+
+    @property
+    def tests(self) -> list[TestCase]:
+        raise NotImplementedError
+
+    def is_proven_by(self, test: TestCase) -> bool:
+        same_file = (each for each in self.tests if each.file == test.file)
+        return any(each.name == whole(test).name or not each.name or not test.name for each in same_file)
+
+
+class Landed(Proven):
     """`changed` names the inputs that have changed since. A task with any is about to be revised."""
 
     task: Task
     receipt: Receipt
     changed: frozenset[str]
+
+    @property
+    def label(self) -> str:
+        return f"task {self.task.id}"
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return self.task.checks
 
     @property
     def files(self) -> list[str]:
@@ -29,10 +60,6 @@ class Landed(Struct):
         if self.receipt.evidence and self.receipt.evidence.tests:
             return list(map(named, self.receipt.evidence.tests))
         return [named(path) for path in self.receipt.files if patterns.matches(path, self.task.tests)]
-
-    def is_proven_by(self, test: TestCase) -> bool:
-        same_file = (each for each in self.tests if each.file == test.file)
-        return any(each.name == whole(test).name or not each.name or not test.name for each in same_file)
 
 
 def landed_tasks(assessment: Assessment) -> list[Landed]:

@@ -1,0 +1,93 @@
+"""The proven main requirements that new work is held to: for the judge, and for the agent beforehand."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from dodo_flow.base import patterns
+from dodo_flow.base.commands import Check
+from dodo_flow.documents.openspec.spec import folded
+from dodo_flow.engine.proof.landed import Proven
+from dodo_flow.engine.proof.patch import named
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source
+from dodo_flow.graph.living import stamps
+from dodo_flow.graph.living.specs import LivingSpecs, MainRequirement
+from dodo_flow.runners.results import TestCase
+from dodo_flow.store.proof_lock import RequirementProof
+
+_MOST_TOLD = 30
+_MOST_FILES = 6
+_LONGEST_STATEMENT = 300
+
+
+class HeldRequirement(Proven):
+    requirement: MainRequirement
+    proof: RequirementProof
+    is_released: bool
+    """The change modifies, removes or renames it, or its text was edited, so its behaviour and tests may change."""
+
+    @property
+    def label(self) -> str:
+        return self.requirement.target
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return self.proof.checks
+
+    @property
+    def tests(self) -> list[TestCase]:
+        return list(map(named, self.proof.tests))
+
+
+def held_requirements(change: Change, paths: Iterable[str] | None = None) -> list[HeldRequirement]:
+    """Those that have code or tests in `paths`, or else all. A capability with no proof is not read."""
+    return _held(change, LivingSpecs(change.project, with_runs=False), paths)
+
+
+def briefing(change: Change, writes: Sequence[str], inputs: Iterable[Source]) -> str:
+    """A line for each requirement that work on `writes` must keep. A plan may come to touch any file."""
+    specs = LivingSpecs(change.project, with_runs=False)
+    is_plan = any(pattern.startswith(f"{change.dir}/") for pattern in writes)
+    lines = [
+        _line(specs, each)
+        for each in (_held(change, specs, None) if writes else ())
+        if not each.is_released
+        and (is_plan or any(patterns.matches(path, writes) for path in specs.paths_of(each.requirement)))
+    ]
+    if len(lines) <= _MOST_TOLD:
+        return "\n".join(lines)
+    asked = _words(" ".join(source.text for source in inputs))
+    nearest = sorted(lines, key=lambda line: -len(asked & _words(line)))[:_MOST_TOLD]
+    return "\n".join([*sorted(nearest), f"And {len(lines) - _MOST_TOLD} more."])
+
+
+def _held(change: Change, specs: LivingSpecs, paths: Iterable[str] | None) -> list[HeldRequirement]:
+    if paths is None:
+        found = [each for name in specs.capabilities if specs.proofs(name) for each in specs.of(name)]
+    else:
+        found = specs.served_by(list(paths))
+    replaced = _replaced_by(change) if found else set()
+    return [
+        HeldRequirement(each, each.proof, each.is_reworded or folded(f"{each.capability}/{each.name}") in replaced)
+        for each in found
+        if each.proof
+    ]
+
+
+def _replaced_by(change: Change) -> set[str]:
+    return {
+        folded(f"{capability}/{name}")
+        for capability, (_, delta) in change.deltas.items()
+        for name in (*(each.name for each in (*delta.modified, *delta.removed)), *(each.old for each in delta.renamed))
+    }
+
+
+def _line(specs: LivingSpecs, held: HeldRequirement) -> str:
+    statement = " ".join(stamps.wording(held.requirement.block).text.partition("\n#")[0].split())
+    code = specs.code_files(held.requirement)[:_MOST_FILES]
+    tests = list(dict.fromkeys(test.file for test in held.tests))[:_MOST_FILES]
+    return f"{held.label} ({', '.join(dict.fromkeys([*code, *tests]))}): {statement[:_LONGEST_STATEMENT]}"
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]{4,}", text.casefold()))

@@ -40,7 +40,7 @@ def assessed(project):
 def test_only_a_persons_page_approves_and_only_what_it_showed(planned):
     with page_of(planned) as (client, page):
         origin, shown = page.headers["Origin"], {"seal": page.get("web/approval", params=DEMO).json()["seal"]}
-        for path in ("", "assets/a.js", "web/approval", "web/change", "web/trace"):
+        for path in ("", "assets/a.js", "web/approval", "web/change", "web/specs", "web/trace"):
             assert page.get(f"{origin}/{path}", params=DEMO).status_code == 401
             assert page.get(path, params=DEMO, headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
         for path in ("approve", "answer", "accept", "build", "stop-build", "canvas/open", "canvas/save"):

@@ -7,6 +7,7 @@ import { visible } from "./data/api";
 import { useLive } from "./data/live";
 import { href, useRoute } from "./data/route";
 import { Notice } from "./parts/Notice";
+import { SpecsPage } from "./specs/SpecsPage";
 
 export function App() {
   const { view, change, target } = useRoute();
@@ -25,8 +26,11 @@ export function App() {
       <header className="top">
         <strong>flow</strong>
         <nav aria-label="Pages">
-          <a href={href({})} aria-current={view !== "canvas" ? "page" : undefined}>
+          <a href={href({})} aria-current={view !== "canvas" && view !== "specs" ? "page" : undefined}>
             Changes
+          </a>
+          <a href={href({ view: "specs" })} aria-current={view === "specs" ? "page" : undefined}>
+            Specs
           </a>
           <a href={href({ view: "canvas" })} aria-current={view === "canvas" ? "page" : undefined}>
             Canvas
@@ -41,6 +45,8 @@ export function App() {
       {!connected && <Notice error="flow does not answer, so this page may be out of date. Run: flow web" />}
       {view === "canvas" ? (
         <CanvasPage draft={draft} />
+      ) : view === "specs" ? (
+        <SpecsPage state={state} />
       ) : !state ? null : !change ? (
         <Board state={state} />
       ) : row ? (

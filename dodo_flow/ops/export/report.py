@@ -1,4 +1,4 @@
-"""`flow export report`: the graph, trace and evidence of changes, as one page that needs no script and no network."""
+"""`flow export report`: the graph, trace and evidence of changes, and the main specs, as one page with no script."""
 
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.export.diagram import as_mermaid
 from dodo_flow.ops.export.layout import draw
 from dodo_flow.ops.page.change import ChangeDetail, change_detail
+from dodo_flow.ops.page.main_specs import CapabilityDetail, capability_details
 from dodo_flow.ops.views.trace import CheckOutcome, Trace, trace
 
 Format = Literal["html", "markdown"]
@@ -34,9 +35,10 @@ def format_of(file: str) -> Format:
 
 
 def report(project: Project, name: str | None, form: Format) -> str:
-    """The report on one change, or else on every active one. A change that cannot be read is reported as such.
+    """The report on one change, or else on every active one and on the main specs.
 
-    Among several, one that is all ticked and that flow never built has no evidence to show, and is only named.
+    A change that cannot be read is reported as such. Among several, one that is all ticked and that flow never built
+    has no evidence to show, and is only named.
     """
     sections, unreadable, claimed = [], {}, []
     names = [Change.of(project, name).id] if name else project.change_ids()
@@ -61,9 +63,11 @@ def report(project: Project, name: str | None, form: Format) -> str:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "summary": _summary, "whole": _whole, "draw": draw}
+    templates.filters |= {"tally": _tally, "needs_attention": _needs_attention}
+    capabilities = [] if name else capability_details(project)
     page = templates.get_template(_TEMPLATES[form])
     return f"{_MARK}\n" + page.render(
-        project=project.root.name, sections=sections, unreadable=unreadable, claimed=claimed
+        project=project.root.name, sections=sections, unreadable=unreadable, claimed=claimed, capabilities=capabilities
     )
 
 
@@ -80,6 +84,15 @@ def write_report(file: Path, text: str, *, force: bool) -> None:
 
 def _whole(check: CheckOutcome) -> str:
     return check.command + (f" ({check.expects})" if check.expects else "")
+
+
+def _tally(capabilities: list[CapabilityDetail]) -> str:
+    proven, total = sum(each.proven for each in capabilities), sum(len(each.requirements) for each in capabilities)
+    return f"{proven} of {total} requirements are proven. This report runs no check; flow check proof does."
+
+
+def _needs_attention(capability: CapabilityDetail) -> bool:
+    return any(each.status in ("stale", "invalid") for each in capability.requirements)
 
 
 def _summary(section: ReportedChange) -> str:

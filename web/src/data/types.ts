@@ -183,3 +183,18 @@ export interface Fault {
   /** A JSON Pointer. */
   locator: string;
 }
+
+export interface Capability {
+  name: string;
+  requirements: {
+    name: string;
+    status: Status;
+    reasons: string[];
+    proof: string;
+    tests: string[];
+    code: string[];
+    changes: string[];
+  }[];
+  proven: number;
+  error: string;
+}

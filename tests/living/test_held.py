@@ -84,6 +84,35 @@ def test_a_requirement_that_fails_on_head_blocks_nothing(shop):
     assert statuses(shop)["Shipping"] == "fresh"
 
 
+def restore_the_total(shop, code, exit=0):
+    shop.replace("shop/total.py", "sum(prices)", "0")
+    shop.commit("Break the total")
+    coder_does(shop, code)
+    return shop.flow("fix", f"Make {TOTAL} hold again", exit=exit).output
+
+
+@slow
+def test_a_fix_that_names_a_failing_requirement_is_proven_by_its_tests(shop):
+    shown = restore_the_total(shop, "write('shop/total.py', 'def total(prices):\\n    return sum(prices)\\n')\n")
+    assert f"red, then green, by {TESTS}::TestCart::test_total" in shown
+    assert (shop.calls(), shop.git("status", "--porcelain")) == (["fix"], "")
+
+
+@slow
+@pytest.mark.parametrize(
+    ("slip", "exit", "reason"),
+    [
+        (KEEPS, 1, "still does not hold"),
+        (edits_tests("    def test_total", "    @unittest.skip('')\n    def test_total"), 1, "still does not hold"),
+        (edits_tests("()), 3)", "()), 0)"), 3, f"(of {TOTAL})"),
+    ],
+    ids=["other work", "a skip", "a new expectation"],
+)
+def test_a_sloppy_fix_of_a_failing_requirement_does_not_land(shop, slip, exit, reason):
+    assert reason in restore_the_total(shop, slip, exit)
+    assert shop.subjects()[-1] == "Break the total"
+
+
 def plan(shop, delta):
     task = {"id": "1", "text": "Ship express", "writes": ["shop/shipping.py", "tests"], "tests": ["tests"]}
     code = {"type": "tasks", "role": "build-executor", "mode": "inline", "tasks": [task | {"checks": [CHECK]}]}

@@ -11,7 +11,8 @@ from dodo_flow.engine.proof.patch import named
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.living import stamps
-from dodo_flow.graph.living.specs import LivingSpecs, MainRequirement
+from dodo_flow.graph.living.specs import SPEC_PREFIX, LivingSpecs, MainRequirement
+from dodo_flow.graph.project import Project
 from dodo_flow.runners.results import TestCase
 from dodo_flow.store.proof_lock import RequirementProof
 
@@ -42,6 +43,16 @@ class HeldRequirement(Proven):
 def held_requirements(change: Change, paths: Iterable[str] | None = None) -> list[HeldRequirement]:
     """Those that have code or tests in `paths`, or else all. A capability with no proof is not read."""
     return _held(change, LivingSpecs(change.project, with_runs=False), paths)
+
+
+def requirement_named_in(project: Project, text: str) -> HeldRequirement | None:
+    """The proven requirement whose target the text holds. Where one name starts another, the longer is meant."""
+    if SPEC_PREFIX not in (words := folded(text)):
+        return None
+    specs = LivingSpecs(project, with_runs=False)
+    found = (each for each in specs.all() if not each.is_reworded and folded(each.target) in words)
+    longest = max(found, key=lambda each: len(each.target), default=None)
+    return HeldRequirement(longest, longest.proof, is_released=False) if longest and longest.proof else None
 
 
 def briefing(change: Change, writes: Sequence[str], inputs: Iterable[Source]) -> str:

@@ -10,12 +10,13 @@ from dodo_flow.documents.openspec.spec import folded
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.changed_tests import TestEdits
-from dodo_flow.engine.proof.held import held_requirements
+from dodo_flow.engine.proof.held import HeldRequirement, held_requirements
 from dodo_flow.engine.proof.landed import Proven, landed_tasks
 from dodo_flow.engine.proof.new_failure import NewFailureProof
 from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.project_checks import Failure, ProjectChecks, failures_on
 from dodo_flow.engine.proof.red_green import Showing, TaskProof, require_a_test_for_each
+from dodo_flow.engine.proof.restoring import restored
 from dodo_flow.engine.proof.trials import Trials, tests_in
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.graph.status.freshness import Assessment
@@ -37,6 +38,8 @@ class Duties(Struct, frozen=True):
     """Further tests that a person has let the patch change."""
     needs_new_failure: bool = False
     """The tasks' checks may fail on HEAD. That is excused, and is not the red which they need."""
+    restores: HeldRequirement | None = None
+    """If this requirement fails on HEAD, that is the red, and the patch must make the requirement hold."""
 
     @property
     def all_checks(self) -> list[Check]:
@@ -62,7 +65,7 @@ def judge(assessment: Assessment, patch: Patch, duties: Duties, trials: Trials) 
     excuses = case.require_passing_checks()
     silenced = case.edits.silenced(trials, case.checks_that_see_the_edits(), case.guarded)
     forbidden = {test.id: case.prover_of(test) for test in silenced if not case.may_change(test)}
-    shown = [(task, case.proof_of(task).shown()) for task in duties.tasks]
+    shown = [(task, case.shown_for(task)) for task in duties.tasks]
     require_a_test_for_each(shown)
     ran = tests_in(trials.on_patched(patch.tree, case.checks)).values()
     evidence = Evidence(
@@ -118,12 +121,13 @@ class _Case:
         self.project.measure(self._trials.on_patched(self._patch.tree, self.checks))
         return found
 
-    def proof_of(self, task: Task) -> TaskProof:
+    def shown_for(self, task: Task) -> Showing:
+        if self._duties.restores and (shown := restored(self._duties.restores, self._patch, self._trials)):
+            return shown
         if self._duties.needs_new_failure:
-            return NewFailureProof(task, self._patch, self._trials)
-        return TaskProof(
-            task, self._patch, self._trials, is_revision=any(each.task.id == task.id for each in self.landed)
-        )
+            return NewFailureProof(task, self._patch, self._trials).shown()
+        is_revision = any(each.task.id == task.id for each in self.landed)
+        return TaskProof(task, self._patch, self._trials, is_revision=is_revision).shown()
 
     def checks_that_see_the_edits(self) -> list[Check]:
         """Slow checks are spared only where the patch has left every line of the tests in place."""

@@ -8,6 +8,7 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import WaitingError
+from dodo_flow.base.files import protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.text import visible
 from dodo_flow.engine.jobs import recipe
@@ -15,6 +16,7 @@ from dodo_flow.engine.jobs.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits
+from dodo_flow.engine.proof.held import requirement_named_in
 from dodo_flow.engine.proof.judge import Duties, Judgement, judge
 from dodo_flow.engine.proof.new_failure import as_task, require_usable_checks
 from dodo_flow.engine.proof.patch import Patch
@@ -59,7 +61,8 @@ class QuickFixJob(CodeJob):
         self.request = request
         self.task = as_task(TARGET, request.proving_checks(session.project))
         self.key = xxh3_128_hexdigest(msgspec.json.encode([request.answers, self.task.checks]))
-        self.set_duties(self.task.writes, Duties((), [self.task], needs_new_failure=True))
+        named = requirement_named_in(session.project, request.text)
+        self.set_duties(self.task.writes, Duties((), [self.task], needs_new_failure=True, restores=named))
         # Which files it will write is not known, so a person's uncommitted work is in the way only at the landing.
         self.writes = ()
         self._trials: dict[str, Trials] = {}
@@ -76,6 +79,9 @@ class QuickFixJob(CodeJob):
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
         self.describe(prompt)
+        if named := self.duties.restores:
+            prompt.quote(f"The requirement {named.label}", named.requirement.block.text)
+            prompt.add_list("Its tests", (test.id for test in named.tests), lead=protocol("restoring"))
         prompt.add_list("Checks that must run your test", map(str, self.task.checks))
         others = (f"`{each}`" for each in self.commands if all(each != check.run for check in self.task.checks))
         prompt.add_list("The project's checks, which your work may not break", others)
@@ -155,7 +161,8 @@ class QuickFixJob(CodeJob):
         repository = self.session.repository
         if self.request.vetted != self.key:
             head = repository.head()
-            require_usable_checks(self.task, self.trials(workspace, head).on(head, self.task.checks), workspace)
+            if not self.duties.restores:
+                require_usable_checks(self.task, self.trials(workspace, head).on(head, self.task.checks), workspace)
             self._note(vetted=self.key)
             if unseen := [
                 path for path in map(repository.to_project, repository.uncommitted()) if self.may_write(path)

@@ -9,6 +9,7 @@ from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.secrets import redact
+from dodo_flow.engine.proof.held import requirement_named_in
 from dodo_flow.graph.project import Project
 from dodo_flow.store.notes import Notes
 
@@ -52,8 +53,11 @@ class FixRequest(Struct):
         _notes(project).put(self, self.id)
 
     def proving_checks(self, project: Project) -> list[Check]:
-        """Those under which a test must newly fail."""
-        if checks := as_checks([*self.checks]) or as_checks(project.settings.checks):
+        """Those under which a test must newly fail, with those of a main requirement that the request names."""
+        named = requirement_named_in(project, self.text)
+        if checks := as_checks(
+            [*(self.checks or as_checks(project.settings.checks)), *(named.checks if named else ())]
+        ):
             return checks
         raise UsageError(
             "There is no check to prove a fix with",

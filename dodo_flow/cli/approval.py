@@ -1,9 +1,10 @@
 """Showing a person what they are asked to approve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.documents.tasks.weak_checks import weakness
 from dodo_flow.graph.status import proof_wording
 from dodo_flow.ops.approve import ApprovalRequest
@@ -22,6 +23,15 @@ def show_request(request: ApprovalRequest) -> None:
         say(f"Changed since the last approval, in {change.title}:")
         say_diff(change.text, "  ")
     say(f"Commits go to: {request.branch}")
+
+
+def show_found(proofs: Mapping[str, Task]) -> None:
+    say("Proofs that an agent found, with the commands that flow will run:")
+    for target, task in proofs.items():
+        say(f"  {target}")
+        say(f"      {proof_wording.demand(task)}")
+        for text, colour in (line for check in task.checks for line in _check_lines(check, "      ", "")):
+            say(label=text, colour=colour)
 
 
 def task_lines(request: ApprovalRequest) -> Iterator[Line]:

@@ -32,6 +32,7 @@ DESCRIBER = """
     test_one = "tests/test_calc.py::test_one"
     check = runner + " tests/test_calc.py"
     new_test = "import calc\\n\\n\\ndef test_two():\\n    assert calc.two() == 2\\n"
+    verdict = {"verdict": "pass", "findings": []}
     SLOPPINESS
     done = True
     if target == "proposal":
@@ -50,7 +51,7 @@ DESCRIBER = """
     elif target == "task:2.1":
         write("tests/test_two.py", new_test)
     else:
-        print(json.dumps({"verdict": "pass", "findings": []}))
+        print(json.dumps(verdict))
 """
 
 
@@ -66,5 +67,5 @@ def old_project(scenario):
 
 
 def describe(scenario, sloppiness=""):
-    """`sloppiness` is one line, which may replace `test_one`, `check` or `new_test`."""
+    """`sloppiness` is one line, which may replace `test_one`, `check`, `new_test` or `verdict`."""
     scenario.script(DESCRIBER.replace("SLOPPINESS", sloppiness))

@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from dodo_flow.graph.living.specs import LivingSpecs
+from dodo_flow.graph.project import Project
 from dodo_flow.runners.gutting import gutted
 from tests.living.old_code import RUN, describe, old_project
 from tests.support.sflow import CHANGE, LOCK
@@ -12,7 +14,7 @@ def approved(scenario, sloppiness=""):
     describe(old_project(scenario), sloppiness)
     scenario.flow("new", "demo", "--from-code", "calc.py", "tests")
     scenario.flow("build", exit=3)
-    return scenario.flow("approve", "--yes").output
+    return scenario.flow("approve", "demo", "--yes").output
 
 
 def test_old_code_is_proven_by_its_tests_and_by_new_ones(scenario):
@@ -29,6 +31,9 @@ def test_old_code_is_proven_by_its_tests_and_by_new_ones(scenario):
         assert list(receipt["evidence"]["tests"]) == [test]
         assert receipt["evidence"]["tests"][test]
     scenario.flow("archive", "demo", "--yes")
+    for each in LivingSpecs(Project.open(scenario.root)).all():
+        assert (each.status, each.proof.how, each.proof.files) == ("fresh", "knocked out", ["calc.py"])
+        assert [test.partition("::")[2] for test in each.proof.tests] == [f"test_{each.name}"]
     assert "`two()` SHALL return 2" in scenario.read("openspec/specs/calc/spec.md")
 
 
@@ -64,6 +69,14 @@ def test_a_new_test_must_need_the_code(scenario):
     approved(scenario, "new_test = new_test.replace('calc.two() == 2', 'calc.two') if attempt == 1 else new_test")
     assert "pass with calc.py knocked out too" in scenario.flow("build", "task:2.1").output
     assert "calc.two() == 2" in scenario.read("tests/test_two.py")
+
+
+@pytest.mark.slow
+def test_a_reviewer_who_says_no_sends_the_plan_back(scenario):
+    approved(scenario, "verdict = {'verdict': 'fail', 'findings': ['IMPORTANT no test calls one twice']}")
+    assert scenario.flow("build", exit=None).returncode in (1, 3)
+    assert "no test calls one twice" in scenario.last_prompt("plan")
+    scenario.flow("archive", "demo", "--yes", exit=1)
 
 
 def test_a_diff_is_kept_with_the_request(scenario):

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from dodo_flow.serve.web_page import FOLDER as WEB_PAGE
+from tests.living.old_code import describe, old_project
 from tests.manual.shown import block_with
 from tests.support.code_host import Host
 from tests.support.plans import GSD, node, workflow
@@ -76,6 +77,15 @@ def with_a_bug(reader):
     _agent_does(
         reader, "target == 'fix'", "write('total.sh', 'echo 0'); write('tests/total.sh', 'sh total.sh | grep 0')"
     )
+
+
+def with_old_code(reader):
+    project = reader.project
+    describe(old_project(project))
+    project.git("switch", "-q", "-c", "refunds")
+    for path in ("src/billing/refunds.py", "src/tax.py"):
+        project.write(path, "RATE = 20\n")
+    project.commit("Refund")
 
 
 def with_other_tools_plans(reader):

@@ -54,6 +54,13 @@ STEPS = {
     ],
     "docs/cost.md": [Step("flow log task:1.2 --last", says="SHALL return 2")],
     "docs/editor.md": [Step("flow install skills", makes=".claude/skills/flow/SKILL.md")],
+    "docs/existing-code.md": [
+        Step("flow new *", given.with_old_code),
+        Step("flow build", exit=WAITS),
+        Step("flow approve", types=YES),
+        Step("flow archive *", types=YES, makes="openspec/specs/calc/flow.lock"),
+        Step("flow build proof", says="2 proven"),
+    ],
     "docs/fix.md": [Step("flow fix *", given.with_a_bug, says="Committed")],
     "docs/iflow.md": [
         Step("flow new *", given.wordcount),

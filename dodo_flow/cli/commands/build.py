@@ -26,6 +26,7 @@ from dodo_flow.ops.views.status import next_step, notes_on
 
 if TYPE_CHECKING:
     from dodo_flow.ops.views.estimate import Estimate, Spending
+    from dodo_flow.ops.views.forecast import Forecast
 
 
 @click.command("build", cls=CommandWithAfk)
@@ -68,6 +69,7 @@ def command(
       flow build task:1.2 -B          try one task again
       flow build closing --afk        do not stop for my approval
       flow build -f workflow.json     another tool's plan
+      flow build proof                mend and find the main specs' proofs
       flow build -n                   what would it cost?
     """
     project = Project.open()
@@ -77,8 +79,6 @@ def command(
 
         show_import(imported := import_plan(project, file, change, dry_run=dry_run), err=as_json)
         project, change = imported.change.project, imported.change.id
-    chosen = Change.of(project, change, targets)
-    refuse_if_behind(chosen, "build")
     say_warnings(project.config_warnings())
     options = BuildOptions(
         targets=targets,
@@ -90,12 +90,18 @@ def command(
         afk=afk,
         allowance=allowance,
     )
-    if dry_run:
-        return _show_forecast(Assessment(chosen), options, as_json)
-    if afk:
+    if afk and not dry_run:
         from dodo_flow.ops.person import refuse_agents
 
         refuse_agents("delegate with --afk")
+    if _means_main_specs(project, change, targets):
+        return _build_proof(project, options, dry_run=dry_run, as_json=as_json)
+    chosen = Change.of(project, change, targets)
+    refuse_if_behind(chosen, "build")
+    if dry_run:
+        from dodo_flow.ops.views.forecast import forecast
+
+        return _show_forecast(forecast(Assessment(chosen), options), as_json)
     with progress(as_json=as_json) as listener:
         outcome = build(project, chosen.id, options, listener, cancelled_by_signals())
     if not as_json:
@@ -103,10 +109,38 @@ def command(
     return outcome.exit
 
 
-def _show_forecast(assessment: Assessment, options: BuildOptions, as_json: bool) -> Exit:
-    from dodo_flow.ops.views.forecast import forecast
+def _means_main_specs(project: Project, change: str | None, targets: tuple[str, ...]) -> bool:
+    """A target or a phase that a workflow calls `proof` keeps the name."""
+    if targets != ("proof",) or change not in (None, "project") or "proof" in project.own_workflow.targets:
+        return False
+    specs = Change.of(project).workflow.targets if not change and len(project.change_ids()) == 1 else {}
+    return not any("proof" in (name, spec.phase) for name, spec in specs.items())
 
-    found = forecast(assessment, options)
+
+def _build_proof(project: Project, options: BuildOptions, *, dry_run: bool, as_json: bool) -> Exit:
+    from dodo_flow.ops.mending.building import build_proof
+    from dodo_flow.ops.mending.forecast import proof_forecast
+
+    if dry_run or not as_json:
+        _show_forecast(proof_forecast(project, options), as_json)
+    if dry_run:
+        return Exit.OK
+    with progress(as_json=as_json) as listener:
+        outcome = build_proof(project, options, listener, cancelled_by_signals())
+    if not as_json:
+        say(f"{outcome.tally}. Spent {_spending(outcome.calls, outcome.usd)}.")
+        if outcome.written:
+            say(f"Commit the new proofs: {', '.join(outcome.written)}")
+        if outcome.edits:
+            _summarise(outcome.edits, ())
+    return outcome.exit
+
+
+def _spending(calls: int, usd: float | None) -> str:
+    return count(calls, "call") + ("" if not calls else ", cost unknown" if usd is None else f", ${usd:.2f}")
+
+
+def _show_forecast(found: "Forecast", as_json: bool) -> Exit:
     if as_json:
         say_json(found)
         return Exit.OK
@@ -144,10 +178,9 @@ def _summarise(outcome: BuildOutcome, named: tuple[str, ...]) -> None:
     untouched = (assessment[name] for name in outcome.selected if not any(name in names for names in done.values()))
     fresh = sum(standing.status == "fresh" and not standing.skipped for standing in untouched)
     made = ", ".join(f"{kind} {len(names)}" for kind, names in done.items() if names or kind == "built")
-    cost = "" if not outcome.calls else ", cost unknown" if outcome.usd is None else f", ${outcome.usd:.2f}"
     if outcome.exit == Exit.INTERRUPTED:
         say("Interrupted; what was finished is kept.")
-    say(f"{made.capitalize()}, skipped {fresh} as fresh. Spent {count(outcome.calls, 'call')}{cost}.")
+    say(f"{made.capitalize()}, skipped {fresh} as fresh. Spent {_spending(outcome.calls, outcome.usd)}.")
     skipped = (name for name in named if name in assessment.targets and assessment[name].skipped)
     for note in (*(f"{name} is {assessment[name].reasons[0]}" for name in skipped), *notes_on(assessment)):
         say(f"Note: {note}.")

@@ -31,7 +31,7 @@ class KnockOut:
         self._code = ", ".join(task.proves)
 
     def evidence(self) -> Evidence:
-        """Raises `RejectedError` unless each of the task's `tests` is seen to need the code."""
+        """Raises `RejectedError` unless the task's `tests` are seen to need the code."""
         self._require_files()
         checks = self._task.checks
         green = self._trials.on(self._tree, checks)
@@ -44,7 +44,7 @@ class KnockOut:
         if runner:
             ran = [self._placed(test) for test in tests_in(green).values()]
             survivors = {self._placed(test) for test in tests_in(red).values() if test.ending == "passed"}
-            tests = [test for wanted in self._wanted for test in self._witnesses(wanted, ran, survivors)]
+            tests = self._all_witnesses(ran, survivors)
         else:
             tests = [named(path) for wanted in self._wanted for path in self._files_of(wanted)]
         return Evidence(runner=runner, tests={test.id: self._files.stamp(test) for test in tests})
@@ -62,10 +62,20 @@ class KnockOut:
             entries[file.path] = self._repository.store(data, mode=file.after.split()[0])
         return index.tree_with(self._repository, self._tree, entries)
 
+    def _all_witnesses(self, ran: list[TestCase], survivors: set[TestCase]) -> list[TestCase]:
+        """Each found test is a claim that must hold. Of the tests and fixtures that a task writes, one will do."""
+        tests, problems = [], []
+        for wanted in self._wanted:
+            try:
+                tests += self._witnesses(wanted, ran, survivors)
+            except RejectedError as rejection:
+                problems += rejection.problems
+        if not tests or (problems and self._task.kind == "check"):
+            raise RejectedError(*problems)
+        return tests
+
     def _witnesses(self, wanted: TestCase, ran: list[TestCase], survivors: set[TestCase]) -> list[TestCase]:
         own = [test for test in ran if _is_meant(test, wanted)]
-        if not own and self._task.kind == "code" and any(_is_meant(a, b) for a in ran for b in self._wanted):
-            return []  # The `tests` of a task that writes them also list its fixtures.
         if not own:
             raise RejectedError(f"its checks did not run {wanted.id}")
         if not (passed := [test for test in own if test.ending == "passed"]):

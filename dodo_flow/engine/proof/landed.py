@@ -52,7 +52,7 @@ class Landed(Proven):
     @property
     def files(self) -> list[str]:
         """Its own, though it may have landed in a batch with others."""
-        return [path for path in self.receipt.files if patterns.matches(path, self.task.writes)]
+        return [path for path in self.receipt.files if self.task.proves or patterns.matches(path, self.task.writes)]
 
     @property
     def tests(self) -> list[TestCase]:

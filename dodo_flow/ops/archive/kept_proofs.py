@@ -94,7 +94,7 @@ class _Work:
         """None unless code was built for this very text, and every task that covers it has landed."""
         name = folded(f"{capability}/{block.name}")
         covering = [task for task in self._tasks if name in map(folded, task.covers) and task.kind != "manual"]
-        built = [self._landed(task, self._tasks[task]) for task in covering if task.kind != "check"]
+        built = [self._landed(task, self._tasks[task]) for task in covering if task.kind != "check" or task.proves]
         landed = list(filter(None, built))
         if not landed or len(landed) < len(built):
             return None
@@ -122,7 +122,7 @@ class _Work:
         return replace(proof, tests=proof.tests | edited, changes=[self._archived])
 
     def _landed(self, task: Task, target: Target) -> Landed | None:
-        if (receipt := self._graph.receipt(target)) is None or receipt.lost or task.kind != "code":
+        if (receipt := self._graph.receipt(target)) is None or receipt.lost or task.kind == "deferred":
             return None
         changed = differing(receipt.inputs, self._graph.inputs(target))
         return None if {TASK_ENTRY, *task.covers}.intersection(changed) else Landed(task, receipt, frozenset())

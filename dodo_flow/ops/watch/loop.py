@@ -18,6 +18,7 @@ from dodo_flow.ops.watch.build import BackgroundBuild
 from dodo_flow.ops.watch.change import WatchedChange, WatchNotice, WatchRequest
 from dodo_flow.ops.watch.files import FileWatcher
 from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
+from dodo_flow.ops.watch.specs import WatchedSpecs
 
 # A save is several steps, between which the file is empty or absent.
 _SAVE_SECONDS = 0.03
@@ -42,6 +43,7 @@ class Watcher:
         self._inbox: queue.SimpleQueue[str | _Signal] = queue.SimpleQueue()
         self._active_at_start = project.change_ids()
         self._changes: dict[str, WatchedChange] = {}
+        self._specs = WatchedSpecs(project.root, tell)
         self._reads = Reads()
         outside = (file.absolute() for file in outside_settings_files() if file.parent.is_dir())
         self._outside_settings = Reads(places(outside))
@@ -92,7 +94,10 @@ class Watcher:
         for name, change in {} if self._pause else self._changes.items():
             if everything or name == ended or change.may_differ_after(paths):
                 change.look(self._build if self._build and self._build.change == name else None)
-        if file_watcher.cover([self._reads, *(each.sight.reads for each in self._changes.values())], paths):
+        if not self._pause and not self._request.change and (everything or any(map(self._specs.reads.include, paths))):
+            self._specs.look()
+        reads = [self._reads, self._specs.reads, *(each.sight.reads for each in self._changes.values())]
+        if file_watcher.cover(reads, paths):
             self._inbox.put(_Signal.LOOK_AGAIN)
         elif not self._is_announced:
             self._announce()

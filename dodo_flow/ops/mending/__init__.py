@@ -1,0 +1,1 @@
+"""`flow build proof`: bringing the main specs and their proofs together again."""

@@ -1,0 +1,105 @@
+"""One run of `flow build proof`: the checks, then the agents, then the change for edited requirements."""
+
+from collections import Counter
+from threading import Event
+
+from msgspec import Struct
+
+from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.errors import Exit
+from dodo_flow.base.events import Listener
+from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
+from dodo_flow.engine.landing.checkout import writing
+from dodo_flow.engine.living.capability_job import AFRESH
+from dodo_flow.engine.living.mending import Mender
+from dodo_flow.engine.living.needs import PROOF_WORK, Needs
+from dodo_flow.engine.proof.main_requirements import run_proofs
+from dodo_flow.engine.quick_fix.session import FixSession
+from dodo_flow.engine.session import Session
+from dodo_flow.graph.living.blame import last_touch
+from dodo_flow.graph.living.specs import LivingSpecs
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.archive.kept_proofs import inherited
+from dodo_flow.ops.mending import approving, edits
+from dodo_flow.store import proof_lock
+from dodo_flow.store.history import History
+
+
+class ProofOutcome(Struct):
+    tally: str
+    """How many main requirements have each status, in words."""
+    written: list[str]
+    """The locks that have new proofs, which are the person's to commit."""
+    calls: int
+    usd: float | None
+    exit: Exit
+    edits: BuildOutcome | None = None
+
+
+def build_proof(project: Project, options: BuildOptions, listener: Listener, cancel: Event) -> ProofOutcome:
+    with writing(project, PROOF_WORK, cancel=cancel):
+        session = FixSession(project, PROOF_WORK, listener=listener, cancel=cancel, choice=options.choice)
+        mender = Mender(session, afresh=options.force)
+        try:
+            _mend(session, mender, options)
+        finally:
+            History(project.local.path).retire(PROOF_WORK)  # This work never ends, so its limits hold for each run.
+    needs = Needs(project.reread())
+    _tell_what_is_left(session, needs)
+    built = None
+    if edited := needs.having("code"):
+        change = edits.change_for(needs.specs, edited)
+        for each in edited:
+            accept = FlowCommand("accept", each.target)
+            session.emit("note", each.target, f"{change.id} builds its edit. If only the wording changed: {accept}")
+        wanted = BuildOptions(jobs=options.jobs, choice=options.choice, mode=options.mode, afk=options.afk)
+        built = build(change.project, change.id, wanted, listener, cancel)
+    written = sorted({proof_lock.path_of(each) for each in mender.recorded})
+    status = Exit.FAILED if mender.has_failed else _exit_for(needs, built)
+    return ProofOutcome(_tally(needs.specs), written, *session.spent, status, built)
+
+
+def _mend(session: Session, mender: Mender, options: BuildOptions) -> None:
+    project = session.project
+    mender.inherit(inherited(LivingSpecs(project.reread(), with_runs=False)))
+    specs = LivingSpecs(project.reread(), with_runs=False)
+    run_proofs(project, specs.all(), session.cancel, lambda it: session.emit("working", "proof", f"running {it.run}"))
+    needs = Needs(project.reread(), afresh=options.force)
+    mender.review(needs)
+    mender.search(needs)
+    if options.afk:
+        approving.record_approval(Needs(project.reread()), approving.awaiting_approval(project.reread()))
+    mender.knock_out(Needs(project.reread()))
+
+
+def _tally(specs: LivingSpecs) -> str:
+    counts = Counter[str](each.status for each in specs.all())
+    words = {"fresh": "proven", "stale": "stale", "invalid": "failing", "missing": "without proof"}
+    return f"Main specs: {', '.join(f'{counts[status]} {word}' for status, word in words.items())}"
+
+
+def _exit_for(needs: Needs, built: BuildOutcome | None) -> Exit:
+    if built and built.exit not in (Exit.OK, Exit.WAITING):
+        return built.exit
+    waiting = [*needs.having("approval"), *needs.having("code")]
+    if any(each.status in ("stale", "invalid") and each not in waiting for each in needs.specs.all()):
+        return Exit.FAILED
+    return Exit.WAITING if needs.having("approval") else built.exit if built else Exit.OK
+
+
+def _tell_what_is_left(session: Session, needs: Needs) -> None:
+    for each in needs.having("fix"):
+        reasons = filter(None, [*each.reasons, last_touch(needs.specs, each)])
+        session.emit("failed", each.target, f"{'; '.join(reasons)}.\n{each.next}")
+    for each in (*needs.having("review"), *needs.having("better tests")):
+        refused, accept = needs.refused(each), FlowCommand("accept", each.target)
+        said = ["A reviewer found that its tests no longer prove it.", *refused.findings] if refused else []
+        advice = Advice("Mend the tests, edit the requirement, or if they do prove it, run: ", accept)
+        session.emit("failed", each.target, "\n".join([f"{'; '.join(each.reasons)}.", *said, str(advice)]))
+    for each in needs.having("new tests"):
+        refuted = (searched := needs.searched(each)) and searched.refuted.partition("\n")[0].rstrip(".")
+        why = f"the proof that was found does not hold: {refuted}" if refuted else "no test was found that shows it"
+        session.emit("note", each.target, f"{why}. Write a test and build again, or ask afresh: {AFRESH}")
+    for capability, group in needs.by_capability("approval").items():
+        names, approve = ", ".join(each.name for each in group), FlowCommand("approve", "proof")
+        session.emit("waiting", f"spec:{capability}", f"tests were found for {names}. To let them run: {approve}")

@@ -18,9 +18,10 @@ _ANNOTATIONS = {"ERROR": "error", "WARNING": "warning", "INFO": "notice"}
 def as_text(judged: Sequence[Judged], root: Path) -> None:
     findings = [finding for each in judged for finding in each.findings]
     errors = errors_in(findings)
-    warnings = [finding for finding in findings if finding.level != "ERROR"]
+    warnings = [finding for level in ("WARNING", "INFO") for finding in findings if finding.level == level]
     for finding in warnings[:_WARNINGS_SHOWN]:
-        say(str(finding), label="warning: ", colour="yellow")
+        is_note = finding.level == "INFO"
+        say(str(finding), label="note: " if is_note else "warning: ", colour=None if is_note else "yellow")
     if len(warnings) > _WARNINGS_SHOWN:
         say(f"... and {len(warnings) - _WARNINGS_SHOWN} more warnings, which --format json lists")
     for finding in errors:
@@ -35,6 +36,7 @@ def as_json(judged: Sequence[Judged], root: Path) -> None:
             "id": visible(each.id),
             "type": each.type,
             "ok": not errors_in(each.findings),
+            **({"status": each.status} if each.status else {}),
             "issues": [
                 {
                     "level": finding.level,
@@ -90,6 +92,16 @@ def as_junit(judged: Sequence[Judged], root: Path) -> None:
 
 
 def _summary(judged: Sequence[Judged]) -> str:
+    if not (statuses := [each.status for each in judged if each.status]):
+        return _summary_of_documents(judged)
+    from dodo_flow.ops.main_specs.survey import ProofTally
+
+    others = [each for each in judged if not each.status]
+    proofs = f"Checked {count(len(statuses), 'requirement')}: {ProofTally.of(statuses)}."
+    return f"{_summary_of_documents(others)}\n{proofs}" if others else proofs
+
+
+def _summary_of_documents(judged: Sequence[Judged]) -> str:
     findings = [finding for each in judged for finding in each.findings]
     errors, specs = len(errors_in(findings)), sum(each.type == "spec" for each in judged)
     what = f"{count(sum(each.type == 'change' for each in judged), 'change')} and {count(specs, 'spec')}"

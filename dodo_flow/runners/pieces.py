@@ -16,6 +16,7 @@ WHOLE = "*"
 """The one piece of a file that cannot be cut, such as a snapshot."""
 
 _UNCALLED = re.compile(r"\*|pytest_\w+|(?i:(async)?(set_?up|tear_?down)\w*)|(before|after)(Each|All)?|TestMain")
+_TEST_MODULE = re.compile(r"(^|\.)(tests?|conftest|test_\w+)(\.|$)")
 _DECLARING = {"const", "let", "var", "function", "class", "func", "fn", "static"}
 _CALLS = {"describe", "suite", "it", "test", "before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll"}
 _IMPORTING = {"import", "export", "use", "package", "#"}
@@ -27,9 +28,9 @@ _NEXT_STATEMENT = {
 
 @lru_cache(maxsize=64)
 def pieces(path: str, text: str) -> dict[str, str]:
-    """The code of each top-level name, in a form that formatting does not change. Imports follow the code, so are out.
+    """The code of each top-level name, in a form that formatting does not change. A member is `Class::member`.
 
-    A member of a Python class is `Class::member`.
+    Imports follow the code when it moves, so all that is kept of one is an alias, or that it comes from test code.
     """
     suffix = PurePosixPath(path).suffix
     if suffix == ".py" and (module := python_tests.definition(text, "")) is not None:
@@ -60,11 +61,34 @@ def shorter_forms(path: str, code: str) -> Iterator[str]:
         yield from (code[: cut.start()] + code[end:] for cut in _NEXT_STATEMENT["braced"].finditer(code, 0, end))
 
 
+def cases_listed(path: str, code: str) -> int:
+    """The least number of cases that a test has, by the tables that pytest's `parametrize` is given in its code."""
+    if not path.endswith(".py") or "parametrize" not in code:
+        return 1
+    try:
+        marks = getattr(ast.parse(code).body[-1], "decorator_list", [])
+    except SyntaxError:
+        return 1
+    cases = 1
+    for mark in marks:
+        match mark:
+            case ast.Call(func=ast.Attribute(attr="parametrize"), args=[_, ast.List(elts=rows) | ast.Tuple(elts=rows)]):
+                cases *= sum(not isinstance(row, ast.Starred) for row in rows) or 1
+    return cases
+
+
 def _of_python(body: list[ast.stmt], within: str = "") -> Iterator[tuple[str, str]]:
     for statement in body:
         match statement:
             case ast.ClassDef(name=name):
+                bases = (ast.unparse(base).rpartition(".")[2] for base in statement.bases)
+                yield within + name, " ".join(["class", *(base for base in bases if base != "object")])
                 yield from _of_python(statement.body, f"{within}{name}::")
+            case ast.ImportFrom(module=module, names=names):
+                is_test_code = bool(_TEST_MODULE.search(module or ""))
+                for each in names:
+                    if is_test_code or each.asname:
+                        yield within + (each.asname or each.name), f"{'test code ' * is_test_code}{each.name}"
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                 yield within + name, ast.unparse(statement)
             case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))) if "main()" in ast.unparse(statement):

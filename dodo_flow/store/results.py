@@ -21,8 +21,8 @@ from dodo_flow.store.recorded_tree import Answers, Question, RecordedTree
 
 T = TypeVar("T")
 
-_OWN_FOLDERS = (f"{CHANGES}/", f"{SPECS}/")
-_JUDGING_LAYERS = ("base", "documents", "store", "agents", "graph", "workflows", "ops")
+OWN_FOLDERS = (f"{CHANGES}/", f"{SPECS}/")
+_JUDGING_LAYERS = ("base", "documents", "runners", "store", "agents", "graph", "workflows", "ops")
 _SEAL_BYTES = 16
 
 
@@ -45,7 +45,9 @@ class _File(Struct, array_like=True):
 class Results:
     """One command's results for one project. Whatever is to be kept must read the project through `tree`."""
 
-    def __init__(self, root: Path, files: Tree, command: str) -> None:
+    def __init__(self, root: Path, files: Tree, command: str, own: tuple[str, ...] = OWN_FOLDERS) -> None:
+        """An edit to a path that starts with one of `own` outdates only the results that read it. Any other, all."""
+        self._own = own
         self._asked_of_own: set[Question] = set()
         self._asked_of_shared: set[Question] = set()
         self._asked_of_outside: set[Question] = set()
@@ -104,7 +106,7 @@ class Results:
         return xxh3_128_digest(self._surroundings + data)
 
     def _note(self, question: Question) -> None:
-        (self._asked_of_own if question[1].startswith(_OWN_FOLDERS) else self._asked_of_shared).add(question)
+        (self._asked_of_own if question[1].startswith(self._own) else self._asked_of_shared).add(question)
 
 
 def _surroundings() -> bytes:

@@ -7,6 +7,7 @@ from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.engine.gates import own_branch
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.living.specs import SPEC_PREFIX
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import commands_of
@@ -27,7 +28,7 @@ from dodo_flow.ops.views.status import next_step
 def command(target: str | None, change: str | None, candidate: bool, everything: bool, yes: bool) -> None:
     """Say that a target is right as it stands.
 
-    A code task is accepted only if its checks pass on your checkout.
+    A code task, or a main requirement (spec:CAPABILITY/NAME), is accepted only if its checks pass on your checkout.
 
     \b
     Examples:
@@ -41,10 +42,21 @@ def command(target: str | None, change: str | None, candidate: bool, everything:
     project = Project.open()
     if target is None:
         _accept_all(Change.of(project, change), yes=yes)
+    elif target.startswith(SPEC_PREFIX):
+        if candidate:
+            raise UsageError("A main requirement has no candidate", "Leave out --candidate.")
+        _accept_requirement(project, target)
     elif means_the_fix(project, change, [target]):
         say(let_fix_land(project))
     else:
         say(accept(Change.of(project, change, [target]), target, candidate=candidate))
+
+
+def _accept_requirement(project: Project, target: str) -> None:
+    from dodo_flow.cli.progress import cancelled_by_signals
+    from dodo_flow.ops.main_specs.accepting import accept_requirement
+
+    say(accept_requirement(project, target, cancelled_by_signals()))
 
 
 def _accept_all(change: Change, *, yes: bool) -> None:

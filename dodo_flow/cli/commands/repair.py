@@ -6,7 +6,9 @@ from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import count, say
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.main_specs.repairing import capabilities_with_locks, repair_proofs
 from dodo_flow.ops.repair import join_decisions, managed_changes, repair
+from dodo_flow.store.proof_lock import path_of
 
 
 @click.command("repair")
@@ -15,7 +17,7 @@ def command(change: str | None) -> Exit:
     """Mend a flow.lock that is corrupt or holds merge markers.
 
     Entries that match the files are kept, from either side. A target whose entry is lost is stale until it is
-    rebuilt or accepted. Resolve any conflict in the documents first.
+    rebuilt or accepted. Resolve any conflict in the documents first. The locks of the main specs are mended too.
 
     \b
     Examples:
@@ -41,6 +43,16 @@ def command(change: str | None) -> Exit:
             say(
                 f"{chosen.lock_path}: kept {count(len(done.kept), 'receipt')}{lost}. The damaged file is in {done.copy}"
             )
+    for capability in [] if change else capabilities_with_locks(project):
+        try:
+            done = repair_proofs(project, capability)
+        except FlowError as error:
+            say(f"flow: {error}", err=True)
+            exit_status, is_all_sound = error.exit, False
+            continue
+        if done:
+            is_all_sound = False
+            say(f"{path_of(capability)}: kept {count(len(done.kept), 'proof')}. The damaged file is in {done.copy}")
     if exit_status == Exit.OK:
         say("No lock is damaged." if is_all_sound else "Next: `git add` what was mended, then: flow status")
     return exit_status

@@ -8,8 +8,9 @@ from dodo_flow.base.layout import find_project
 from dodo_flow.base.text import visible_line
 from dodo_flow.cli.options import change_option, json_option
 from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_json
+from dodo_flow.ops.main_specs.survey import ProofTally, survey_specs
 from dodo_flow.ops.views.overview import Overview, overview
-from dodo_flow.ops.views.status import ChangeStatus
+from dodo_flow.ops.views.status import ChangeStatus, TargetStatus
 
 _PIPED_WIDTH = 240
 
@@ -25,17 +26,30 @@ def command(change: str | None, unfolded: bool, as_json: bool) -> Exit:
     Examples:
       flow status                 a line for each change
       flow status -c due-dates    each target of one
+      flow status -c project      each main requirement, and the project-wide targets
     """
-    found = overview(find_project(), change, fold=not (unfolded or as_json))
+    root = find_project()
+    found = overview(root, change, fold=not (unfolded or as_json))
+    is_project = any(each.id.startswith("@") for each in found.changes)
+    specs = survey_specs(root) if change is None or is_project else []
+    requirements = [each for capability in specs for each in capability.requirements]
+    tally, errors = ProofTally.of(each.status for each in requirements), [each.error for each in specs if each.error]
+    if is_project:
+        listed = (TargetStatus(each.target, each.status, False, each.reasons, False, True) for each in requirements)
+        found.changes[0].targets += listed
+    if requirements and not as_json:
+        say(f"Main specs: {tally}.{' See: flow check proof' if tally.stale or tally.failing else ''}")
+    for error in errors:
+        say(str(error), label="unreadable: ", colour="red", err=as_json)
     if as_json:
-        say_json({"version": 1, "changes": found.changes})
+        say_json({"version": 1, "changes": found.changes} | ({"specs": tally} if requirements else {}))
     elif not found.changes and not found.all_ticked:
         say('There is no active change. Start one: flow new ID "what you want"')
     elif len(found.changes) == 1 and not found.all_ticked and not found.changes[0].error:
         _show_one(found.changes[0])
     else:
         _show_many(found)
-    return Exit.FAILED if any(each.error for each in found.changes) else Exit.OK
+    return Exit.FAILED if errors or any(each.error for each in found.changes) else Exit.OK
 
 
 def _show_one(change: ChangeStatus) -> None:

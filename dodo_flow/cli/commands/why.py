@@ -1,12 +1,15 @@
 import click
 
+from dodo_flow.base.errors import UsageError
 from dodo_flow.cli.options import change_option, target_argument
-from dodo_flow.cli.output import STATUS_COLOURS, say, say_diff
+from dodo_flow.cli.output import STATUS_COLOURS, count, say, say_diff
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.living.specs import SPEC_PREFIX, LivingSpecs
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
-from dodo_flow.ops.views.why import explain
+from dodo_flow.ops.main_specs.explaining import explain_requirement, file_meant
+from dodo_flow.ops.views.why import Explanation, explain
 
 
 @click.command("why")
@@ -15,24 +18,53 @@ from dodo_flow.ops.views.why import explain
 def command(target: str, change: str | None) -> None:
     """Explain a target's status, down to the changed lines.
 
+    TARGET may also be a main requirement (spec:CAPABILITY/NAME), or a file, for the requirements that it serves.
+
     \b
     Examples:
       flow why design
       flow why task:1.2
     """
-    assessment = Assessment(Change.of(Project.open(), change, [target]))
-    explanations = explain(assessment, one_target(assessment, target))
+    project = Project.open()
+    if target.startswith(SPEC_PREFIX):
+        specs = LivingSpecs(project)
+        explanation = explain_requirement(specs, specs.named(target))
+        _show(explanation)
+        say(explanation.standing.next or "To run its checks: flow check proof")
+        return
+    try:
+        assessment = Assessment(Change.of(project, change, [target]))
+        chosen = one_target(assessment, target)
+    except UsageError:
+        if (path := file_meant(project, target)) is None:
+            raise
+        _show_served(LivingSpecs(project), path)
+        return
+    explanations = explain(assessment, chosen)
     for each in explanations:
-        state = each.standing
-        edited = ", and edited by hand" if state.edited else ""
-        say(label=f"{each.target} is {state.status}{edited}", colour=STATUS_COLOURS.get(state.status))
         has_receipt = assessment.receipt(assessment.targets[each.target])
-        unremarkable = "its inputs match its receipt" if has_receipt else "there is nothing to do for it"
-        for reason in state.reasons or [unremarkable]:
-            say(f"  {reason}")
-        for exhibit in each.exhibits:
-            say(f"\n  {exhibit.title}:")
-            say_diff(exhibit.text, "    ")
-        say()
+        _show(each, "its inputs match its receipt" if has_receipt else "there is nothing to do for it")
     if cause := next((each for each in explanations if each.standing.status not in ("fresh", "pending")), None):
         say(cause.standing.next or f"Run: {assessment.change.command('build', explanations[0].target)}")
+
+
+def _show(explanation: Explanation, unremarkable: str = "") -> None:
+    state = explanation.standing
+    edited = ", and edited by hand" if state.edited else ""
+    say(label=f"{explanation.target} is {state.status}{edited}", colour=STATUS_COLOURS.get(state.status))
+    for reason in state.reasons or [unremarkable]:
+        say(f"  {reason}")
+    for exhibit in explanation.exhibits:
+        say(f"\n  {exhibit.title}:")
+        say_diff(exhibit.text, "    ")
+    say()
+
+
+def _show_served(specs: LivingSpecs, path: str) -> None:
+    served = specs.served_by([path])
+    if not served:
+        say(f"No proof of a main requirement names {path}.")
+        return
+    say(f"{path} serves {count(len(served), 'requirement')}:")
+    for each in served:
+        say(each.target, label=f"  {each.status:<9}", colour=STATUS_COLOURS.get(each.status))

@@ -1,7 +1,8 @@
 """Running the checks that prove main requirements, on a copy of the checkout. No agent is asked."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import Empty, SimpleQueue
 from threading import Event
@@ -12,7 +13,9 @@ from dodo_flow.base.commands import Check
 from dodo_flow.engine.checks import Trial, run_in
 from dodo_flow.engine.proof.patch import named, whole
 from dodo_flow.graph.living.specs import MainRequirement
+from dodo_flow.graph.living.stamps import code_of
 from dodo_flow.graph.project import Project
+from dodo_flow.runners.pieces import cases_listed
 from dodo_flow.runners.results import TestCase
 from dodo_flow.store.notes import CheckResult
 from dodo_flow.store.proof_runs import Breach, Breaches, Passes, proof_notes
@@ -22,6 +25,8 @@ from dodo_flow.workspace.provided import provided_key
 from dodo_flow.workspace.workspace import borrowed
 
 _MOST_NAMED = 5
+_PICKS_CASES = re.compile(r"\[|\s(-k|--deselect)|pytest.*\s-m")
+_SKIPS_CASES = re.compile(r"skip|xfail|todo|marks=", re.IGNORECASE)
 
 
 def run_proofs(
@@ -51,7 +56,8 @@ def run_proofs(
     seen = {check: _Seen(trial) for check, trial in trials.items()}
     on_record = {test for _, proof in proofs for test in proof.tests}
     for requirement, proof in proofs:
-        tests = [named(test) for test in proof.tests if requirement.altered.get(test) != "removed"]
+        left = (test for test in proof.tests if requirement.altered.get(test) != "removed")
+        tests = {named(test): code_of(project.tree, test) or "" for test in left}
         requirement.breach = _breach(tests, [seen[check] for check in proof.checks], on_record)
     earlier = noted.found if (noted := notes.get(Breaches)) and noted.code == code else {}
     found = earlier | {each.target: each.breach for each, _ in proofs}
@@ -89,24 +95,23 @@ def _side_by_side(
 
 
 class _Seen:
-    """One trial, with the endings of its tests by test function and by file."""
+    """One trial, with the cases that it reported by test function and by file."""
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-        self._endings: dict[tuple[str, str], set[str]] = defaultdict(set)
-        tests = list(map(whole, trial.report.tests if trial.report else []))
-        for test in tests:
-            self._endings[test.file, test.name].add(test.ending)
-            self._endings[test.file, ""].add(test.ending)
-        self.failed = list(dict.fromkeys(test.id for test in tests if test.ending == "failed"))
+        self._cases: dict[tuple[str, str], list[TestCase]] = defaultdict(list)
+        cases = trial.report.tests if trial.report else []
+        for case in cases:
+            for name in {whole(case).name, ""}:
+                self._cases[case.file, name].append(case)
+        self.failed = list(dict.fromkeys(whole(case).id for case in cases if case.ending == "failed"))
 
-    def endings_of(self, test: TestCase) -> set[str]:
+    def cases_of(self, test: TestCase) -> list[TestCase]:
         """Some runners leave out the file."""
-        unplaced = self._endings.get(("", test.name), set()) if test.name else set()
-        return self._endings.get((test.file, test.name), unplaced)
+        return self._cases.get((test.file, test.name), self._cases.get(("", test.name), []) if test.name else [])
 
 
-def _breach(tests: list[TestCase], seen: list[_Seen], on_record: set[str]) -> Breach | None:
+def _breach(tests: Mapping[TestCase, str], seen: list[_Seen], on_record: set[str]) -> Breach | None:
     """A check that many share is not held against this requirement where it fails only for the tests of others."""
     faults = list(_faults_of(tests, seen))
     is_shown = bool(tests) and all(test.name for test in tests) and not faults
@@ -123,15 +128,20 @@ def _breach(tests: list[TestCase], seen: list[_Seen], on_record: set[str]) -> Br
     return Breach([*faults[:_MOST_NAMED], *reasons], "\n".join(each.trial.result.output for each in failed))
 
 
-def _faults_of(tests: list[TestCase], seen: list[_Seen]) -> Iterator[str]:
-    for test in tests:
-        endings = {ending for each in seen for ending in each.endings_of(test)}
+def _faults_of(tests: Mapping[TestCase, str], seen: list[_Seen]) -> Iterator[str]:
+    """Each test comes with its code. A case may be left out only where that code, or the check, says so."""
+    picks_cases = any(_PICKS_CASES.search(each.trial.check.run) for each in seen)
+    for test, code in tests.items():
+        cases = [case for each in seen for case in each.cases_of(test)]
+        endings = {case.ending for case in cases}
         if "failed" in endings and (test.name or any(each.trial.failed for each in seen)):
             yield f"{test.id} failed"
-        elif endings == {"skipped"}:
+        elif endings == {"skipped"} or ("skipped" in endings and code and not _SKIPS_CASES.search(code)):
             yield f"{test.id} was skipped"
         elif not endings and test.name:
             yield f"{test.id} was not run"
+        elif test.name and not picks_cases and len({case.name for case in cases}) < cases_listed(test.file, code):
+            yield f"some cases of {test.id} were not run"
 
 
 def _key(check: Check) -> str:

@@ -11,7 +11,7 @@ from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.layout import ARCHIVE, SPECS, spec_files
 from dodo_flow.documents.openspec.delta import readable_delta
-from dodo_flow.documents.openspec.spec import Requirement, folded, read_spec
+from dodo_flow.documents.openspec.spec import Requirement, Spec, folded, read_spec
 from dodo_flow.documents.tasks.task import holds_code_too, is_test
 from dodo_flow.graph.fingerprints import Source, matches
 from dodo_flow.graph.living import stamps
@@ -24,6 +24,8 @@ from dodo_flow.store.proof_runs import Breach, Breaches, proof_notes
 
 SPEC_PREFIX = "spec:"
 
+Fate = Literal["altered", "removed", "added"]
+
 _VERSIONS_SEARCHED = 200
 
 
@@ -35,7 +37,7 @@ class MainRequirement(Struct):
     proof: RequirementProof | None = None
     is_reworded: bool = False
     """Its text is not what was proven."""
-    altered: dict[str, Literal["altered", "removed"]] = {}
+    altered: dict[str, Fate] = {}
     """The tests and the pieces of support that no longer stand, as `file::name`, or as a file."""
     breach: Breach | None = None
     """How its checks failed, where they have been run on this very code."""
@@ -70,7 +72,10 @@ class MainRequirement(Struct):
         return [
             *(["its text was edited since it was proven"] if self.is_reworded else []),
             *(self.breach.reasons if self.breach else []),
-            *(f"{name} was {fate}" for name, fate in self.altered.items()),
+            *(
+                f"{name} was {'added to what its tests rest on' if fate == 'added' else fate}"
+                for name, fate in self.altered.items()
+            ),
         ]
 
     @property
@@ -105,8 +110,12 @@ class LivingSpecs:
 
     def of(self, capability: str) -> list[MainRequirement]:
         if capability not in self._requirements:
-            self._requirements[capability] = [self._judged(capability, each) for each in self._blocks(capability)]
+            blocks = self.spec_of(capability).by_name.values()
+            self._requirements[capability] = [self._judged(capability, each) for each in blocks]
         return self._requirements[capability]
+
+    def spec_of(self, capability: str) -> Spec:
+        return read_spec(self.tree.text(f"{SPECS}/{capability}/spec.md") or "")
 
     def named(self, target: str) -> MainRequirement:
         """The requirement `spec:<capability>/<name>`, in any letter case."""
@@ -164,9 +173,6 @@ class LivingSpecs:
         delta = readable_delta(self.tree, f"{ARCHIVE}/{archived}/specs/{capability}/spec.md")
         return [*delta.added, *delta.modified]
 
-    def _blocks(self, capability: str) -> list[Requirement]:
-        return list(read_spec(self.tree.text(f"{SPECS}/{capability}/spec.md") or "").by_name.values())
-
     def _judged(self, capability: str, block: Requirement) -> MainRequirement:
         requirement = MainRequirement(capability, block)
         if (proof := self.proofs(capability).get(block.name) or self._under_another_name(capability, block)) is None:
@@ -183,7 +189,7 @@ class LivingSpecs:
         """The proof of a requirement that was renamed by hand, or by another tool."""
         if not (proofs := self.proofs(capability)):
             return None
-        left = proofs.keys() - {each.name for each in self._blocks(capability)}
+        left = proofs.keys() - self.spec_of(capability).by_name.keys()
         twins = (name for name in sorted(left) if folded(name) == folded(block.name) or _is_for(proofs[name], block))
         return next((proofs[name] for name in twins), None)
 
@@ -217,9 +223,9 @@ class LivingSpecs:
         support: stamps.Support = {}
         for path, recorded in proof.support.items():
             for name, stamp in recorded.items():
-                places = [moved.get(path, path), *homes]
-                kept = (each for each in places if not list(stamps.fallen(self.tree, each, {name: stamp})))
-                support.setdefault(next(kept, places[0]), {})[name] = stamp
+                kept = [each for each in homes if not list(stamps.fallen(self.tree, each, {name: stamp}))]
+                for place in kept or [moved.get(path, path)]:
+                    support.setdefault(place, {})[name] = stamp
         checks = (redirected(check, moved | each) for each in ({}, *also) for check in proof.checks)
         return replace(proof, tests=tests, support=support, checks=list(dict.fromkeys(checks)))
 
@@ -231,19 +237,17 @@ class LivingSpecs:
         others = (path for path in self.moves.files_with(last) if is_test(path, []) or holds_code_too(path))
         return next((it for it in others if stamps.stands(it, stamps.code_of(self.tree, f"{it}::{name}"), stamp)), file)
 
-    def _altered(self, proof: RequirementProof) -> dict[str, Literal["altered", "removed"]]:
-        altered: dict[str, Literal["altered", "removed"]] = {}
+    def _altered(self, proof: RequirementProof) -> dict[str, Fate]:
+        altered: dict[str, Fate] = {}
         for test, stamp in proof.tests.items():
             file, code = test.partition("::")[0], stamps.code_of(self.tree, test)
             if self.tree.read(file) is None or (stamp and not stamps.stands(file, code, stamp)):
                 altered[test] = "removed" if code is None else "altered"
         for path, recorded in proof.support.items():
             for name in stamps.fallen(self.tree, path, recorded):
-                fate: Literal["altered", "removed"] = (
-                    "altered" if name in stamps.pieces_in(self.tree, path) else "removed"
-                )
-                altered[path if name == WHOLE else f"{path}::{name}"] = fate
-        return altered
+                altered[_piece(path, name)] = "altered" if name in stamps.pieces_in(self.tree, path) else "removed"
+        added = (_piece(*each) for each in stamps.intruders(self.tree, proof.tests, proof.support))
+        return altered or dict.fromkeys(added, "added")
 
     @cached_property
     def _breaches(self) -> dict[str, Breach]:
@@ -261,3 +265,7 @@ def breaches(project: Project) -> dict[str, Breach]:
 
 def _is_for(proof: RequirementProof, block: Requirement) -> bool:
     return matches(stamps.wording(block), proof.text)
+
+
+def _piece(path: str, name: str) -> str:
+    return f"{path}::{name}".removesuffix(f"::{WHOLE}")

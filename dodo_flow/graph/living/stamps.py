@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from xxhash import xxh3_64_hexdigest
 
@@ -35,32 +36,24 @@ def stamp_of(code: str | None) -> str:
 
 def stands(path: str, code: str | None, stamp: str) -> bool:
     """Whether `code` is what was stamped, or that with further statements at its end."""
-    return code is not None and (stamp == stamp_of(code) or stamp in map(stamp_of, shorter_forms(path, code)))
+    return _stamped_part(path, code, stamp) is not None
 
 
 def support_for(tree: Tree, tests: Iterable[str], helpers: Iterable[str]) -> Support:
-    """Stamps of what the tests rest on, in their own files and in `helpers`: all that they name, and all set-up.
+    """Stamps of what the tests rest on, in their own files and in `helpers`: all that they name, and their set-up.
 
     A test whose code is not found rests on the whole of its file.
     """
-    codes = {test: code_of(tree, test) for test in tests}
-    unplaced = {test.partition("::")[0] for test, code in codes.items() if code is None}
-    files = dict.fromkeys([*(test.partition("::")[0] for test in codes), *helpers])
-    unused = {
-        (path, name): code
-        for path in files
-        if not holds_code_too(path)
-        for name, code in pieces_in(tree, path).items()
-        if not codes.get(f"{path}::{name}")
-    }
-    words = _words([*filter(None, codes.values()), *(name for test in codes for name in test.split("::")[1:-1])])
-    support: Support = {}
-    while used := [key for key, code in unused.items() if key[0] in unplaced or _is_used(key[1], code, words)]:
-        for path, name in used:
-            code = unused.pop((path, name))
-            support.setdefault(path, {})[name] = stamp_of(code)
-            words |= _words([code])
-    return {path: dict(sorted(support[path].items())) for path in sorted(support)}
+    return _support(tree, {test: code_of(tree, test) for test in tests}, helpers)
+
+
+def intruders(tree: Tree, tests: Mapping[str, str], support: Support) -> Iterator[tuple[str, str]]:
+    """Each file and piece that the stamped tests now rest on and did not, such as a stand-in for the code."""
+    codes = {test: _stamped_part(test.partition("::")[0], code_of(tree, test), it) for test, it in tests.items()}
+    for path, now in _support(tree, {test: code for test, code in codes.items() if code}, ()).items():
+        yield from (
+            (path, name) for name in now if name not in support.get(path, {}) and f"{path}::{name}" not in tests
+        )
 
 
 def fallen(tree: Tree, path: str, stamps: Mapping[str, str]) -> Iterator[str]:
@@ -77,12 +70,36 @@ def pieces_in(tree: Tree, path: str) -> dict[str, str]:
     return {} if text is None else pieces(path, text)
 
 
+def _stamped_part(path: str, code: str | None, stamp: str) -> str | None:
+    forms = chain([code], shorter_forms(path, code)) if code else ()
+    return next((form for form in forms if stamp_of(form) == stamp), None)
+
+
+def _support(tree: Tree, codes: Mapping[str, str | None], helpers: Iterable[str]) -> Support:
+    unplaced = {test.partition("::")[0] for test, code in codes.items() if code is None}
+    files = dict.fromkeys([*(test.partition("::")[0] for test in codes), *helpers])
+    unused = {
+        (path, name): code
+        for path in files
+        if not holds_code_too(path)
+        for name, code in pieces_in(tree, path).items()
+        if not codes.get(f"{path}::{name}")
+    }
+    words = _words([*filter(None, codes.values()), *(test.partition("::")[2] for test in codes)])
+    support: Support = {}
+    while used := [key for key, code in unused.items() if key[0] in unplaced or _is_used(key[1], code, words)]:
+        for path, name in used:
+            code = unused.pop((path, name))
+            support.setdefault(path, {})[name] = stamp_of(code)
+            words |= _words([code])
+    return {path: dict(sorted(support[path].items())) for path in sorted(support)}
+
+
 def _is_used(name: str, code: str, words: set[str]) -> bool:
-    """The set-up of a Python class counts only where the class is named, or holds one of the tests."""
+    """A member of a class or a suite counts only where that holds one of the tests, or is named."""
     owner, _, member = name.rpartition("::")
-    if acts_uncalled(name, code):
-        return not owner.isidentifier() or owner in words or not owner.startswith("Test")
-    return member in words or (member.startswith("__") and owner in words)
+    is_called = member in words or (bool(owner) and member.startswith("__"))
+    return (is_called or acts_uncalled(name, code)) and _words([owner]) <= words
 
 
 def _words(codes: Iterable[str]) -> set[str]:

@@ -13,7 +13,9 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
-from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
+from dodo_flow.ops.check.proof_locks import capabilities_tested_in
+from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec, with_proofs
+from dodo_flow.ops.main_specs.survey import capability_status
 from dodo_flow.ops.openspec.items import has_lock
 
 
@@ -28,8 +30,11 @@ def check_touched(project: Project, paths: list[str], request: CheckRequest) -> 
     active = [Change.of(project, request.change).id] if request.change else project.change_ids()
     changes = [name for name in folders_in(CHANGES, paths) if name in active]
     touched = set() if request.change else set(paths)
-    specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched]
-    return check(project, changes, specs, replace(request, sole_is_meant=False))
+    tested = capabilities_tested_in(project.tree, touched)
+    specs = [name for name, path in spec_files(project.tree, SPECS).items() if path in touched or name in tested]
+    judged = check(project, changes, specs, replace(request, sole_is_meant=False))
+    proven = (name for name in specs if has_lock(project.tree, f"{SPECS}/{name}"))
+    return with_proofs(judged, (capability_status(project, name) for name in proven))
 
 
 def folders_in(folder: str, paths: Iterable[str]) -> list[str]:

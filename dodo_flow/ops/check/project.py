@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dodo_flow.base.layout import SPECS, spec_files
-from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec
+from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec, with_proofs
+from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.ops.views.judging import Judging
 
 if TYPE_CHECKING:
@@ -24,7 +25,12 @@ def check_project(root: Path, request: CheckRequest) -> list[Judged]:
             judging.get(f"spec/{name}", Judged, partial(judge_spec, judging.tree, name))
             for name in spec_files(judging.tree, SPECS)
         ]
-        return [*judging.of_changes(Judged, partial(_judge_change, request=request)).values(), *specs, *config]
+        changes = judging.of_changes(Judged, partial(_judge_change, request=request)).values()
+    if any(has_lock(judging.tree, f"{SPECS}/{each.id}") for each in specs):
+        from dodo_flow.ops.main_specs.survey import survey_specs
+
+        specs = with_proofs(specs, survey_specs(root))
+    return [*changes, *specs, *config]
 
 
 def _judge_change(project: "Project", name: str, request: CheckRequest) -> Judged:

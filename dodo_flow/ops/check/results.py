@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base.errors import Exit, Finding, UnreadableError, errors_in
 from dodo_flow.base.tree import Tree
@@ -11,15 +12,22 @@ from dodo_flow.ops.openspec.items import main_spec_findings
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
+    from dodo_flow.ops.main_specs.survey import CapabilityStatus
+
+
+PROOF = "proof"
+"""The target that stands for all the main requirements."""
 
 
 class Judged(Struct):
-    """One change or spec. `waiting` says that all its errors wait for a person."""
+    """One change, spec or main requirement. `waiting` says that all its errors wait for a person."""
 
     id: str
     type: str
     findings: list[Finding]
     waiting: bool = False
+    status: str = ""
+    """A main requirement's."""
 
 
 class CheckRequest(Struct, kw_only=True):
@@ -30,6 +38,8 @@ class CheckRequest(Struct, kw_only=True):
     sole_is_meant: bool = True
     """Whether the only active change counts as named, as it does for `flow build`."""
     run_checks: bool = True
+    strict: bool = False
+    """Whether a main requirement with no proof is an error."""
 
 
 def exit_status(judged: Iterable[Judged]) -> Exit:
@@ -40,6 +50,15 @@ def exit_status(judged: Iterable[Judged]) -> Exit:
 def judge_config(project: "Project") -> list[Judged]:
     ignored = project.config_warnings()
     return [Judged(ignored[0].path, "config", ignored)] if ignored else []
+
+
+def with_proofs(judged: list[Judged], capabilities: "Iterable[CapabilityStatus]") -> list[Judged]:
+    """`judged`, with what is amiss in each capability's proofs added to its spec's findings."""
+    found = {each.name: each.findings() for each in capabilities}
+    return [
+        replace(each, findings=each.findings + found.get(each.id, [])) if each.type == "spec" else each
+        for each in judged
+    ]
 
 
 def judge_spec(tree: Tree, capability: str) -> Judged:

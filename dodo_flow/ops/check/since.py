@@ -13,7 +13,8 @@ from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.workspace.git_tree import GitTree
 
 
-def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judged]:
+def touched_since(project: Project, ref: str) -> tuple[Tree, list[str]]:
+    """The files as they were where this branch left `ref`, and the paths that differ now, committed or not."""
     repository = repository_of(project.root)
     commit = repository.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit is None:
@@ -23,7 +24,11 @@ def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judge
     base = repository.git.maybe("merge-base", commit, "HEAD") or commit
     changed = repository.git.fields(*CHANGED_PATHS, base, "HEAD", "--")
     paths = [repository.to_project(path) for path in (*changed, *repository.uncommitted())]
-    before = GitTree.of_commit(repository, base)
+    return GitTree.of_commit(repository, base), paths
+
+
+def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judged]:
+    before, paths = touched_since(project, ref)
     archived = [
         _judge_archived(project, name, before)
         for name in folders_in(ARCHIVE, paths)

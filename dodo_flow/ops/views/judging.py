@@ -12,7 +12,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.base.tree import Checkout
 from dodo_flow.ops.openspec.items import has_lock
-from dodo_flow.store.results import Results
+from dodo_flow.store.results import OWN_FOLDERS, Results
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
@@ -21,10 +21,10 @@ T = TypeVar("T")
 
 
 class Judging(Results):
-    def __init__(self, root: Path, command: str) -> None:
+    def __init__(self, root: Path, command: str, own: tuple[str, ...] = OWN_FOLDERS) -> None:
         self._root = root
         self._files = Checkout(root)
-        super().__init__(root, self._files, command)
+        super().__init__(root, self._files, command, own)
 
     def change_ids(self) -> list[str]:
         """The ids of the active changes. Asking the project for them is also what refuses faulty settings."""

@@ -1,0 +1,1 @@
+"""What `status`, `check`, `why`, `accept` and `repair` do for the main requirements."""

@@ -3,12 +3,14 @@
 import json
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from dodo_flow.agents.call import Usage
 from dodo_flow.calls.lanes import Lane
-from tests.support.sflow import AGENT, CONTRACT, SPEC
+from dodo_flow.graph.lane_order import lane_order
+from tests.support.sflow import AGENT, CHANGE, CONTRACT, SPEC
 
 TALKER = {"use": "claude", "run": [sys.executable, "-S", str(AGENT.with_name("talker.py"))]}
 FOUR = ("one", "two", "three", "four")
@@ -101,8 +103,21 @@ def test_a_second_verdict_is_about_the_difference_unless_it_is_forced(closed):
     closed.flow("build", "--afk")
     again = closed.last_prompt("review")
     assert ("-echo 2\n+echo 20" in again, "diff --git a/calc/one.sh" in again) == (True, False)
+    assert "## As it reads now: calc/two" in again
+    assert "## As it reads now: calc/one" not in again
+    report = closed.read(f"{CHANGE}/VERIFICATION.md")
+    assert ("| 1.1 Build one |" in report, "flow fills this in" in report) == (True, False)
     closed.flow("build", "-B", "review")
     assert "diff --git a/calc/one.sh" in closed.last_prompt("review")
+
+
+def test_the_task_that_shares_most_comes_next_but_never_before_one_that_it_needs():
+    def task(name, reads, *after):
+        return SimpleNamespace(id=name, predecessors=after, task=SimpleNamespace(reads=reads, writes=[], covers=[]))
+
+    first, second = task("1", ["a", "b", "c"]), task("2", ["a", "x", "y"])
+    assert lane_order([first, second, task("3", ["a", "b", "z"])], jobs=1) == {"3": "1", "2": "3"}
+    assert lane_order([first, second, task("3", ["a", "b", "z"], "2")], jobs=1) == {"2": "1", "3": "2"}
 
 
 def lane_after(pieces, *, each):

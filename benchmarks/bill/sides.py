@@ -103,7 +103,7 @@ class WithFlow(Side):
         self._flow = flow
 
     def set_up(self) -> None:
-        """Default settings, but for the limits on spending, at which the largest change would stop to ask."""
+        """Default settings, but with the limits on spending lifted, so that no size of change stops at one."""
         agent = {"use": self.program} | ({"model": "sonnet"} if self.program == "claude" else {})
         settings = {"agents": {"default": agent}, "checks": [ALL_TESTS], "limits": {"calls": 1000, "usd": 1000}}
         self.project.write("flow.yaml", json.dumps(settings))

@@ -6,7 +6,7 @@ import pytest
 
 from dodo_flow.engine.diffs import for_reading
 from dodo_flow.graph.project import Project
-from tests.support.sflow import CHANGE, SPEC
+from tests.support.sflow import CHANGE, CONTRACT, SPEC
 
 
 def test_each_prompt_has_what_its_work_needs(closed):
@@ -78,3 +78,11 @@ def test_quoted_text_neither_announces_a_target_nor_asks_for_a_verdict(scenario)
     prompt = scenario.last_prompt("brief")
     assert re.findall(r"(?m)^# (\S+), for the change in", prompt) == ["brief"]
     assert ("verdict" in prompt, '"verdict"' in prompt) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_section_of_a_document_that_is_quoted_whole_is_not_quoted_again(planned):
+    planned.replace(CONTRACT, '["calc/one"]', '["calc/one", "design.md#Constraints"]')
+    planned.approve().flow("build", "task:1.1")
+    assert "## Input: design.md#Constraints" in planned.last_prompt("task:1.1")
+    assert planned.last_prompt("task:1.1").count("No dependency.") == 1

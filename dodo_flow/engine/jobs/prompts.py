@@ -175,6 +175,12 @@ class Prompt:
         context = read_all(self._change, target.context)
         others = {name: context[name] for name in context if name not in self.subject.inputs}
         self._add_sources("Background", others, shared=True)
+        # A task's inputs may be sections of a document that is quoted whole.
+        quoted = {each.name: each.text for each in self._sections if each.is_shared}
+        parts = {f"{name}, in {each.path}": each.path for name, each in self.subject.inputs.items() if each.path}
+        for section in self._sections:
+            if (path := parts.get(section.name)) and section.text.strip() in quoted.get(path, ""):
+                section.body = "It is as that file has it."
 
     def add_changes(self, assessment: Assessment, target: Target) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""

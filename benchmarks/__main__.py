@@ -12,6 +12,7 @@ NAMES = (
     "parallel",
     "queue",
     "hook",
+    "living",
     "watch",
     "api",
     "views",

@@ -66,6 +66,7 @@ class Blocked(Struct):
     paths: list[str]
     patch: str
     entry: str
+    ignored: Files = {}
 
 
 class Withheld(Struct):
@@ -81,6 +82,7 @@ class Draft(Struct):
     """The work of an agent that stopped for a person. The next call starts from it, even on a changed plan."""
 
     patch: str
+    ignored: Files = {}
 
 
 class Flaky(Struct):

@@ -124,3 +124,22 @@ def test_init_names_the_script_that_compiles_what_tests_import(folder, manifest,
     folder.write("lib/package.json", '{"scripts": {"test": "jest"}}')
     folder.flow("init")
     assert re.findall('(?m)^  build: "(.*)"', folder.read("flow.yaml")) == ([build] if build else [])
+
+
+@pytest.mark.slow
+def test_an_ignored_file_is_kept_for_an_agent_that_asks_to_have_it_tracked(approved):
+    approved.write(".gitignore", "calc/*.sh\n")
+    approved.commit("Ignore")
+    approved.script("""
+        if done := role == "build-executor":
+            if ".gitignore" in os.environ["FLOW_OUTPUTS"].split():
+                write(".gitignore", "")
+            else:
+                build("one", 1)
+                print(json.dumps({"status": "blocked", "reason": "It is ignored.", "paths": [".gitignore"]}))
+    """)
+    approved.flow("build", "task:1.1", exit=3)
+    approved.flow("accept", "--candidate", "task:1.1")
+    approved.approve().flow("build", "task:1.1")
+    assert approved.git("show", "HEAD:calc/one.sh").strip() == "echo 1"
+    assert approved.calls() == ["task:1.1", "task:1.1", "task:1.1/review"]

@@ -96,7 +96,7 @@ class CodeJob(Job[None]):
             super().handle_reply(attempt)
             self.handle_obstacles(attempt)
         except HeldError:
-            self.change.notes(self.shown_at).put(Draft(attempt.patch))
+            self.change.notes(self.shown_at).put(Draft(attempt.patch, attempt.ignored))
             raise
 
     def handle_obstacles(self, attempt: Attempt) -> None:
@@ -105,20 +105,22 @@ class CodeJob(Job[None]):
             allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
             wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
             needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
-            blocked = Blocked(answer.reason, wanted, attempt.patch, self.entry)
+            blocked = Blocked(answer.reason, wanted, attempt.patch, self.entry, attempt.ignored)
             self._hold(blocked, f"The {self.role} is blocked: {answer.reason}{needs}")
 
     def saved_attempts(self) -> list[Attempt]:
         """The patch that an agent left when it asked for wider paths, now that it has them."""
         blocked = self.subject.target and self.assessment.blocked(self.subject.target)
         granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
-        has_work = blocked and self.session.project.local.content.get(blocked.patch)
+        # Work that has ignored files is not whole as a patch. The next call gets it as a draft.
+        has_work = blocked and not blocked.ignored and self.session.project.local.content.get(blocked.patch)
         return [Attempt(blocked.patch, "")] if blocked and granted and has_work else []
 
     def draft(self) -> Attempt | None:
         left = self.change.notes(self.shown_at).get(Draft)
         left = left or (self.change.notes(INHERITED).get(Draft) if self.mode == "create" else None)
-        return Attempt(left.patch, "") if left and self.session.project.local.content.get(left.patch) else None
+        is_kept = left and (left.ignored or self.session.project.local.content.get(left.patch))
+        return Attempt(left.patch, "", ignored=left.ignored) if left and is_kept else None
 
     def ignored_outputs(self, workspace: Workspace) -> Files:
         return ignored_outputs.collected(self.session, workspace, self.boundary, self.may_write)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from dodo_flow.base import patterns
+from dodo_flow.base.files import write_atomically
 from dodo_flow.engine.landing.checkout import Rewrite, rewrite_files
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
@@ -43,6 +44,14 @@ def refuse_unnamed(ignored: Files, made_by_checks: Collection[str]) -> None:
             "They are gone from the workspace. If the work needs them, put them where git tracks them, or answer that "
             "you are blocked and need .gitignore. If they were by-products, leave none behind."
         )
+
+
+def restore_ignored(session: Session, workspace: Workspace, ignored: Files) -> None:
+    """Give the next call the stored files, which the patch of the earlier work lacks."""
+    for path, key in ignored.items():
+        file, data = workspace.root / path, session.project.local.content.get(key) if key else None
+        if data is not None and file.resolve().is_relative_to(workspace.root.resolve()):
+            write_atomically(file, data)
 
 
 def deliver(session: Session, target: str, ignored: Files) -> None:

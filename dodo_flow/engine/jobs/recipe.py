@@ -24,6 +24,7 @@ from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.files import is_utf8, protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.tree import Checkout
+from dodo_flow.engine.jobs.ignored_outputs import restore_ignored
 from dodo_flow.engine.jobs.lane_turn import LaneTurn, LaneWish, lanes_of
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.landing import receipts
@@ -306,6 +307,10 @@ def prepare(
         # That the draft breaks set-up is what the agent has to mend.
         workspace.load(start.tree, head=start.head)
         workspace.load(tree, head=start.head, provision=False)
+    if draft:
+        restore_ignored(
+            job.session, workspace, {path: key for path, key in draft.ignored.items() if job.may_write(path)}
+        )
     return start, prompt
 
 

@@ -27,6 +27,7 @@ STEPS = [
     Step("flow build closing --afk", given.planned, says="is complete"),
     Step("flow build specifying", given.requested, makes=f"{given.CHANGE}/tasks.md"),
     Step("flow build task:1.2 -B", says="task:1.2"),
+    Step("flow build proof", given.with_old_code, says="0 without proof"),
     Step("flow build -f *", given.with_other_tools_plans, exit=WAITS),
     Step("flow check * origin/main*", given.hosted),
     Step("flow client wait *", given.under_way, says='"completed"'),

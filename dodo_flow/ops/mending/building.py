@@ -1,6 +1,5 @@
 """One run of `flow build proof`: the checks, then the agents, then the change for edited requirements."""
 
-from collections import Counter
 from threading import Event
 
 from msgspec import Struct
@@ -20,14 +19,14 @@ from dodo_flow.graph.living.blame import last_touch
 from dodo_flow.graph.living.specs import LivingSpecs
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive.kept_proofs import inherited
+from dodo_flow.ops.main_specs.survey import ProofTally
 from dodo_flow.ops.mending import approving, edits
 from dodo_flow.store import proof_lock
 from dodo_flow.store.history import History
 
 
 class ProofOutcome(Struct):
-    tally: str
-    """How many main requirements have each status, in words."""
+    tally: ProofTally
     written: list[str]
     """The locks that have new proofs, which are the person's to commit."""
     calls: int
@@ -56,7 +55,9 @@ def build_proof(project: Project, options: BuildOptions, listener: Listener, can
         built = build(change.project, change.id, wanted, listener, cancel)
     written = sorted({proof_lock.path_of(each) for each in mender.recorded})
     status = Exit.FAILED if mender.has_failed else _exit_for(needs, built)
-    return ProofOutcome(_tally(needs.specs), written, *session.spent, status, built)
+    return ProofOutcome(
+        ProofTally.of(each.status for each in needs.specs.all()), written, *session.spent, status, built
+    )
 
 
 def _mend(session: Session, mender: Mender, options: BuildOptions) -> None:
@@ -70,12 +71,6 @@ def _mend(session: Session, mender: Mender, options: BuildOptions) -> None:
     if options.afk:
         approving.record_approval(Needs(project.reread()), approving.awaiting_approval(project.reread()))
     mender.knock_out(Needs(project.reread()))
-
-
-def _tally(specs: LivingSpecs) -> str:
-    counts = Counter[str](each.status for each in specs.all())
-    words = {"fresh": "proven", "stale": "stale", "invalid": "failing", "missing": "without proof"}
-    return f"Main specs: {', '.join(f'{counts[status]} {word}' for status, word in words.items())}"
 
 
 def _exit_for(needs: Needs, built: BuildOutcome | None) -> Exit:

@@ -46,7 +46,6 @@ def _plan(project: Project, seconds: list[int], after: list[list[int]]) -> None:
     settings = {
         "workflow": "bench",
         "agents": {"default": {"use": "command", "run": ["sh", "-c", _AGENT]}},
-        "execution": {"mode": "sdd"},
         "workflows": {"bench": {"targets": {"code": {"type": "tasks", "tasks": tasks}}}},
     }
     project.write("flow.yaml", yaml.safe_dump(settings))

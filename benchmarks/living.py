@@ -230,7 +230,8 @@ def replay(source: Path) -> None:
     """Before each commit, every test function proves a requirement. A commit asks if it makes any of them stale.
 
     A commit changes no behaviour if no Python file outside the tests differs in more than layout, comments, docstrings,
-    annotations and imports. The checks are not run, as the repository's old dependencies are not installed.
+    annotations and imports, and no data file in a package differs. The checks are not run, as the repository's old
+    dependencies are not installed.
     """
     with scratch_repository() as scratch:
         scratch.run("git", "fetch", "-q", "--no-tags", str(source.resolve()), "HEAD")
@@ -239,8 +240,11 @@ def replay(source: Path) -> None:
         before, most = None, 0
         for commit in reversed(commits):
             scratch.run("git", "checkout", "-q", commit)
-            paths = [path for path in scratch.run("git", "ls-files", "-z").split("\0") if path.endswith(".py")]
-            behaviour = sorted(_behaviour(scratch.root / path) for path in paths if not is_test(path, []))
+            files = scratch.run("git", "ls-files", "-z").split("\0")
+            paths = [path for path in files if path.endswith(".py")]
+            packages = tuple(path.removesuffix("__init__.py") for path in paths if path.endswith("/__init__.py"))
+            product = (path for path in files if path.endswith(".py") or path.startswith(packages))
+            behaviour = sorted(_behaviour(scratch.root / path) for path in product if not is_test(path, []))
             if before is not None:
                 reasons = (reason for each in LivingSpecs(Project.at(scratch.root)).all() for reason in each.reasons)
                 subject = scratch.run("git", "log", "-1", "--format=%h %s").strip()
@@ -262,6 +266,8 @@ def replay(source: Path) -> None:
 
 
 def _behaviour(file: Path) -> str:
+    if file.suffix != ".py":
+        return file.read_bytes().hex()
     with warnings.catch_warnings(action="ignore"):
         module = ast.parse(file.read_bytes())
     for node in ast.walk(module):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from math import prod
 from pathlib import PurePosixPath
 
 from dodo_flow.runners import python_tests
@@ -61,20 +62,26 @@ def shorter_forms(path: str, code: str) -> Iterator[str]:
         yield from (code[: cut.start()] + code[end:] for cut in _NEXT_STATEMENT["braced"].finditer(code, 0, end))
 
 
-def cases_listed(path: str, code: str) -> int:
-    """The least number of cases that a test has, by the tables that pytest's `parametrize` is given in its code."""
+def tables_apart(path: str, code: str) -> tuple[str, list[list[str]]]:
+    """A test's `definition` less the rows that it lists for pytest's `parametrize`, and those rows, table by table."""
     if not path.endswith(".py") or "parametrize" not in code:
-        return 1
+        return code, []
     try:
-        marks = getattr(ast.parse(code).body[-1], "decorator_list", [])
-    except SyntaxError:
-        return 1
-    cases = 1
-    for mark in marks:
+        module = ast.parse(code)
+    except SyntaxError:  # The marks of its class come first, and need not fit with the rest.
+        return code, []
+    tables = []
+    for mark in getattr(module.body[-1], "decorator_list", []):
         match mark:
-            case ast.Call(func=ast.Attribute(attr="parametrize"), args=[_, ast.List(elts=rows) | ast.Tuple(elts=rows)]):
-                cases *= sum(not isinstance(row, ast.Starred) for row in rows) or 1
-    return cases
+            case ast.Call(func=ast.Attribute(attr="parametrize"), args=[names, ast.List() | ast.Tuple() as table]):
+                tables.append(list(map(ast.unparse, table.elts)))
+                mark.args = [ast.Constant(" ".join(re.findall(r"\w+", ast.unparse(names))))]
+    return ast.unparse(module), tables
+
+
+def cases_listed(path: str, code: str) -> int:
+    """The least number of cases that a test has, by its tables."""
+    return prod(sum(not row.startswith("*") for row in rows) or 1 for rows in tables_apart(path, code)[1])
 
 
 def _of_python(body: list[ast.stmt], within: str = "") -> Iterator[tuple[str, str]]:

@@ -59,6 +59,18 @@ def test_a_script_test_may_grow_and_what_it_names_may_not_change(shop):
     assert read(shop).named(EMPTY).reasons == [f"{path}::none was altered"]
 
 
+def test_a_table_may_gain_rows_and_may_lose_none(shop):
+    path = "tests/test_table.py"
+    shop.write(
+        path, "@pytest.mark.parametrize(('a', 'b'), ((1, 1), (2, 2)))\ndef test_it(a, b):\n    assert f(a) == b\n"
+    )
+    prove(shop, EMPTY, test=f"{path}::test_it")
+    shop.replace(path, "('a', 'b'), ((1, 1), (2, 2))", "'a, b', [(0, 0), (1, 1), (3, 3), (2, 2)]")
+    assert statuses(shop)["Empty"] == "fresh"
+    shop.replace(path, "(1, 1), ", "")
+    assert statuses(shop)["Empty"] == "stale"
+
+
 def test_the_proven_text_is_found_in_git(shop):
     shop.replace(SPEC, "ship for 5", "ship for 6")
     shop.commit("Ask for more")

@@ -32,7 +32,9 @@ def proof_for(
     by: str = "",
 ) -> RequirementProof:
     """A proof of `block`, with tests and `helpers` stamped as `tree` has them. A test is `file::name`, or a file."""
-    stamped = {test: stamps.stamp_of(stamps.code_of(tree, test)) for test in sorted(tests)}
+    stamped = {
+        test: stamps.stamp_of_test(test.partition("::")[0], stamps.code_of(tree, test)) for test in sorted(tests)
+    }
     return RequirementProof(
         text=stamp(stamps.wording(block)),
         how=how,

@@ -12,9 +12,11 @@ from dodo_flow.documents.openspec.spec import Requirement
 from dodo_flow.documents.tasks.task import holds_code_too
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.runners import sources
-from dodo_flow.runners.pieces import acts_uncalled, pieces, shorter_forms
+from dodo_flow.runners.pieces import acts_uncalled, pieces, shorter_forms, tables_apart
 
 Support = dict[str, dict[str, str]]
+
+_ROW_STAMP_LENGTH = 8
 
 
 def wording(requirement: Requirement) -> Source:
@@ -34,8 +36,14 @@ def stamp_of(code: str | None) -> str:
     return xxh3_64_hexdigest(code.encode()) if code else ""
 
 
+def stamp_of_test(path: str, code: str | None) -> str:
+    """`stamp_of` the code, but with a short stamp of its own for each row of a table, as a new row is a new test."""
+    rest, rows = _rows_apart(path, code or "")
+    return " ".join([stamp_of(rest), *rows]) if rows else stamp_of(code)
+
+
 def stands(path: str, code: str | None, stamp: str) -> bool:
-    """Whether `code` is what was stamped, or that with further statements at its end."""
+    """Whether `code` is what was stamped, or that with further rows, or further statements at its end."""
     return _stamped_part(path, code, stamp) is not None
 
 
@@ -71,8 +79,19 @@ def pieces_in(tree: Tree, path: str) -> dict[str, str]:
 
 
 def _stamped_part(path: str, code: str | None, stamp: str) -> str | None:
-    forms = chain([code], shorter_forms(path, code)) if code else ()
-    return next((form for form in forms if stamp_of(form) == stamp), None)
+    """The code less what was added since it was stamped, or None if anything else has changed."""
+    stamp, *stamped_rows = stamp.split(" ")
+    code, rows = _rows_apart(path, code or "") if stamped_rows else (code, {})
+    forms = chain([code], shorter_forms(path, code)) if code and rows.keys() >= set(stamped_rows) else ()
+    return next(
+        ("\n".join([form, *map(rows.__getitem__, stamped_rows)]) for form in forms if stamp_of(form) == stamp), None
+    )
+
+
+def _rows_apart(path: str, code: str) -> tuple[str, dict[str, str]]:
+    rest, tables = tables_apart(path, code)
+    rows = (f"{number} {row}" for number, table in enumerate(tables) for row in table)
+    return rest, {stamp_of(row)[:_ROW_STAMP_LENGTH]: row for row in rows}
 
 
 def _support(tree: Tree, codes: Mapping[str, str | None], helpers: Iterable[str]) -> Support:

@@ -1,5 +1,6 @@
 import pytest
 
+from dodo_flow.store import lock
 from tests.support.living import EMPTY, LOCK, SHIPPING, SPEC, TESTS, TOTAL, block, prove, statuses
 
 
@@ -103,3 +104,20 @@ def test_a_damaged_lock_is_refused_and_repaired(shop, damage):
         assert "flow repair" in output
     assert "kept 2 proofs" in shop.flow("repair").output
     assert shop.read(LOCK) == sound
+
+
+@pytest.mark.parametrize(("allowed", "status"), [("test_total", "fresh"), ("test_shipping", "stale")])
+def test_archiving_renews_only_the_tests_that_the_change_was_allowed_to_alter(shop, allowed, status):
+    receipt = lock.Receipt(evidence=lock.Evidence(altered=[f"{TESTS}::TestCart::{allowed}"]))
+    shop.write("openspec/changes/tax/specs/tax/spec.md", f"## ADDED Requirements\n\n{block('Tax', 'add tax')}")
+    shop.write("openspec/changes/tax/flow.lock", lock.render({"task:1.1": receipt}))
+    shop.replace(TESTS, "total(prices()), 3", "3, total(prices())")
+    shop.flow("archive", "tax", "--yes", "--force")
+    assert statuses(shop) == {"Total": status, "Shipping": "fresh", "Empty": "missing", "Tax": "missing"}
+
+
+@pytest.mark.slow
+def test_the_checks_of_a_moved_test_run_where_it_is(shop):
+    prove(shop, TOTAL, check=f"python -m unittest {TESTS}")
+    shop.git("mv", TESTS, "tests/test_basket.py")
+    assert checked(shop) == {TOTAL: "fresh", SHIPPING: "fresh", EMPTY: "missing"}

@@ -1,4 +1,4 @@
-"""`flow demo`: builds a change in a copy of the example project, with the commands that a user would type."""
+"""`flow demo`: takes a change to its archive in a copy of the example project, with the commands a user would type."""
 
 import os
 import re
@@ -23,6 +23,8 @@ _SPEC = f"{CHANGES}/{_CHANGE}/specs/due-dates/spec.md"
 
 _REQUEST = "Give items due dates, and show what is urgent"
 _AS_PLANNED, _AS_EDITED = "within 3 days", "within 7 days"
+_CODE, _TEST = "todo/urgency.py", "tests/test_urgency.py"
+_AS_PROVEN, _AS_BROKEN = "SOON_DAYS = 3", "SOON_DAYS = 2"
 # Kept in the copy's own configuration, so that what the user goes on to try there works too.
 _GIT_SETTINGS = {
     "user.name": "flow demo",
@@ -66,7 +68,7 @@ class Demo:
         yield from self._flow("build", "closing")
 
         yield DemoStep("chapter", "Edit one requirement of the four")
-        yield self._edit(_AS_PLANNED, _AS_EDITED)
+        yield self._edit(_SPEC, _AS_PLANNED, _AS_EDITED)
         yield from self._flow("why", "task:1.2")
 
         yield DemoStep("chapter", "Rebuild only what the edit touches")
@@ -77,9 +79,25 @@ class Demo:
         yield from self._show("./python", "-m", "todo", "list")
 
         yield DemoStep("chapter", "Take the edit back, at no cost")
-        yield self._edit(_AS_EDITED, _AS_PLANNED)
+        yield self._edit(_SPEC, _AS_EDITED, _AS_PLANNED)
         yield from self._flow("build", "closing")
         yield from self._show("./python", "-m", "todo", "list")
+
+        yield DemoStep("chapter", "Archive the change: its requirements keep their proof")
+        yield from self._flow("archive", _CHANGE, "--yes")
+        self._run("git", "add", "--all")
+        yield from self._show("git", "commit", "--quiet", "--message", f"Archive {_CHANGE}")
+        yield from self._flow("check", "proof")
+
+        yield DemoStep("chapter", "Break an archived requirement, and be caught")
+        yield self._edit(_CODE, _AS_PROVEN, _AS_BROKEN)
+        yield from self._flow("check", "proof", expect=Exit.FAILED)
+        yield self._edit(_TEST, _AS_PROVEN, _AS_BROKEN)
+        yield from self._show("./python", "-m", "unittest")
+        yield from self._flow("check", "proof", expect=Exit.FAILED)
+        yield DemoStep(
+            "remark", f"The tests pass again, but the spec says '{_AS_PLANNED}', and they no longer prove it."
+        )
 
     def to_try(self) -> list[str]:
         """Commands to go on with. A flow that was started by its path may not be on PATH."""
@@ -88,7 +106,9 @@ class Demo:
             *([] if shutil.which("flow") else [f'export PATH={scripts}:"$PATH"']),
             f"cd {shlex.quote(str(self.root))}",
             "flow status",
-            "flow graph",
+            f"flow why {_CODE}",
+            "git restore . && flow check proof",
+            "git reset --hard HEAD~    # back to before the archive",
             f"$EDITOR {_SPEC}    # change '3 days' to any number",
             "flow build closing",
         ]
@@ -110,10 +130,10 @@ class Demo:
         self._run("git", "add", "--all")
         self._run("git", "commit", "--quiet", "--message", "Start a to-do list")
 
-    def _edit(self, old: str, new: str) -> DemoStep:
-        spec = self.root / _SPEC
-        spec.write_text(spec.read_text().replace(old, new))
-        return DemoStep("remark", f"In {_SPEC},\n'{old}' becomes '{new}'.")
+    def _edit(self, path: str, old: str, new: str) -> DemoStep:
+        file = self.root / path
+        file.write_text(file.read_text().replace(old, new))
+        return DemoStep("remark", f"In {path},\n'{old}' becomes '{new}'.")
 
     def _flow(self, *arguments: str, expect: Exit = Exit.OK) -> Iterator[DemoStep]:
         yield DemoStep("command", shlex.join(["flow", *arguments]))

@@ -345,6 +345,10 @@ def widen_due_soon(reader):
     reader.project.replace(f"{CHANGE}/specs/due-dates/spec.md", "within 3 days", "within 7 days")
 
 
+def narrow_the_window_in(path):
+    return lambda reader: reader.project.replace(path, "SOON_DAYS = 7", "SOON_DAYS = 2")
+
+
 def shown_a_draft(reader):
     reader.project.copy_from(SOURCE / "examples/bakery")
     _commit_everything(reader)

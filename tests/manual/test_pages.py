@@ -28,6 +28,8 @@ STEPS = {
         Step("flow build closing", exit=WAITS),
         Step("flow approve", types=YES, says="within 7 days"),
         Step("flow archive *", types=YES, makes="openspec/specs/due-dates/spec.md"),
+        Step("flow check proof", first=given.narrow_the_window_in("todo/urgency.py"), exit=1),
+        Step("flow check proof", first=given.narrow_the_window_in("tests/test_urgency.py"), exit=1),
     ],
     "docs/switching.md": [
         Step("flow import specs/*", given.with_other_tools_plans, says="Spec Kit"),

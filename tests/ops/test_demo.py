@@ -41,10 +41,15 @@ def test_the_demo_tells_its_story_on_any_machine_and_leaves_a_project_to_try(fol
     assert re.findall(r"Spent (\d+) call", output) == ["6", "10", "0", "3", "4", "0"]
     assert re.search(r"\+.*within 7 days", output)
     assert re.findall(r"Renew passport \([\d-]+(.*)\)", output) == ["", ", soon", ""]
+    assert re.findall(r"spec:due-dates/Due soon is (\w+)", output) == ["invalid", "stale"]
     assert folder.contents() == before
 
     project = Project(Path(re.search(r"The project is in (.*)\. Try", output)[1]))
+    assert "Due soon" in project.flow("why", "todo/urgency.py").output
+    project.git("restore", ".")
     assert project.git("status", "--porcelain") == ""
+    assert "4 proven" in project.flow("check", "proof").output
+    project.git("reset", "--hard", "HEAD~")
     assert project.json("status")["changes"][0]["complete"]
     subprocess.run(["./python", "-m", "unittest"], cwd=project.root, check=True)
 

@@ -16,7 +16,9 @@ from dodo_flow.runners.tokens import LANGUAGES, Tokens
 WHOLE = "*"
 """The one piece of a file that cannot be cut, such as a snapshot."""
 
-_UNCALLED = re.compile(r"\*|pytest_\w+|(?i:(async)?(set_?up|tear_?down)\w*)|(before|after)(Each|All)?|TestMain")
+_UNCALLED = re.compile(
+    r"\*|pytest(_\w+|mark)|__test__|load_tests|TestMain|(before|after)(Each|All)?|(?i:(async)?(set_?up|tear_?down)\w*)"
+)
 _TEST_MODULE = re.compile(r"(^|\.)(tests?|conftest|test_\w+)(\.|$)")
 _DECLARING = {"const", "let", "var", "function", "class", "func", "fn", "static"}
 _CALLS = {"describe", "suite", "it", "test", "before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll"}
@@ -89,7 +91,8 @@ def _of_python(body: list[ast.stmt], within: str = "") -> Iterator[tuple[str, st
         match statement:
             case ast.ClassDef(name=name):
                 bases = (ast.unparse(base).rpartition(".")[2] for base in statement.bases)
-                yield within + name, " ".join(["class", *(base for base in bases if base != "object")])
+                marks = map(ast.unparse, statement.decorator_list)
+                yield within + name, " ".join([*marks, "class", *(base for base in bases if base != "object")])
                 yield from _of_python(statement.body, f"{within}{name}::")
             case ast.ImportFrom(module=module, names=names):
                 is_test_code = bool(_TEST_MODULE.search(module or ""))

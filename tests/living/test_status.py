@@ -71,6 +71,21 @@ def test_a_table_may_gain_rows_and_may_lose_none(shop):
     assert statuses(shop)["Empty"] == "stale"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("    def test_total", "    def test_new(self):\n        assert total([1])\n\n    def test_total", "fresh"),
+        (ASSERTION, f"{ASSERTION}\n        assert total([1])", "fresh"),
+        ("class TestCart", "@unittest.skip('')\nclass TestCart", "stale"),
+        ("FEE = 5", "FEE = 5\ndef total(prices): return 3", "stale"),
+    ],
+)
+def test_a_test_that_no_runner_named_stands_for_its_whole_file(shop, old, new, status):
+    prove(shop, EMPTY, test=TESTS)
+    shop.replace(TESTS, old, new)
+    assert statuses(shop)["Empty"] == status
+
+
 def test_the_proven_text_is_found_in_git(shop):
     shop.replace(SPEC, "ship for 5", "ship for 6")
     shop.commit("Ask for more")

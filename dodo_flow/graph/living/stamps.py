@@ -58,6 +58,11 @@ def support_for(tree: Tree, tests: Iterable[str], helpers: Iterable[str]) -> Sup
 def intruders(tree: Tree, tests: Mapping[str, str], support: Support) -> Iterator[tuple[str, str]]:
     """Each file and piece that the stamped tests now rest on and did not, such as a stand-in for the code."""
     codes = {test: _stamped_part(test.partition("::")[0], code_of(tree, test), it) for test, it in tests.items()}
+    for path in {test.partition("::")[0] for test, it in tests.items() if not it}:
+        known = pieces_in(tree, path)
+        codes |= {
+            f"{path}::{name}": _stamped_part(path, known.get(name), it) for name, it in support.get(path, {}).items()
+        }
     for path, now in _support(tree, {test: code for test, code in codes.items() if code}, ()).items():
         yield from (
             (path, name) for name in now if name not in support.get(path, {}) and f"{path}::{name}" not in tests

@@ -5,6 +5,8 @@ import re
 import pytest
 
 from dodo_flow.calls.lanes import Lane
+from dodo_flow.engine.living.finding import Lead
+from dodo_flow.engine.living.needs import Refused, Searched
 from dodo_flow.engine.quick_fix.request import FixRequest
 from dodo_flow.ops.archive.proposal import Proposal
 from dodo_flow.store import notes, proof_runs
@@ -32,6 +34,8 @@ STORED_AS = {
     "Passes": proof_runs.Passes("tree", {}),
     "Proposal": Proposal("text", "reply"),
     "Pushed": notes.Pushed("status", "report", "by", "at", 1),
+    "Refused": Refused([]),
+    "Searched": Searched(Lead("requirement"), "key"),
     "Slow": notes.Slow(1.5),
     "Versions": notes.Versions(),
     "Withheld": notes.Withheld("reason", "patch", "entry"),

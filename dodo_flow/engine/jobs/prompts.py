@@ -74,7 +74,7 @@ class Prompt:
     def __init__(self, role_prompt: str, change: Change, subject: Subject) -> None:
         self.subject = subject
         self._change = change
-        self._sections = [_Section("", role_prompt, is_shared=True, name="Your role", text=role_prompt)]
+        self._sections = [_Section("", role_prompt, is_shared=True, name="your role", text=role_prompt)]
 
     def text(self, *, known: Collection[str] = (), opening: str = "") -> str:
         """`known` names what the conversation holds already, as `repeatable` does."""
@@ -180,7 +180,7 @@ class Prompt:
         parts = {f"{name}, in {each.path}": each.path for name, each in self.subject.inputs.items() if each.path}
         for section in self._sections:
             if (path := parts.get(section.name)) and section.text.strip() in quoted.get(path, ""):
-                section.body = "It is as that file has it."
+                section.body = f"It is part of {path}, which you have been given whole."
 
     def add_changes(self, assessment: Assessment, target: Target) -> None:
         """The difference in each input that changed, or all of it where the earlier version cannot be found."""

@@ -70,7 +70,9 @@ def test_a_change_is_built_again_when_the_base_alters_its_plan_during_the_run(fl
         output = owner.communicate()[0]
 
     assert fleet.merges() == ["one"], output
-    assert fleet.calls() == {"one task:1.1": 2, "one acceptance": 1}
+    # Built, revised, and reviewed, since no test went from failing to passing for the new wording.
+    assert fleet.calls() == {"one task:1.1": 3, "one acceptance": 1}
+    assert "proof: reviewed" in fleet.git("grep", "-h", "proof:", "HEAD", "--", "openspec/changes")
 
 
 def test_a_change_held_by_a_dirty_base_merges_once_that_is_clean(fleet):
@@ -94,7 +96,7 @@ def test_a_resolver_that_guts_a_test_lands_nothing(fleet):
     fleet.plan_hidden_conflict()
     fleet.script("if done := target == 'resolve': Path('tests/caller.sh').write_text('true')")
 
-    rows = fleet.run(exit=1)
+    (held,) = (row for row in fleet.run(exit=3).values() if row["phase"] != "merged")
 
-    assert [("altered existing tests" in row["reason"]) for row in rows.values() if row["phase"] != "merged"] == [True]
+    assert (held["phase"], "existing tests that it may not: tests/caller.sh" in held["reason"]) == ("waiting", True)
     assert fleet.failing_commits() == []

@@ -165,7 +165,7 @@ def is_sleeping():
 
 def kill_the_agent():
     """The program that flow started, but none of the processes that it started in turn."""
-    (guardian,) = psutil.Process().children()
+    (guardian,) = (each for each in children_of_this_test() if each.ppid() == psutil.Process().pid)
     for program in guardian.children():
         if program.cmdline() != ["sleep", "300"]:
             program.kill()

@@ -17,6 +17,7 @@ def approved(scenario, sloppiness=""):
     return scenario.flow("approve", "demo", "--yes").output
 
 
+@pytest.mark.slow
 def test_old_code_is_proven_by_its_tests_and_by_new_ones(scenario):
     shown = approved(scenario)
     assert "tests/test_calc.py::test_one must pass, and must not with calc.py knocked out" in shown

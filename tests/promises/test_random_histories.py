@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, note, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
@@ -254,6 +255,7 @@ class History(RuleBasedStateMachine):
         return self.serial
 
 
+@pytest.mark.slow
 def test_the_promises_hold_through_random_histories(scenario, tmp_path):
     scenario.start(limits={"calls": 10_000}).plan().approve().finish()
     begin_own_work(scenario)

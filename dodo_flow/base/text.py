@@ -31,3 +31,8 @@ def as_seen(name: str) -> str:
 
         name = unicodedata.normalize("NFC", _IGNORABLE.sub("", name))
     return " ".join(name.split())
+
+
+def first_few(names: list[str], most: int) -> str:
+    """The first `most` names, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

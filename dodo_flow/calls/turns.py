@@ -181,8 +181,7 @@ class Turns:
         return not has_used_more or self._has_tokens_left(call)
 
     def _has_tokens_left(self, call: Call) -> bool:
-        calls = [each for each in self._history.calls(call.change) if not each.retired]
-        return budget.tokens_left(call, calls, self._settings.limits) > 0
+        return budget.tokens_left(call, self._history.active_calls(call.change), self._settings.limits) > 0
 
     def _settle(self, adapter: Adapter, call: Call, finished: Finished | None) -> None:
         turn, secrets = adapter.turn, adapter.job.agent.env

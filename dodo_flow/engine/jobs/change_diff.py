@@ -22,7 +22,7 @@ class ChangeDiff(Struct):
 def change_diff(change: Change, repository: Repository, tree: str) -> ChangeDiff:
     """From before the first task landed to `tree`."""
     base = _before_the_first_task(change, repository)
-    landed = {path for receipt in change.receipts.values() for path in receipt.files}
+    landed = set(change.landed_files)
     writes = [pattern for task in change.tasks for pattern in task.writes]
     differing = (repository.to_project(each.path) for each in repository.differences(base, tree))
     code = [path for path in differing if path in landed or not path.startswith((f"{OPENSPEC}/", "../"))]

@@ -14,6 +14,7 @@ from dodo_flow.base.errors import FlowError, WaitingError, errors_in
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import DECISIONS, FEEDBACK
 from dodo_flow.base.settings.workflow_language import as_list
+from dodo_flow.base.text import first_few
 from dodo_flow.documents.tasks.task import is_protected
 from dodo_flow.engine.jobs import ignored_outputs, recipe
 from dodo_flow.engine.jobs.prompts import Prompt
@@ -232,7 +233,7 @@ class CodeJob(Job[None]):
     def _require_leave_for_tests(self, product: Product, judgement: Judgement) -> None:
         """The agent is told once. If it holds that the tests must change, a person decides."""
         tests = [name + (f" (of {work})" if work else "") for name, work in judgement.forbidden.items()]
-        listed = ", ".join(tests[:_MOST_NAMED]) + (f" and {len(tests) - _MOST_NAMED} more" * (len(tests) > _MOST_NAMED))
+        listed = first_few(tests, _MOST_NAMED)
         reason = f"it changes, removes or hides existing tests that it may not: {listed}"
         was_told = any(each.rejected_as == "changes tests" for each in product.earlier)
         is_last = len(product.earlier) + 1 >= self.session.settings.limits.attempts

@@ -23,6 +23,7 @@ from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.files import is_utf8, protocol
 from dodo_flow.base.secrets import redact
+from dodo_flow.base.text import first_few
 from dodo_flow.base.tree import Checkout
 from dodo_flow.engine.jobs.ignored_outputs import restore_ignored
 from dodo_flow.engine.jobs.lane_turn import LaneTurn, LaneWish, lanes_of
@@ -402,8 +403,7 @@ def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Att
     if unusable := next((each.path for each in differences if not is_utf8(each.path)), None):
         raise RejectedError(f"the name {unusable!a} is not UTF-8, so flow cannot record it")
     if outside := [path for each in differences if not job.may_write(path := repository.to_project(each.path))]:
-        more = f" and {len(outside) - 10} more" if len(outside) > 10 else ""
-        raise RejectedError(f"it changed files outside its boundary, which was undone: {', '.join(outside[:10])}{more}")
+        raise RejectedError(f"it changed files outside its boundary, which was undone: {first_few(outside, 10)}")
     if secrets := added_secrets(repository, start.tree, tree):
         raise RejectedError(*(f"{each}\nUse the variable's name in place of its value." for each in secrets))
     return Product(start, tree, differences, attempt, earlier)

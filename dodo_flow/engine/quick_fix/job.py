@@ -10,7 +10,7 @@ from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.base.files import protocol
 from dodo_flow.base.secrets import redact
-from dodo_flow.base.text import visible
+from dodo_flow.base.text import first_few, visible
 from dodo_flow.engine.jobs import recipe
 from dodo_flow.engine.jobs.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.jobs.prompts import Prompt
@@ -203,4 +203,4 @@ class QuickFixJob(CodeJob):
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return first_few(names, _MOST_NAMED)

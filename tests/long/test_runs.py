@@ -92,11 +92,18 @@ def test_a_change_held_by_a_dirty_base_merges_once_that_is_clean(fleet):
     assert (owner.returncode, fleet.merges()) == (0, ["quick", "slow"])
 
 
-def test_a_resolver_that_guts_a_test_lands_nothing(fleet):
+@pytest.mark.parametrize("second", ["caller", "rename"], ids=["its own test", "a test on the base"])
+def test_a_resolver_that_guts_a_test_lands_nothing(fleet, second):
     fleet.plan_hidden_conflict()
-    fleet.script("if done := target == 'resolve': Path('tests/caller.sh').write_text('true')")
+    fleet.script(f"""
+        if change == {second!r}:
+            while not any((CHECKOUT / "openspec/changes").glob("archive/*")):
+                time.sleep(0.02)
+        if done := target == "resolve":
+            Path("tests/caller.sh").write_text("true")
+    """)
 
-    (held,) = (row for row in fleet.run(exit=3).values() if row["phase"] != "merged")
+    held = fleet.run(exit=3)[second]
 
     assert (held["phase"], "existing tests that it may not: tests/caller.sh" in held["reason"]) == ("waiting", True)
     assert fleet.failing_commits() == []

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import Check
-from dodo_flow.documents.tasks.task import Task
+from dodo_flow.documents.tasks.task import Task, is_test
 from dodo_flow.engine.proof.patch import Patch, named, whole
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.runners.results import TestCase
@@ -56,10 +56,15 @@ class Landed(Proven):
 
     @property
     def tests(self) -> list[TestCase]:
-        """The tests on record. Where no runner named any, each test file that the task wrote stands as one."""
+        """The tests on record. Where no runner named any, each test file that the task wrote stands as one.
+
+        An entry that lists no tests, as in an import, has its test files known by their names.
+        """
         if self.receipt.evidence and self.receipt.evidence.tests:
             return list(map(named, self.receipt.evidence.tests))
-        return [named(path) for path in self.receipt.files if patterns.matches(path, self.task.tests)]
+        if self.task.tests:
+            return [named(path) for path in self.receipt.files if patterns.matches(path, self.task.tests)]
+        return [named(path) for path in self.files if is_test(path, ())]
 
 
 def landed_tasks(assessment: Assessment) -> list[Landed]:

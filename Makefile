@@ -9,7 +9,7 @@ APT_INSTALL := $(AS_ROOT) apt-get update -qq && \
 AGENT_PROGRAMS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5 @google/gemini-cli@0.72.0
 WEB_TEST_PACKAGES := editables hatchling playwright==1.66.1
 
-.PHONY: demo test test-long test-agents test-web lint docs bench web sandboxes chromium
+.PHONY: demo test test-long test-agents test-web lint docs bench dist web web-lock sandboxes chromium
 
 demo: .venv/runnable
 	$(BIN)/flow demo
@@ -45,8 +45,21 @@ docs: .venv/installed
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
 
+# The wheel is built from the source archive, which shows that archive to be whole. A wheel without the page fails.
+dist: .venv/installed
+	rm -rf dist
+	$(BIN)/python -m build
+	$(BIN)/python -m zipfile --list dist/*.whl | grep dodo_flow/web/dist/index.html
+
 web: web/node_modules/installed
 	npm --prefix web run --silent build
+
+# Run after an edit to web/package.json. The lock holds versions and hashes but no address, so it suits any registry.
+web-lock:
+	cd web && npm install --package-lock-only --omit-lockfile-registry-resolved --ignore-scripts --no-audit --no-fund
+	cd web && node -e "const lock = require('./package-lock.json'); \
+		Object.values(lock.packages).forEach((each) => delete each.funding); \
+		fs.writeFileSync('package-lock.json', JSON.stringify(lock, null, 2) + '\n')"
 
 # What the targets above install.
 
@@ -65,8 +78,8 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet $(WEB_TEST_PACKAGES)
 	touch $@
 
-web/node_modules/installed: web/package.json
-	cd web && $(NPM_INSTALL) --include=dev
+web/node_modules/installed: web/package-lock.json
+	cd web && npm ci --include=dev --ignore-scripts --no-audit --no-fund
 	touch $@
 
 .tools/prettier:

@@ -17,6 +17,9 @@ inputs:
   working-directory:
     description: The project's folder, if it is not the repository's top.
     default: .
+  source:
+    description: Where to install flow from, as a wheel's path or address or as `git+ADDRESS@COMMIT`. Empty installs the copy of flow that holds this Action.
+    default: ""
 
 runs:
   using: composite
@@ -32,9 +35,11 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        SOURCE: ${{ inputs.source }}
+        FLOW_SKIP_WEB: "1"
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/dodo-flow"
-        "$RUNNER_TEMP/dodo-flow/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/dodo-flow/bin/pip" install --quiet --disable-pip-version-check -- "${SOURCE:-$GITHUB_ACTION_PATH}"
 
     - name: Check
       shell: bash

@@ -1,5 +1,6 @@
 """Builds the web page for the wheel. All else works without it, so whatever goes wrong here is only a warning."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -8,7 +9,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_INSTALL = ("install", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock")
+_INSTALL = ("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
 _PATIENCE_SECONDS = 300
 
 
@@ -16,7 +17,8 @@ class WebPageHook(BuildHookInterface):
     _scratch: str | None = None
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if version == "editable":  # A checkout has `make web`.
+        # An editable install has `make web`.
+        if version == "editable" or os.environ.get("FLOW_SKIP_WEB") or self._is_for_pre_commit():
             return
         # In a copy, so that the source stays as it is, and an old build of it is never shipped.
         self._scratch = tempfile.mkdtemp(prefix="flow-web-")
@@ -33,3 +35,8 @@ class WebPageHook(BuildHookInterface):
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _is_for_pre_commit(self) -> bool:
+        """pre-commit takes no variables for an install, but makes the hook's environment inside its clone of flow."""
+        environment = Path(os.environ.get("VIRTUAL_ENV", ""))
+        return environment.name.startswith("py_env-") and environment.parent.resolve() == Path(self.root).resolve()

@@ -1,5 +1,6 @@
 """The wheel carries the page, and installs without it where it cannot be built."""
 
+import json
 import os
 import subprocess
 import sys
@@ -15,9 +16,9 @@ pytest.importorskip("hatchling", reason="hatchling is not installed; `make test-
 ENVIRONMENT = dict(os.environ)
 
 
-def built(kind, folder, path):
+def built(kind, folder, path, **variables):
     script = f"from hatchling.build import build_{kind}; build_{kind}({str(folder)!r})"
-    subprocess.run([sys.executable, "-c", script], cwd=SOURCE, env=ENVIRONMENT | {"PATH": path}, check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=SOURCE, env=ENVIRONMENT | variables | {"PATH": path}, check=True)
     [wheel] = folder.glob("*.whl")
     return zipfile.ZipFile(wheel)
 
@@ -54,3 +55,16 @@ def test_an_editable_install_runs_no_npm_and_a_failing_one_stops_no_install(tmp_
     names = built("wheel", tmp_path / "wheel", str(programs)).namelist()
     assert (programs / "called").exists()
     assert not [name for name in names if name.startswith("dodo_flow/web/")]
+
+
+@pytest.mark.parametrize("variables", [{"FLOW_SKIP_WEB": "1"}, {"VIRTUAL_ENV": str(SOURCE / "py_env-python3")}])
+def test_an_install_for_ci_or_for_pre_commit_runs_no_npm(tmp_path, variables):
+    programs = failing_npm(tmp_path / "bin")
+    assert "dodo_flow/__main__.py" in built("wheel", tmp_path / "wheel", str(programs), **variables).namelist()
+    assert not (programs / "called").exists()
+
+
+def test_the_lock_has_a_hash_of_each_package_and_no_address():
+    text = (SOURCE / "web/package-lock.json").read_text()
+    assert "://" not in text, "Run: make web-lock"
+    assert all("integrity" in package for name, package in json.loads(text)["packages"].items() if name)

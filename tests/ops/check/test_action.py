@@ -72,6 +72,17 @@ def test_the_actions_inputs_stay_text(finished):
     assert not finished.exists("run")
 
 
+@pytest.mark.parametrize("source", ["", "git+https://example.invalid/dodo-flow.git@1a2b3c4", "a b/dodo_flow.whl"])
+def test_the_action_installs_its_source_or_else_itself_without_the_page(repository, tmp_path, source):
+    pip = tmp_path / "dodo-flow/bin/pip"
+    pip.parent.mkdir(parents=True)
+    pip.write_text('#!/bin/bash\necho "$FLOW_SKIP_WEB ${@: -1}"\n')
+    pip.chmod(0o755)
+    step = ACTION["runs"]["steps"][-2]
+    runner = {"PYTHON": "true", "SOURCE": source, "RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": "/action"}
+    assert run(repository, step["run"], step["env"] | runner).stdout == f"1 {source or '/action'}\n"
+
+
 def test_the_gitlab_job_and_the_makefile_fail_on_a_stale_branch(stale_branch):
     ci, base = shallow_clone(stale_branch), stale_branch.git("rev-parse", "main")
     job = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["flow"]

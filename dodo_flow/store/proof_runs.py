@@ -4,12 +4,15 @@ These notes are in the cache and not in git's folder, so that `flow status` can 
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.runners.results import TestReport
-from dodo_flow.store.notes import Notes
+
+if TYPE_CHECKING:
+    from dodo_flow.store.notes import Notes
 
 
 class Breach(Struct):
@@ -33,5 +36,7 @@ class Passes(Struct):
     reports: dict[str, TestReport | None]
 
 
-def proof_notes(root: Path) -> Notes:
+def proof_notes(root: Path) -> "Notes":
+    from dodo_flow.store.notes import Notes
+
     return Notes(cache_folder(root), "proof")

@@ -1,7 +1,11 @@
+import subprocess
+
 import pytest
 
 from dodo_flow.store import lock
+from tests.support.fleet import eventually
 from tests.support.living import EMPTY, LOCK, SHIPPING, SPEC, TESTS, TOTAL, block, prove, statuses
+from tests.support.project import FLOW
 
 
 def checked(project, *options, exit=0):
@@ -31,6 +35,21 @@ def test_a_check_runs_once_for_a_tree(shop, tmp_path):
         prove(shop, target, check=f"echo run >> {log} && python -m unittest tests.test_cart")
     checked(shop)
     assert checked(shop, "--strict", exit=1)[EMPTY] == "missing"
+    assert log.read_text() == "run\n"
+
+
+@pytest.mark.slow
+def test_an_interrupted_check_keeps_what_had_passed(shop, tmp_path):
+    log, waiting = tmp_path / "runs", tmp_path / "waiting"
+    shop.write("flow.yaml", "execution: {jobs: 1}\n")
+    prove(shop, TOTAL, check=f"echo run >> {log} && python -m unittest tests.test_cart")
+    prove(shop, SHIPPING, check=f"if mkdir {waiting}; then sleep 200; fi; python -m unittest tests.test_cart")
+    with subprocess.Popen([FLOW, "check", "proof"], cwd=shop.root) as checking:
+        eventually(waiting.exists)
+        checking.terminate()
+
+    assert checking.returncode != 0
+    assert checked(shop)[SHIPPING] == "fresh"
     assert log.read_text() == "run\n"
 
 

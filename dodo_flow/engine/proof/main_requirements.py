@@ -37,7 +37,8 @@ def run_proofs(
 ) -> None:
     """Run the requirements' checks, set the `breach` of each, and note the failures for `flow status`.
 
-    Each distinct check runs once. One that has passed on this very tree is not run again; one that failed is.
+    Each distinct check runs once. One that has passed on this very tree is not run again, even if its run was
+    interrupted later. One that failed is.
     """
     proofs = [(each, each.proof) for each in requirements if each.proof]
     if not proofs:
@@ -48,9 +49,12 @@ def run_proofs(
     passes = kept if (kept := notes.get(Passes)) and kept.tree == key else Passes(key, {})
     checks = dict.fromkeys(check for _, proof in proofs for check in proof.checks)
     unrun = [check for check in checks if _key(check) not in passes.reports]
-    trials = {each.check: each for each in _side_by_side(project, tree, unrun, cancel, before)}
-    passes.reports |= {_key(check): each.report for check, each in trials.items() if not each.failed}
-    notes.put(passes)
+    trials: dict[Check, Trial] = {}
+    try:
+        _side_by_side(project, tree, unrun, cancel, before, trials)
+    finally:
+        passes.reports |= {_key(check): each.report for check, each in trials.items() if not each.failed}
+        notes.put(passes)
     for check in checks.keys() - trials.keys():
         trials[check] = Trial(check, CheckResult(check.run, None, ""), passes.reports[_key(check)])
     seen = {check: _Seen(trial) for check, trial in trials.items()}
@@ -68,9 +72,14 @@ def run_proofs(
 
 
 def _side_by_side(
-    project: Project, tree: str, checks: Sequence[Check], cancel: Event, before: Callable[[Check], None]
-) -> list[Trial]:
-    """Each workspace takes the next command when it is free. Checks that share a command stay together."""
+    project: Project,
+    tree: str,
+    checks: Sequence[Check],
+    cancel: Event,
+    before: Callable[[Check], None],
+    ended: dict[Check, Trial],
+) -> None:
+    """Add each trial to `ended`. A workspace takes the next command when it is free, with all checks that share it."""
     repository, by_command = project.require_repository(), defaultdict(list)
     for check in checks:
         by_command[check.run, check.cwd].append(check)
@@ -78,20 +87,20 @@ def _side_by_side(
     for group in by_command.values():
         waiting.put(group)
 
-    def work(_: int) -> list[Trial]:
-        trials: list[Trial] = []
+    def work(_: int) -> None:
         with borrowed(repository, project.settings, cancel) as workspace:
             workspace.load(tree, head=repository.head(), exact_setup=True)
             refuse_leaks(workspace)
             while True:
                 try:
-                    trials += run_in(workspace, waiting.get_nowait(), cancel, before, with_reports=True)
+                    group = waiting.get_nowait()
                 except Empty:
-                    return trials
+                    return
+                ended.update({it.check: it for it in run_in(workspace, group, cancel, before, with_reports=True)})
 
     workers = range(min(project.settings.execution.jobs, len(by_command)))
     with ThreadPoolExecutor(len(workers) or 1) as pool:
-        return [trial for trials in pool.map(work, workers) for trial in trials]
+        list(pool.map(work, workers))
 
 
 class _Seen:

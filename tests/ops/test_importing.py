@@ -83,11 +83,6 @@ def test_importing_again_neither_duplicates_nor_overwrites(folder):
     assert [run_import(folder, path).change.id for path in (PLAN, "moved")] == ["mine", "mine"]
     assert folder.contents() == before
 
-    folder.replace(PLAN, "Print 2.", "Print 3.")
-    before = folder.contents()
-    with pytest.raises(FlowError, match="has changed since it was imported as 'mine'"):
-        run_import(folder, PLAN)
-    assert folder.contents() == before
     assert run_import(folder, PLAN, "second").plan
 
 

@@ -1,7 +1,7 @@
 """A plan as the documents of an ordinary change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 
 import msgspec
@@ -15,12 +15,12 @@ from dodo_flow.documents.tasks.task import Task
 
 # What would end a list item, start another task or hide the ones that follow.
 _STRUCTURE = re.compile(r"```|~~~|<!--|^[ \t>]*(?:#|(?:[-*+]|\d+[.)])\s*\[)", re.MULTILINE)
-_ENTRY_KEYS = ("id", "kind", "blocking", "after", "reads", "writes", "tests", "checks")
+_HINT = re.compile(r"(?m)^(?:- (?:Kind|After|Files): |Check:\n\n`{3,}sh$)")
 
 
 def with_checklist_ids(plan: Plan) -> Plan:
     """The plan with a number for each id that no checklist can hold. The old id then starts the task's title."""
-    kept = {task.id for task in plan.tasks if task.id != "batch" and _label(task.id)}
+    kept = {task.id for task in plan.tasks if task.id != "batch" and label(task.id)}
     free = (name for number in count(1) if (name := str(number)) not in kept)
     ids = {task.id: task.id if task.id in kept else next(free) for task in plan.tasks}
     tasks = [
@@ -49,28 +49,34 @@ def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
     return paragraphs(f"# {title}", order, plan.prose) + "\n"
 
 
-def checklist(plan: Plan) -> str:
-    """The plan's `tasks.md`. If the plan is too thin for a contract, each task lists what the plan did give."""
+def checklist(plan: Plan, hinted: Collection[str] | None = None) -> str:
+    """The plan's `tasks.md`. The `hinted` tasks list what the plan gave: all, if it is too thin for a contract."""
     position = {task.id: index for index, task in enumerate(plan.tasks)}
-    needs_hints = bool(unbound(plan))
+    if hinted is None:
+        hinted = position if unbound(plan) else ()
     parts = ["# Tasks"]
     for task in plan.tasks:
         title, _, body = task.text.strip().partition("\n")
         inert = fenced(body.strip("\n")) if _STRUCTURE.search(body) else body
-        details = paragraphs(inert, *(_hints(task, position) if needs_hints else ()))
-        line = f"- [{'x' if task.ticked else ' '}] {_label(task.id)} {_uncommented(title)}"
+        details = paragraphs(inert, *(_hints(task, position) if task.id in hinted else ()))
+        line = f"- [{'x' if task.ticked else ' '}] {label(task.id)} {_uncommented(title)}"
         parts += [f"## {_uncommented(plan.groups[task.id])}"] if task.id in plan.groups else []
         # Not textwrap, which would leave a line of no-break spaces unindented, and so end the task there.
         parts.append(paragraphs(line, re.sub("(?m)^(?=.)", "  ", details)))
     return paragraphs(*parts) + "\n"
 
 
+def has_hints(text: str) -> bool:
+    return bool(_HINT.search(text))
+
+
+def entry(task: Task) -> object:
+    """A task as a contract has it. Its text and its tick are in the checklist."""
+    return msgspec.to_builtins(replace(task, text="", ticked=False))
+
+
 def contract(plan: Plan) -> str:
-    entries = [
-        {key: value for key, value in msgspec.to_builtins(task).items() if key in _ENTRY_KEYS}
-        for task in plan.tasks
-        if not task.ticked
-    ]
+    entries = [entry(task) for task in plan.tasks if not task.ticked]
     bodies = (
         f"Carry out the imported {plan.format}, and nothing beyond it.",
         "What request.md and the tasks in tasks.md describe.",
@@ -82,7 +88,7 @@ def contract(plan: Plan) -> str:
     return paragraphs("# Execution Contract", *sections) + "\n"
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     """How to write an id so that the checklist reads it back, or "" if there is no way."""
     forms = (name, f"{name}.", f"Task {name}:", f"Task `{name}`:")
     return next((form for form in forms if read_checklist(f"- [ ] {form} x")[0].label == name), "")
@@ -93,12 +99,12 @@ def _uncommented(line: str) -> str:
 
 
 def _hints(task: Task, position: dict[str, int]) -> list[str]:
-    numbers = [position[other] for other in task.after]
+    numbers = [position.get(other, -1) for other in task.after]
     is_run = len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1))
     lines = {
         "Kind": "" if task.kind == "code" else task.kind + (", with `blocking: true`" if task.blocking else ""),
         "After": f"{task.after[0]} to {task.after[-1]}" if is_run else ", ".join(task.after),
         "Files": ", ".join(f"`{path}`" for path in task.writes),
     }
-    listed = "\n".join(f"- {label}: {value}" for label, value in lines.items() if value)
+    listed = "\n".join(f"- {name}: {value}" for name, value in lines.items() if value)
     return [listed, *(f"Check:\n\n{fenced(check.run, 'sh')}" for check in task.checks)]

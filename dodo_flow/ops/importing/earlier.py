@@ -1,0 +1,92 @@
+"""Finding the change that was made from a plan before."""
+
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.layout import ARCHIVE, CHANGES, IMPORTED, METADATA
+from dodo_flow.base.yaml_file import YamlFile
+from dodo_flow.documents.plans.plan import Plan
+from dodo_flow.documents.plans.plan_edit import is_version_of
+from dodo_flow.documents.tasks import task_list
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source, matches, stamp
+from dodo_flow.graph.project import Project
+from dodo_flow.ops.importing.plan_file import PlanFile, default_name
+
+ORIGIN_KEY = "imported_from"
+
+
+def change_in_place(project: Project, source: PlanFile, name: str | None) -> Change | None:
+    """The change whose own checklist the plan is."""
+    own = source.file.parent.name
+    is_checklist = source.origin in (f"{CHANGES}/{own}/{each}" for each in (task_list.MARKDOWN, task_list.JSON))
+    if not is_checklist or name not in (None, own):
+        return None
+    change = Change.of(project, own)
+    if task_list.is_json(source.origin):
+        source.read(project)  # For its faults.
+    return change
+
+
+def change_with_copy(project: Project, source: PlanFile, name: str | None) -> Change | None:
+    """The change that holds the plan as it is now. Moving, ticking or reformatting a plan makes no second change."""
+    same = (each for each in ([name] if name else project.change_ids()) if _holds(project, f"{CHANGES}/{each}", source))
+    return next((Change.of(project, each) for each in same), None)
+
+
+def refuse_if_archived(project: Project, source: PlanFile) -> None:
+    if done := next(
+        (each for each in project.tree.folders(ARCHIVE) if _holds(project, f"{ARCHIVE}/{each}", source)), 0
+    ):
+        message = f"{source.shown} was imported before, and is archived as {done}"
+        raise FlowError(message, f"To do it again: {source.command()}")
+
+
+def change_to_revise(
+    project: Project, source: PlanFile, plan: Plan, name: str | None
+) -> tuple[Change, PlanFile] | None:
+    """The change that was made from an earlier version of the plan, and that version."""
+    found = []
+    for each in [name] if name else project.change_ids():
+        if (copy := _copy_in(project, f"{CHANGES}/{each}", source)) is None:
+            continue
+        is_same_file = copy.origin == source.origin and (source.is_inside or bool(name))
+        is_moved = each == (name or default_name(plan, source)) and project.tree.read(copy.origin) is None
+        if (is_same_file and name) or ((is_same_file or is_moved) and is_version_of(copy.read(project), plan)):
+            found.append((Change.of(project, each), copy))
+    found = [(change, copy) for change, copy in found if not change.abandoned]
+    if len(found) > 1:
+        names = [change.id for change, _ in found]
+        message = f"{source.shown} has changed, and was imported as {' and as '.join(names)}"
+        raise UsageError(message, f"Name the change to revise: {source.command(names[-1])}")
+    return next(iter(found), None)
+
+
+def origin_of(project: Project, folder: str) -> str:
+    """The plan that the change in `folder` was imported from, or "" if there is none."""
+    path = f"{folder}/{METADATA}"
+    data = YamlFile(path, project.tree.text(path) or "").data
+    return str(data.get(ORIGIN_KEY, "")) if isinstance(data, dict) else ""
+
+
+def _copy_in(project: Project, folder: str, source: PlanFile) -> PlanFile | None:
+    """The plan as it was when the change in `folder` was last imported."""
+    if not project.tree.listing(f"{folder}/{IMPORTED}") or not (origin := origin_of(project, folder)):
+        return None
+    name = PurePosixPath(origin).name
+    if (data := project.tree.read(f"{folder}/{IMPORTED}/{name}")) is None:
+        return None
+    if origin == source.origin:
+        return replace(source, data=data)
+    return PlanFile(project.root / origin, origin, origin, is_inside=True, data=data)
+
+
+def _holds(project: Project, folder: str, source: PlanFile) -> bool:
+    copy = f"{IMPORTED}/{source.file.name}"
+    data = project.tree.read(f"{folder}/{copy}")
+    if data is None or data == source.data:
+        return data is not None
+    wanted = Source.of_file(source.origin, source.data, checklist=True)
+    return matches(wanted, stamp(Source.of_file(copy, data, checklist=True)))

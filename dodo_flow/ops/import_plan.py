@@ -35,7 +35,11 @@ class Imported(Struct):
 
 
 class NameTakenError(UsageError):
-    """A change that was not made from this plan has the name."""
+    """The plan needs another name than `name`: some other change has that one, or the plan's own is archived."""
+
+    def __init__(self, name: str, message: str, fix: str) -> None:
+        super().__init__(message, fix)
+        self.name = name
 
 
 def import_plan(
@@ -61,11 +65,14 @@ def import_plan(
             change = change.reread()
             edit, files = revised_files(change, copy, source, plan)
             return Imported(_written(change.project, change.id, files, dry_run=dry_run), plan, warnings, dry_run, edit)
-    if not name:
-        earlier.refuse_if_archived(project, source)
+    archived = None if name else earlier.archived_as(project, source)
     name = name or default_name(plan, source)
+    if archived:
+        message = f"{source.shown} was imported before, and is archived as {archived}"
+        raise NameTakenError(name, message, f"To do it again: {source.command()}")
     if project.tree.files(f"{CHANGES}/{name}"):
         raise NameTakenError(
+            name,
             f"The change '{name}' exists already, and was not made from this plan",
             f"Nothing was written. Give the plan a change of its own: {source.command()}",
         )

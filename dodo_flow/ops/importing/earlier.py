@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, IMPORTED, METADATA
 from dodo_flow.base.yaml_file import YamlFile
 from dodo_flow.documents.plans.plan import Plan
@@ -36,12 +36,8 @@ def change_with_copy(project: Project, source: PlanFile, name: str | None) -> Ch
     return next((Change.of(project, each) for each in same), None)
 
 
-def refuse_if_archived(project: Project, source: PlanFile) -> None:
-    if done := next(
-        (each for each in project.tree.folders(ARCHIVE) if _holds(project, f"{ARCHIVE}/{each}", source)), 0
-    ):
-        message = f"{source.shown} was imported before, and is archived as {done}"
-        raise FlowError(message, f"To do it again: {source.command()}")
+def archived_as(project: Project, source: PlanFile) -> str | None:
+    return next((each for each in project.tree.folders(ARCHIVE) if _holds(project, f"{ARCHIVE}/{each}", source)), None)
 
 
 def change_to_revise(

@@ -32,6 +32,15 @@ def user_schemas() -> Path:
     return _xdg("XDG_DATA_HOME", ".local/share") / "openspec/schemas"
 
 
+def store_registry_file() -> Path:
+    """Where OpenSpec lists the stores on this machine."""
+    return user_schemas().with_name("stores") / "registry.yaml"
+
+
+def openspec_settings_file() -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config") / "openspec/config.json"
+
+
 def cache_folder(owner: Path) -> Path:
     """A folder in the user's cache that belongs to one repository or project."""
     return _xdg("XDG_CACHE_HOME", ".cache") / "dodo-flow" / xxh3_64_hexdigest(os.fsencode(owner))

@@ -8,20 +8,24 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dodo_flow.base import patterns
 from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import Finding, FlowError, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import (
     ABANDONED,
     ARCHIVE,
+    BUG_REPORTS,
     CHANGES,
     DECISIONS,
     FEEDBACK,
     LOCK,
     OPENSPEC,
+    REQUEST,
     SPECS,
     spec_files,
     undated,
 )
+from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.documents.decisions import DecisionRecord, read_decisions
 from dodo_flow.documents.feedback import read_feedback
@@ -74,6 +78,8 @@ class Change:
         self.lock_path = f"{self.dir}/{LOCK}"
         self.metadata: Metadata = read_metadata(self.tree, self.dir)
         self.workflow = project.own_workflow if name == WHOLE_PROJECT else project.workflow_for(self.metadata)
+        if self.workflow.given_tasks and {task_list.MARKDOWN, task_list.JSON} & {*self.tree.listing(self.dir)}:
+            self.workflow = self.workflow.given_tasks
         if task_list.uses_json(self.tree, self.dir):
             from dodo_flow.graph.definition.json_checklist import with_json_checklist
 
@@ -188,19 +194,49 @@ class Change:
 
     @property
     def checklist_path(self) -> str:
+        """The file that lists the tasks, or a glob where several do."""
         spec = self.workflow.task_spec
         return self.path((spec and spec.checklist) or "tasks.md")
 
     @cached_property
+    def checklist_files(self) -> list[str]:
+        return list(filter(self.is_checklist, self.tree.glob(self.checklist_path)))
+
+    def is_checklist(self, path: str) -> bool:
+        """Whether `path` lists tasks. A glob passes over flow's own documents, and those that follow the code."""
+        spec, workflow = self.workflow.task_spec, self.workflow
+        if spec is None or not patterns.is_glob(spec.checklist or ""):
+            return path == self.checklist_path
+        later = (each for name, each in workflow.targets.items() if workflow.task_group in workflow.ancestors(name))
+        written_later = (output for each in later for output in as_list(each.outputs))
+        others = map(self.path, filter(None, [spec.source, REQUEST, FEEDBACK, BUG_REPORTS, *written_later]))
+        return patterns.matches(path, [self.checklist_path]) and not patterns.matches(path, others)
+
+    @cached_property
+    def listed(self) -> dict[str, tuple[str, Item]]:
+        """For each task's id, the file that lists the task and the item as that file has it."""
+        texts = {path: self.tree.text(path) or "" for path in self.checklist_files}
+        return task_list.read_together(texts, patterns.fixed_folder(self.checklist_path))
+
+    @cached_property
     def items(self) -> list[Item]:
-        return task_list.read_items(self.checklist_path, self.tree.text(self.checklist_path) or "")
+        return [item if name == item.id else replace(item, id=name) for name, (_, item) in self.listed.items()]
+
+    def ticks_by_file(self, ticks: Mapping[str, bool]) -> dict[str, dict[str, bool]]:
+        """`ticks`, sorted into the files that list those tasks, under the ids that the tasks have there."""
+        found: dict[str, dict[str, bool]] = {}
+        for name in filter(self.listed.__contains__, ticks):
+            path, item = self.listed[name]
+            found.setdefault(path, {})[item.id] = ticks[name]
+        return found
 
     def ticks(self) -> tuple[int, int]:
         """How many tasks are done, whether claimed or proven, and how many there are."""
         with contextlib.suppress(UnreadableError):
             if (spec := self.workflow.task_spec) and not spec.checklist:
                 return sum(task.ticked or f"task:{task.id}" in self.receipts for task in self.tasks), len(self.tasks)
-            return task_list.tally(self.checklist_path, self.tree.text(self.checklist_path) or "")
+            counts = [task_list.tally(path, self.tree.text(path) or "") for path in self.checklist_files]
+            return sum(done for done, _ in counts), sum(total for _, total in counts)
         return 0, 0
 
     @cached_property
@@ -260,7 +296,7 @@ class Change:
         return self.part(name) if ".md" in name else None
 
     def file(self, path: str, data: bytes) -> Source:
-        return Source.of_file(path, data, checklist=path == self.checklist_path)
+        return Source.of_file(path, data, checklist=self.is_checklist(path))
 
     def part(self, written: str) -> Source | None:
         """A file or, after `#`, one section, requirement or task of it."""

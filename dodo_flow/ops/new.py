@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, LOCK, METADATA, REQUEST, RESERVED_NAMES, can_name_a_change
+from dodo_flow.documents.openspec.stores import refuse_default_store
 from dodo_flow.engine.actions.new_changes import starting_files
 from dodo_flow.engine.landing.checkout import write_files
 from dodo_flow.graph.change import Change
@@ -23,6 +24,10 @@ def new_change(
         usable = "-".join(re.findall(r"[a-z0-9]+", name.lower())[:5])[:60].strip("-")
         example = usable if can_name_a_change(usable) else "add-due-dates"
         raise UsageError(f"'{name}' cannot name a change", f"Use lower-case words joined by hyphens: {example}")
+    if name == "change" and can_name_a_change(request):
+        problem = "`new change` is OpenSpec's command, and flow's takes the id first"
+        raise UsageError(problem, f'Run: flow new {request} "what you want"')
+    refuse_default_store(project.tree)
     folder = f"{CHANGES}/{name}"
     existing = {file: project.tree.read(f"{folder}/{file}") for file in (METADATA, REQUEST, LOCK)}
     # A change in which nothing has happened yet may be started again, with the same request and another workflow.

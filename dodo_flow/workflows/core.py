@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 
 from dodo_flow.base.errors import Finding
+from dodo_flow.base.files import protocol
 from dodo_flow.documents import prose
 from dodo_flow.documents.openspec.change_rules import check_deltas
+from dodo_flow.documents.openspec.yaml_files import read_schema
 from dodo_flow.documents.tasks import task_list
-from dodo_flow.graph.builtins import Condition, Questions, Validator
+from dodo_flow.graph.builtins import Condition, Input, Questions, Validator
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import Generator
 from dodo_flow.graph.targets import Target
@@ -20,14 +23,23 @@ def _for_each_file(rule: Callable[[str, str, bool], list[Finding]]) -> Validator
 
 
 def _checklist(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    own = [change.checklist_path] if change.checklist_path in paths else paths
-    return _for_each_file(task_list.check)(change, own, strict)
+    """Of several checklists, some may hold only prose."""
+    own = list(filter(change.is_checklist, paths)) or paths
+    with_tasks = [path for path in own if len(own) > 1 and task_list.tally(path, change.tree.text(path) or "")[1]]
+    return _for_each_file(task_list.check)(change, with_tasks or own, strict)
 
 
 def _contract(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     from dodo_flow.documents.tasks.contract import check_sections
 
-    return _for_each_file(check_sections)(change, [path for path in paths if path != change.checklist_path], strict)
+    return _for_each_file(check_sections)(change, [path for path in paths if not change.is_checklist(path)], strict)
+
+
+def _apply_instruction(change: Change) -> Source | None:
+    schema = read_schema(change.tree, change.metadata.schema or change.project.config.schema)
+    if schema is None or not schema.apply_instruction.strip():
+        return None
+    return Source(f"{protocol('apply-instruction')}\n\n{schema.apply_instruction}".encode())
 
 
 def _report(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
@@ -49,6 +61,7 @@ VALIDATORS: dict[str, Validator] = {
 }
 QUESTIONS: dict[str, Questions] = {"no-open-questions": prose.open_questions}
 CONDITIONS: dict[str, Condition] = {"has-specs": lambda change: not change.metadata.skip_specs}
+INPUTS: dict[str, Input] = {"apply-instruction": _apply_instruction}
 GENERATORS: dict[str, Generator] = {"report": _report}
 
 

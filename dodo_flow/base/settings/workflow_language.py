@@ -5,10 +5,12 @@ from typing import Literal
 from msgspec import Struct, field
 
 from dodo_flow.base.commands import Check, Text
+from dodo_flow.base.settings.agents import Profile
 
 TargetType = Literal["document", "tasks", "gate", "check", "verdict", "action"]
 TaskKind = Literal["code", "check", "manual", "deferred"]
 ExecutionMode = Literal["lanes", "inline", "batch-inline", "sdd"]
+ReviewDepth = Literal["broad", "detailed"]
 OneOrMore = str | list[str]
 
 SHIP, CREATE_CHANGES, NEXT_CYCLE = BUILT_IN_ACTIONS = ("@ship", "@create-changes", "@next-cycle")
@@ -40,6 +42,10 @@ class TaskEntry(Struct, forbid_unknown_fields=True):
     """The id of a later task. Until that one lands, this task may leave the project's checks failing."""
     blocking: bool = False
     """For a `manual` task: those that come `after` it, and the checks, wait until a person has accepted it."""
+    parallel: bool = False
+    """The task waits only for its `after`, though others may write the same files. A collision has it redone."""
+    profile: Profile | None = None
+    """The task goes to the agent of this name, if there is one."""
 
 
 class OnFail(Struct, forbid_unknown_fields=True):

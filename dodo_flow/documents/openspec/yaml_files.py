@@ -11,6 +11,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, UnreadableError, UsageError, suggest
 from dodo_flow.base.layout import METADATA
 from dodo_flow.base.lazy_pattern import lazy_pattern
+from dodo_flow.base.settings.workflow_language import ReviewDepth
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import user_schemas
 
@@ -60,6 +61,7 @@ class Metadata(Struct, frozen=True):
     workflow: str | None = None
     skip_specs: bool = False
     retire_capabilities: bool = False
+    review: ReviewDepth | None = None
     faults: list[Finding] = []
 
 
@@ -68,6 +70,7 @@ class _MetadataFile(Struct):
     workflow: str | None = None
     skip_specs: bool = False
     retire_capabilities: bool = False
+    review: ReviewDepth | None = None
     created: str | None = None
     goal: str = ""
     affected_areas: list[str] = []
@@ -105,10 +108,14 @@ class _SchemaFile(Struct):
     apply: _Apply = _Apply()
 
 
+def open_config(tree: Tree) -> "YamlFile | None":
+    return open_yaml(tree, "openspec/config.yaml") or open_yaml(tree, "openspec/config.yml")
+
+
 def read_config(tree: Tree) -> Config:
     """The project's `config.yaml`. As in OpenSpec, a bad value or an unparsable file is left out with a warning."""
     try:
-        file = open_yaml(tree, "openspec/config.yaml") or open_yaml(tree, "openspec/config.yml")
+        file = open_config(tree)
     except UnreadableError as error:
         return Config(warnings=[_as_warning(error.finding)])
     if file is None:
@@ -119,6 +126,8 @@ def read_config(tree: Tree) -> Config:
         found.context = ""
         faults.append(file.finding(["context"], f"'context' is over {MAX_CONTEXT_BYTES >> 10} KiB", "Shorten it."))
     faults += _misspelt_keys(file)
+    if isinstance(file.data, dict) and "store" in file.data:
+        faults.append(file.finding(["store"], "'store' is set beside the project's own plans", "Delete this line."))
     places = {artifact: file.finding(["rules", artifact], "", "") for artifact in found.rules}
     return Config(
         found.schema or None,
@@ -152,7 +161,7 @@ def read_metadata(tree: Tree, change_dir: str) -> Metadata:
         faults.append(file.finding([], "'schema' is missing", f"Add 'schema: {BUILT_IN_SCHEMA}'."))
     if found.created and not _DATE.fullmatch(found.created):
         faults.append(file.finding(["created"], "'created' is not a date", "Write it as YYYY-MM-DD."))
-    return Metadata(found.schema, found.workflow, found.skip_specs, found.retire_capabilities, faults)
+    return Metadata(found.schema, found.workflow, found.skip_specs, found.retire_capabilities, found.review, faults)
 
 
 def read_schema(tree: Tree, name: str | None) -> Schema | None:

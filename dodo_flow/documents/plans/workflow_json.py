@@ -1,6 +1,7 @@
 """The `workflow.json` of agentic-workflows. What is read is written back whole: an absent key stays absent."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import msgspec
@@ -204,5 +205,5 @@ def _graph_faults(source: JsonFile) -> Iterator[Fault]:
             successors.setdefault(ends["from"], []).append(ends["to"])
             position[ends["from"], ends["to"]] = index
     for cycle in cycles(successors):
-        where = ("edges", position[cycle[0], cycle[1]])
+        where = ("edges", max(position[ends] for ends in pairwise(cycle)))  # The edge that closed the cycle.
         yield where, f"nodes wait for each other: {' -> '.join(cycle)}", "Remove one of these edges."

@@ -6,7 +6,9 @@ Every command passes through here, so the JSON reader is imported only when ther
 import contextlib
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
+from posixpath import splitext
 
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.tree import Tree
@@ -37,6 +39,17 @@ def read_items(path: str, text: str) -> list[Item]:
     from dodo_flow.documents.plans import conflux
 
     return conflux.read_items(path, text)
+
+
+def read_together(texts: Mapping[str, str], folder: str) -> dict[str, tuple[str, Item]]:
+    """Each task of several checklists below `folder`, with its file, by an id that is unique among them all.
+
+    Such files often each start at 1.1. An id that more than one has is given its file's name: `api-1.1`.
+    """
+    found = [(path, item) for path, text in texts.items() for item in read_items(path, text)]
+    uses = Counter(item.id for _, item in found)
+    names = {path: re.sub(r"[\s=/]+", "-", splitext(path.removeprefix(f"{folder}/"))[0]) for path in texts}
+    return {f"{names[path]}-{item.id}" if uses[item.id] > 1 else item.id: (path, item) for path, item in found}
 
 
 def tally(path: str, text: str) -> tuple[int, int]:

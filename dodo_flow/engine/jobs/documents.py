@@ -218,12 +218,13 @@ class DocumentJob(Job[None]):
         forgiven = self._strict_faults_by_hand() if self.mode != "create" and self.outputs.has_hand_edits else set()
         if errors := [each for each in self._errors_in(version, strict=True) if each.message not in forgiven]:
             raise RejectedError(*map(str, errors))
-        checklist = self.change.checklist_path
-        if checklist in version and version[checklist] != self.outputs.contents.get(checklist):
-            # An agent's ticks prove nothing. Those of the file as it stands are put back on landing.
-            cleared = {item.id: False for item in read_items(checklist, decode(checklist, version[checklist]))}
-            return {**version, checklist: with_ticks(checklist, version[checklist], cleared)}
-        return version
+        return {path: self._without_claims(path, data) for path, data in version.items()}
+
+    def _without_claims(self, path: str, data: bytes) -> bytes:
+        """An agent's ticks prove nothing. Those of the file as it stands are put back on landing."""
+        if not self.change.is_checklist(path) or data == self.outputs.contents.get(path):
+            return data
+        return with_ticks(path, data, {item.id: False for item in read_items(path, decode(path, data))})
 
     def _strict_faults_by_hand(self) -> set[str]:
         strict, lenient = (

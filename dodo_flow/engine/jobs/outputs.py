@@ -101,7 +101,7 @@ class Outputs:
             expected = self.contents.get(path)
             if current != expected and not self._same_meaning(path, current, expected):
                 raise ChangedMeanwhileError([path])
-            is_checklist = path == self._change.checklist_path
+            is_checklist = self._change.is_checklist(path)
             return _with_ticks_of(path, current, following) if is_checklist and current and following else following
 
         return rewrite

@@ -12,6 +12,7 @@ from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import FEEDBACK
+from dodo_flow.base.settings.workflow_language import ReviewDepth
 from dodo_flow.documents.markdown.structure import section
 from dodo_flow.documents.prose import check_verification, verification_status
 from dodo_flow.engine.jobs.change_diff import change_diff
@@ -62,9 +63,7 @@ class VerdictJob(DocumentJob):
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
-        prompt.add(
-            "The job", "" if self.change.is_whole_project else protocol(f"review-{self.session.settings.review}")
-        )
+        prompt.add("The job", "" if self.change.is_whole_project else protocol(f"review-{self._depth}"))
         prompt.add("Only the difference", protocol("review-again") if self._judged_tree else "")
         how = "Bring this up to date, and change" if self._judged_tree else "Write this afresh, and"
         prompt.add_list(f"{how} no other file", self.boundary)
@@ -152,6 +151,10 @@ class VerdictJob(DocumentJob):
         return {"pass": "passed", "fail": "failed"}.get(receipt.verdict or "", "it needs a person")
 
     @property
+    def _depth(self) -> ReviewDepth:
+        return self.change.metadata.review or self.session.settings.review
+
+    @property
     def _judges_code(self) -> bool:
         """A report outside the change's folder would itself count as an edit to the code."""
         return follows_tasks(self.change, self.target) and not self.assessment.shared_output(self.target)
@@ -186,7 +189,7 @@ class VerdictJob(DocumentJob):
             "Files that the change touched", [] if self._judged_tree else diff.own, name="The list of files"
         )
         prompt.add_list("Other files that have changed since it began", diff.others[:_MOST_OTHER_FILES])
-        if diff.own and (self.session.settings.review == "detailed" or self._judged_tree):
+        if diff.own and (self._depth == "detailed" or self._judged_tree):
             paths = at_least([posixpath.normpath(repository.prefix + path) for path in diff.own])
             text = repository.git("diff-tree", "-r", "--patch", self._judged_tree or diff.base, tree, "--", *paths)
             what = "What has changed in its files since" if self._judged_tree else "Its diff"

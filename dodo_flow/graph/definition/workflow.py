@@ -16,14 +16,23 @@ DEFAULT_WORKFLOW = "sflow"
 
 class Workflow:
     def __init__(
-        self, name: str, targets: dict[str, TargetSpec], upgrade: Upgrade | None = None, repeat: bool = False
+        self,
+        name: str,
+        targets: dict[str, TargetSpec],
+        upgrade: Upgrade | None = None,
+        repeat: bool = False,
+        *,
+        waits: dag.Graph | None = None,
     ) -> None:
+        """`waits` has, for a target, others that must be fresh first although their files are not its inputs."""
         self.name = name
         self.upgrade = upgrade
+        self.given_tasks: Workflow | None = None
+        """For a workflow with no tasks: the one that takes its place in a change that has a `tasks.md` even so."""
         if repeat:
             cycle = [target for target, spec in targets.items() if spec.type != "action"]
             targets = targets | {NEXT_CYCLE.lstrip("@"): TargetSpec(type="action", needs=cycle, run=NEXT_CYCLE)}
-        self.upstream = {target: _upstream(target, targets) for target in targets}
+        self.upstream = {name: [*_upstream(name, targets), *(waits or {}).get(name, ())] for name in targets}
         """What each target `needs`, and whichever others make the files that it reads."""
         self.targets = {target: targets[target] for target in dag.in_order(self.upstream)}
         self.task_group = next((name for name, spec in self.targets.items() if spec.type == "tasks"), None)
@@ -91,7 +100,9 @@ def _laid_over(base: TargetSpec | None, changes: TargetSpec) -> TargetSpec:
 
 def _upstream(name: str, targets: Mapping[str, TargetSpec]) -> list[str]:
     spec = targets[name]
-    read = [path.partition("#")[0] for path in (*as_list(spec.inputs), spec.source, spec.checklist) if path]
+    # A checklist's glob may also match what is written after the code.
+    checklist = None if patterns.is_glob(spec.checklist or "") else spec.checklist
+    read = [path.partition("#")[0] for path in (*as_list(spec.inputs), spec.source, checklist) if path]
     makers = (
         other
         for other in targets

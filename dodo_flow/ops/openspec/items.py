@@ -10,6 +10,7 @@ from typing import Literal
 from dodo_flow.base.errors import Finding, FlowError, suggest
 from dodo_flow.base.layout import CHANGES, LOCK, SPECS, change_ids, find_root, spec_files
 from dodo_flow.base.tree import Checkout, Tree
+from dodo_flow.documents.openspec.stores import refuse_store_pointer
 
 Kind = Literal["change", "spec"]
 
@@ -29,7 +30,8 @@ def project_root() -> Path:
 def open_tree(root: Path) -> Tree:
     if not (root / "openspec").is_dir():
         raise OpenSpecError("no_openspec_root", f"There is no openspec folder in {root}", "Run: flow init")
-    return Checkout(root)
+    refuse_store_pointer(tree := Checkout(root))
+    return tree
 
 
 def kind_of(tree: Tree, name: str, wanted: Kind | None) -> Kind:

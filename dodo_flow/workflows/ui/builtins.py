@@ -52,9 +52,9 @@ def _declares_touch(change: Change) -> bool:
 
 def _was_planned_elsewhere(change: Change) -> bool:
     """Whether a person wrote the checklist, with no request. Such a plan is not sent back for a design."""
-    if change.tree.read(change.path(REQUEST)) is not None or change.tree.read(change.checklist_path) is None:
+    if change.tree.read(change.path(REQUEST)) is not None or not change.checklist_files:
         return False
-    name = change.name(change.checklist_path)
+    name = change.name(change.checklist_files[0])
     return all(name in receipt.hand for receipt in change.receipts.values() if name in receipt.outputs)
 
 

@@ -39,7 +39,8 @@ def _skill(name: str, tree: Tree, role: str) -> str:
     """A skill's text, as a section of the prompt. Text in the prompt reaches an agent wherever it keeps skills."""
     installed = [f"{folder}/{name}/SKILL.md" for folder in _SKILL_FOLDERS]
     home = Checkout(Path.home(), trusted=True)
-    places = [(tree, "", [*installed, f"{name}/SKILL.md", name]), (home, "~/", installed)]
+    own = ["../" * up + path for up in range(tree.depth + 1) for path in (*installed, f"{name}/SKILL.md", name)]
+    places = [(tree, "", own), (home, "~/", installed)]
     for files, prefix, paths in () if leaves_project(name) else places:
         for path in paths:
             if (text := files.text(path)) is not None:

@@ -59,12 +59,12 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         return f"`{self.run}`" + (f" ({self.expects})" if self.expects else "")
 
 
-def check_faults(checks: Iterable[Check | str]) -> Iterator[Fault]:
-    """A fault for each value in a list of checks that has the right type but cannot work."""
+def check_faults(checks: Iterable[Check | str], depth: int = 0) -> Iterator[Fault]:
+    """A fault for each value in a list of checks that has the right type but cannot work. See `Tree.depth`."""
     for index, check in enumerate(checks):
         if isinstance(check, str):
             continue
-        if check.cwd.startswith("/") or patterns.leaves_project(check.cwd):
+        if check.cwd.startswith("/") or patterns.leaves_project(check.cwd, depth):
             yield (index, "cwd"), f"'{check.cwd}' is outside the project", "Give a folder relative to its root."
         if check.junit and (check.junit.startswith("/") or patterns.leaves_project(check.junit)):
             remedy = "Give a path relative to that folder."

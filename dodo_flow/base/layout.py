@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from dodo_flow.base.tree import Tree
+from dodo_flow.base.tree import Tree, top_of
 
 OPENSPEC = "openspec"
 LESSONS = "openspec/lessons.md"
@@ -30,7 +30,9 @@ RECORDS = (LOCK, FEEDBACK, DECISIONS, METADATA)
 RESERVED_NAMES = {"archive": "the folder of archived changes", "project": "the project-wide targets"}
 """No new change may take one of these."""
 
-_ROOT_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml", "flow.yaml")
+OPENSPEC_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml")
+"""A folder with one of these is a root."""
+_ROOT_MARKERS = (*OPENSPEC_MARKERS, "flow.yaml")
 
 
 def find_project(start: Path | None = None) -> Path:
@@ -48,8 +50,7 @@ def find_root(start: Path) -> Path:
 
 
 def is_repository(folder: Path) -> bool:
-    """Whether `folder` is a repository's top. Some sandboxes leave an empty `.git`, which git passes over too."""
-    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
+    return top_of(folder) == folder
 
 
 def change_ids(tree: Tree) -> list[str]:

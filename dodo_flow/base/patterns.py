@@ -4,9 +4,11 @@
 Brackets are literal, since web frameworks put them in file names.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 
 _CROSSINGS = {"**/": "(?:.*?/)??", "**": ".*?"}
 _CROSSING = re.compile(r"((?<![^/])\*\*/|\*\*)")
@@ -38,9 +40,26 @@ def may_overlap(first: str, second: str) -> bool:
     return matches(plain, [glob]) or (could_be_folder and may_overlap(glob, f"{plain.rstrip('/')}/**"))
 
 
-def leaves_project(pattern: str) -> bool:
-    """Whether a relative pattern climbs out of its folder, or into git's own."""
-    return any(part in ("..", ".git") for part in pattern.casefold().split("/"))
+def allows(path: str, boundary: Iterable[str]) -> bool:
+    """Whether a boundary holds `path`. No wildcard stands for `..`, so leaving the root has to be spelled out."""
+    levels = climb(path)
+    return not leaves_project(path, levels) and matches(path, (each for each in boundary if climb(each) == levels))
+
+
+def leaves_project(pattern: str, depth: int = 0) -> bool:
+    """Whether a relative pattern climbs out of its folder, or into git's own. It may begin with `depth` steps up."""
+    return any(part in ("..", ".git") for part in pattern.casefold().split("/")[min(climb(pattern), depth) :])
+
+
+def climb(pattern: str) -> int:
+    """How many steps up a relative pattern begins with."""
+    return len(list(takewhile("..".__eq__, pattern.split("/"))))
+
+
+def shortest(pattern: str, prefix: str) -> str:
+    """The one spelling that flow gives a path from the root at `prefix`. One that leaves the repository stays as is."""
+    from_top = posixpath.normpath(prefix + pattern)
+    return pattern if climb(from_top) else posixpath.relpath(f"/{from_top}", f"/{prefix}")
 
 
 def _is_within(path: str, folder: str) -> bool:

@@ -9,6 +9,7 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from io import FileIO
 from pathlib import Path
 
@@ -25,7 +26,23 @@ def refuse_if_too_large(path: str, size: int) -> None:
         raise UnreadableError(Finding(path, 1, problem, "Split it, or move it elsewhere."))
 
 
+def top_of(folder: Path) -> Path | None:
+    """The top of the repository around `folder`. Some sandboxes leave an empty `.git`, which git passes over too."""
+    tops = (each for each in (folder, *folder.parents) if (each / ".git").is_file() or (each / ".git/HEAD").exists())
+    return next(tops, None)
+
+
 class Tree(ABC):
+    @property
+    def prefix(self) -> str:
+        """The root's place in its repository, such as `packages/app/`. It is empty at the top, and outside any."""
+        return ""
+
+    @property
+    def depth(self) -> int:
+        """How many times a path may begin with `../`, and still be in the repository."""
+        return self.prefix.count("/")
+
     @abstractmethod
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is no such file."""
@@ -69,17 +86,22 @@ class Tree(ABC):
 class Checkout(Tree):
     """The files on disk. Each is read once, so one view never sees two versions of a file.
 
-    What is read may go into a prompt, so no path or link may lead out of `root`, or into `.git`. `trusted` lifts
-    that for folders which no repository fills, such as the user's home.
+    What is read may go into a prompt, so no link may lead out of `root`, and no path out of the repository or into
+    `.git`. `trusted` lifts that for folders which no repository fills, such as the user's home.
     """
 
     def __init__(self, root: Path, *, trusted: bool = False) -> None:
-        self._prefix = os.path.join(root, "")
+        self._root = os.path.join(root, "")
         self._trusted = trusted
         self._folders_inside = {""}
         self._contents: dict[str, bytes | None] = {}
         self._listings: dict[str, list[str]] = {}
         self._folders: dict[str, list[str]] = {}
+
+    @cached_property
+    def prefix(self) -> str:
+        root = Path(self._root)
+        return "".join(f"{name}/" for name in root.relative_to(top_of(root) or root).parts)
 
     def read(self, path: str) -> bytes | None:
         if path not in self._contents:
@@ -122,12 +144,12 @@ class Checkout(Tree):
         flags = os.O_RDONLY | os.O_NONBLOCK  # Opening a named pipe would wait for a writer.
         self._confine_folder(path.rpartition("/")[0])
         try:
-            return os.open(self._prefix + path, flags | os.O_NOFOLLOW)
+            return os.open(self._root + path, flags | os.O_NOFOLLOW)
         except OSError as error:
             if error.errno != errno.ELOOP:
                 raise
         self._confine(path)
-        return os.open(self._prefix + path, flags)
+        return os.open(self._root + path, flags)
 
     def _confine_folder(self, folder: str) -> None:
         """Refuse a folder that leads out of the root. Resolving is slow, so only doubtful steps are resolved."""
@@ -136,12 +158,13 @@ class Checkout(Tree):
             unknown.append(folder)
             folder = folder.rpartition("/")[0]
         for step in reversed(unknown):
-            if stat.S_ISLNK(os.lstat(self._prefix + step).st_mode) or patterns.leaves_project(step):
+            if stat.S_ISLNK(os.lstat(self._root + step).st_mode) or patterns.leaves_project(step):
                 self._confine(step)
             self._folders_inside.add(step)
 
     def _confine(self, path: str) -> None:
-        place = os.path.relpath(os.path.realpath(self._prefix + path), os.path.realpath(self._prefix))
+        within = self._root + "../" * min(patterns.climb(path), self.depth)
+        place = os.path.relpath(os.path.realpath(self._root + path), os.path.realpath(within))
         if patterns.leaves_project(place) and not self._trusted:
             raise UnreadableError(Finding(path, 1, "this leads outside the project", "Replace the link with a copy."))
 
@@ -160,7 +183,7 @@ class Checkout(Tree):
             return []
         try:
             self._confine_folder(folder)
-            return list(os.scandir(self._prefix + folder))
+            return list(os.scandir(self._root + folder))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return []
         except OSError as error:
@@ -174,6 +197,10 @@ class Overlay(Tree):
     def __init__(self, base: Tree, replaced: Mapping[str, bytes | None]) -> None:
         self._base = base
         self._replaced = replaced
+
+    @property
+    def prefix(self) -> str:
+        return self._base.prefix
 
     def read(self, path: str) -> bytes | None:
         return self._replaced[path] if path in self._replaced else self._base.read(path)

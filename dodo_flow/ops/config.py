@@ -33,7 +33,7 @@ class Casting(Struct):
 
 def values(loaded: LoadedSettings, key: str | None = None) -> list[Value]:
     """Every setting with its source, or only those at and below `key`."""
-    own = {layer.path: dict(_leaves(msgspec.to_builtins(layer.convert(Settings)[0]))) for layer in loaded.layers}
+    own = {path: dict(_leaves(msgspec.to_builtins(settings))) for path, settings in loaded.given.items()}
     found = []
     for keys, value in _leaves(msgspec.to_builtins(loaded.settings)):
         # A file may mention a key whose whole entry a stronger file has replaced.

@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import temporary_beside, write_atomically
 
@@ -61,7 +62,8 @@ class Journal:
 
     def begin(self, plan: WritePlan) -> None:
         for edit in plan.edits:
-            if not (self._root / edit.path).parent.resolve().is_relative_to(self._root.resolve()):
+            within = self._root / ("../" * patterns.climb(edit.path))
+            if not (self._root / edit.path).parent.resolve().is_relative_to(within.resolve()):
                 raise FlowError(f"{edit.path} is behind a link that leaves the project", "Replace the link.")
         write_atomically(self._file, msgspec.json.encode(plan))
 
@@ -130,7 +132,7 @@ def case_twins(paths: Iterable[str]) -> set[str]:
 
 def content_as_spelled(root: Path, path: str) -> bytes | None:
     """`content_of` the path, but None if the disk has that path in other letter case."""
-    content, steps = content_of(root / path), (Path(path), *Path(path).parents[:-1])
+    content, steps = content_of(root / path), (Path(path), *Path(path).parents[: -1 - patterns.climb(path)])
     return content if content is None or all(step.name in os.listdir(root / step.parent) for step in steps) else None
 
 

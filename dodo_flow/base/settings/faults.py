@@ -1,6 +1,6 @@
 """Settings that have the right shape but cannot work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from string import Formatter
 
 from dodo_flow.base import patterns
@@ -10,25 +10,28 @@ from dodo_flow.base.settings.agents import KNOWN_PROGRAMS, Route
 from dodo_flow.base.settings.shape import SETTINGS_VERSION, TEST_TIERS, Settings
 
 
-def faults_in(settings: Settings) -> Iterator[Fault]:
+def faults_in(settings: Settings, prefix: str) -> Iterator[Fault]:
+    """`prefix` is the root's place in its repository, up to whose top a path may climb."""
+    depth = prefix.count("/")
     if settings.version > SETTINGS_VERSION:
         yield ("version",), f"version {settings.version} of the settings is newer than flow", "Upgrade flow."
     for key, duration in (("timeout", settings.limits.timeout), ("silence", settings.limits.silence)):
         # Read as seconds, it would kill every call after it was paid for.
         if duration[-1].isdigit():
             yield ("limits", key), f"'{key}' has no unit", f"Write {duration}m for minutes, or {duration}s."
-    yield from under(["checks"], check_faults(settings.checks))
+    yield from under(["checks"], check_faults(settings.checks, depth))
     for tier, checks in settings.tests.items():
         if tier not in TEST_TIERS:
             yield ("tests", tier), f"there is no tier '{tier}'", suggest(tier, TEST_TIERS)
-        yield from under(["tests", tier], check_faults(checks))
-    yield from _template_faults("message", settings.git.message, ("change", "target", "summary"))
+        yield from under(["tests", tier], check_faults(checks, depth))
+    yield from _template_faults("message", settings.git.message, ("change", "target", "summary", "type"))
     yield from _template_faults("branch", settings.git.branch or "", ("change",))
-    yield from _path_faults(("workspace", "copy"), settings.workspace.copy)
-    yield from _path_faults(("workspace", "link"), settings.workspace.link)
-    yield from _path_faults(("shared_writes",), settings.shared_writes)
+    yield from _path_faults(("workspace", "copy"), settings.workspace.copy, depth)
+    yield from _path_faults(("workspace", "link"), settings.workspace.link, depth)
+    yield from _path_faults(("shared_writes",), settings.shared_writes, depth)
+    yield from under(["shared_writes"], spelling_faults(settings.shared_writes, prefix))
     yield from _agent_faults(settings)
-    yield from _role_faults(settings)
+    yield from _role_faults(settings, depth)
     for target, route in settings.targets.items():
         yield from _route_faults(settings, ("targets", target), route)
     sandbox = settings.confinement
@@ -47,9 +50,16 @@ def _template_faults(key: str, template: str, fields: tuple[str, ...]) -> Iterat
         yield ("git", key), f"'{key}' has a brace with no partner", remedy
 
 
-def _path_faults(where: KeyPath, paths: list[str]) -> Iterator[Fault]:
+def spelling_faults(paths: Iterable[str], prefix: str) -> Iterator[Fault]:
+    """A fault for each path that climbs further than it needs to, and so would match no file."""
     for index, path in enumerate(paths):
-        if path.startswith(("/", "~")) or patterns.leaves_project(path) or not path.strip("./ "):
+        if patterns.climb(path) > patterns.climb(short := patterns.shortest(path, prefix)):
+            yield (index,), f"'{path}' climbs further than it needs to", f"Write '{short}'."
+
+
+def _path_faults(where: KeyPath, paths: list[str], depth: int) -> Iterator[Fault]:
+    for index, path in enumerate(paths):
+        if path.startswith(("/", "~")) or patterns.leaves_project(path, depth) or not path.strip("./ "):
             yield (*where, index), f"'{path}' is not inside the project", "Give a path relative to its root."
 
 
@@ -66,11 +76,11 @@ def _agent_faults(settings: Settings) -> Iterator[Fault]:
             yield from _stand_in_faults(settings, (*where, "escalate"), agent.escalate)
 
 
-def _role_faults(settings: Settings) -> Iterator[Fault]:
+def _role_faults(settings: Settings, depth: int) -> Iterator[Fault]:
     for name, role in settings.roles.items():
         yield from _route_faults(settings, ("roles", name), role)
         if role.prompt_file is not None:
-            yield from _path_faults(("roles", name, "prompt_file"), [role.prompt_file])
+            yield from _path_faults(("roles", name, "prompt_file"), [role.prompt_file], depth)
             if role.prompt is not None:
                 yield ("roles", name, "prompt_file"), f"the role '{name}' has two prompts", "Keep one."
 

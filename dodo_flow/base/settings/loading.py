@@ -1,11 +1,13 @@
-"""Reads the settings: the user's own file, under the project's `flow.yaml`, under `flow --config`."""
+"""Reads the settings: the user's own file, under those inherited, under the root's `flow.yaml`, under `--config`."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
+from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, KeyPath, UnreadableError, UsageError, in_file_order
 from dodo_flow.base.files import decode
 from dodo_flow.base.settings.agents import AgentSettings, Sandbox
@@ -26,6 +28,8 @@ class LoadedSettings(Struct):
     findings: list[Finding]
     layers: list[Any]
     """The files that were read, each a `YamlFile`, weakest first."""
+    given: dict[str, Settings] = {}
+    """What each of those files says, by its path, restated for the root if it is inherited."""
 
     def finding(self, where: KeyPath, message: str, remedy: str) -> Finding:
         """A finding in the strongest file among those that say most about `where`."""
@@ -48,26 +52,55 @@ class LoadedSettings(Struct):
 def load_settings(tree: Tree) -> LoadedSettings:
     loaded = LoadedSettings(Settings(), [], [])
     users, *named = map(str, outside_settings_files())
-    for path in (users, SETTINGS_FILE, *named):
+    in_repository = _files_that_apply(tree)
+    for path in (users, *in_repository, *named):
         try:
-            text = _own_text(tree) if path is SETTINGS_FILE else _outside_text(path, optional=path not in named)
+            is_own = path in in_repository
+            text = _own_text(tree, path) if is_own else _outside_text(path, optional=path not in named)
             if text is not None:
-                _add_layer(loaded, path, text)
+                _add_layer(loaded, path, text, tree, levels=patterns.climb(path) if is_own else 0)
         except UnreadableError as error:
             loaded.findings.append(error.finding)
     # What a shape fault left out would be reported again, as missing.
     reported = {(finding.path, finding.line) for finding in loaded.findings}
-    faults = (loaded.finding(*fault) for fault in faults_in(loaded.settings))
+    faults = (loaded.finding(*fault) for fault in faults_in(loaded.settings, tree.prefix))
     loaded.findings += [fault for fault in faults if (fault.path, fault.line) not in reported]
     loaded.findings = in_file_order(loaded.findings)
     return loaded
 
 
-def _own_text(tree: Tree) -> str | None:
+def asks_to_inherit(tree: Tree, path: str) -> bool:
+    """Whether a settings file has `inherit: true`. One that cannot be read may have, and is reported on loading."""
+    try:
+        if "inherit" not in (text := tree.text(path) or ""):
+            return False
+        from dodo_flow.base.yaml_file import YamlFile
+
+        settings, _ = YamlFile(path, text).convert(Settings)
+    except UnreadableError:
+        return True
+    return settings is None or settings.inherit
+
+
+def _files_that_apply(tree: Tree) -> list[str]:
+    """The root's own settings file and those that it inherits, outermost first. Some may be absent."""
+    paths = [SETTINGS_FILE]
+    while len(paths) <= tree.depth and (_is_absent(tree, paths[0]) or asks_to_inherit(tree, paths[0])):
+        paths.insert(0, f"../{paths[0]}")
+    return paths
+
+
+def _is_absent(tree: Tree, path: str) -> bool:
+    with contextlib.suppress(UnreadableError):
+        return tree.read(path) is None
+    return False
+
+
+def _own_text(tree: Tree, path: str) -> str | None:
     """The text of `flow.yaml`. A lone `flow.yml` is refused, or its limits and its sandbox would be silently off."""
-    if (text := tree.text(SETTINGS_FILE)) is None and tree.read("flow.yml") is not None:
+    if (text := tree.text(path)) is None and tree.read(misnamed := path.replace(".yaml", ".yml")) is not None:
         remedy = f"Rename it. If it is another program's, create {SETTINGS_FILE} too, even empty."
-        raise UnreadableError(Finding("flow.yml", 1, f"settings are read only from {SETTINGS_FILE}", remedy))
+        raise UnreadableError(Finding(misnamed, 1, f"settings are read only from {SETTINGS_FILE}", remedy))
     return text
 
 
@@ -84,7 +117,8 @@ def _outside_text(path: str, *, optional: bool) -> str | None:
         raise UnreadableError(Finding(path, 1, problem, "Check its name and permissions.")) from None
 
 
-def _add_layer(loaded: LoadedSettings, path: str, text: str) -> None:
+def _add_layer(loaded: LoadedSettings, path: str, text: str, tree: Tree, *, levels: int) -> None:
+    """`levels` is how many folders above the root an inherited file is."""
     # Most OpenSpec projects have no settings at all, and need not wait for the YAML parser.
     from dodo_flow.base.yaml_file import YamlFile
 
@@ -95,6 +129,11 @@ def _add_layer(loaded: LoadedSettings, path: str, text: str) -> None:
     settings, findings = layer.convert(Settings)
     loaded.findings += findings
     if settings is not None:
+        if levels:
+            from dodo_flow.base.settings.inheritance import Inheritance
+
+            settings = Inheritance(tree, levels).restated(settings)
+        loaded.given[path] = settings
         loaded.settings = _overlay(loaded.settings, settings, layer.data) if loaded.layers else settings
         loaded.layers.append(layer)
 

@@ -44,7 +44,7 @@ class Execution(Struct, forbid_unknown_fields=True):
 
 
 class Git(Struct, forbid_unknown_fields=True):
-    """Templates. `message` takes {change}, {target} and {summary}; `branch` takes {change}."""
+    """Templates. `message` takes {change}, {target}, {type} and {summary}; `branch` takes {change}."""
 
     message: Text = "{change}: {summary}"
     branch: Text | None = None
@@ -79,6 +79,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     """The settings of flow, which is make for spec-driven development."""
 
     version: Positive = SETTINGS_VERSION
+    inherit: bool = False
     workflow: str | None = None
     agents: dict[str, AgentSettings] = {}
     roles: dict[str, RoleSettings] = {}

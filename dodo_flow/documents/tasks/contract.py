@@ -88,12 +88,13 @@ def check_tasks(
     checklist: tuple[str, Sequence[Item]] | None,
     requirements: Mapping[str, tuple[str, int]],
     resolves: Callable[[str], bool],
+    prefix: str = "",
 ) -> list[Finding]:
     """All findings on a contract's tasks. `requirements` has the place of each one to cover, by `capability/name`."""
     if contract.block is None:
         return contract.findings
     list_path, items = checklist or ("", [])
-    faults = list(task_faults(contract.tasks, [*contract.ids, *(item.id for item in items)]))
+    faults = list(task_faults(contract.tasks, [*contract.ids, *(item.id for item in items)], prefix))
     faults += _reference_faults(contract.tasks, requirements, resolves)
     if checklist:
         faults += _unlisted(contract.tasks, list_path, {item.id for item in items})
@@ -123,7 +124,7 @@ def with_wider_writes(path: str, data: bytes, task_id: str, paths: Sequence[str]
     _, node = contract.block.locate(["tasks", contract.ids.index(task_id), "writes"])
     assert node is not None
     body = text.index("\n", contract.fence.start) + 1
-    added = [msgspec.json.encode(each).decode() for each in paths if not patterns.matches(each, writes)]
+    added = [msgspec.json.encode(each).decode() for each in paths if not patterns.allows(each, writes)]
     if isinstance(node.value, list):
         at = body + node.value[-1].end_mark.index
         separator = ", " if text[body + node.start_mark.index] == "[" else f"\n{' ' * node.start_mark.column}- "

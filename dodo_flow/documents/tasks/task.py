@@ -10,6 +10,7 @@ from dodo_flow.base.commands import Check, as_checks, check_faults
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Fault, suggest, under
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
+from dodo_flow.base.settings.faults import spelling_faults
 from dodo_flow.base.settings.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
 
 PROTECTED = (
@@ -22,7 +23,7 @@ PROTECTED = (
     LESSONS,
     STANDING_ORDERS,
 )
-"""What no task may write, whatever its `writes` say."""
+"""What no task may write, whatever its `writes` say, in its own root or in another."""
 _USUAL_TESTS = (
     "**/test",
     "**/tests",
@@ -113,7 +114,8 @@ def _paths(written: OneOrMore) -> tuple[str, ...]:
 
 def is_protected(path: str) -> bool:
     # Folded, because macOS would write `Flow.yaml` over `flow.yaml`.
-    return patterns.matches(path.casefold(), PROTECTED)
+    is_elsewhere = path.startswith("../")
+    return patterns.matches(path.casefold(), [f"**/{each}" for each in PROTECTED] if is_elsewhere else PROTECTED)
 
 
 def is_test(path: str, tasks: Sequence[Task]) -> bool:
@@ -130,8 +132,11 @@ def _is_one_file(pattern: str) -> bool:
     return not patterns.is_glob(pattern) and "." in pattern.rpartition("/")[2]
 
 
-def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator[Fault]:
-    """What is wrong with a list of tasks in itself. `finished` names tasks that exist but need no entry."""
+def task_faults(tasks: Sequence[Task], finished: Sequence[str] = (), prefix: str = "") -> Iterator[Fault]:
+    """What is wrong with a list of tasks in itself. `finished` names tasks that exist but need no entry.
+
+    `prefix` is the root's place in its repository, up to whose top a path may climb.
+    """
     position: dict[str, int] = {}
     known = {*finished, *(task.id for task in tasks)}
     for number, task in enumerate(tasks):
@@ -149,13 +154,14 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = ()) -> Iterator
         if task.broken_until and task.broken_until not in known - {task.id}:
             remedy = f"Name the task that makes the project's checks pass again. {suggest(task.broken_until, known)}"
             yield (number, "broken_until"), f"there is no other task '{task.broken_until}'", remedy
-        yield from under([number], _own_faults(task))
+        yield from under([number], _own_faults(task, prefix))
     for cycle in cycles({task.id: [other for other in task.after if other != task.id] for task in tasks}):
         message = f"tasks wait for each other: {' -> '.join(cycle)}"
         yield (position[cycle[0]], "after"), message, "Remove one of these from `after`."
 
 
-def _own_faults(task: Task) -> Iterator[Fault]:
+def _own_faults(task: Task, prefix: str) -> Iterator[Fault]:
+    depth = prefix.count("/")
     if task.kind == "code" and not task.writes:
         yield ((), f"task '{task.id}' has no `writes`", "List the paths that it may change, or give it a `kind`.")
     if task.kind in ("code", "check") and not task.checks:
@@ -165,10 +171,11 @@ def _own_faults(task: Task) -> Iterator[Fault]:
     if task.blocking and task.kind != "manual":
         yield ("blocking",), f"task '{task.id}' is not manual, so it takes no `blocking`", "Remove it."
     for key in ("writes", "tests", "reads", "alters", "proves"):
+        yield from under([key], spelling_faults(getattr(task, key), prefix))
         for index, path in enumerate(getattr(task, key)):
-            if not path or path.startswith(("/", "~")) or patterns.leaves_project(path):
+            if not path or path.startswith(("/", "~")) or patterns.leaves_project(path, depth):
                 yield (key, index), f"'{path}' is outside the project", "Give a path relative to its root."
             elif key == "writes" and is_protected(path):
                 remedy = "Remove it. If the task is to edit the plan or the specs, use `kind: manual`."
                 yield (key, index), f"no task may write '{path}'", remedy
-    yield from under(["checks"], check_faults(task.checks))
+    yield from under(["checks"], check_faults(task.checks, depth))

@@ -103,8 +103,12 @@ class CodeJob(Job[None]):
     def handle_obstacles(self, attempt: Attempt) -> None:
         """Stop for an agent that says it is blocked. The paths that it asks for are offered to a person."""
         if answer := recipe.answer_in(attempt, BlockedAnswer):
-            allowed = (path for path in answer.paths if not path.startswith("/") and not patterns.leaves_project(path))
-            wanted = [path for path in allowed if not is_protected(path) and not patterns.matches(path, self.boundary)]
+            tree = self.change.tree
+            inside = (
+                path for path in answer.paths if path[:1] != "/" and not patterns.leaves_project(path, tree.depth)
+            )
+            asked = (patterns.shortest(path, tree.prefix) if patterns.climb(path) else path for path in inside)
+            wanted = [path for path in asked if not is_protected(path) and not patterns.allows(path, self.boundary)]
             needs = f" (it asks for {', '.join(answer.paths)})" if answer.paths else ""
             blocked = Blocked(answer.reason, wanted, attempt.patch, self.entry, attempt.ignored)
             self._hold(blocked, f"The {self.role} is blocked: {answer.reason}{needs}")
@@ -112,7 +116,7 @@ class CodeJob(Job[None]):
     def saved_attempts(self) -> list[Attempt]:
         """The patch that an agent left when it asked for wider paths, now that it has them."""
         blocked = self.subject.target and self.assessment.blocked(self.subject.target)
-        granted = blocked and blocked.paths and all(patterns.matches(path, self.boundary) for path in blocked.paths)
+        granted = blocked and blocked.paths and all(patterns.allows(path, self.boundary) for path in blocked.paths)
         # Work that has ignored files is not whole as a patch. The next call gets it as a draft.
         has_work = blocked and not blocked.ignored and self.session.project.local.content.get(blocked.patch)
         return [Attempt(blocked.patch, "")] if blocked and granted and has_work else []

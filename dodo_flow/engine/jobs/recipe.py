@@ -119,7 +119,7 @@ class Job(ABC, Generic[Result]):
         return self.session.calls.ask(request, workspace)
 
     def may_write(self, path: str) -> bool:
-        return not patterns.leaves_project(path) and patterns.matches(path, self.boundary)
+        return patterns.allows(path, self.boundary)
 
     def before_call(self, workspace: Workspace) -> None:
         """A last chance to stop, with the workspace ready and nothing paid for."""

@@ -51,7 +51,11 @@ def _faults(workflow: Workflow, tree: Tree) -> Iterator[Fault]:
     for name, spec in workflow.targets.items():
         if not _NAME.fullmatch(name):
             yield (name,), f"'{name}' cannot name a target", "Use letters, digits, '.', '-' and '_'."
-        faults = [*_unknown_names(spec, workflow.targets, tree), *_path_faults(spec), *_type_faults(name, workflow)]
+        faults = [
+            *_unknown_names(spec, workflow.targets, tree),
+            *_path_faults(spec, tree.depth),
+            *_type_faults(name, workflow),
+        ]
         yield from under([name], faults)
     for cycle in cycles(dict(workflow.upstream)):
         yield ((cycle[0], "needs"), f"targets need each other: {' -> '.join(cycle)}", "Remove one of these links.")
@@ -87,7 +91,7 @@ def _unknown_names(spec: TargetSpec, targets: Mapping[str, TargetSpec], tree: Tr
                 known = (other for table in tables for other in table.names())
                 yield (key,), f"there is no {noun} '{name}'", suggest(name, known)
     for name in as_list(spec.template):
-        if not patterns.leaves_project(name) and "//" not in name and templates.find(name, tree) is None:
+        if not patterns.leaves_project(name, tree.depth) and "//" not in name and templates.find(name, tree) is None:
             remedy = f"Give a file's path from the project's root, or a built-in name. {templates.nearest(name)}"
             yield ("template",), f"there is no template '{name}'", remedy
     yield from under(["checks"], check_faults(spec.checks))
@@ -97,12 +101,12 @@ def _referred(written: Sequence[object]) -> list[str]:
     return [each for each in written if isinstance(each, str) and each.startswith(REFERENCE)]
 
 
-def _path_faults(spec: TargetSpec) -> Iterator[Fault]:
+def _path_faults(spec: TargetSpec, depth: int) -> Iterator[Fault]:
     written = {"in": spec.inputs, "out": spec.outputs, "context": spec.context}
     written |= {"from": spec.source or [], "checklist": spec.checklist or [], "template": spec.template or []}
     for key, paths in written.items():
         for path in as_list(paths):
-            if patterns.leaves_project(path) or not path.strip("/") or "//" in path:
+            if patterns.leaves_project(path, depth if key == "template" else 0) or not path.strip("/") or "//" in path:
                 yield (key,), f"'{path}' is no path in the project", "Start with '/' for the project's root."
             elif key == "out" and path in (*RECORDS, f"/{SETTINGS_FILE}"):
                 yield (key,), f"no agent may write '{path}'", "Choose another name."

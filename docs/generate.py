@@ -1,8 +1,11 @@
 """Writes the two reference pages from the code. Usage: python -m docs.generate"""
 
+import ast
+import inspect
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -41,7 +44,7 @@ def _help_pages(context: click.Context) -> Iterator[str]:
 
 
 def _settings_page() -> str:
-    shapes = msgspec.json.schema(Settings)["$defs"]
+    shapes, structs = msgspec.json.schema(Settings)["$defs"], {each.__name__: each for each in _structs(Settings)}
     parts = [
         f"# Settings\n\n{_NOTICE}\n",
         "`flow.yaml` is optional, and every key has a default. It is laid over your own file\n"
@@ -52,14 +55,38 @@ def _settings_page() -> str:
         parts.append(f"## {'flow.yaml' if is_top else name}\n")
         if not is_top and shape.get("description"):
             parts.append(f"{shape['description']}\n")
-        rows = []
+        meanings = _meanings(structs[name])
+        rows = [["Key", "Value", "Default", "Meaning"], ["---"] * 4]
         for key, field in shape["properties"].items():
             page = next((page for page, keys in _EXPLAINED_IN.items() if is_top and key in keys), None)
             default = f"`{msgspec.json.encode(field['default']).decode()}`" if field.get("default") else ""
             required = "required" if key in shape.get("required", ()) else default
-            rows.append(f"| {f'[`{key}`]({page})' if page else f'`{key}`'} | {_kind(field)} | {required} |\n")
-        parts.append("| Key | Value | Default |\n|---|---|---|\n" + "".join(rows))
+            rows.append([f"[`{key}`]({page})" if page else f"`{key}`", _kind(field), required, meanings.get(key, "")])
+        parts.append("".join(f"| {' | '.join(row if meanings else row[:-1])} |\n" for row in rows))
     return "\n".join(parts)
+
+
+def _structs(annotation: Any) -> Iterator[type[msgspec.Struct]]:
+    """Every struct that a value of this type can hold."""
+    inner = get_args(annotation)
+    if isinstance(annotation, type) and issubclass(annotation, msgspec.Struct):
+        yield annotation
+        inner = tuple(field.type for field in msgspec.structs.fields(annotation))
+    for each in inner:
+        yield from _structs(each)
+
+
+def _meanings(struct: type[msgspec.Struct]) -> dict[str, str]:
+    """The docstring under each field, by the field's key. Python keeps these only in the source."""
+    docstrings = {}
+    for each in (base for base in struct.__mro__ if base.__module__.startswith("dodo_flow")):
+        (definition,) = ast.parse(inspect.getsource(each)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    docstrings[name] = " ".join(text.split())
+    fields = msgspec.structs.fields(struct)
+    return {field.encode_name: docstrings[field.name] for field in fields if field.name in docstrings}
 
 
 def _kind(field: dict[str, Any]) -> str:

@@ -17,22 +17,34 @@ class AgentSettings(Struct, forbid_unknown_fields=True):
     """One way to call a model. `default` serves every role, and one named for a profile serves its roles."""
 
     use: AgentKind = "manual"
+    """The kind of agent."""
     run: list[str] = []
+    """The program and its first arguments. A relative path starts at the project's root."""
     model: str | None = None
+    """`model`, `model#variant` or, for OpenCode, `provider/model#variant`. An ACP agent must offer that choice."""
     options: list[str] = []
+    """More arguments, passed as they are."""
     env: dict[str, str] = {}
+    """More environment variables."""
     fallback: list[str] = []
+    """The agents that take over when this one cannot answer."""
     escalate: str | None = None
+    """The agent for the attempt after a failed one. `--agent` and `--model` turn this off."""
 
 
 class Route(Struct, forbid_unknown_fields=True):
     """Who works on a target."""
 
     agent: str | None = None
+    """An entry under `agents`, or the name of a known program."""
     profile: Profile | None = None
+    """Use the agent of this name, if there is one."""
     fallback: list[str] = []
+    """The agents that take over when the chosen one cannot answer."""
     model: str | None = None
+    """Ignored if an entry that takes precedence names the agent, so no program gets another's model."""
     options: list[str] = []
+    """More arguments, under the same rule as `model`."""
 
 
 class RoleSettings(Route, forbid_unknown_fields=True):
@@ -42,6 +54,7 @@ class RoleSettings(Route, forbid_unknown_fields=True):
     prompt_file: str | None = None
     append: str = ""
     skills: list[str] = []
+    """Paths, or names of skills in `.agents`, `.claude`, `.codex`, `.opencode` or `.gemini`. They are no inputs."""
 
 
 class Shell(Struct, forbid_unknown_fields=True):
@@ -68,8 +81,11 @@ class Sandbox(Struct, forbid_unknown_fields=True):
 
     use: SandboxKind = "none"
     image: str | None = None
+    """The container image, with the agent and the project's tools."""
     network: bool = False
     readable: list[str] = []
     env: list[str] = []
     run: list[str] = []
+    """Replaces the sandbox's program."""
     options: list[str] = []
+    """More arguments for that program."""

@@ -1,6 +1,7 @@
 """The `workflow.json` of agentic-workflows. What is read is written back whole: an absent key stays absent."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -69,7 +70,7 @@ class Defaults(_Strict):
     cwd: str | UnsetType = UNSET
 
 
-class WorkflowFile(_Strict, kw_only=True):
+class WorkflowFile(_Strict, kw_only=True, dict=True):
     version: Literal["1"]
     name: Text
     description: str | UnsetType = UNSET
@@ -85,6 +86,18 @@ class WorkflowFile(_Strict, kw_only=True):
 
     def cwd_of(self, check: NodeCheck) -> str:
         return check.cwd or (self.defaults or Defaults()).cwd or "."
+
+    def seconds_of(self, check: NodeCheck) -> int:
+        return check.timeout_seconds or _DEFAULT_SECONDS
+
+    @cached_property
+    def labels(self) -> dict[tuple[str, str], list[str]]:
+        """The labels of the edges that have one, by the ids at their two ends."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for edge in self.edges or []:
+            if edge.label:
+                found.setdefault((edge.source, edge.to), []).append(edge.label)
+        return found
 
     def predecessors(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {node.id: [] for node in self.nodes}
@@ -152,7 +165,7 @@ def _check(workflow: WorkflowFile, acceptance: NodeCheck) -> Check:
     return Check(
         for_sh(acceptance.command),
         workflow.cwd_of(acceptance),
-        f"{acceptance.timeout_seconds or _DEFAULT_SECONDS}s",
+        f"{workflow.seconds_of(acceptance)}s",
         expect.exit_code or 0,
         expect.stdout_matches or None,
         expect.stdout_not_matches or None,

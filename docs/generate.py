@@ -19,7 +19,7 @@ _EXPLAINED_IN = {
     "ci.md": ("stale",),
     "cost.md": ("limits", "prices"),
     "project-targets.md": ("tests",),
-    "repository.md": ("git", "hooks", "shared_writes", "workspace"),
+    "repository.md": ("git", "hooks", "inherit", "shared_writes", "workspace"),
     "run.md": ("run",),
     "sflow.md": ("checks", "execution", "gates", "review"),
     "trust.md": ("sandbox",),

@@ -6,6 +6,7 @@ whole. The file is YAML, and each line is read as JSON, which is many times quic
 """
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
@@ -58,14 +59,14 @@ def path_of(capability: str) -> str:
     return f"{SPECS}/{capability}/{LOCK}"
 
 
-def parse(path: str, data: bytes) -> Proofs:
-    """The proofs in a lock. A damaged lock is refused."""
+def parse(path: str, data: bytes, depth: int = sys.maxsize) -> Proofs:
+    """The proofs in a lock. A damaged lock is refused, as is one whose paths climb above `Tree.depth`."""
     lines = decode(path, data).rstrip().split("\n")
     _refuse_newer(path, lines)
     entries: list[tuple[str, RequirementProof]] = []
     for number, line in enumerate(lines, 1):
         try:
-            entries += _entries(line)
+            entries += _entries(line, depth)
         except (ValueError, msgspec.DecodeError) as error:
             is_marker = line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||"))
             problem = "the lock holds merge markers" if is_marker else f"the lock is corrupt: {error}"
@@ -81,11 +82,11 @@ def render(proofs: Mapping[str, RequirementProof]) -> bytes | None:
     return b"\n\n".join([_HEADER.encode(), *lines, b"version: %d\n" % VERSION]) if proofs else None
 
 
-def salvage(text: str) -> Iterator[tuple[str, RequirementProof]]:
+def salvage(text: str, depth: int) -> Iterator[tuple[str, RequirementProof]]:
     """Every readable entry of a damaged lock, from both sides of any merge conflict."""
     for line in text.split("\n"):
         try:
-            yield from _entries(line)
+            yield from _entries(line, depth)
         except (ValueError, msgspec.DecodeError):
             continue
 
@@ -95,16 +96,16 @@ def newest(entries: Iterable[tuple[str, RequirementProof]]) -> Proofs:
     return dict(sorted(entries, key=lambda entry: entry[1].at))
 
 
-def _entries(line: str) -> list[tuple[str, RequirementProof]]:
+def _entries(line: str, depth: int) -> list[tuple[str, RequirementProof]]:
     if not line.strip() or line.startswith("#") or line == f"version: {VERSION}":
         return []
     entries = msgspec.json.decode(f"{{{line}}}", type=Proofs)
     for proof in entries.values():
         if not proof.checks:
             raise ValueError("a proof has no check")
-        for _, fault, _ in check_faults(proof.checks):
+        for _, fault, _ in check_faults(proof.checks, depth):
             raise ValueError(fault)
-        if any(path.startswith("/") or leaves_project(path) for path in (*proof.test_files, *proof.files)):
+        if any(path.startswith("/") or leaves_project(path, depth) for path in (*proof.test_files, *proof.files)):
             raise ValueError("a path is outside the project")
     return list(entries.items())
 

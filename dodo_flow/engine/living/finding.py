@@ -38,7 +38,7 @@ class Lead(Struct):
     def faults(self, tree: Tree) -> Iterator[str]:
         task = self.as_task()
         yield from proof_faults(task, tree)
-        yield from (fault for _, fault, _ in check_faults(task.checks))
+        yield from (fault for _, fault, _ in check_faults(task.checks, tree.depth))
         if not self.checks:
             yield "It names no check."
 

@@ -1,5 +1,7 @@
 """The proof of code that exists: its tests pass, and do not once the code is knocked out. No agent is asked."""
 
+import posixpath
+
 from msgspec.structs import replace
 
 from dodo_flow.base import patterns
@@ -25,7 +27,7 @@ class KnockOut:
         self._trials = trials
         self._wanted = list(map(named, task.tests))
         places = [*task.proves, *(_place(test.file) for test in self._wanted)]
-        entries = repository.tree_entries(tree, [repository.prefix + each or "." for each in places])
+        entries = repository.tree_entries(tree, [posixpath.normpath(repository.prefix + each) for each in places])
         # Seen as a patch that adds them, the files answer the judge's usual questions about a test's code.
         self._files = Patch(repository, tree, tree, (Difference(path, "", entry) for path, entry in entries.items()))
         self._code = ", ".join(task.proves)

@@ -130,7 +130,7 @@ class LivingSpecs:
         """The proofs as the lock has them."""
         if capability not in self._proofs:
             data = self.tree.read(path := proof_lock.path_of(capability))
-            self._proofs[capability] = {} if data is None else proof_lock.parse(path, data)
+            self._proofs[capability] = {} if data is None else proof_lock.parse(path, data, self.tree.depth)
         return self._proofs[capability]
 
     def served_by(self, paths: Collection[str]) -> list[MainRequirement]:

@@ -27,9 +27,9 @@ def capabilities_with_locks(project: Project) -> list[str]:
 def repair_proofs(project: Project, capability: str) -> Repair | None:
     """Mend the lock, or return None if it is sound. What cannot be read comes from its last sound commit."""
     path = proof_lock.path_of(capability)
-    if (damaged := project.tree.read(path)) is None or _parsed(path, damaged) is not None:
+    if (damaged := project.tree.read(path)) is None or _parsed(project, path, damaged) is not None:
         return None
-    sides = [_last_sound(project, path), *_sides(damaged)]
+    sides = [_last_sound(project, path), *_sides(project, damaged)]
     chosen: dict[str, MainRequirement] = {}
     for proofs in sides:
         view = project.seen_through(Overlay(project.tree, {path: proof_lock.render(proofs)}))
@@ -46,9 +46,9 @@ def repair_proofs(project: Project, capability: str) -> Repair | None:
     return Repair(list(mended), [], str(copy))
 
 
-def _sides(damaged: bytes) -> Iterator[Proofs]:
+def _sides(project: Project, damaged: bytes) -> Iterator[Proofs]:
     """The readable entries, twice: with the oldest, and with the newest, of those that share a name."""
-    entries = sorted(proof_lock.salvage(Source(damaged).text), key=lambda entry: entry[1].at)
+    entries = sorted(proof_lock.salvage(Source(damaged).text, project.tree.depth), key=lambda entry: entry[1].at)
     yield dict(reversed(entries))
     yield dict(entries)
 
@@ -58,14 +58,14 @@ def _last_sound(project: Project, path: str) -> Proofs:
         for commit in repository.commits_touching([full := repository.prefix + path], _VERSIONS_SEARCHED):
             data = repository.blob(repository.tree_entries(commit, [full]).get(full, ""))
             with contextlib.suppress(NewerLockError):
-                if data is not None and (proofs := _parsed(path, data)) is not None:
+                if data is not None and (proofs := _parsed(project, path, data)) is not None:
                     return proofs
     return {}
 
 
-def _parsed(path: str, data: bytes) -> Proofs | None:
+def _parsed(project: Project, path: str, data: bytes) -> Proofs | None:
     try:
-        return proof_lock.parse(path, data)
+        return proof_lock.parse(path, data, project.tree.depth)
     except NewerLockError:
         raise
     except UnreadableError:

@@ -23,15 +23,15 @@ REQUEST, BRIEF, PROPOSAL, REPORT = (f"{CHANGE}/{name}.md" for name in ("request"
 
 
 @contextlib.contextmanager
-def new_project() -> Iterator[Scenario]:
-    """A request for 20 functions, with nothing built yet. Child processes see none of the user's settings."""
+def new_project(functions: Sequence[str] = FUNCTIONS) -> Iterator[Scenario]:
+    """A request for these functions, with nothing built yet. Child processes see none of the user's settings."""
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         variables = isolated_environment(home) | dvc_environment(home) | {"FLOW_TEST_AGENT": name}
         with mock.patch.dict(os.environ, variables, clear=True):
             project = Scenario(home / "project")
             project.write(".gitignore", ".doit.db*\n")
-            yield project.start(FUNCTIONS, limits={"calls": 1000})
+            yield project.start(functions, limits={"calls": 1000})
 
 
 class Builder:

@@ -19,7 +19,8 @@ demo: .venv/runnable
 test: .venv/installed
 	$(PYTEST) -m "not (slow or agents or web)"
 
-test-long: .venv/installed .tools/prettier .tools/runners web
+test-long: .venv/installed .tools/prettier .tools/pnpm .tools/runners web
+	-test -d .tools/gh || micromamba create -q -y -p $(CURDIR)/.tools/gh -c conda-forge gh=2.102.0
 	-command -v go || test -d .tools/go || micromamba create -q -y -p $(CURDIR)/.tools/go -c conda-forge go-nocgo=1.23
 	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
 	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" \
@@ -84,6 +85,9 @@ web/node_modules/installed: web/package-lock.json
 
 .tools/prettier:
 	$(NPM_INSTALL) --prefix $@ prettier@3.6.2
+
+.tools/pnpm:
+	$(NPM_INSTALL) --prefix $@ pnpm@10.18.3
 
 .tools/runners:
 	$(NPM_INSTALL) --prefix $@ vitest@3.2.4 jest@29.7.0

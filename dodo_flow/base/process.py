@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 from threading import Event
 from typing import IO, Literal
 
@@ -66,11 +66,20 @@ def capture(
     It gets a session of its own, so that Ctrl-C cannot stop it halfway and leave its lock files behind.
     `terminal` is for a program that may have to ask for a passphrase.
     """
-    # Until it has that session, it would share a Ctrl-C with flow. It inherits this mask, and so never hears one.
+    with start(argv, cwd=cwd, env=env, stderr=PIPE, terminal=terminal) as child:
+        stdout, stderr = child.communicate(stdin)
+    return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
+
+
+def start(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stderr: int = DEVNULL, terminal: bool = False
+) -> subprocess.Popen[bytes]:
+    """Start a trusted program as `capture` does, for a caller that talks to it. It must end when its input does."""
+    # Until it has its session, it would share a Ctrl-C with flow. It inherits this mask, and so never hears one.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [] if terminal else [signal.SIGINT])
     try:
-        child = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=not terminal
+        return subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=stderr, start_new_session=not terminal
         )
     except FileNotFoundError as error:
         if error.filename != argv[0]:
@@ -78,9 +87,6 @@ def capture(
         raise UsageError(f"'{argv[0]}' is not installed", "Install it, or put it on PATH.") from None
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    with child:
-        stdout, stderr = child.communicate(stdin)
-    return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
 
 def supervise(

@@ -24,6 +24,10 @@ class RecordedTree(Tree):
         self._answers: dict[Question, Any] = {}
         self._hashes: Answers = {}
 
+    @property
+    def prefix(self) -> str:
+        return self._files.prefix
+
     def read(self, path: str) -> bytes | None:
         data: bytes | None = self._ask(("read", path))
         return data

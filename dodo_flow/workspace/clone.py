@@ -15,6 +15,7 @@ _WITHHELD_SETTINGS = re.compile(
     r"(remote|branch|submodule|url|credential|https?|include|includeif|index|lfs|sendemail|github)\."
     r"|core\.(bare|worktree|hookspath|sparse|fsmonitor|splitindex|sshcommand)|extensions\.(?!objectformat)"
 )
+_LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)")
 
 
 class Clone:
@@ -38,7 +39,8 @@ class Clone:
 
     def stand_on(self, branch: str, head: str) -> None:
         """Put the clone on `branch` at the commit `head`, with the repository's branches, until the next `make`."""
-        (self.git_dir / "packed-refs").write_bytes(self._refs("refs/heads", "refs/remotes") + self._tags)
+        refs = self._repository.git(*_LIST_REFS, "refs/heads", "refs/remotes", "refs/tags")
+        (self.git_dir / "packed-refs").write_bytes(refs)
         if branch != "HEAD":
             (self.git_dir / branch).parent.mkdir(parents=True, exist_ok=True)
             (self.git_dir / branch).write_text(f"{head}\n")
@@ -46,15 +48,13 @@ class Clone:
 
     @cached_property
     def _tags(self) -> bytes:
-        return self._refs("refs/tags")
-
-    def _refs(self, *folders: str) -> bytes:
-        return self._repository.git("for-each-ref", "--format=%(objectname) %(refname)", *folders)
+        return self._repository.batches.once(*_LIST_REFS, "refs/tags")
 
     @cached_property
     def _settings(self) -> bytes:
         lines = []
-        for setting in self._repository.git.fields("config", "--local", "--includes", "--list", "-z"):
+        listed = self._repository.batches.once("config", "--local", "--includes", "--list", "-z")
+        for setting in os.fsdecode(listed).split("\0")[:-1]:
             key, has_value, value = setting.partition("\n")
             if not _WITHHELD_SETTINGS.match(key):
                 section, _, rest = key.partition(".")

@@ -5,16 +5,19 @@ import os
 import posixpath
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 from pathlib import Path
+from subprocess import Popen
 
 from msgspec import Struct
 
 from dodo_flow.base import process
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import is_repository
+from dodo_flow.workspace.plumbing import objects
+from dodo_flow.workspace.plumbing.batches import Batches
 
 SYMLINK, EXECUTABLE, REGULAR, SUBMODULE, FOLDER = "120000", "100755", "100644", "160000", "040000"
 MADE_FOR = "flow-checkout"
@@ -39,6 +42,7 @@ _MISLEADING_VARIABLES = {
 }
 _EVERY_PATH = ("--no-renames", "--ignore-submodules=none")
 _MOST_PATHSPECS = 200
+_COMMITS_BEFORE_PACKING = 40
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -77,6 +81,9 @@ class GitProgram:
         if done.returncode:
             raise GitError(arguments[0], done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
+
+    def start(self, *arguments: str) -> Popen[bytes]:
+        return process.start(["git", *self._options, *arguments], cwd=self.cwd, env=self.env)
 
     def with_option(self, option: str) -> "GitProgram":
         other = copy.copy(self)
@@ -125,6 +132,9 @@ class Repository:
         self.git = GitProgram(top)
         self.recent_patches: deque[tuple[str, bytes, str]] = deque(maxlen=16)
         """Most patches are applied to the very tree that they came from, where the result is known."""
+        self.batches = Batches(self.git)
+        self._branches: dict[bytes, str] = {}
+        self._commits_made = count(1)
 
     @classmethod
     def around(cls, root: Path) -> "Repository | None":
@@ -155,13 +165,20 @@ class Repository:
         return posixpath.relpath(f"/{path}", f"/{self.prefix}")
 
     def head(self) -> str:
-        if commit := self.git.maybe("rev-parse", "--quiet", "--verify", "HEAD^{commit}"):
-            return commit
+        if commit := self._object("HEAD^{commit}"):
+            return commit.id
         raise UsageError("This repository has no commit yet", "Run: git add -A && git commit -m Start")
 
     def branch(self) -> str:
         """The ref that a commit would move: `refs/heads/...`, or `HEAD` when detached."""
-        return self.git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD"
+        # git is asked again only when the file differs. With reftable, the file is always the same.
+        written = (self.git_dir / "HEAD").read_bytes()
+        if known := self._branches.get(written):
+            return known
+        branch = self.git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD"
+        if written == os.fsencode(f"ref: {branch}\n"):
+            self._branches[written] = branch
+        return branch
 
     def identity(self) -> str:
         idents = [self.git.maybe("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")]
@@ -189,16 +206,14 @@ class Repository:
         return [entry[3:] for entry in self.git.fields("status", *options, "--", *at_least(near))]
 
     def differences(self, old: str, new: str) -> list[Difference]:
-        fields = self.git.fields("diff-tree", "-r", "-z", *_EVERY_PATH, old, new)
-        found = []
-        for summary, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_id, new_id, status = summary[1:].split()
-            before = "" if status == "A" else f"{old_mode} {old_id}"
-            found.append(Difference(path, before, "" if status == "D" else f"{new_mode} {new_id}"))
-        return found
+        """What `diff-tree -r --no-renames` lists, for two trees or commits."""
+        with self.batches.kept():
+            return sorted(self._differing("", self.folder(old), self.folder(new)), key=lambda each: each.path)
 
     def patch(self, old: str, new: str) -> bytes:
         """The binary patch between two trees, which are given by their ids."""
+        if old == new:
+            return b""
         for known_old, patch, known_new in list(self.recent_patches):
             if (known_old, known_new) == (old, new):
                 return patch
@@ -211,15 +226,46 @@ class Repository:
         revisions = f"{tree}^{{tree}}\n^{beyond}^{{tree}}\n"
         return self.git("pack-objects", "--quiet", "--revs", "--stdout", stdin=revisions.encode())
 
-    def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
-        return self.listed("-r", tree, "--", *literal(paths))
+    def tree_id(self, tree: str) -> str:
+        return self._required(f"{tree}^{{tree}}").id
 
-    def listed(self, *arguments: str) -> dict[str, str]:
-        pairs = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-z", *arguments))
-        return {path: " ".join(entry.split()[::2]) for entry, path in pairs}
+    def folder(self, tree: str) -> Mapping[str, str]:
+        """The entries directly in a tree or a commit, by name."""
+        return objects.entries_of(self._required(f"{tree}^{{tree}}"))
+
+    def inside(self, entry: str) -> Mapping[str, str]:
+        """The entries directly in a folder's entry. Any other entry has none."""
+        return self.folder(entry.split()[1]) if entry.startswith(FOLDER) else {}
+
+    def make_folder(self, entries: Mapping[str, str]) -> str:
+        """Write a tree, and return its id."""
+        # A partial clone lacks the files that were never checked out.
+        command = ("mktree", "-z", "--batch", "--missing")
+        return self.batches.ask(command, objects.tree_request(entries), objects.whole_line)
+
+    def tree_entries(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
+        """The entry of each file at or below `paths`, sorted."""
+        found, folders = {}, []
+        with self.batches.kept():
+            top = f"{FOLDER} {self.tree_id(tree)}"
+            inside = cache(self.inside)
+            for path in map(posixpath.normpath, paths):
+                entry = top
+                for name in path.split("/") if path != "." else ():
+                    entry = inside(entry).get(name, "")
+                if entry.startswith(FOLDER):
+                    folders.append(path)
+                elif entry:
+                    found[path] = entry
+        return dict(sorted((found | self.files_below(tree, folders)).items()))
+
+    def files_below(self, tree: str, folders: Collection[str]) -> dict[str, str]:
+        """The entry of each file at any depth in these folders, which git lists faster than it can be asked."""
+        rows = self.git.fields("ls-tree", "-z", "-r", tree, "--", *literal(folders)) if folders else []
+        return {path: " ".join(entry.split()[::2]) for entry, path in (row.split("\t", 1) for row in rows)}
 
     def blob(self, entry: str) -> bytes | None:
-        return self.git("cat-file", "blob", entry.split()[1]) if entry else None
+        return self._required(f"{entry.split()[1]}^{{blob}}").data if entry else None
 
     def as_checked_out(self, path: str, entry: str) -> bytes | None:
         """A blob after line-ending conversion and smudge filters, as a checkout would write it."""
@@ -236,7 +282,7 @@ class Repository:
 
     def create_commit(self, tree: str, parent: str, message: str, *, merging: str | None = None) -> str:
         # commit-tree ignores commit.gpgSign, and signing may ask for a passphrase.
-        signed = self.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
+        signed = self._setting("commit.gpgSign", "bool", "false") == "true"
         arguments = [
             "commit-tree",
             *(["-S"] if signed else []),
@@ -245,10 +291,39 @@ class Repository:
             *(["-p", merging] if merging else []),
             tree,
         ]
+        if next(self._commits_made) % _COMMITS_BEFORE_PACKING == 0:
+            self._pack_loose_objects()
         return self.git(*arguments, stdin=message.encode(), terminal=signed).decode().strip()
 
     def commits_touching(self, paths: Iterable[str], limit: int) -> list[str]:
         return (self.git.maybe("rev-list", f"--max-count={limit}", "HEAD", "--", *literal(paths)) or "").split()
+
+    def _object(self, name: str) -> objects.GitObject | None:
+        if "\n" in name:  # That would be two questions.
+            return None
+        return self.batches.ask(("cat-file", "--batch"), os.fsencode(f"{name}\n"), objects.read_object)
+
+    def _required(self, name: str) -> objects.GitObject:
+        if found := self._object(name):
+            return found
+        raise GitError("cat-file", f"the repository has no {name}", 128)
+
+    def _differing(self, prefix: str, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Difference]:
+        for name in {name for name, _ in old.items() ^ new.items()}:
+            entries = old.get(name, ""), new.get(name, "")
+            yield from self._differing(f"{prefix}{name}/", *map(self.inside, entries))
+            if any(files := ["" if entry.startswith(FOLDER) else entry for entry in entries]):
+                yield Difference(prefix + name, *files)
+
+    def _setting(self, name: str, kind: str, default: str) -> str:
+        return self.batches.once("config", f"--type={kind}", f"--default={default}", "--get", name).decode().strip()
+
+    def _pack_loose_objects(self) -> None:
+        """The housekeeping that `git commit` starts. Each task's commit has a whole new lock, which packs to little."""
+        if self._setting("gc.auto", "int", "1") != "0" and self._setting("maintenance.auto", "bool", "true") == "true":
+            # A version of a file is most like the next in size, so a wider search would only cost time.
+            self.git.with_option("pack.window=2").maybe("maintenance", "run", "--quiet", "--task=loose-objects")
+            self.git.maybe("prune-packed", "--quiet")
 
 
 def literal(paths: Iterable[str]) -> list[str]:

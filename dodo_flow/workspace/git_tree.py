@@ -3,10 +3,13 @@
 import os
 import posixpath
 from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
 
+from dodo_flow.base import patterns
 from dodo_flow.base.layout import ARCHIVE, CHANGES
 from dodo_flow.base.tree import Tree, refuse_if_too_large
-from dodo_flow.workspace.git import SUBMODULE, SYMLINK, GitProgram, Repository, literal
+from dodo_flow.workspace.git import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, GitProgram, Repository, literal
 from dodo_flow.workspace.index import Index
 
 _FETCHES_BEFORE_ALL = 8
@@ -14,7 +17,12 @@ _LINKS_FOLLOWED = 8
 
 
 class GitTree(Tree):
-    def __init__(self, repository: Repository, entries: dict[str, str]) -> None:
+    def __init__(
+        self, repository: Repository, entries: dict[str, str], look_up: Callable[[list[str]], dict[str, str]]
+    ) -> None:
+        """`entries` are the root's own. `look_up` gives those of paths outside the root, which few callers ask for."""
+        self._prefix, self._look_up = repository.prefix, look_up
+        self._looked_up: set[str] = set()
         self._git = repository.git
         self._ids = {
             path.removeprefix(repository.prefix): entry.split()[1]
@@ -28,7 +36,11 @@ class GitTree(Tree):
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str) -> "GitTree":
-        return cls(repository, repository.tree_entries(commit, [repository.prefix or "."]))
+        return cls(
+            repository,
+            repository.files_below(commit, [repository.prefix or "."]),
+            partial(repository.tree_entries, commit),
+        )
 
     @classmethod
     def of_index(cls, repository: Repository) -> "GitTree":
@@ -38,7 +50,11 @@ class GitTree(Tree):
         announced = ("diff-files", "--name-only", "-z", "--diff-filter=A", "--")
         for path in index.git.fields(*announced, *literal([f"{repository.prefix}openspec"])):
             del entries[path]
-        return cls(repository, entries)
+        return cls(repository, entries, index.entries)
+
+    @property
+    def prefix(self) -> str:
+        return self._prefix
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes, or None. As on disk, a link to a file gives that file's bytes."""
@@ -57,6 +73,11 @@ class GitTree(Tree):
         return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
 
     def _blob(self, path: str) -> bytes | None:
+        if 0 < patterns.climb(path) <= self.depth and path not in self._looked_up:
+            self._looked_up.add(path)
+            from_top = posixpath.normpath(self.prefix + path)
+            if (entry := self._look_up([from_top]).get(from_top, "")).startswith((REGULAR, EXECUTABLE)):
+                self._ids[path] = entry.split()[1]
         if path in self._ids and path not in self._contents:
             # One git process can fetch many files. Whoever reads one of a change reads the rest, and whoever has
             # read several changes is probably reading them all.

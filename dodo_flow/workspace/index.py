@@ -6,9 +6,9 @@ import posixpath
 import re
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +19,6 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import OPENSPEC
 from dodo_flow.workspace.git import (
     FOLDER,
-    SUBMODULE,
     GitError,
     GitProgram,
     Repository,
@@ -41,7 +40,6 @@ _PRIVATE = (
     "submodule.recurse=false",
 )
 _LOCK_PATIENCE_SECONDS = 5
-_OBJECT_TYPES = {FOLDER: "tree", SUBMODULE: "commit"}
 
 
 class Index:
@@ -128,43 +126,28 @@ def excluding(paths: Iterable[str]) -> list[str]:
 
 def tree_with(repository: Repository, tree: str, entries: Mapping[str, str]) -> str:
     """`tree` with these entries set, or removed where "". An index would cost as much as the whole tree is large."""
-    if not entries:
-        return repository.git.line("rev-parse", f"{tree}^{{tree}}")
     if unusable := next((path for path in entries if patterns.leaves_project(path)), None):
         raise FlowError(f"git cannot hold a file named {unusable}", "Choose a path inside the project.")
-    entries = {posixpath.normpath(path): entry for path, entry in entries.items()}
-    folders: dict[str, dict[str, str]] = {"": {}} | {above: {} for path in entries for above in folders_above(path)}
-    pathspecs = at_least([f"{folder or '.'}/" for folder in folders])
-    for path, entry in repository.listed("-t", *([] if pathspecs else ["-r"]), tree, "--", *pathspecs).items():
-        folder, name = posixpath.split(path)
-        folders.get(folder, {})[name] = entry
+    normal = {posixpath.normpath(path): entry for path, entry in entries.items()}
+    with repository.batches.kept():
+        return repository.make_folder(_folder_with(repository, repository.folder(tree), normal))
+
+
+def _folder_with(repository: Repository, folder: Mapping[str, str], entries: Mapping[str, str]) -> dict[str, str]:
+    """A folder's listing with `entries`, whose paths start in it. Each folder below it that changes is written."""
+    listing, below = dict(folder), defaultdict[str, dict[str, str]](dict)
     for path, entry in entries.items():
-        folder, name = posixpath.split(path)
-        if entry or not folders[folder].get(name, "").startswith(FOLDER):
-            folders[folder][name] = entry
-    for _, group in groupby(sorted(filter(None, folders), key=_depth, reverse=True), key=_depth):
-        level = list(group)
-        for path, made in zip(level, _make_trees(repository, [folders[each] for each in level]), strict=True):
-            folder, name = posixpath.split(path)
-            if any(folders[path].values()):
-                folders[folder][name] = f"{FOLDER} {made}"
-            elif folders[folder].get(name, "").startswith(FOLDER):
-                del folders[folder][name]
-    return _make_trees(repository, [folders[""]])[0]
-
-
-def _depth(folder: str) -> int:
-    return folder.count("/")
-
-
-def _make_trees(repository: Repository, listings: list[dict[str, str]]) -> list[str]:
-    def row(name: str, entry: str) -> str:
-        mode, object_id = entry.split()
-        return f"{mode} {_OBJECT_TYPES.get(mode, 'blob')} {object_id}\t{name}\0"
-
-    text = "".join("".join(row(*each) for each in listing.items() if each[1]) + "\0" for listing in listings)
-    # A partial clone lacks the files that were never checked out.
-    return repository.git.line("mktree", "-z", "--batch", "--missing", stdin=os.fsencode(text)).split()
+        name, _, rest = path.partition("/")
+        if rest:
+            below[name][rest] = entry
+        elif entry or not listing.get(name, "").startswith(FOLDER):
+            listing[name] = entry
+    for name, deeper in below.items():
+        if inner := _folder_with(repository, repository.inside(folder.get(name, "")), deeper):
+            listing[name] = f"{FOLDER} {repository.make_folder(inner)}"
+        elif listing.get(name, "").startswith(FOLDER):
+            del listing[name]
+    return {name: entry for name, entry in listing.items() if entry}
 
 
 def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = False) -> str | None:
@@ -190,20 +173,20 @@ def patched(repository: Repository, tree: str, patch: bytes, *, reverse: bool = 
 def snapshot(repository: Repository) -> tuple[str, str]:
     """The checkout as it is now, untracked files included: its tree, and its `code_key`."""
     with _checkout(repository, store=True) as index:
-        return index.tree(), _key(repository, index)
+        return index.tree(), _key(index)
 
 
 def code_key(repository: Repository) -> str:
     """A hash of the checkout, less the plans and reports. Nothing is written to the repository."""
     with _checkout(repository, store=False) as index:
-        return _key(repository, index)
+        return _key(index)
 
 
 def code_key_of(repository: Repository, commit: str) -> str:
     """The `code_key` that a clean checkout of `commit` has."""
     with _scratch(repository) as (index, _):
         index.git("read-tree", commit)
-        return _key(repository, index)
+        return _key(index)
 
 
 def checkout_entries(repository: Repository) -> dict[str, str]:
@@ -212,10 +195,10 @@ def checkout_entries(repository: Repository) -> dict[str, str]:
         return index.entries([repository.prefix or "."])
 
 
-def _key(repository: Repository, index: Index) -> str:
-    """Checks may read the main specs and the settings beside them, but not what flow writes while it builds."""
-    folder = f":(exclude,glob){re.sub(r'[][*?]', lambda found: f'[{found[0]}]', repository.prefix)}{OPENSPEC}"
-    written = ("changes/**", "notes/**", "reports/**", "*.md", "*.lock", "*.jsonl")
+def _key(index: Index) -> str:
+    """Checks may read the main specs and the settings beside them, but not what flow writes as it builds any root."""
+    folder = f":(exclude,glob)**/{OPENSPEC}"
+    written = ("changes/**", "notes/**", "reports/**", "specs/**/flow.lock", "*.md", "*.lock", "*.jsonl")
     flows_own = (f"{folder}/{pattern}" for pattern in written)
     return xxh3_128_hexdigest(index.git("ls-files", "--stage", "-z", "--", *flows_own))
 

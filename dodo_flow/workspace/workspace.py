@@ -58,6 +58,8 @@ class Workspace:
         self._provisioner = Provisioner(repository, self._index, slot, settings, run=self._set_up, build=self._build)
         learn_secrets(repository, [*self._provisioner.copied, *self._provisioner.linked])
         self._captured: _Capture | None = None
+        self._indexed = ""
+        """The tree that the index holds, if this object put it there."""
         self._is_compiled = False
         self._failed_build: process.Finished | None = None
         self.loaded = ("", "")
@@ -99,7 +101,8 @@ class Workspace:
         forced = [self.repository.prefix + path for path in also]
         forced += letter_case.record_renames(index) if self._ignores_case else []
         changed = index.add_everything(unless=self._provisioner.paths, also=[*forced, *self._provisioner.new_files()])
-        self._captured = _Capture(index.tree(), changed)
+        is_as_loaded = self._indexed and self._captured_file.read_bytes() == self._index_file.read_bytes()
+        self._captured = _Capture(self.repository.tree_id(self._indexed) if is_as_loaded else index.tree(), changed)
         return self._captured.tree
 
     def ignored_outputs(self) -> list[str]:
@@ -171,9 +174,10 @@ class Workspace:
         for name in ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"):
             if os.path.isabs(environment.get(name, "")):
                 del environment[name]
-        if (self.root / ".venv/bin").is_dir():
-            environment["VIRTUAL_ENV"] = str(self.root / ".venv")
-            environment["PATH"] = f"{self.root / '.venv/bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
+        folders = (self.root, *self.root.parents[: self.repository.prefix.count("/")])
+        if venv := next((each / ".venv" for each in folders if (each / ".venv/bin").is_dir()), None):
+            environment["VIRTUAL_ENV"] = str(venv)
+            environment["PATH"] = f"{venv / 'bin'}{os.pathsep}{environment.get('PATH', os.defpath)}"
         return environment
 
     def _index_in(self, file: Path) -> Index:
@@ -182,7 +186,9 @@ class Workspace:
         )
 
     def _reset(self, tree: str, head: str, provision: bool, exact_setup: bool = False) -> None:
+        self._indexed = ""
         self._check_out(tree)
+        self._indexed = tree
         self._clone.make(head, self._index_file)
         if self._ignores_case:
             letter_case.undo_renames(self._index)
@@ -254,5 +260,6 @@ def borrowed(
                 stack.enter_context(mutex.held(pool / f"{number}.lock", wait=False))
             except BlockingIOError:
                 continue
+            stack.enter_context(repository.batches.kept())
             yield Workspace(repository, pool.resolve() / number, settings, cancel)
             return

@@ -4,7 +4,6 @@ Where it is unclear whether a difference is only layout, it counts: a needless r
 missed edit would keep an approval alive. Locks store the hashes, so a change to a form needs a lock version.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -47,6 +46,8 @@ def without_ticks(text: str) -> str:
 
 def normal_form(text: str) -> str:
     """A form of `text` that is equal for two documents, or parts of documents, which differ only in formatting."""
+    import json
+
     if "[X]" in text:
         text = _with_marks(text, "x", (item for item in read_checklist(text) if item.done))
     return json.dumps(list(_document(plain_form(text), 0)), ensure_ascii=False)

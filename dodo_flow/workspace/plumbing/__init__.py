@@ -1,0 +1,1 @@
+"""Speaking to git's batch commands."""

@@ -19,6 +19,7 @@ def _check(change: Change, path: str) -> list[Finding]:
         checklist=(change.name(change.checklist_path), contract_items(change)) if spec and spec.checklist else None,
         requirements={claim.name: (change.name(claim.source.path or ""), claim.line) for claim in claims},
         resolves=lambda name: change.covered(name) is not None,
+        prefix=change.tree.prefix,
     )
 
 

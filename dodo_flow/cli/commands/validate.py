@@ -6,6 +6,7 @@ from dodo_flow.cli.openspec_output import failures_as_json, item_options, say_do
 from dodo_flow.cli.output import count, say
 from dodo_flow.ops.openspec import validate
 from dodo_flow.ops.openspec.items import Kind, OpenSpecError, open_tree, project_root
+from dodo_flow.ops.roots.covering import in_each_root
 
 _EXAMPLES = """\b
 Examples:
@@ -45,15 +46,15 @@ def command(
         if report and (name or archived == bool(kinds)):
             fix = "Give it --all, --changes, --specs or --archived, and no name."
             raise OpenSpecError("invalid_validation_report_request", "--report needs one scope", fix)
-        tree = open_tree(root)
         if archived:
-            verdicts, kinds = validate.validate_archived(tree), ["change"]
+            verdicts, kinds = in_each_root(root, lambda each: validate.validate_archived(open_tree(each))), ["change"]
         elif kinds:
-            verdicts = validate.validate_active(root, kinds, strict=strict)
+            verdicts = in_each_root(root, lambda each: validate.validate_active(each, kinds, strict=strict))
         elif name:
-            verdicts = validate.validate_named(tree, name, kind, strict=strict)
+            verdicts = validate.validate_named(open_tree(root), name, kind, strict=strict)
             kinds = [verdicts[0].kind]
         else:
+            open_tree(root)  # As in OpenSpec, a missing root is the first thing to be said.
             raise OpenSpecError("item_required", "Nothing was named to validate", "Give a name, or --all.")
     if as_json:
         say_document(validate.report(verdicts, kinds, scope if report == "findings" else None), root)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, UnreadableError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, SPECS, change_ids, spec_files
@@ -124,6 +125,9 @@ def _locator(verdict: Verdict, path: str) -> str:
     """OpenSpec's name for a file: a delta's path below `specs/`, or another file's path in the change."""
     if verdict.kind == "spec":
         return "file"
+    root, _, name = verdict.id.partition(":")
+    if name and path.startswith(f"{root}/"):  # It is in a root below this one.
+        return _locator(replace(verdict, id=name), path.removeprefix(f"{root}/"))
     return path.removeprefix(f"{SPECS}/").removeprefix(f"{CHANGES}/{verdict.id}/").removeprefix("specs/")
 
 

@@ -1,4 +1,4 @@
-"""The owner's TCP port: closed unless asked for, on loopback only, and with a new token each time."""
+"""The owner's TCP port: closed unless asked for, on loopback only, and behind a token."""
 
 import itertools
 import os
@@ -26,12 +26,14 @@ class Loopback:
         self._holders: set[int] = set()
         self._origin = self._token = ""
 
-    def open(self, app: ASGIApp, port: int) -> Address:
+    def open(self, app: ASGIApp, port: int, token: str | None) -> Address:
         with self._lock:
             if not self._holders:
-                self._listen(app, port)
+                self._listen(app, port, token or secrets.token_urlsafe(32))
             elif port and port != urlsplit(self._origin).port:
                 raise FlowError(f"The owner serves on {self._origin} already", "Leave the port out.")
+            elif token and token != self._token:
+                raise FlowError(f"The owner serves on {self._origin} with another token", "Leave the token out.")
             self._holders.add(holder := next(self._numbers))
             return Address(self._origin, self._token, holder)
 
@@ -44,7 +46,7 @@ class Loopback:
                 self._open.close()
             return was_open and not self._holders
 
-    def _listen(self, app: ASGIApp, port: int) -> None:
+    def _listen(self, app: ASGIApp, port: int, token: str) -> None:
         try:
             listening = self._open.enter_context(socket.create_server((_HOST, port)))
         except OSError as error:
@@ -53,5 +55,5 @@ class Loopback:
         # asyncio does this itself only for sockets that it made. Without it, each answer waits 40 ms for an ACK.
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listening.getsockname()[1]
-        self._origin, self._token = f"http://{_HOST}:{port}", secrets.token_urlsafe(32)
+        self._origin, self._token = f"http://{_HOST}:{port}", token
         self._open.enter_context(served(Guard(app, port, self._token), listening))

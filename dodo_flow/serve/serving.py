@@ -13,7 +13,7 @@ from dodo_flow.base import extras
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.client.address import listening, socket_file
+from dodo_flow.ops.client.address import FOLDER_VARIABLE, is_socket_off, listening, socket_file
 from dodo_flow.ops.client.connection import Client
 from dodo_flow.ops.client.messages import RefusedError
 from dodo_flow.ops.run import owner_of
@@ -27,6 +27,8 @@ _START_UP_SECONDS = 5
 def serving(owner: Owner, *, at_once: bool = False) -> Iterator[Client]:
     """Serve the owner's API. Unless `at_once`, the app waits for the first caller, so an unwatched run pays nothing."""
     extras.require("serve")
+    if is_socket_off():
+        raise UsageError(f"This needs the API's socket, and {FOLDER_VARIABLE} is off", "Set it to a folder instead.")
     file = socket_file(owner.project.require_repository())
     ours, theirs = socket.socketpair()
     with ours, theirs, listening(file) as listener:

@@ -87,9 +87,9 @@ class Client:
         return self.request("DELETE", _subscriptions_to(changes), returns=Envelope)
 
     @contextlib.contextmanager
-    def port(self, number: int = 0) -> Iterator[Address]:
+    def port(self, number: int = 0, token: str | None = None) -> Iterator[Address]:
         """Have the owner also serve on loopback, for the length of the block."""
-        address = self.request("PUT", "/v1/port", Port(number), returns=Address)
+        address = self.request("PUT", "/v1/port", Port(number, token), returns=Address)
         try:
             yield address
         finally:

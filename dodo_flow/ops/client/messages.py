@@ -110,10 +110,15 @@ class Subscription(Struct):
     deliveries: list[Delivery]
 
 
+TOKEN_FORM = r"^[A-Za-z0-9._~+=-]{16,512}$"
+"""Long enough not to be guessed, and fit to stand in a header or a path."""
+
+
 class Port(Struct):
-    """0 is any that is free."""
+    """0 is any that is free. With no `token`, the owner makes one."""
 
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    token: Annotated[str, Meta(pattern=TOKEN_FORM)] | None = None
 
 
 class Address(Struct):

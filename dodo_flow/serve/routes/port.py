@@ -14,7 +14,7 @@ from dodo_flow.serve.routes import Given
 @put("/port", guards=[socket_only], sync_to_thread=True)
 def open_port(loopback: Given[Loopback], data: JSONBody[Port], request: Request[Any, Any, Any]) -> Address:
     """Also serve on 127.0.0.1, behind a token. Over the socket only."""
-    return loopback.open(request.app, data.port)
+    return loopback.open(request.app, data.port, data.token)
 
 
 @delete("/port", status_code=200, guards=[socket_only], sync_to_thread=True)

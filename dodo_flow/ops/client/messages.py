@@ -44,8 +44,14 @@ class Row(ChangeState, frozen=True, kw_only=True):
     tasks_done: int = 0
     tasks_total: int = 0
     target: str = ""
-    """The first that is not fresh."""
+    """The one that has failed, or else the first that is not fresh."""
     target_status: str = ""
+    standing: str = ""
+    """As in `flow status --json`, such as `building`, `failed`, `waiting` or `complete`."""
+    failure: str = ""
+    """What went wrong with `target`, in a line."""
+    can_stop: bool = False
+    """This owner is building it outside a run, as the web page's Build does."""
     next: str = ""
     error: str = ""
     """Why its state is `unreadable`."""

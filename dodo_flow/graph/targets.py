@@ -66,8 +66,9 @@ class Target(Struct, frozen=True):
 Targets = dict[str, Target]
 
 
+@lru_cache(maxsize=4)
 def targets_of(change: Change) -> Targets:
-    """The change's targets, in an order in which they can be built."""
+    """The change's targets, in an order in which they can be built. They are shared, so not to be changed."""
     workflow = change.workflow
     targets: Targets = {}
     manual: list[Target] = []

@@ -17,7 +17,9 @@ Answers = dict[Question, bytes]
 class RecordedTree(Tree):
     """A tree that asks `files` each question once, so that a hash is of what the asker saw, even mid-edit."""
 
-    def __init__(self, files: Tree, note: Callable[[Question], None], outside: Tree | None = None) -> None:
+    def __init__(
+        self, files: Tree, note: Callable[[Question], None] = lambda _: None, outside: Tree | None = None
+    ) -> None:
         self._files = files
         self._outside = outside or files.outside()
         self._note = note
@@ -50,6 +52,13 @@ class RecordedTree(Tree):
     def still_gives(self, answers: Answers) -> bool:
         return self.answers_to(answers) == answers
 
+    def agrees_with(self, files: Tree) -> bool:
+        """Whether `files` gives every answer that this tree has given, outside the project too."""
+        other = RecordedTree(files)
+        return all(other._answer(question) == answer for question, answer in self._answers.copy().items()) and (
+            not isinstance(self._outside, RecordedTree) or self._outside.agrees_with(files.outside())
+        )
+
     def _names(self, question: Question) -> list[str]:
         names: list[str] = self._ask(question)
         return names
@@ -64,9 +73,10 @@ class RecordedTree(Tree):
         if question not in self._answers:
             method, path = question
             try:
-                self._answers[question] = getattr(self._files, method)(path)
+                answer = getattr(self._files, method)(path)
             except UnreadableError as error:
-                self._answers[question] = error
+                answer = error
+            self._answers.setdefault(question, answer)  # Threads that ask at once all get the first answer.
         return self._answers[question]
 
     def _hash(self, question: Question) -> bytes:

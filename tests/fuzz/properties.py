@@ -116,7 +116,8 @@ def a_note_reaches_its_target(text):
 def a_lock_reads_back(text):
     receipts = {f"task:{text}": lock.Receipt({text: text}, by=text, findings=[text])}
     data = lock.render(receipts)
-    assert lock.parse("flow.lock", data) == receipts
+    # With one more line, it is no longer the text that `render` remembers.
+    assert lock.parse("flow.lock", data + b"\n") == lock.parse("flow.lock", data) == receipts
     assert not text.isprintable() or len(text) > 100 or dict(lock.salvage(data.decode())) == receipts
 
 

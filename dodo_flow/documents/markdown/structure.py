@@ -141,6 +141,8 @@ def section(text: str, title: str) -> str | None:
 
 def dedented(text: str) -> str:
     """`text` without its common indent. `textwrap.dedent` differs from Python 3.14 on, and hashes must not vary."""
+    if not text:
+        return text
     lines = [line if line.strip(" \t") else "" for line in text.split("\n")]
     indents = {line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line}
     margin = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*indents, strict=False)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -40,6 +41,7 @@ def weak_checks(tasks: Sequence[Task]) -> Iterator[Fault]:
                 yield (number, "checks", index), f"a check of task '{task.id}' {why}", remedy
 
 
+@lru_cache(maxsize=4096)
 def weakness(check: Check) -> str | None:
     """Why the check proves nothing, or less than it seems to."""
     if check.exit_code or check.stdout_matches or check.stdout_not_matches or check.stderr_matches:

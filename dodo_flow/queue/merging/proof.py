@@ -130,7 +130,8 @@ class MergeProof:
         entries = {
             prefix + each.path: repository.store(each.after, mode=REGULAR, path=prefix + each.path) for each in edits
         }
-        for path, entry in repository.tree_entries(head, [source]).items():
+        edited = {path: entry for path, entry in entries.items() if path.startswith(f"{source}/")}
+        for path, entry in (repository.tree_entries(head, [source]) | edited).items():
             entries |= {path: "", prefix + move.destination + path.removeprefix(source): entry}
         return index.tree_with(repository, head, entries)
 

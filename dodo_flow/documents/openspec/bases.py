@@ -1,6 +1,7 @@
-"""`flow.bases.yaml`: main requirements as they stood before an archive moved them under an active change.
+"""The texts that a change's deltas were written against, as far as committed files tell with no git history.
 
-It is committed with the change, so that its edits can be merged later with no git history and no receipt.
+They are in the records of the archives that moved a requirement under the change, and in the change's own
+`flow.bases.yaml`, where `flow reopen` puts any that would otherwise be lost.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,8 +10,11 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, UnreadableError
+from dodo_flow.base.layout import LOCK, SPECS, spec_files
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.openspec.spec import read_spec
+from dodo_flow.documents.openspec.delta import readable_delta
+from dodo_flow.documents.openspec.replaced import namesakes, records_of
+from dodo_flow.documents.openspec.spec import Requirement, read_spec
 from dodo_flow.documents.openspec.yaml_files import open_yaml
 
 BASES = "flow.bases.yaml"
@@ -18,13 +22,53 @@ BASES = "flow.bases.yaml"
 # By capability and requirement, oldest first.
 Bases = dict[str, dict[str, list[str]]]
 
-_HEADER = "# Written by `flow archive`: what these requirements said before another change altered them.\n"
+_HEADER = "# Written by flow: what these requirements said before another change altered them.\n"
 
 
 class _File(Struct, forbid_unknown_fields=True):
     version: Literal["1"]
     # Lines rather than one text, so that the file reads well and its diffs are small.
     bases: dict[str, dict[str, list[list[str]]]]
+
+
+def recorded_bases(tree: Tree, change_dir: str) -> Bases:
+    """The bases in the change's own file, and those that archives have kept for the change."""
+    bases, change_id = read_bases(tree, change_dir), change_dir.rpartition("/")[2]
+    for capability, path in spec_files(tree, f"{change_dir}/specs").items():
+        delta = readable_delta(tree, path)
+        for record in records_of(tree, capability) if delta.modified or delta.removed else ():
+            awaited = {name: each[change_id] for name, each in record.waiting.items() if change_id in each}
+            for block in record.earlier_requirements() if awaited else ():
+                if awaited.get(block.name) == namesakes(tree, change_id):
+                    bases.setdefault(capability, {}).setdefault(block.name, []).append(block.text)
+    return bases
+
+
+def likely_bases(tree: Tree, change_dir: str) -> Bases:
+    """`recorded_bases`, and for a change with no receipts to ask, the replaced texts that explain a lacking scenario.
+
+    Such a change may have been on another branch when the text was replaced, where no archive could see it. This
+    is a guess, which is good enough to validate by but not to archive by.
+    """
+    bases = recorded_bases(tree, change_dir)
+    deltas = spec_files(tree, f"{change_dir}/specs") if tree.read(f"{change_dir}/{LOCK}") is None else {}
+    for capability, path in deltas.items():
+        modified = readable_delta(tree, path).modified
+        earlier = replaced_requirements(tree, capability) if modified else []
+        spec = read_spec((tree.text(f"{SPECS}/{capability}/spec.md") or "") if earlier else "")
+        for block in (each for each in modified if each.name in spec.by_name):
+            older = [each.text for each in earlier if each.name == block.name and _has_scenarios_of(block, each)]
+            if older and not _has_scenarios_of(block, spec.by_name[block.name]):
+                bases.setdefault(capability, {}).setdefault(block.name, older)
+    return bases
+
+
+def replaced_requirements(tree: Tree, capability: str) -> list[Requirement]:
+    return [block for record in records_of(tree, capability) for block in record.earlier_requirements()]
+
+
+def _has_scenarios_of(block: Requirement, other: Requirement) -> bool:
+    return {each.name for each in other.scenarios} <= {each.name for each in block.scenarios}
 
 
 def read_bases(tree: Tree, change_dir: str) -> Bases:

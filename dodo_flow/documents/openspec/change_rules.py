@@ -16,7 +16,7 @@ from dodo_flow.base.layout import CHANGES, METADATA, change_ids, spec_files
 from dodo_flow.base.lazy_pattern import lazy_pattern
 from dodo_flow.base.text import as_seen
 from dodo_flow.base.tree import Tree
-from dodo_flow.documents.openspec.bases import read_bases
+from dodo_flow.documents.openspec.bases import likely_bases
 from dodo_flow.documents.openspec.delta import read_delta, readable_delta
 from dodo_flow.documents.openspec.merge import BaseEvidence, Refusal
 from dodo_flow.documents.openspec.merge_trial import DeltaTrial, try_merge
@@ -144,7 +144,7 @@ def _flags(tree: Tree, change_dir: str, review: DeltaReview) -> Metadata:
 
 def _recorded(tree: Tree, change_dir: str, review: DeltaReview) -> dict[str, BaseEvidence]:
     try:
-        return {capability: BaseEvidence(bases) for capability, bases in read_bases(tree, change_dir).items()}
+        return {capability: BaseEvidence(bases) for capability, bases in likely_bases(tree, change_dir).items()}
     except UnreadableError as error:
         review.faults.append(error.finding)
         return {}

@@ -118,7 +118,7 @@ def _merge_part(base: str, main: str, delta: str) -> str | None:
         return delta
     if not main or not delta:
         return None
-    if base and (merged := _merge_lines(base, main, delta)):
+    if base and (merged := merge_lines(base, main, delta)):
         return merged
     return delta if _includes_edit(delta, main, base) else main if _includes_edit(main, delta, base) else None
 
@@ -130,7 +130,8 @@ def _includes_edit(larger: str, smaller: str, base: str) -> bool:
     return bool(added) and kept < whole and not dropped & (whole - kept)
 
 
-def _merge_lines(base: str, main: str, delta: str) -> str | None:
+def merge_lines(base: str, main: str, delta: str) -> str | None:
+    """The two edits combined line by line, or None where git finds a conflict."""
     old, ours, theirs = (set(text.split("\n")) for text in (base, main, delta))
     rewrites_differ = ours - old and theirs - old and not (ours & theirs) - old
     if (old - ours - theirs and rewrites_differ) or not old & (ours | theirs):

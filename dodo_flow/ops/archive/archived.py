@@ -5,11 +5,18 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from dodo_flow.base.layout import ARCHIVE, CHANGES, undated
-from dodo_flow.base.tree import Overlay
+from dodo_flow.base.tree import Overlay, Tree
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.inputs import MAIN_PREFIX
 from dodo_flow.graph.project import Project
 from dodo_flow.store import lock
+
+
+def moved_back(tree: Tree, archived: str) -> dict[str, bytes | None]:
+    """The files to lay over `tree` to have this folder of the archive among the active changes instead."""
+    folder, active = f"{ARCHIVE}/{archived}", f"{CHANGES}/{undated(archived)}"
+    moved = {active + path[len(folder) :]: tree.read(path) for path in tree.files(folder)}
+    return dict.fromkeys([*tree.files(active), *tree.files(folder)]) | moved
 
 
 def as_if_active(project: Project, archived: str, specs: Mapping[str, bytes | None] = {}) -> Change:
@@ -17,11 +24,8 @@ def as_if_active(project: Project, archived: str, specs: Mapping[str, bytes | No
 
     Its receipts lose their stamps of the main requirements, which archiving has rewritten.
     """
-    tree, folder, active = project.tree, f"{ARCHIVE}/{archived}", f"{CHANGES}/{undated(archived)}"
-    files = dict.fromkeys(tree.files(active)) | {
-        active + path[len(folder) :]: tree.read(path) for path in tree.files(folder)
-    }
-    change = Change(project.seen_through(Overlay(tree, {**specs, **files})), undated(archived))
+    files = {**specs, **moved_back(project.tree, archived)}
+    change = Change(project.seen_through(Overlay(project.tree, files)), undated(archived))
     receipts = {
         key: replace(
             receipt, inputs={each: stamp for each, stamp in receipt.inputs.items() if not each.startswith(MAIN_PREFIX)}

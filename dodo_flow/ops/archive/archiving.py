@@ -52,7 +52,7 @@ def archive(
         # The main specs are compared as they are written. The change is only moved, so it is compared here.
         if _files(project.reread().tree, change_id) != files:
             raise OpenSpecError("archive_spec_update_failed", f"'{change_id}' was edited meanwhile", "Try again.")
-        _require_writable(project, [*(edit.path for edit in plan.edits), plan.move.source, plan.move.destination])
+        require_writable(project, [*(edit.path for edit in plan.edits), plan.move.source, plan.move.destination])
         write_files(project, plan.edits, [plan.move])
         _retire(project, change_id)
     return plan
@@ -124,7 +124,7 @@ def _files(tree: Tree, change_id: str) -> dict[str, bytes | None]:
     return {path: tree.read(path) for path in tree.glob(f"{CHANGES}/{change_id}/**/*.md")}
 
 
-def _require_writable(project: Project, paths: Sequence[str]) -> None:
+def require_writable(project: Project, paths: Sequence[str]) -> None:
     """Refuse paths whose folders cannot be written, which would otherwise stop the landing halfway."""
     for path in paths:
         folder = next(each for each in (project.root / path).parents if os.path.lexists(each))

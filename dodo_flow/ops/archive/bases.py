@@ -1,4 +1,4 @@
-"""Finding what each requirement said when a delta was written, and recording that for the other changes.
+"""Finding what each requirement said when a delta was written.
 
 Any one source can be too new. A receipt moves on when its target is accepted, a rebase puts a newer main spec
 under an older delta, and a change may be committed long after it was written. A base that is too new silently
@@ -7,15 +7,16 @@ differs from the main spec counts.
 """
 
 import contextlib
+import glob
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
 
 from dodo_flow.base.errors import FlowError, UnreadableError
 from dodo_flow.base.files import decode
-from dodo_flow.base.layout import ARCHIVE, CHANGES
+from dodo_flow.base.layout import ARCHIVE, CHANGES, undated
 from dodo_flow.base.text import as_seen
-from dodo_flow.documents.openspec.bases import BASES, read_bases, write_bases
+from dodo_flow.documents.openspec.bases import recorded_bases, replaced_requirements
 from dodo_flow.documents.openspec.delta import Delta, read_delta
 from dodo_flow.documents.openspec.merge import BaseEvidence
 from dodo_flow.documents.openspec.merge_block import same_requirement, undone_version
@@ -24,7 +25,6 @@ from dodo_flow.documents.openspec.spec import Requirement, read_spec
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.openspec.items import has_lock
-from dodo_flow.store.journal import Edit
 from dodo_flow.workspace.git import literal
 
 _COMMITS_SEARCHED = 50
@@ -32,13 +32,13 @@ _COMMITS_SEARCHED = 50
 
 def evidence_for(project: Project, change_id: str, trials: Sequence[DeltaTrial]) -> dict[str, BaseEvidence]:
     """The known bases of each delta, by capability. A requirement with none has no entry in `bases`."""
-    recorded = read_bases(project.tree, f"{CHANGES}/{change_id}")
+    recorded = recorded_bases(project.tree, f"{CHANGES}/{change_id}")
     receipts = {as_seen(name): text for name, text in _receipt_bases(project, change_id)}
     found = {}
     for trial in trials:
-        past = _Past(project, trial)
+        past = _Past(project, change_id, trial)
         bases, doubts = {}, {}
-        for name, block in _claimed(trial.delta).items():
+        for name, block in claimed_by(trial.delta).items():
             if (current := trial.spec.by_name.get(name)) is None:
                 continue
             known = [*recorded.get(trial.capability, {}).get(name, []), *past.bases(name)]
@@ -56,30 +56,7 @@ def evidence_for(project: Project, change_id: str, trials: Sequence[DeltaTrial])
     return found
 
 
-def bases_for_others(project: Project, change_id: str, trials: Sequence[DeltaTrial]) -> Iterator[Edit]:
-    """Yield an edit for each other change that names a requirement about to move, to record its present text."""
-    for other in project.change_ids():
-        folder = f"{CHANGES}/{other}"
-        # A change that cannot be read is not this archive's business.
-        with contextlib.suppress(UnreadableError):
-            moving = [] if other == change_id else list(_moving_under(project, folder, trials))
-            bases = read_bases(project.tree, folder) if moving else {}
-            for capability, block in moving:
-                versions = bases.setdefault(capability, {}).setdefault(block.name, [])
-                versions += [] if block.text in versions else [block.text]
-            if moving:
-                yield Edit(f"{folder}/{BASES}", project.tree.read(f"{folder}/{BASES}"), write_bases(bases))
-
-
-def _moving_under(project: Project, folder: str, trials: Sequence[DeltaTrial]) -> Iterator[tuple[str, Requirement]]:
-    for trial in trials:
-        delta = read_delta(project.tree.text(f"{folder}/specs/{trial.capability}/spec.md") or "")
-        for name in _claimed(delta.spelled_as_in(trial.spec)):
-            if name in trial.merge.replaced:
-                yield trial.capability, trial.spec.by_name[name]
-
-
-def _claimed(delta: Delta) -> dict[str, Requirement | None]:
+def claimed_by(delta: Delta) -> dict[str, Requirement | None]:
     """The main requirements that a delta replaces, each with its new block, or None if it is removed."""
     removed: dict[str, Requirement | None] = {block.name: None for block in delta.removed}
     return removed | {delta.former_name(block.name): block for block in delta.modified}
@@ -88,22 +65,27 @@ def _claimed(delta: Delta) -> dict[str, Requirement | None]:
 def _receipt_bases(project: Project, change_id: str) -> Iterator[tuple[str, str]]:
     if not has_lock(project.tree, f"{CHANGES}/{change_id}"):
         return
+    from dodo_flow.graph.fingerprints import Source, matches
     from dodo_flow.graph.history import recorded_text
     from dodo_flow.graph.inputs import MAIN_PREFIX
     from dodo_flow.graph.targets import targets_of
 
     change = Change.of(project, change_id)
+    replaced = [block.text for each in change.deltas for block in replaced_requirements(project.tree, each)]
     for target in targets_of(change).values():
         receipt = change.receipts.get(target.id)
         for name, stamp in receipt.inputs.items() if receipt else ():
-            if name.startswith(MAIN_PREFIX) and (text := recorded_text(change, target, name, stamp)):
-                yield name.removeprefix(MAIN_PREFIX), text
+            if name.startswith(MAIN_PREFIX):
+                kept = (each for each in replaced if matches(Source(each.encode()), stamp))
+                if text := next(kept, None) or recorded_text(change, target, name, stamp):
+                    yield name.removeprefix(MAIN_PREFIX), text
 
 
 class _Past:
     """What git, or failing that the archived changes, can tell of one delta and its main spec."""
 
-    def __init__(self, project: Project, trial: DeltaTrial) -> None:
+    def __init__(self, project: Project, change_id: str, trial: DeltaTrial) -> None:
+        self._change_id = change_id
         self._project = project
         self._trial = trial
         self._repository = project.repository
@@ -116,10 +98,11 @@ class _Past:
         first = None
         for commit, written_at in self._log(self._trial.path, "%at"):
             delta = read_delta(self._text_at(commit, self._trial.path))
-            if name not in _claimed(delta.spelled_as_in(self._trial.spec)):
+            if name not in claimed_by(delta.spelled_as_in(self._trial.spec)):
                 break
             first = commit, written_at
-        if first is None and self._saved_at(self._trial.path) >= self._saved_at(self._trial.target):
+        is_newer = self._saved_at(self._trial.path) >= self._saved_at(self._trial.target)
+        if first is None and (is_newer or self._was_archived_at("HEAD")):
             return [self._trial.spec.by_name[name].text]
         commit, written_at = first or ("HEAD", self._saved_at(self._trial.path))
         # A rebase keeps the author's date, so it still tells which main spec the author saw.
@@ -128,7 +111,9 @@ class _Past:
 
     def versions(self, name: str) -> list[str]:
         """Every earlier text of the requirement that can be found."""
-        archived = [block.text for _, block in self._archived if block.name == name]
+        blocks = [block for _, block in self._archived]
+        blocks += replaced_requirements(self._project.tree, self._trial.capability)
+        archived = [block.text for block in blocks if block.name == name]
         return list(dict.fromkeys([*self._blocks_at([each for each, _ in self._main_commits], name), *archived]))
 
     def was_overtaken(self, current: Requirement, block: Requirement) -> bool:
@@ -159,6 +144,26 @@ class _Past:
     def _main_commits(self) -> list[tuple[str, float]]:
         return self._log(self._trial.target, "%ct")
 
+    def _was_archived_at(self, commit: str) -> bool:
+        """Whether the main spec held this very delta then. Taken for a base, that text would cancel the delta."""
+        return any(self._text_at(commit, path) for path in self._reopened)
+
+    @cached_property
+    def _reopened(self) -> set[str]:
+        """The paths that the delta has had in the archive, before the change was reopened."""
+        if (repository := self._repository) is None:
+            return set()
+        tail = f"/specs/{self._trial.capability}/spec.md"
+        pattern = f"{glob.escape(repository.prefix + ARCHIVE)}/*{glob.escape(self._change_id + tail)}"
+        options = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "-z")
+        listed = repository.git.maybe("log", *options, "HEAD", "--", f":(glob){pattern}") or ""
+        return {
+            path
+            for path in map(repository.to_project, filter(None, listed.split("\0")))
+            if undated(path.removesuffix(tail).rpartition("/")[2]) == undated(self._change_id)
+            and self._project.tree.read(path) is None
+        }
+
     def _log(self, path: str, time: str) -> list[tuple[str, float]]:
         """The commits that touched `path`, newest first, each with the time in git's format `time`."""
         if (repository := self._repository) is None:
@@ -168,7 +173,11 @@ class _Past:
         return [(commit, float(seconds)) for commit, seconds in map(str.split, (rows or "").splitlines())]
 
     def _blocks_at(self, commits: list[str], name: str) -> list[str]:
-        specs = (read_spec(self._text_at(commit, self._trial.target)) for commit in commits)
+        specs = (
+            read_spec(self._text_at(commit, self._trial.target))
+            for commit in commits
+            if not self._was_archived_at(commit)
+        )
         return [spec.by_name[name].text for spec in specs if name in spec.by_name]
 
     def _text_at(self, commit: str, path: str) -> str:

@@ -19,7 +19,8 @@ from dodo_flow.documents.openspec.delta import OPERATIONS
 from dodo_flow.documents.openspec.merge import BaseEvidence, Refusal
 from dodo_flow.documents.openspec.merge_trial import DeltaTrial, main_path
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.archive.bases import bases_for_others, evidence_for
+from dodo_flow.ops.archive.bases import evidence_for
+from dodo_flow.ops.archive.recording import record_edit
 from dodo_flow.ops.openspec.items import OpenSpecError, has_lock, wrapper_fault
 from dodo_flow.store.journal import Edit, Move
 
@@ -45,8 +46,9 @@ class ArchivePlan(Struct):
     change_id: str
     move: Move
     spec_edits: list[Edit] = []
-    base_edits: list[Edit] = []
     proof_edits: list[Edit] = []
+    record_edits: list[Edit] = []
+    """These are in the change's own folder, so they are made before the move."""
     totals: dict[str, int] = {}
     warnings: list[Finding] = []
     consents: list[Consent] = []
@@ -55,7 +57,7 @@ class ArchivePlan(Struct):
 
     @property
     def edits(self) -> list[Edit]:
-        return [*self.spec_edits, *self.base_edits, *self.proof_edits]
+        return [*self.spec_edits, *self.proof_edits, *self.record_edits]
 
     def summary(self, root: Path) -> dict[str, object]:
         """The plan in the shape of OpenSpec's JSON."""
@@ -69,12 +71,16 @@ class ArchivePlan(Struct):
         return always | {key: value for key, value in if_any.items() if value}
 
     def diff(self) -> Iterator[str]:
-        import difflib
+        return diff_of(self.spec_edits)
 
-        for edit in self.spec_edits:
-            old, new = (decode(edit.path, data).splitlines() if data else [] for data in (edit.before, edit.after))
-            was, now = ("/dev/null" if data is None else edit.path for data in (edit.before, edit.after))
-            yield from difflib.unified_diff(old, new, was, now, lineterm="")
+
+def diff_of(edits: Iterable[Edit]) -> Iterator[str]:
+    import difflib
+
+    for edit in edits:
+        old, new = (decode(edit.path, data).splitlines() if data else [] for data in (edit.before, edit.after))
+        was, now = ("/dev/null" if data is None else edit.path for data in (edit.before, edit.after))
+        yield from difflib.unified_diff(old, new, was, now, lineterm="")
 
 
 class Dispute(Struct, frozen=True):
@@ -100,7 +106,7 @@ class ClashError(OpenSpecError):
 
 def check_name(project: Project, name: str | None) -> str:
     """Return `name`, or refuse it unless it names a change that can be moved."""
-    _refuse_links_out(project, (CHANGES, ARCHIVE, SPECS))
+    refuse_links_out(project, (CHANGES, ARCHIVE, SPECS))
     if not name:
         ids = project.change_ids()
         fix = f"Run: flow archive {quote(ids[0])}" if len(ids) == 1 else suggest("", ids)
@@ -123,7 +129,7 @@ def plan_archive(project: Project, change_id: str, options: ArchiveOptions) -> A
     """Work out the edits and the move, or raise `OpenSpecError` with every reason of the first kind that applies."""
     change_dir = f"{CHANGES}/{change_id}"
     plan = ArchivePlan(change_id, Move(change_dir, _destination(project, change_id)))
-    _refuse_links_out(project, map(main_path, spec_files(project.tree, f"{change_dir}/specs")))
+    refuse_links_out(project, map(main_path, spec_files(project.tree, f"{change_dir}/specs")))
     review = review_deltas(project.tree, change_dir)
     _refuse_unsound(change_id, review, options)
     if not options.validate:
@@ -132,13 +138,16 @@ def plan_archive(project: Project, change_id: str, options: ArchiveOptions) -> A
     if done < total:
         plan.consents.append(Consent("archive_tasks_incomplete", f"Only {done} of {total} tasks are ticked"))
     if options.skip_specs or not review.trials:
+        # A record of nothing tells `flow reopen` that these deltas were never merged.
+        has_deltas = spec_files(project.tree, f"{change_dir}/specs")
+        plan.record_edits = [record_edit(project, change_id, [], {}, [])] if has_deltas else []
         return plan
     evidence = _with_choices(evidence_for(project, change_id, review.trials), review.trials, options.settled)
     review = review_deltas(project.tree, change_dir, evidence=evidence)
     _refuse_unmergeable(change_id, review, options)
     plan.spec_edits = _edits(project, review.trials)
-    plan.base_edits = list(bases_for_others(project, change_id, review.trials))
     plan.proof_edits = _proof_edits(project, plan, review.trials)
+    plan.record_edits = [record_edit(project, change_id, review.trials, evidence, plan.proof_edits)]
     plan.totals = {kind: sum(each.merge.counts[kind] for each in review.trials) for kind in map(str.lower, OPERATIONS)}
     plan.warnings = [*review.remarks, *(each for trial in review.trials for each in _blind_edits(trial, evidence))]
     plan.consents.append(Consent("archive_confirmation_required", "This updates the main specs"))
@@ -155,7 +164,7 @@ def _proof_edits(project: Project, plan: ArchivePlan, trials: Sequence[DeltaTria
     return proof_edits(project, plan.move, trials)
 
 
-def _refuse_links_out(project: Project, paths: Iterable[str]) -> None:
+def refuse_links_out(project: Project, paths: Iterable[str]) -> None:
     for path in paths:
         if not (project.root / path).resolve().is_relative_to(project.root):
             raise OpenSpecError(

@@ -207,5 +207,5 @@ def test_an_archive_that_is_killed_is_finished_by_the_next(pending, renames):
 
     assert pending.read(MAIN) == spec(limit(5))
     assert pending.read("openspec/specs/tools/spec.md").count(SWAPS) == 1
-    assert len(pending.contents()) == 4
+    assert len(pending.contents()) == 5
     assert not pending.exists("openspec/changes/edit")

@@ -108,7 +108,7 @@ class Demo:
             "flow status",
             f"flow why {_CODE}",
             "git restore . && flow check proof",
-            "git reset --hard HEAD~    # back to before the archive",
+            f"flow reopen {_CHANGE} && git add openspec && git commit -m Reopen",
             f"$EDITOR {_SPEC}    # change '3 days' to any number",
             "flow build closing",
         ]

@@ -1,7 +1,7 @@
 """`flow.lock`: the committed receipts of one change. docs/lock.md describes each field."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -109,10 +109,20 @@ def is_first_version(data: bytes) -> bool:
     return re.search(rb"^version: *[\"']?1\b", data, re.MULTILINE) is not None
 
 
-def render(receipts: Receipts, version: int = VERSION) -> bytes:
-    """Sorting puts `version` last, so a file that was cut short is never taken for a whole one."""
-    blocks = (_block(name, msgspec.json.encode(receipts[name])) for name in sorted(receipts))
-    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{''.join(blocks)}version: {version}\n".encode()
+def render(receipts: Receipts, version: int = VERSION, places: Iterable[str] = ()) -> bytes:
+    """Sorting puts `version` last, so a file that was cut short is never taken for a whole one.
+
+    Each target in `places` gets a comment line, above its receipt if it has one yet. Branches that build different
+    targets then add their lines at different places, which any git merges, a code host's included.
+    """
+    marks = {name: f"  # {name}\n" for name in places if name.isprintable()}
+    blocks = {name: _block(name, msgspec.json.encode(receipt)) for name, receipt in receipts.items()}
+    body = "".join(marks.get(name, "") + blocks.get(name, "") for name in sorted(marks | blocks))
+    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{body}version: {version}\n".encode()
+
+
+def places_in(data: bytes) -> set[str]:
+    return set(re.findall(r"(?m)^  # (.*\S)", data.decode(errors="replace")))
 
 
 @lru_cache(maxsize=4096)

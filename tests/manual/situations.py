@@ -137,6 +137,17 @@ def complete(reader):
     reader.project.finish()
 
 
+def archived(reader):
+    complete(reader)
+    reader.project.flow("archive", "due-dates", "--yes")
+
+
+def with_three_task_lists(reader):
+    set_up(reader)
+    for name, marks in {"base": "  ", "ours": "x ", "theirs": " x"}.items():
+        reader.project.write(f"{name}.md", f"- [{marks[0]}] 1.1 Store\n- [{marks[1]}] 1.2 Show\n")
+
+
 def designing(reader):
     planned(reader)
     reader.project.flow("revise", "design", "say where it is stored")

@@ -49,7 +49,8 @@ def test_the_demo_tells_its_story_on_any_machine_and_leaves_a_project_to_try(fol
     project.git("restore", ".")
     assert project.git("status", "--porcelain") == ""
     assert "4 proven" in project.flow("check", "proof").output
-    project.git("reset", "--hard", "HEAD~")
+    project.flow("reopen", re.search(r"flow reopen (\S+)", output)[1])
+    project.commit("Reopen")
     assert project.json("status")["changes"][0]["complete"]
     subprocess.run(["./python", "-m", "unittest"], cwd=project.root, check=True)
 

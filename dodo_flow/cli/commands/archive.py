@@ -44,11 +44,12 @@ def command(change: str | None, yes: bool, as_json: bool, **given: Any) -> None:
     )
     request = ArchiveRequest(options=options, **given)
     with failures_as_json(as_json, "archive_error", root, {"archive": None}):
+        project = Project.open()
         plan = archive(
-            Project.open(),
+            project,
             change,
             request,
-            show=(lambda _: None) if as_json else _show,
+            show=(lambda _: None) if as_json else partial(_show, project=project),
             agree=(lambda _: None) if yes else partial(_agree, may_ask=not as_json),
             listener=_progress,
         )
@@ -63,12 +64,14 @@ def command(change: str | None, yes: bool, as_json: bool, **given: Any) -> None:
             say("It is not committed yet. Run: git add openspec && git commit")
 
 
-def _show(plan: ArchivePlan) -> None:
+def _show(plan: ArchivePlan, *, project: Project) -> None:
     say_diff("\n".join(plan.diff()))
     for name, reply in plan.proposals.items():
         say(f"{name}{f': {reply}' if reply else ''}", label="proposed by the agent: ", colour="yellow")
     for warning in plan.warnings:
         say(str(warning), label="warning: ", colour="yellow")
+    for advice in project.config.archive_guidance:
+        say(advice, label="the project's guidance: ")
     for consent in plan.consents:
         say(f"{consent.fact}.")
 

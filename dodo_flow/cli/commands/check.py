@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from dodo_flow.cli.output import say
 from dodo_flow.ops.check.project import check_project
 from dodo_flow.ops.check.results import PROOF, CheckRequest, Judged, exit_status
 from dodo_flow.ops.openspec.items import project_root
+from dodo_flow.ops.roots.covering import in_each_root
 
 
 @click.command("check")
@@ -44,16 +46,21 @@ def command(staged: bool, since: str | None, style: str, as_json: bool, **given:
     if request.strict and PROOF not in request.targets:
         raise click.BadOptionUsage("strict", "--strict goes with the target `proof`.")
     style = "json" if as_json else style
-    proofs = _check_proof(root, request, staged, since) if PROOF in request.targets else None
-    if proofs is None:
-        judged = _check(root, request, staged, since)
-    elif others := [name for name in request.targets if name != PROOF]:
-        judged = _check(root, replace(request, targets=others), staged, since) + proofs
-    elif not (judged := proofs) and style in ("text", "github"):
+    judge = partial(_check_root, request=request, staged=staged, since=since)
+    judged = judge(root) if request.change else in_each_root(root, judge)
+    if not judged and list(request.targets) == [PROOF] and style in ("text", "github"):
         say(f"No requirement was touched since {since}." if since else "The main specs have no requirement.")
         return Exit.OK
     FORMATS[style](judged, root)
     return exit_status(judged)
+
+
+def _check_root(root: Path, request: CheckRequest, staged: bool, since: str | None) -> list[Judged]:
+    proofs = _check_proof(root, request, staged, since) if PROOF in request.targets else None
+    if proofs is None:
+        return _check(root, request, staged, since)
+    others = [name for name in request.targets if name != PROOF]
+    return (_check(root, replace(request, targets=others), staged, since) if others else []) + proofs
 
 
 def _check(root: Path, request: CheckRequest, staged: bool, since: str | None) -> list[Judged]:
@@ -66,7 +73,7 @@ def _check(root: Path, request: CheckRequest, staged: bool, since: str | None) -
         from dodo_flow.ops.check.since import check_since
 
         return check_since(Project.open(root), since, request)
-    return check_project(find_project(), request)
+    return check_project(find_project(root), request)
 
 
 def _check_proof(root: Path, request: CheckRequest, staged: bool, since: str | None) -> list[Judged] | None:

@@ -131,23 +131,28 @@ def _includes_edit(larger: str, smaller: str, base: str) -> bool:
 
 
 def merge_lines(base: str, main: str, delta: str) -> str | None:
-    """The two edits combined line by line, or None where git finds a conflict."""
+    """The two edits of a text combined line by line, or None where they clash."""
     old, ours, theirs = (set(text.split("\n")) for text in (base, main, delta))
     rewrites_differ = ours - old and theirs - old and not (ours & theirs) - old
     if (old - ours - theirs and rewrites_differ) or not old & (ours | theirs):
         # Both rewrote the same line, each in its own way. That is the usual clash, and git need not be asked.
         return None
+    merged = merge_files(*(f"{text}\n".encode() for text in (base, main, delta)))
+    return None if merged is None else merged.decode().rstrip()
 
+
+def merge_files(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """What `git merge-file` makes of the three, or None where it finds a conflict."""
     from tempfile import TemporaryDirectory
 
     from dodo_flow.base.process import capture, child_environment
 
     with TemporaryDirectory() as folder:
-        sides = {"main": main, "base": base, "delta": delta}
-        for name, text in sides.items():
-            Path(folder, name).write_bytes(f"{text}\n".encode())
+        sides = {"ours": ours, "base": base, "theirs": theirs}
+        for name, data in sides.items():
+            Path(folder, name).write_bytes(data)
         done = capture(["git", "merge-file", "--stdout", *sides], cwd=Path(folder), env=child_environment())
     # The exit status counts the conflicts, up to 127.
     if not 0 <= done.returncode <= 127:
         raise FlowError(f"git merge-file failed: {done.stderr.decode(errors='replace').strip()}")
-    return None if done.returncode else done.stdout.decode().rstrip()
+    return None if done.returncode else done.stdout

@@ -73,6 +73,7 @@ class _MergeJob(Job[Proposal]):
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
         prompt.add("The job", f"Write the merged requirement to {self.boundary[0]}.")
+        prompt.add_list("The project's guidance on archiving", self.session.project.config.archive_guidance)
         prompt.quote("What it said before", self._dispute.base)
         prompt.quote("What the main spec says", self._dispute.main)
         prompt.quote("What the delta says", self._dispute.delta)

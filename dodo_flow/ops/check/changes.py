@@ -142,8 +142,9 @@ def _not_fresh(assessment: Assessment, target: Target, level: Level) -> Finding:
     change, state = assessment.change, assessment[target.id]
     path = next((path for pattern in target.outputs for path in change.tree.glob(pattern)), change.lock_path)
     line = 1
-    if target.task and (item := next((each for each in change.items if each.id == target.task.id), None)):
-        path, line = change.checklist_path, item.line
+    if target.task and target.task.id in change.listed:
+        path, item = change.listed[target.task.id]
+        line = item.line
     message = f"{target.id} is {state.status}: {'; '.join(state.reasons).rstrip('.')}"
     remedy = f"Run: {assessment.change.command('build', target.id)}"
     if target.kind == "document" and state.changed:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
 from dodo_flow.workspace.git import Repository
+from dodo_flow.workspace.merge_driver import register_merge_driver
 
 _SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
 _MOVED_SUFFIX = ".before-flow"
@@ -43,6 +44,7 @@ class InstalledHook(Struct):
 def install_hook(root: Path) -> InstalledHook:
     if (repository := Repository.around(root)) is None:
         raise UsageError(f"{root} is not in a git repository", "Run: git init")
+    register_merge_driver(repository)
     hook, is_run_by_husky = _hook_file(repository)
     shared = hook.is_relative_to(repository.top) and not hook.is_relative_to(repository.common_dir)
     before = os.fsdecode(hook.read_bytes()) if hook.is_file() else ""

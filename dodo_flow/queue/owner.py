@@ -41,6 +41,7 @@ class Owner:
         """`feed.after(snapshot.sequence)` is all that has happened since that snapshot."""
         self.tell = self._board.tell
         self._scheduler = Scheduler(project, options, archiver, self._board)
+        self.base = self._scheduler.base
         self._commanding = threading.Lock()
         self._held = ExitStack()
 
@@ -82,10 +83,13 @@ class Owner:
         """Take the mark off these changes. A change that has been admitted goes on."""
         return self._set_marks(changes, marked=False)
 
-    def start(self) -> Reply:
-        """Admit each marked change that is idle or parked, as a new episode. A run under way takes them in."""
+    def start(self, only: Sequence[str] = ()) -> Reply:
+        """Admit each marked change that is idle or parked, as a new episode. A run under way takes them in.
+
+        With `only`, other marked changes are left as they are.
+        """
         with self._commanding:
-            rows = self.snapshot().changes
+            rows = [row for row in self.snapshot().changes if not only or row.id in only]
             wanted = tuple(row.id for row in rows if row.marked and row.phase not in ADMITTED | {"merged"})
             if not wanted and self._board.mode == "running":
                 return Reply("unchanged", "Every marked change is under way already.")

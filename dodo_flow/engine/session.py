@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
-from dodo_flow.graph.change import Change
+from dodo_flow.graph.latest_change import LatestChange
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
@@ -63,6 +63,7 @@ class Session:
         self.repository.head()
         self.branch = self.repository.branch()
         """Commits go only to the branch that the command started on."""
+        self.latest = LatestChange(project, change)
         self._listener = listener
         self._allowance = allowance
         self._choice = choice or Choice()
@@ -72,7 +73,7 @@ class Session:
 
     def assess(self) -> Assessment:
         """The change as it is on disk now."""
-        return Assessment(Change.of(self.project.reread(), self.change))
+        return Assessment(self.latest.read())
 
     def emit(self, kind: EventKind, target: str, message: str = "") -> None:
         self._listener(Event(kind, self.change, target, message))

@@ -18,6 +18,7 @@ NOT_RUN = {
     "pipx install *": "it would alter the environment under test",
     "claude mcp add *": "it is Claude Code's command; `flow mcp` is run",
     "flow run --scheduler *": "it needs a cluster, which tests/long/test_dask.py starts",
+    "flow install brand *": "it would reach a registry; tests/ops/test_install_brand.py gives it one on loopback",
 }
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from dodo_flow.cli.options import json_option
@@ -13,7 +15,27 @@ def command() -> None:
     Examples:
       flow install hooks
       flow install skills
+      flow install brand stripe
     """
+
+
+@command.command("brand")
+@click.argument("name")
+def brand(name: str) -> None:
+    """Fetch a brand reference for UI design into openspec/brands.
+
+    It comes through npm, from the package getdesign. Nothing else is installed, and none of the package is run.
+
+    \b
+    Examples:
+      flow install brand stripe
+    """
+    from dodo_flow.graph.project import Project
+    from dodo_flow.ops.install.brands import install_brand
+
+    path, is_new = install_brand(Project.open(), name)
+    say(f"Wrote {path}. Read it, and commit it." if is_new else f"{path} is there already, and was left alone.")
+    say(f"To use it, write this in a request: Brand reference: {Path(path).stem}")
 
 
 @command.command("skills")

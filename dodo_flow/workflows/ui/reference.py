@@ -1,6 +1,8 @@
 """The brand reference that a change names, by path or by name. flow bundles none."""
 
 import re
+import shlex
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -9,7 +11,8 @@ from dodo_flow.base.errors import Finding, UnreadableError, suggest
 from dodo_flow.base.tree import Tree
 
 OWN_BRANDS = "openspec/brands"
-INSTALLED_BRANDS = "node_modules/getdesign/templates"
+BRAND_PACKAGE = "getdesign"
+INSTALLED_BRANDS = f"node_modules/{BRAND_PACKAGE}/templates"
 
 _NAMING = re.compile(r"(?i)\bbrand reference[*_]{0,2}[:：][*_ \t]*+(?:[`\"']([^`\"'\n]+)[`\"']|([^\s,;]+))")
 _FILE_TYPES = (".md", ".txt", ".css", ".json", ".yaml", ".yml")
@@ -24,7 +27,7 @@ class Reference(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return "-".join(self.written.lower().split())
+        return brand_name(self.written)
 
     def own_file(self, tree: Tree) -> str | None:
         """The path of the reference's file in the project, or None for a name that an installed package may have."""
@@ -39,17 +42,29 @@ class Reference(Struct, frozen=True):
 
     def installed_file(self, tree: Tree) -> str:
         installed = _names(tree, INSTALLED_BRANDS)
-        # Some are filed under their address, as `linear.app` is.
-        if found := next((each for each in installed if self.name in (each, each.partition(".")[0])), None):
+        if found := filed_as(self.name, installed):
             return f"{INSTALLED_BRANDS}/{found}.md"
         known = [*_names(tree, OWN_BRANDS), *installed]
-        advice = f"Save it as {OWN_BRANDS}/{self.name}.md, or run: npm install --save-dev getdesign"
+        advice = f"Save it as {OWN_BRANDS}/{self.name}.md, or fetch it: flow install brand {shlex.quote(self.name)}"
         raise self._absent(f"{suggest(self.name, known)} {advice}" if known else advice)
 
     def _absent(self, remedy: str) -> UnreadableError:
         return UnreadableError(
             Finding(self.named_in, self.line, f"there is no brand reference '{self.written}'", remedy)
         )
+
+
+def brand_name(written: str) -> str:
+    return "-".join(written.lower().split())
+
+
+def is_brand_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*", name))
+
+
+def filed_as(name: str, published: Iterable[str]) -> str | None:
+    """The published name that `name` stands for. Some brands are filed under their address, as `linear.app` is."""
+    return next((each for each in published if name in (each, each.partition(".")[0])), None)
 
 
 def named_reference(path: str, text: str) -> Reference | None:

@@ -13,6 +13,17 @@ from dodo_flow.documents.markdown.front_matter import front_matter, without_fron
 
 ASSISTANTS = ("claude", "codex", "opencode", "gemini")
 
+_PROJECT_TARGETS = {
+    "test": "Test the whole project in five tiers, and report",
+    "audit": "Review the whole project for spec compliance, code quality and UI",
+    "health": "Score the health of the project's code and tests",
+    "intel": "Survey the project, and write CONTEXT.md",
+    "architecture": "Write or update ARCHITECTURE.md",
+    "evolve": "Draw takeaways from archived changes into EVOLUTION.md",
+}
+_REVISED_AS = {"evolve": "takeaways"}
+"""No agent writes `evolve`, so feedback goes to the document that it is made from."""
+
 
 class _Page(Struct):
     name: str
@@ -36,7 +47,7 @@ def files_for(assistant: str, root: Path | None, workflows: Mapping[str, str]) -
     own, commands = own_folder(assistant, root), commands_folder(assistant, root)
     skills = (own if assistant == "claude" else (root or Path.home()) / ".agents") / "skills"
     parts = {
-        "workflows": "\n".join(f"   - `{name}`: {about}".rstrip(": ") for name, about in workflows.items()),
+        "workflows": "\n".join(f"- `{name}`: {about}".rstrip(": ") for name, about in workflows.items()),
         "persons_part": _template("persons-part.md").strip(),
     }
     files = {
@@ -56,8 +67,12 @@ def files_for(assistant: str, root: Path | None, workflows: Mapping[str, str]) -
         )
         for name, about in workflows.items()
     )
-    # Codex has no commands: there, a skill is called by name.
-    for page in (*starters, *_pages("commands")) if assistant != "codex" else ():
+    reports = (
+        _Page(name, about, _template("project-command.md").format(target=name, document=_REVISED_AS.get(name, name)))
+        for name, about in _PROJECT_TARGETS.items()
+    )
+    # Codex has no commands: there, a skill is called by name. A project's own workflow outranks a namesake report.
+    for page in (*reports, *starters, *_pages("commands")) if assistant != "codex" else ():
         if assistant == "gemini":
             text = _toml(description=page.description, prompt=page.body.replace("$ARGUMENTS", "{{args}}"))
             files[commands / f"{page.name}.toml"] = text
@@ -81,7 +96,14 @@ def _pages(folder: str) -> Iterator[_Page]:
 
 
 def _markdown(body: str, **about: str) -> str:
-    return f"---\n{yaml_file.dump(about)}---\n\n{body}"
+    front = "".join(_front_matter_line(key, value) for key, value in about.items())
+    return f"---\n{front}---\n\n{body}"
+
+
+def _front_matter_line(key: str, value: str) -> str:
+    """A line of YAML, with the quotes that Prettier would choose."""
+    line = yaml_file.dump({key: value})
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}\n" if line.endswith("'\n") and '"' not in value else line
 
 
 def _toml(**values: str) -> str:

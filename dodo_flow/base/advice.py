@@ -38,3 +38,6 @@ class Advice:
 
     def __str__(self) -> str:
         return "Run: " * self.is_one_command + "".join(map(str, self.parts))
+
+
+CHOOSING_AN_AGENT = Advice("To have an agent do such work, choose one, as in: ", FlowCommand("init --agent claude"))

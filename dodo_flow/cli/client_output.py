@@ -30,6 +30,8 @@ def _show_state(state: State) -> None:
         say(f"[{mark}] {row.id:<{width}}  {row.phase:<10}  {row.state:<10}  {tasks:<6} {cost}".rstrip())
         if reason := row.error or (row.reason if row.phase in PARKED | {"blocked"} else ""):
             say(f"    {reason.splitlines()[0]}")
+        elif row.failure:
+            say(f"    {row.target} failed: {row.failure}")
 
 
 def _show_subscription(subscription: Subscription) -> None:

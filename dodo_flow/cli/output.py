@@ -55,7 +55,14 @@ def count(number: int, noun: str) -> str:
 
 
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-STATUS_COLOURS = {"fresh": "green", "stale": "yellow", "missing": "yellow", "invalid": "red", "waiting": "cyan"}
+STATUS_COLOURS = {
+    "fresh": "green",
+    "stale": "yellow",
+    "missing": "yellow",
+    "invalid": "red",
+    "failed": "red",
+    "waiting": "cyan",
+}
 
 
 def option_lines(options: list[str], recommendation: str) -> list[str]:

@@ -19,6 +19,7 @@ from dodo_flow.base.errors import Exit
 from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.text import visible_line
 from dodo_flow.cli.output import json_text, printable, say
+from dodo_flow.ops.views.status import in_words
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -40,7 +41,7 @@ def _line(event: Event) -> tuple[str, str]:
     if event.kind == "prompt":
         return "", f"----- prompt for {event.target} -----\n{event.message}----- end of the prompt -----"
     if event.kind == "state":
-        return f"{'state':<{_LABEL_WIDTH}}", f"{visible_line(event.change)} is {event.message}"
+        return f"{'state':<{_LABEL_WIDTH}}", f"{visible_line(event.change)} is {in_words(event.message)}"
     first, _, rest = event.message.partition("\n")
     text = f"{visible_line(event.target)}: {first}" + (f"\n{textwrap.indent(rest, ' ' * _LABEL_WIDTH)}" if rest else "")
     return f"{event.kind:<{_LABEL_WIDTH}}", text

@@ -23,12 +23,15 @@ from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import DelayedError, Session, StandIn
 from dodo_flow.graph.change import WHOLE_PROJECT, Change
+from dodo_flow.graph.commands import LastWanted, remember
 from dodo_flow.graph.lane_order import lane_order
 from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
+from dodo_flow.graph.status.activity import Activity
+from dodo_flow.graph.status.failures import Stopped, note_stop
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.status.steps import NextStep, next_step
+from dodo_flow.graph.status.steps import NextStep, next_step, open_tasks
 from dodo_flow.graph.status.target_state import TargetState
 from dodo_flow.graph.targets import BATCH, Target, with_predecessors
 from dodo_flow.store.notes import Attempts, Blocked, Candidate, Delayed, Flaky, Withheld
@@ -70,8 +73,10 @@ def build(
     listener: Listener = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> BuildOutcome:
-    project.require_repository()
-    with writing(project, change, patience=options.patience, cancel=cancel):
+    with (
+        project.require_repository().batches.kept(),
+        writing(project, change, patience=options.patience, cancel=cancel),
+    ):
         return _Build(project, change, options, listener, cancel or threading.Event()).until_nothing_is_left()
 
 
@@ -97,6 +102,7 @@ class _Build:
         self._state: str | None = None
         self._latest: Assessment | None = None
         self._assessing = threading.Lock()
+        self._activity = Activity(project, change)
 
     @cached_property
     def _session(self) -> Session:
@@ -115,13 +121,14 @@ class _Build:
 
     def until_nothing_is_left(self) -> BuildOutcome:
         self._begin()
-        while True:
-            assessment = self._current()
-            self._selected = selection.select(assessment, self._options.targets)
-            ready = self._ready(assessment, [] if self._is_halted else self._selected)
-            if not any(self._can_start(assessment, name) for name in ready):
-                break
-            self._run_round(assessment)
+        with self._activity:
+            while True:
+                assessment = self._current()
+                self._selected = selection.select(assessment, self._options.targets)
+                ready = self._ready(assessment, [] if self._is_halted else self._selected)
+                if not any(self._can_start(assessment, name) for name in ready):
+                    break
+                self._run_round(assessment)
         if self._bug:
             raise self._bug
         for name in ready:
@@ -132,7 +139,9 @@ class _Build:
     def _begin(self) -> None:
         change = self._read()
         first = Assessment(change)
-        selection.named(first, self._options.targets)
+        wanted = selection.named(first, self._options.targets)
+        if change.is_whole_project and wanted:
+            remember(self._project, self._change, LastWanted(wanted[-1]))
         if self._options.choice and self._options.choice.agent:
             named(self._project.settings, self._options.choice.agent)
         self._forced = forced_targets(first, self._options.targets) if self._options.force else set()
@@ -220,7 +229,7 @@ class _Build:
             ready = self._ready(assessment, with_predecessors(assessment.targets, [name]))
             if name in ready and self._can_start(assessment, name):
                 try:
-                    self._step(assessment, assessment.targets[name])
+                    self._step_in_view(assessment, assessment.targets[name])
                 finally:
                     with self._assessing:
                         self._latest = None
@@ -234,6 +243,22 @@ class _Build:
         except BaseException as error:
             self._bug = error
         return False
+
+    def _step_in_view(self, assessment: Assessment, target: Target) -> None:
+        """Take a step, and let the views know that it is under way and, afterwards, what stopped it."""
+        from dodo_flow.engine.jobs.recipe import UsedUpError
+
+        batch = open_tasks(assessment, self._selected) if self._next_step(assessment, target).is_batched else []
+        work = [each.id for each in (batch if target in batch else [target])]
+        for name in work:
+            assessment.change.notes(name).forget(Stopped)
+        try:
+            with self._activity.on(work):
+                self._step(assessment, target)
+        except FlowError as error:
+            if error.exit not in (Exit.WAITING, Exit.INTERRUPTED):
+                note_stop(assessment, work, error, problems=error.problems if isinstance(error, UsedUpError) else "")
+            raise
 
     def _step(self, assessment: Assessment, target: Target) -> None:
         from dodo_flow.engine import decisions, referrals, steps, user_hooks

@@ -7,11 +7,13 @@ from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.decisions import decide
 from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import Session
+from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import Target
 from dodo_flow.ops import person
+from dodo_flow.ops.fix.fixing import ask, find_fix, working_on
 
 
 def open_questions(assessment: Assessment) -> dict[str, Question]:
@@ -52,3 +54,14 @@ def answer(shown: Assessment, target: Target, text: str) -> str:
             raise FlowError("The question changed after it was shown", f"Run again: {now.change.command('answer')}")
         decide(session, now, target, text)
     return text
+
+
+def answer_fix(project: Project, text: str) -> str:
+    """Answer what the current fix's agent asked. Returns the answer."""
+    person.refuse_agents("answer")
+    if not text.strip():
+        raise UsageError("The answer is empty", 'Run: flow answer fix "your answer"')
+    with working_on(project, find_fix(project, None)) as request:
+        request.stop = None
+        ask(project, request, answer=text)
+    return text.strip()

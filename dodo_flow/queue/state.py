@@ -41,6 +41,9 @@ class Blocker(Struct, frozen=True):
 
     owner: str
     clears: str
+    on: Literal["", "target", "plan", "checkout"] = ""
+    """What holds it, where flow can see that go: `target`, its uncommitted plan, or an unclean checkout."""
+    target: str = ""
 
     def __str__(self) -> str:
         return f"For {self.owner}. {self.clears}"

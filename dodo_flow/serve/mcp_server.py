@@ -20,9 +20,12 @@ from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.ops.client.connection import Client
 from dodo_flow.ops.client.messages import Action, State, envelope_of
+from dodo_flow.ops.fix.fixing import means_the_fix
 from dodo_flow.ops.next_work import next_work
+from dodo_flow.ops.views.fixes import fix_statuses
 from dodo_flow.ops.views.overview import overview
-from dodo_flow.ops.views.why import explain
+from dodo_flow.ops.views.reading import as_it_stands
+from dodo_flow.ops.views.why import explain, explain_fix
 
 _INSTRUCTIONS = (
     "flow builds spec-driven changes as make builds programs. Begin with flow_status. "
@@ -45,9 +48,15 @@ def flow_status(
     if len(found.changes) > 1:
         # All targets of all changes would fill an assistant's context.
         for each in found.changes:
-            each.targets = [target for target in each.targets if target.status not in ("fresh", "pending")][:1]
+            each.targets = [target for target in each.targets if target.id == each.target]
     owner = _owner(root, change)
-    return {"version": 1, "changes": found.changes, "all_ticked": found.all_ticked, "owner": owner}
+    return {
+        "version": 1,
+        "changes": found.changes,
+        "all_ticked": found.all_ticked,
+        "fixes": found.fixes,
+        "owner": owner,
+    }
 
 
 def flow_why(
@@ -56,7 +65,10 @@ def flow_why(
     project_dir: _Folder = None,
 ) -> object:
     """Why a target has its status, down to the lines that changed."""
-    assessment = Assessment(Change.of(Project.open(_folder(project_dir)), change, [target]))
+    project = Project.open(_folder(project_dir))
+    if means_the_fix(project, change, [target]):
+        return {"version": 1, "explanations": [explain_fix(fix_statuses(project.root)[0])]}
+    assessment = Assessment(as_it_stands(Change.of(project, change, [target])))
     return {"version": 1, "explanations": explain(assessment, one_target(assessment, target))}
 
 

@@ -73,6 +73,11 @@ class Call(Struct, kw_only=True):
     """What it counts for against the budget if it ends before it reports its cost."""
     retired: bool = False
 
+    @property
+    def result(self) -> str:
+        """The outcome as a person is shown it. A call that is done has a detail only if its work was turned down."""
+        return "rejected" if self.outcome == "done" and self.detail else self.outcome
+
 
 class Transcript(Struct):
     prompt: str
@@ -113,6 +118,12 @@ class History:
             _put(database, "calls", msgspec.structs.asdict(call))
             if transcript:
                 _put(database, "transcripts", {"call": call.id, **msgspec.structs.asdict(transcript)})
+
+    def record_rejection(self, change: str, target: str, role: str, reason: str) -> None:
+        """Note why the work of the latest such call was turned down, though the call itself ended well."""
+        calls = self.calls_for(change, target, role)
+        if calls and calls[-1].outcome == "done":
+            self.update(msgspec.structs.replace(calls[-1], detail=redact(reason)))
 
     def record_saved(self, change: str, target: str, reason: str) -> None:
         """A target that stays fresh through many builds counts once, until it is next worked on."""

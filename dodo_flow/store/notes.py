@@ -20,7 +20,7 @@ from dodo_flow.store.lock import Receipt
 N = TypeVar("N", bound=Struct)
 
 Files = dict[str, str]
-RejectionKind = Literal["fault", "crash", "undoes an edit", "changes tests", "failed review"]
+RejectionKind = Literal["fault", "crash", "undoes an edit", "changes tests", "failed review", "collision"]
 ShortfallKind = Literal["wrong result", "could not run", "not found", "ran over", "does not build"]
 
 

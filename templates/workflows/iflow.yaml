@@ -16,7 +16,7 @@ targets:
   dp-1:
     type: gate
     phase: discussing
-    question: "DP-1: are the scope and the locked decisions right?"
+    question: "Decision point DP-1: are the scope and the locked decisions right?"
     needs: brief
     optional: true
     afk: 1

@@ -19,7 +19,7 @@ targets:
   approval:
     type: gate
     phase: bridging
-    question: "DP-3: approve the imported plan, and the commands in it?"
+    question: "Decision point DP-3: approve the imported plan, and the commands in it?"
     needs: contract
     afk: 1
 

@@ -29,7 +29,7 @@ targets:
     type: gate
     phase: bridging
     question: >-
-      DP-3: approve the look in ui-preview.html, the contract and its commands? Users will notice the change,
+      Decision point DP-3: approve the look in ui-preview.html, the contract and its commands? Users will notice the change,
       visual tests will need new baselines, new fonts and images may load more slowly, and accessibility is
       computed only for the listed colour pairs.
     needs: [plan, ui-preview]

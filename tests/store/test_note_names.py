@@ -8,6 +8,9 @@ from dodo_flow.calls.lanes import Lane
 from dodo_flow.engine.living.finding import Lead
 from dodo_flow.engine.living.needs import Refused, Searched
 from dodo_flow.engine.quick_fix.request import FixRequest
+from dodo_flow.graph.commands import LastWanted, RunAs
+from dodo_flow.graph.status.activity import UnderWay
+from dodo_flow.graph.status.failures import Stopped
 from dodo_flow.ops.archive.proposal import Proposal
 from dodo_flow.store import notes, proof_runs
 from dodo_flow.store.lock import Receipt
@@ -31,12 +34,16 @@ STORED_AS = {
     "Flaky": notes.Flaky(),
     "Judged": notes.Judged("tree", {}, "code"),
     "Lane": Lane(kind="planning", folder="folder", agent="agent", session="session"),
+    "LastWanted": LastWanted("target"),
     "Passes": proof_runs.Passes("tree", {}),
     "Proposal": Proposal("text", "reply"),
     "Pushed": notes.Pushed("status", "report", "by", "at", 1),
     "Refused": Refused([]),
+    "RunAs": RunAs(),
     "Searched": Searched(Lead("requirement"), "key"),
     "Slow": notes.Slow(1.5),
+    "Stopped": Stopped("message", "details", "remedy", False, [], "key"),
+    "UnderWay": UnderWay("root", []),
     "Versions": notes.Versions(),
     "Withheld": notes.Withheld("reason", "patch", "entry"),
 }

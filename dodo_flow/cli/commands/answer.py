@@ -2,16 +2,19 @@ import sys
 
 import click
 
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.cli.approval import show_request
 from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import option_lines, say
+from dodo_flow.engine.quick_fix.request import TARGET, fix_command
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.target_state import Question
-from dodo_flow.ops.answer import answer, asked_by, open_questions
+from dodo_flow.ops.answer import answer, answer_fix, asked_by, open_questions
 from dodo_flow.ops.approve import pending_approval
+from dodo_flow.ops.fix.fixing import find_fix, means_the_fix
 from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
@@ -32,9 +35,14 @@ def command(target: str | None, text: str | None, change: str | None, recommende
       flow answer design "Postgres, as we run it already"
       flow answer checks rethink
     """
-    assessment = Assessment(Change.of(Project.open(), change, [target] if target else []))
+    project = Project.open()
+    if means_the_fix(project, change, [target] if target else []):
+        return _answer_fix(project, text)
+    assessment = Assessment(Change.of(project, change, [target] if target else []))
     refuse_if_behind(assessment.change, "answer")
     if target is None and not open_questions(assessment):
+        if not change and means_the_fix(project, None, [TARGET]) and find_fix(project, None).question:
+            return _answer_fix(project, None)
         say("No question is open.")
         return Exit.OK
     for name in [target] if target else open_questions(assessment):
@@ -51,6 +59,17 @@ def command(target: str | None, text: str | None, change: str | None, recommende
             return Exit.OK
         say(f"To answer, run: {assessment.change.command('answer', asking.id)} ANSWER")
     return Exit.WAITING
+
+
+def _answer_fix(project: Project, text: str | None) -> Exit:
+    if not (question := find_fix(project, None).question):
+        raise UsageError("The fix has no open question", "See where it stands: flow why fix")
+    say(question, label=f"{TARGET}: ", colour="cyan")
+    if text is None and not sys.stdin.isatty():
+        say(f"To answer, run: {FlowCommand('answer', TARGET)} ANSWER")
+        return Exit.WAITING
+    say(f"Recorded: {answer_fix(project, click.prompt('Answer') if text is None else text)}. Run: {fix_command()}")
+    return Exit.OK
 
 
 def _show(assessment: Assessment, name: str, question: Question) -> None:

@@ -9,7 +9,7 @@ from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.approve import approve, pending_approval
+from dodo_flow.ops.approve import ApprovalRequest, approve, pending_approval
 from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
@@ -44,11 +44,20 @@ def command(what: str | None, change: str | None, yes: bool) -> Exit:
         )
         return Exit.OK
     show_request(request)
-    if not yes and not _confirm(request.gate.spec.question or "Approve?", chosen.command("approve --yes")):
+    if not yes and not _confirm(_yes_or_no(request), chosen.command("approve --yes")):
         raise WaitingError("Nothing was approved", 'Edit the documents, or run: flow revise TARGET "what to change"')
     approve(request)
     say(f"Approved and committed. Run: {build}")
     return Exit.OK
+
+
+def _yes_or_no(request: ApprovalRequest) -> str:
+    """A gate that offers a choice is approved by taking the recommendation."""
+    gate, question = request.gate, request.assessment[request.gate.id].question
+    if not (gate.spec.decides and question):
+        return gate.spec.question or "Approve?"
+    say(f"To choose among {', '.join(question.options)}, run: {request.assessment.change.command('answer', gate.id)}")
+    return f"Build the tasks in the recommended mode, {question.recommendation}?"
 
 
 def _approve_found(project: Project, yes: bool) -> Exit:

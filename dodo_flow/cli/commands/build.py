@@ -22,7 +22,7 @@ from dodo_flow.graph.modes import MODES
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.run_worktree import refuse_if_behind
-from dodo_flow.ops.views.status import next_step, notes_on
+from dodo_flow.ops.views.status import in_words, next_step, notes_on
 
 if TYPE_CHECKING:
     from dodo_flow.ops.views.estimate import Estimate, Spending
@@ -159,16 +159,16 @@ def _show_forecast(found: "Forecast", as_json: bool) -> Exit:
 def _show_estimate(estimate: "Estimate | None") -> None:
     from dodo_flow.cli.tables import dollars
 
-    def in_words(spending: "Spending") -> str:
+    def spelt(spending: "Spending") -> str:
         used = "unknown tokens" if spending.tokens is None else f"{float(f'{spending.tokens:.3g}'):,.0f} tokens"
         return f"{used} and {'an unknown cost' if spending.usd is None else dollars(spending.usd)}"
 
     if estimate is None:
         say("There is no history of tokens or dollars in this project yet, so neither is forecast.")
         return
-    say(f"Going by {count(estimate.basis, 'earlier call')} in this project: about {in_words(estimate.sure)}.")
+    say(f"Going by {count(estimate.basis, 'earlier call')} in this project: about {spelt(estimate.sure)}.")
     if estimate.possible != estimate.sure:
-        say(f"If all that may be revised is: about {in_words(estimate.possible)}.")
+        say(f"If all that may be revised is: about {spelt(estimate.possible)}.")
 
 
 def _summarise(outcome: BuildOutcome, named: tuple[str, ...]) -> None:
@@ -188,6 +188,7 @@ def _summarise(outcome: BuildOutcome, named: tuple[str, ...]) -> None:
         # Checks that have not run here leave a change complete, but not when this build tried to run them.
         is_unproven = assessment.complete and outcome.exit != Exit.OK and _has_unrun_checks(assessment)
         state = "not proven on this code" if is_unproven else "complete" if assessment.complete else assessment.state
+        state = state if outcome.exit not in (Exit.OK, Exit.WAITING) else in_words(state)
         step = f"Run: {assessment.change.command('build')}" if is_unproven else next_step(assessment)
         say(f"{assessment.change.id} is {state}. {_fix_for(outcome) or step}")
 

@@ -74,7 +74,7 @@ def _list(calls: list[Call]) -> None:
     rows = [
         (
             *(call.id, f"{datetime.fromtimestamp(call.started):%Y-%m-%d %H:%M}", call.change, call.target),
-            *(call.role, call.model or call.program, call.outcome, duration(call.seconds), dollars(call.usd)),
+            *(call.role, call.model or call.program, call.result, duration(call.seconds), dollars(call.usd)),
         )
         for call in calls
     ]

@@ -9,7 +9,9 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.ops.main_specs.explaining import explain_requirement, file_meant
-from dodo_flow.ops.views.why import Explanation, explain
+from dodo_flow.ops.views.fixes import fix_statuses
+from dodo_flow.ops.views.reading import as_it_stands
+from dodo_flow.ops.views.why import Explanation, explain, explain_fix
 
 
 @click.command("why")
@@ -32,8 +34,12 @@ def command(target: str, change: str | None) -> None:
         _show(explanation)
         say(explanation.standing.next or "To run its checks: flow check proof")
         return
+    if target == "fix" and _means_the_fix(project, change):
+        _show(explanation := explain_fix(fix_statuses(project.root)[0]))
+        say(explanation.standing.next)
+        return
     try:
-        assessment = Assessment(Change.of(project, change, [target]))
+        assessment = Assessment(as_it_stands(Change.of(project, change, [target])))
         chosen = one_target(assessment, target)
     except UsageError:
         if (path := file_meant(project, target)) is None:
@@ -48,10 +54,20 @@ def command(target: str, change: str | None) -> None:
         say(cause.standing.next or f"Run: {assessment.change.command('build', explanations[0].target)}")
 
 
+def _means_the_fix(project: Project, change: str | None) -> bool:
+    from dodo_flow.ops.fix.fixing import means_the_fix
+
+    return means_the_fix(project, change, ["fix"])
+
+
 def _show(explanation: Explanation, unremarkable: str = "") -> None:
     state = explanation.standing
     edited = ", and edited by hand" if state.edited else ""
-    say(label=f"{explanation.target} is {state.status}{edited}", colour=STATUS_COLOURS.get(state.status))
+    word = f"has failed, and is {state.status}" if state.failure else f"is {state.status}"
+    say(
+        label=f"{explanation.target} {word}{edited}",
+        colour=STATUS_COLOURS.get("failed" if state.failure else state.status),
+    )
     for reason in state.reasons or [unremarkable]:
         say(f"  {reason}")
     for exhibit in explanation.exhibits:

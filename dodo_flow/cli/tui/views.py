@@ -19,8 +19,11 @@ COLUMNS = {"": 5, "Change": 0, "Run": 13, "State": 11, "Tasks": 8, "Calls": 6, "
 """With their widths. The name takes what it needs of the rest, and the last one is shown if that leaves room."""
 
 _SHORT_STATES = {"approved-for-build": "approved"}
+_TELLING = ("building", "failed", "unchecked", "complete")
+"""Standings that say more than the state does."""
 _EVENT_COLOURS = {"built": "green", "restored": "green", "waiting": "cyan", "failed": "red", "note": "yellow"}
 _MOST_REASONS = 4
+_MOST_OUTPUT_LINES = 12
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -45,17 +48,18 @@ def summary(state: State, *, owns: bool) -> Text:
 
 
 def cells(row: Row) -> dict[str, Text]:
-    state = "complete" if row.complete and row.phase not in COMPLETED else _SHORT_STATES.get(row.state, row.state)
+    state = row.standing if row.standing in _TELLING else _SHORT_STATES.get(row.state, row.state)
+    first = f"{row.target} failed: {row.failure}" if row.failure else f"{row.target} {row.target_status}"
     ticks = f"{row.tasks_done}/{row.tasks_total}{'' if row.managed else '?'}" if row.tasks_total else ""
     found = [
         Text(" [x]", "bold") if row.marked else Text("" if row.phase == "merged" else " [ ]", "dim"),
         plain(row.id),
         _phase(row.phase),
-        plain(state, "red" if row.error else ""),
+        plain(state, "red" if row.error or row.failure else ""),
         Text(ticks),
         Text(str(row.calls or "")),
         Text(_cost([row])),
-        plain((row.error or row.reason).partition("\n")[0] or f"{row.target} {row.target_status}", "dim"),
+        plain((row.error or row.reason).partition("\n")[0] or first, "dim"),
     ]
     return dict(zip(COLUMNS, found, strict=True))
 
@@ -89,11 +93,7 @@ def details(row: Row, status: ChangeStatus | None) -> RenderableType:
         grid.add_row(Text("error", "red"), plain(row.error))
     for label, text in _target_rows(status) if status else ():
         grid.add_row(label, text)
-    advice = str(row.blocker) if row.blocker else ""
-    if status and row.phase == "idle":
-        advice = status.next
-    elif row.worktree and row.phase in PARKED and not advice:
-        advice = f"Its branch {row.branch} is checked out in {row.worktree}"
+    advice = str(row.blocker) if row.blocker else status.next if status and row.phase not in ADMITTED else ""
     return Group(grid, plain(advice, "dim")) if advice else grid
 
 
@@ -101,7 +101,7 @@ def _target_rows(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
     """Yield a label and text for the targets, fresh ones last. Like neighbours share a line, for small screens."""
     shown = [target for target in status.targets if target.applies]
     unsettled = (target for target in shown if target.status != "fresh")
-    for (word, reasons), alike in groupby(unsettled, key=lambda target: (target.status, _reasons(target))):
+    for (word, reasons), alike in groupby(unsettled, key=lambda target: (target.word, _reasons(target))):
         names = plain(", ".join(target.id for target in alike), "" if word == "pending" else "bold")
         yield Text(word, STATUS_COLOURS.get(word, "dim")), Text.assemble(names, printable(reasons))
     fresh = [
@@ -111,6 +111,8 @@ def _target_rows(status: ChangeStatus) -> Iterator[tuple[Text, Text]]:
     ]
     if fresh:
         yield Text("fresh", STATUS_COLOURS["fresh"]), plain(", ".join(fresh))
+    if failure := next((target.failure for target in shown if target.id == status.target), None):
+        yield Text("output", "dim"), plain("\n".join(failure.output.splitlines()[-_MOST_OUTPUT_LINES:]) or "none")
     for note in status.notes:
         yield Text("note", "dim"), plain(note)
 

@@ -9,13 +9,21 @@ from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.secrets import redact
-from dodo_flow.engine.proof.held import requirement_named_in
 from dodo_flow.graph.project import Project
 from dodo_flow.store.notes import Notes
 
 TARGET = "fix"
 PREFIX = "@fix-"
 """Starts the id of each fix. The id stands where a change's would, so a fix has its own budget, notes and writer."""
+
+
+class FixStop(Struct):
+    """Why the last run of a fix ended without a commit."""
+
+    waits: bool
+    reason: str
+    output: str
+    advice: str
 
 
 class FixRequest(Struct):
@@ -40,6 +48,7 @@ class FixRequest(Struct):
     """The patch as the hooks left it. It is noted before the commit is made, so that a kill between hides nothing."""
     commit: str = ""
     is_open: bool = True
+    stop: FixStop | None = None
 
     @classmethod
     def of(cls, project: Project, text: str) -> "FixRequest":
@@ -54,6 +63,8 @@ class FixRequest(Struct):
 
     def proving_checks(self, project: Project) -> list[Check]:
         """Those under which a test must newly fail, with those of a main requirement that the request names."""
+        from dodo_flow.engine.proof.held import requirement_named_in
+
         named = requirement_named_in(project, self.text)
         if checks := as_checks(
             [*(self.checks or as_checks(project.settings.checks)), *(named.checks if named else ())]

@@ -9,10 +9,11 @@ from dodo_flow.agents.choice import Choice
 from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import CancelledError, Exit, FlowError, WaitingError
 from dodo_flow.base.events import Event, Listener
+from dodo_flow.base.secrets import redact
 from dodo_flow.engine import user_hooks
-from dodo_flow.engine.jobs.recipe import HeldError
+from dodo_flow.engine.jobs.recipe import HeldError, UsedUpError
 from dodo_flow.engine.quick_fix.job import QuickFixJob, WithheldError
-from dodo_flow.engine.quick_fix.request import TARGET, FixRequest, fix_command
+from dodo_flow.engine.quick_fix.request import TARGET, FixRequest, FixStop, fix_command
 from dodo_flow.engine.quick_fix.session import FixSession
 from dodo_flow.engine.session import DelayedError, Session, StandIn
 from dodo_flow.graph.project import Project
@@ -51,8 +52,13 @@ def run_fix(
         for trouble in user_hooks.notify(project, event):
             hear(Event("note", request.id, TARGET, trouble))
 
+    if request.stop:
+        request.stop = None
+        request.save(project)
     session = FixSession(project, request.id, listener=hear, cancel=cancel, choice=choice, assistant=assistant)
     if (stop := _advance(session, request)) and not isinstance(stop, CancelledError):
+        request.stop = _as_kept(stop)
+        request.save(project)
         session.emit("waiting" if stop.exit == Exit.WAITING else "failed", TARGET, str(stop))
     hear(Event("finished", request.id, "", state_of(request), stop.exit if stop else Exit.OK))
     history = History(project.local.path)
@@ -64,6 +70,16 @@ def run_fix(
 
 def state_of(request: FixRequest) -> str:
     return "fixing" if request.is_open else "fixed"
+
+
+def _as_kept(error: FlowError) -> FixStop:
+    """The stop as `flow status` will show it."""
+    output = error.problems if isinstance(error, UsedUpError) else ""
+    advice = (
+        error.fix.removesuffix(output).strip() if error.advice.commands else f"{error.fix} Then run: {fix_command()}"
+    )
+    reason = ": ".join(filter(None, [error.message, output.partition("\n")[0]]))
+    return FixStop(error.exit == Exit.WAITING, redact(reason), redact(output), redact(advice.strip()))
 
 
 def _advance(session: Session, request: FixRequest) -> FlowError | None:

@@ -14,10 +14,12 @@ from dodo_flow.graph.fingerprints import differing
 from dodo_flow.graph.inputs import FEEDBACK_NOTES, REMOVED_PREFIX, changed_inputs, outputs_of
 from dodo_flow.graph.modes import MODES, recommended_mode
 from dodo_flow.graph.registry import REFERENCE
+from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.change_graph import ChangeGraph
+from dodo_flow.graph.status.failures import add_stop
 from dodo_flow.graph.status.holds import add_holds, ask_after_failed_fixes
-from dodo_flow.graph.status.target_state import Question, TargetState
-from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, landed_code_hash, with_predecessors
+from dodo_flow.graph.status.target_state import Question, TargetFailure, TargetState
+from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, follows_tasks, landed_code_hash, with_predecessors
 from dodo_flow.graph.validators import open_questions, validate
 from dodo_flow.store.lock import Receipt
 
@@ -42,6 +44,25 @@ class Assessment(ChangeGraph):
     def first_unsettled(self) -> Target | None:
         unsettled = (each for each in self.targets.values() if not self[each.id].settled)
         return next((each for each in unsettled if each.kind != "action"), None)
+
+    @cached_property
+    def front(self) -> list[Target]:
+        """The targets that are next: not fresh, with all before them settled. Those further on are not assessed."""
+        held: set[str] = set()
+        found = []
+        for target in self.targets.values():
+            is_behind = not held.isdisjoint(target.predecessors)
+            if is_behind or not self[target.id].settled:
+                held.add(target.id)
+            if not is_behind and self[target.id].status != "fresh":
+                found.append(target)
+        return found
+
+    @property
+    def focus(self) -> Target | None:
+        """The target that a person should look at: one that has failed, or else the first that is not settled."""
+        failed = (each for each in self.front if self[each.id].failure) if self.change.managed else iter(())
+        return next(failed, self.first_unsettled)
 
     @property
     def complete(self) -> bool:
@@ -102,6 +123,8 @@ class Assessment(ChangeGraph):
             return TargetState("fresh", [f"skipped, as '{target.spec.when}' does not hold"], skipped=True)
         if target.task and target.task.kind == "deferred":
             return TargetState("fresh", ["deferred: flow does not do it, and it holds up nothing"], skipped=True)
+        if isinstance(self.change, ArchivedChange):
+            return self._as_archived(target)
         behind = [name for name in target.needs if not self[name].settled]
         pending = TargetState("pending", [f"{name} is {self[name].status}" for name in behind[:3]])
         if behind and target.kind == "check":
@@ -112,7 +135,20 @@ class Assessment(ChangeGraph):
             return msgspec.structs.replace(pending, edited=state.edited, findings=state.findings)
         if not behind and not state.settled and state.status != "waiting" and self.change.managed:
             add_holds(self, target, state)
+        elif state.unrun and self.change.managed:
+            add_stop(self, target, state)
         return state
+
+    def _as_archived(self, target: Target) -> TargetState:
+        if target.kind == "check":
+            return TargetState("fresh", ["not run again, as the change is archived"], skipped=True)
+        if (receipt := self.receipt(target)) and receipt.verdict not in (None, "pass"):
+            return TargetState("invalid", list(receipt.findings) or [f"the verdict was: {receipt.verdict}"])
+        if receipt or (target.kind == "document" and not self.absent_outputs(target)):
+            return TargetState("fresh")
+        if target.spec.optional or target.kind == "action":
+            return TargetState("fresh", ["skipped"], skipped=True)
+        return TargetState("missing", ["flow has no record of it"])
 
     def _document(self, target: Target) -> TargetState:
         receipt = self.receipt(target)
@@ -160,7 +196,7 @@ class Assessment(ChangeGraph):
                 is_downstream = later.outputs and target.id in workflow.ancestors(later.id)
                 if is_downstream and not self.absent_outputs(later):
                     return TargetState("fresh", [f"skipped: it is optional, and {later.id} exists"], skipped=True)
-            if self.change.ticks()[0]:
+            if self.change.ticks()[0] and not follows_tasks(self.change, target):
                 return TargetState("fresh", ["skipped: it is optional, and the work has begun"], skipped=True)
         reasons = [f"{self.change.name(path)} is absent or empty" for path in absent]
         if not receipt and not target.needs:
@@ -191,6 +227,9 @@ class Assessment(ChangeGraph):
             advice = recommended_mode(self.change).mode if target.spec.decides else "approve"
             asked = target.spec.question or f"Approve {target.id}?"
             state.question = Question("gate", asked, options, advice, int(target.spec.afk))
+            if target.spec.decides:
+                choose = self._advise("To choose how the tasks are built: ", "answer", target)
+                state.next = Advice(choose, f". To take the recommended mode, {advice}: ", state.next)
         return state
 
     def _check(self, target: Target) -> TargetState:
@@ -200,7 +239,8 @@ class Assessment(ChangeGraph):
             return TargetState("stale", ["not run on this code, on this machine"], unrun=True)
         failures = [f"`{result.command}` {result.shortfall}" for result in run.results if result.shortfall]
         if failures and not target.spec.optional:
-            return TargetState("invalid", failures, failed=True)
+            output = "\n\n".join(f"$ {each.command}\n{each.output}" for each in run.results if each.shortfall)
+            return self._faulted(failures, output)
         return TargetState("fresh", failures)
 
     def _verdict(self, target: Target) -> TargetState:
@@ -221,10 +261,14 @@ class Assessment(ChangeGraph):
             return TargetState(
                 "waiting", receipt.findings, self._advise("Do what the report asks, then run: ", "accept", target)
             )
-        state = TargetState("invalid", list(receipt.findings) or ["the verdict was: fail"], failed=True)
+        state = self._faulted(list(receipt.findings) or ["the verdict was: fail"], "\n".join(receipt.findings))
         if self.fix_rounds(target) >= self.change.project.settings.limits.attempts:
             ask_after_failed_fixes(self, target, state)
         return state
+
+    def _faulted(self, faults: list[str], output: str) -> TargetState:
+        failure = TargetFailure(faults[0].partition("\n")[0], output, str(self.change.command("build")))
+        return TargetState("invalid", faults, failed=True, failure=failure)
 
     def _action(self, target: Target) -> TargetState:
         receipt = self.receipt(target)
@@ -239,10 +283,16 @@ class Assessment(ChangeGraph):
         inputs = self.inputs(target)
         changed = changed_inputs(receipt.inputs, inputs)
         reasons = [
-            f"{name} {'is new' if name not in receipt.inputs else 'changed' if name in inputs else 'is gone'}"
+            f"{name} {'is new' if name not in receipt.inputs else 'changed' if name in inputs else self._fate(name)}"
             for name in changed
         ]
         return TargetState("stale" if changed else "fresh", reasons, changed=changed)
+
+    def _fate(self, former_input: str) -> str:
+        """A file can stop being an input and still be there, as when a change moves to another workflow."""
+        path = self.change.path(former_input)
+        is_there = not patterns.leaves_project(path) and self._has_content(path)
+        return "is no longer one of its inputs" if is_there else "is gone"
 
     def absent_outputs(self, target: Target) -> list[str]:
         tree = self.change.tree

@@ -3,6 +3,7 @@
 from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.files import protocol
 from dodo_flow.graph.status.change_graph import ChangeGraph
+from dodo_flow.graph.status.failures import add_stop, give_up
 from dodo_flow.graph.status.target_state import Question, TargetState
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.notes import Attempts, Delayed
@@ -47,10 +48,12 @@ def add_holds(graph: ChangeGraph, target: Target, state: TargetState) -> None:
     elif notes.has(Attempts):
         tried = notes.get(Attempts, graph.fix_key(target) if is_mended else graph.work_key(target))
         if tried and tried.used_up:
-            state.reasons.append(f"its attempts are used up: {tried.made[-1].problems[0].splitlines()[0]}")
-            state.next = Advice("Change its inputs, or try again: ", try_again)
+            problems = "\n".join(tried.made[-1].problems)
+            give_up(graph, target, state, problems.partition("\n")[0], problems)
             if is_mended and len(tried.made) >= graph.change.project.settings.limits.attempts:
                 ask_after_failed_fixes(graph, target, state)
+    if state.status != "waiting" and not state.is_given_up:
+        add_stop(graph, target, state)
 
 
 def ask_after_failed_fixes(graph: ChangeGraph, target: Target, state: TargetState) -> None:

@@ -20,6 +20,14 @@ class Question(Struct):
     afk: int = 3
 
 
+class TargetFailure(Struct):
+    """What went wrong in a line, all that was printed about it, and the command that tries again."""
+
+    summary: str
+    output: str
+    retry: str
+
+
 class TargetState(Struct):
     status: Status
     reasons: list[str] = []
@@ -36,6 +44,10 @@ class TargetState(Struct):
     """Checks that this machine has not run on this code. That costs no call, so it holds nothing back."""
     failed: bool = False
     """A check or a verdict that found fault with the code."""
+    failure: TargetFailure | None = None
+    """Set for such a fault, and also where the work on the target could not be finished."""
+    is_given_up: bool = False
+    """Its attempts are used up, so a plain build would pass over it."""
 
     @property
     def settled(self) -> bool:

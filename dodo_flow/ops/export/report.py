@@ -9,13 +9,13 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled, write_atomically
 from dodo_flow.documents.markdown.escaping import markdown_text
-from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.export.diagram import as_mermaid
 from dodo_flow.ops.export.layout import draw
 from dodo_flow.ops.page.change import ChangeDetail, change_detail
 from dodo_flow.ops.page.main_specs import CapabilityDetail, capability_details
+from dodo_flow.ops.views.reading import active_or_archived
 from dodo_flow.ops.views.trace import CheckOutcome, Trace, trace
 
 Format = Literal["html", "markdown"]
@@ -35,16 +35,16 @@ def format_of(file: str) -> Format:
 
 
 def report(project: Project, name: str | None, form: Format) -> str:
-    """The report on one change, or else on every active one and on the main specs.
+    """The report on one change, active or archived, or else on every active one and on the main specs.
 
     A change that cannot be read is reported as such. Among several, one that is all ticked and that flow never built
     has no evidence to show, and is only named.
     """
     sections, unreadable, claimed = [], {}, []
-    names = [Change.of(project, name).id] if name else project.change_ids()
+    names = [name] if name else project.change_ids()
     for each in names:
         try:
-            change = Change(project, each)
+            change = active_or_archived(project, each)
             if len(names) > 1 and change.is_claimed_done:
                 claimed.append(each)
                 continue
@@ -63,7 +63,7 @@ def report(project: Project, name: str | None, form: Format) -> str:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "summary": _summary, "whole": _whole, "draw": draw}
-    templates.filters |= {"tally": _tally, "needs_attention": _needs_attention}
+    templates.filters |= {"headline": _headline, "tally": _tally, "needs_attention": _needs_attention}
     capabilities = [] if name else capability_details(project)
     page = templates.get_template(_TEMPLATES[form])
     return f"{_MARK}\n" + page.render(
@@ -100,9 +100,13 @@ def _summary(section: ReportedChange) -> str:
     sentences = [f"{ticks.done} of {ticks.total} tasks ticked." if ticks.total else "It has no tasks yet."]
     if ticks.done and not change.managed:
         sentences.append("flow did not build it, so those ticks are claimed, not proven.")
-    if section.trace.threads:
+    if section.trace.threads or change.managed:
         sentences.append(f"Gaps in its trace: {section.trace.gaps}.")
     if spent.calls:
         price = "an unknown cost" if spent.usd is None else f"${spent.usd:.2f}"
         sentences.append(f"Agent calls on this machine: {spent.calls}, at {price}.")
     return " ".join(sentences)
+
+
+def _headline(change: ChangeDetail) -> str:
+    return change.summary.removeprefix(f"{change.state}, ") if change.complete else change.summary

@@ -57,7 +57,7 @@ def let_fix_land(project: Project) -> str:
     with working_on(project, find_fix(project, None)) as request:
         if not request.withheld:
             raise UsageError("The fix has no patch that waits for you", fix_command())
-        request.accepted = request.draft
+        request.accepted, request.stop = request.draft, None
         request.save(project)
     return f"The fix may land, though {request.withheld}. Next: {fix_command()}"
 

@@ -3,13 +3,17 @@
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
+from dodo_flow.agents.choice import Choice, choose
+from dodo_flow.base.advice import CHOOSING_AN_AGENT
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.commands import is_run_worktree
+from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.status.target_state import Status
+from dodo_flow.graph.status.target_state import Status, TargetFailure
 from dodo_flow.graph.targets import Kind
 from dodo_flow.ops.export.diagram import direct_edges
 from dodo_flow.ops.views import cost
-from dodo_flow.ops.views.status import ChangeStatus, status_of
+from dodo_flow.ops.views.status import ChangeStatus, TargetStatus, status_of
 from dodo_flow.store.history import Call, History
 
 
@@ -22,6 +26,12 @@ class Node(Struct):
     skipped: bool
     edited: bool
     after: list[str]
+    failure: TargetFailure | None = None
+    working: bool = False
+
+    @property
+    def word(self) -> str:
+        return "failed" if self.failure else "skipped" if self.skipped else self.status
 
 
 class Span(Struct):
@@ -43,27 +53,44 @@ class ChangeDetail(ChangeStatus, kw_only=True):
     nodes: list[Node]
     calls: list[Span]
     cost: cost.Total
+    can_build: bool
+    no_agent: str
+    """How to choose an agent, if the next piece of work would be left to a person for want of one."""
 
 
 def change_detail(assessment: Assessment) -> ChangeDetail:
-    calls = calls_of(assessment.change)
+    calls, status = calls_of(assessment.change), status_of(assessment)
+    edges = direct_edges(assessment)
     return ChangeDetail(
-        **asdict(status_of(assessment)),
-        nodes=[_node(assessment, name, after) for name, after in direct_edges(assessment).items()],
+        **asdict(status),
+        nodes=[_node(assessment, each, edges[each.id]) for each in status.targets if each.id in edges],
         calls=list(map(span, calls)),
         cost=cost.report(calls, []).total,
+        can_build=status.standing not in ("building", "abandoned", "archived"),
+        no_agent=f"No agent is set. {CHOOSING_AN_AGENT}" if _lacks_agent(assessment) else "",
     )
 
 
 def calls_of(change: Change) -> list[Call]:
-    return History(change.project.local.path).active_calls(change.id)
+    history = History(change.project.local.path)
+    if isinstance(change, ArchivedChange) and not is_run_worktree(change.project.root):
+        return [call for call in history.calls(change.id) if call.retired]
+    return history.active_calls(change.id)
 
 
 def span(call: Call) -> Span:
-    return convert(asdict(call) | {"number": call.id or 0, "model": call.model or call.program}, Span)
+    shown = {"number": call.id or 0, "model": call.model or call.program, "outcome": call.result}
+    return convert(asdict(call) | shown, Span)
 
 
-def _node(assessment: Assessment, name: str, after: list[str]) -> Node:
-    target, state = assessment.targets[name], assessment[name]
+def _lacks_agent(assessment: Assessment) -> bool:
+    target = assessment.focus
+    if target is None or not target.role or target.spec.by or assessment[target.id].status == "waiting":
+        return False
+    return choose(assessment.change.project.settings, Choice(), target.id, target.role)[0].use == "manual"
+
+
+def _node(assessment: Assessment, shown: TargetStatus, after: list[str]) -> Node:
+    target = assessment.targets[shown.id]
     title = target.task.title if target.task else ", ".join(map(assessment.change.name, target.outputs))
-    return Node(name, target.kind, title, state.status, state.reasons, state.skipped, state.edited, after)
+    return convert(asdict(shown) | {"kind": target.kind, "title": title, "after": after}, Node)

@@ -12,6 +12,7 @@ from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.documents.plans.plan import fenced
 from dodo_flow.graph.fingerprints import Source, Sources, stamps
 from dodo_flow.graph.inputs import outputs_of
+from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import Kind, Target
@@ -55,7 +56,6 @@ class TargetDetail(Struct, kw_only=True):
     cost: Total
     question: Question | None
     can_retry: bool
-    """An ordinary build would pass over it, since it was given up on."""
     offers: list[Offer] = []
     seal: str = ""
     """Names what a person decides on here. An answer or an acceptance must bring it back."""
@@ -63,17 +63,18 @@ class TargetDetail(Struct, kw_only=True):
 
 def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
     calls = [call for call in calls_of(assessment.change) if call.target == target.id]
+    state = assessment[target.id]
     detail = TargetDetail(
         id=target.id,
         kind=target.kind,
-        standing=Standing.of(assessment[target.id]),
+        standing=Standing.of(state),
         task=trace.traced_task(assessment, target) if target.task else None,
         checks=list(trace.check_outcomes(assessment, target).values()),
         ruling=trace.ruling(assessment, target),
         calls=list(map(span, calls)),
         cost=report(calls, []).total,
         question=open_questions(assessment).get(target.id) if target.kind != "gate" else None,
-        can_retry=assessment.change.command("build -B", target.id) in assessment[target.id].next.commands,
+        can_retry=needs_new_attempts(assessment, target) or bool(state.failure and state.status != "waiting"),
     )
     # A file that cannot be read is named among the state's reasons.
     with contextlib.suppress(UnreadableError):
@@ -82,6 +83,12 @@ def target_detail(assessment: Assessment, target: Target) -> TargetDetail:
         detail.offers = _offers(assessment, target)
         detail.seal = target_seal(assessment, target)
     return detail
+
+
+def needs_new_attempts(assessment: Assessment, target: Target) -> bool:
+    """Whether an ordinary build would pass over the target, so that to try again is to start its work afresh."""
+    state = assessment[target.id]
+    return state.is_given_up or assessment.change.command("build -B", target.id) in state.next.commands
 
 
 def target_seal(assessment: Assessment, target: Target) -> str:
@@ -119,7 +126,7 @@ def _own_texts(assessment: Assessment, target: Target) -> Sources:
 
 def _offers(assessment: Assessment, target: Target) -> list[Offer]:
     state = assessment[target.id]
-    if state.status in ("fresh", "pending"):
+    if state.status in ("fresh", "pending") or isinstance(assessment.change, ArchivedChange):
         return []
     if state.proposal:
         return _PROPOSALS[state.proposal]

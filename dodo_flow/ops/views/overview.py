@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dodo_flow.base.errors import Finding, FlowError
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.base.tree import Tree
 from dodo_flow.ops.openspec.items import has_lock
+from dodo_flow.ops.views.fixes import FixStatus, fix_statuses
 from dodo_flow.ops.views.judging import Judging
 from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
+from dodo_flow.store.glance import may_have_builds
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
@@ -22,6 +25,13 @@ class Overview(Struct):
     all_ticked: list[str] = []
     """Unmanaged changes with nothing left open. flow asks nothing of them, so they were not assessed."""
     all_ticked_in_conflict: list[str] = []
+    fixes: list[FixStatus] = []
+    error: str = ""
+    """Why none of the root could be read."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.changes or self.all_ticked or self.fixes or self.error)
 
 
 def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
@@ -39,8 +49,9 @@ def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
             clashes = _clashes(judging.tree, among)
         judge, on_failure = partial(_status, fold=fold), partial(_unreadable, judging.tree)
         found = _gathered(judging.of_changes(ChangeStatus | None, judge, on_failure, among), clashes)
-    if len(found.changes) == 1 and not found.changes[0].error and _may_have_worktrees(root):
-        _point_to_worktree(judging.project, found.changes[0])
+    if _may_have_worktrees(root) or may_have_builds(root):
+        found.changes = [each if each.error else _furthest(judging.project, each) for each in found.changes]
+    found.fixes = fix_statuses(root) if name is None else []
     return found
 
 
@@ -49,15 +60,21 @@ def _may_have_worktrees(root: Path) -> bool:
     return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
 
 
-def _point_to_worktree(project: "Project", status: ChangeStatus) -> None:
-    import shlex
-
+def _furthest(project: "Project", status: ChangeStatus) -> ChangeStatus:
+    """The status with what the checkout's files cannot tell: a build under way, and the work of `flow run`."""
     from dodo_flow.graph.change import Change
-    from dodo_flow.ops.run_worktree import worktree_ahead
+    from dodo_flow.graph.status.activity import under_way
+    from dodo_flow.graph.status.freshness import Assessment
+    from dodo_flow.ops.views.reading import as_it_stands
 
-    if there := worktree_ahead(Change.of(project, status.id)):
-        command = shlex.join(["flow", "-C", str(there), "status", "-c", status.id])
-        status.next = f"`flow run` has gone further: {command}"
+    here = Change(project, status.id)
+    try:
+        there = as_it_stands(here)
+        if there is here and not under_way(project, status.id):
+            return status
+        return replace(status_of(Assessment(there)), conflicts=status.conflicts)
+    except FlowError as error:
+        return _unreadable(project.tree, status.id, error)
 
 
 def _gathered(statuses: dict[str, ChangeStatus | None], clashes: dict[str, list[Finding]]) -> Overview:

@@ -1,15 +1,36 @@
-"""Where each change stands. These structs are the document that `flow status --json` prints."""
+"""Where each change stands: the one account that every view shows. `flow status --json` prints these structs."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from dodo_flow.base.advice import Advice
 from dodo_flow.base.errors import errors_in
-from dodo_flow.graph.status.target_state import Status
+from dodo_flow.graph.status.target_state import Status, TargetFailure
 
 if TYPE_CHECKING:
     from dodo_flow.graph.status.freshness import Assessment
+
+ChangeStanding = Literal[
+    "open",  # A build would take it further.
+    "building",
+    "waiting",  # For a person.
+    "failed",
+    "unchecked",  # Complete, but for checks that have not run on this code.
+    "complete",
+    "claimed",  # Every task is ticked, and flow built none.
+    "abandoned",
+    "archived",
+    "unreadable",
+]
+
+_STANDINGS_IN_WORDS: dict[ChangeStanding, str] = {
+    "building": "being built",
+    "failed": "failed",
+    "unchecked": "complete but for its checks, which have not run on this code",
+    "complete": "complete",
+}
+_STATES_IN_WORDS = {"bridging": "where the plan becomes a contract to approve"}
 
 
 class TargetStatus(Struct):
@@ -20,6 +41,13 @@ class TargetStatus(Struct):
     skipped: bool
     applies: bool
     """False where its `when` does not hold."""
+    failure: TargetFailure | None = None
+    working: bool = False
+
+    @property
+    def word(self) -> str:
+        """What text shows in the status's place."""
+        return "working" if self.working else "failed" if self.failure else self.status
 
 
 class Ticks(Struct):
@@ -39,46 +67,95 @@ class ChangeStatus(Struct):
     notes: list[str] = []
     conflicts: list[str] = []
     error: str | None = None
+    standing: ChangeStanding = "unreadable"
+    summary: str = ""
+    """The state and the standing, in words."""
+    target: str = ""
+    """The target that has failed, or else the first that is not settled."""
+    worktree: str = ""
+    """Where its files were read, if that is a worktree of `flow run`."""
+    archived_as: str = ""
 
 
 def summary_of(assessment: "Assessment") -> ChangeStatus:
-    """A change's status without its targets and notes, which spares assessing those after the first unsettled one."""
-    change = assessment.change
+    """A change's status without its targets and notes, which spares assessing those that are not next."""
+    from dodo_flow.graph.commands import is_run_worktree
+    from dodo_flow.graph.status.archived import ArchivedChange
+
+    change, standing, focus = assessment.change, standing_of(assessment), assessment.focus
+    state = "archived" if standing == "archived" else assessment.state
     return ChangeStatus(
         id=change.id,
         workflow=change.workflow.name,
-        state=assessment.state,
+        state=state,
         managed=change.managed,
         complete=assessment.complete,
         tasks=Ticks(*change.ticks()),
         targets=[],
-        next=next_step(assessment),
+        next="A build is under way." if standing == "building" else next_step(assessment),
+        standing=standing,
+        summary=in_words(state, standing),
+        target=focus.id if focus else "",
+        worktree=str(change.project.root) if is_run_worktree(change.project.root) else "",
+        archived_as=change.folder if isinstance(change, ArchivedChange) else "",
     )
 
 
 def status_of(assessment: "Assessment") -> ChangeStatus:
     status = summary_of(assessment)
+    in_hand = (_in_hand(assessment) if status.standing == "building" else None) or []
     for name, target in assessment.targets.items():
         state, applies = assessment[name], not assessment.is_ruled_out(target)
-        status.targets.append(TargetStatus(name, state.status, state.edited, state.reasons, state.skipped, applies))
-    status.notes = notes_on(assessment)
+        facts = (state.status, state.edited, state.reasons, state.skipped, applies, state.failure)
+        status.targets.append(TargetStatus(name, *facts, working=name in in_hand))
+    status.notes = [] if status.archived_as else notes_on(assessment)
     return status
 
 
+def standing_of(assessment: "Assessment") -> ChangeStanding:
+    from dodo_flow.graph.status.archived import ArchivedChange
+
+    change = assessment.change
+    if change.abandoned:
+        return "abandoned"
+    if isinstance(change, ArchivedChange):
+        return "archived"
+    if change.is_claimed_done:
+        return "claimed"
+    if _in_hand(assessment) is not None:
+        return "building"
+    if (focus := assessment.focus) is None:
+        return "unchecked" if any(assessment[each.id].unrun for each in assessment.front) else "complete"
+    state = assessment[focus.id]
+    return "failed" if state.failure else "waiting" if state.status in ("waiting", "invalid") else "open"
+
+
+def in_words(state: str, standing: ChangeStanding = "open") -> str:
+    more = _STANDINGS_IN_WORDS.get(standing) or _STATES_IN_WORDS.get(state)
+    return ", ".join(filter(None, [state, more]))
+
+
 def next_step(assessment: "Assessment") -> str:
-    if assessment.change.abandoned:
-        return f"To file it away, with no spec changed: flow archive {assessment.change.id}"
-    if assessment.change.is_whole_project:
-        return "Each is built by name: flow build TARGET"
-    if (target := assessment.first_unsettled) is None:
-        actions = (each.id for each in assessment.targets.values() if each.kind == "action")
-        action = next((name for name in actions if assessment[name].status != "fresh"), None)
-        step = assessment.change.command("build", action) if action else f"flow archive {assessment.change.id}"
-        return f"When you are ready: {step}"
-    state = assessment[target.id]
-    if state.status == "invalid" and errors_in(state.findings) and not state.next:
-        return f"Mend it, or have it repaired: {assessment.change.command('build')}"
-    return str(state.next or Advice(assessment.change.command("build")))
+    from dodo_flow.graph.status.archived import ArchivedChange
+
+    change = assessment.change
+    if isinstance(change, ArchivedChange):
+        return f"It was archived as {change.folder}."
+    if change.abandoned:
+        return f"To file it away, with no spec changed: flow archive {change.id}"
+    target = assessment.focus
+    if target and (assessment[target.id].failure or not change.is_whole_project):
+        state = assessment[target.id]
+        if state.status == "invalid" and errors_in(state.findings) and not state.next:
+            return f"Mend it, or have it repaired: {change.command('build')}"
+        return str(state.next or Advice(change.command("build", target.id if change.is_whole_project else "")))
+    if change.is_whole_project:
+        return f"Each is built by name, as in: {change.command('build', target.id)}" if target else "All are fresh."
+    actions = (each.id for each in assessment.targets.values() if each.kind == "action")
+    action = next((name for name in actions if assessment[name].status != "fresh"), None)
+    last, build = change.command("build", action) if action else change.command("archive"), change.command("build")
+    is_unchecked = last != build and any(assessment[each.id].unrun for each in assessment.front)
+    return f"To run its checks: {build}. " * is_unchecked + f"When you are ready: {last}"
 
 
 def notes_on(assessment: "Assessment") -> list[str]:
@@ -94,3 +171,12 @@ def notes_on(assessment: "Assessment") -> list[str]:
     if judged := assessment.outdated_by_code:
         notes.append(f"code was edited since the {judged}")
     return notes
+
+
+def _in_hand(assessment: "Assessment") -> list[str] | None:
+    """The targets that a build is working on, or None if no build is under way."""
+    from dodo_flow.graph.status.activity import under_way
+
+    change = assessment.change
+    build = under_way(change.project, change.id) if change.managed else None
+    return build.targets if build else None

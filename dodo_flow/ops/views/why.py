@@ -7,8 +7,9 @@ from dodo_flow.graph import history
 from dodo_flow.graph.fingerprints import Source, differing
 from dodo_flow.graph.inputs import outputs_of
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.status.target_state import Question, Status, TargetState
+from dodo_flow.graph.status.target_state import Question, Status, TargetFailure, TargetState
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, with_predecessors
+from dodo_flow.ops.views.fixes import FixStatus
 
 _NOT_FOUND = "The earlier version is neither in the local store nor in git."
 
@@ -31,6 +32,7 @@ class Standing(Struct):
     skipped: bool = False
     unrun: bool = False
     failed: bool = False
+    failure: TargetFailure | None = None
 
     @classmethod
     def of(cls, state: TargetState) -> "Standing":
@@ -49,6 +51,12 @@ def explain(assessment: Assessment, target: Target) -> list[Explanation]:
     causes = [name for name in upstream if not assessment[name].settled and assessment[name].status != "pending"]
     targets = [target, *(assessment.targets[name] for name in causes[:3])]
     return [Explanation(each.id, Standing.of(assessment[each.id]), _exhibits(assessment, each)) for each in targets]
+
+
+def explain_fix(fix: FixStatus) -> Explanation:
+    failure = TargetFailure(fix.reason, fix.output, fix.next) if fix.standing == "failed" else None
+    standing = Standing("waiting" if fix.standing == "waiting" else "missing", [fix.reason], fix.next, failure=failure)
+    return Explanation("fix", standing, [Exhibit("what went wrong", fix.output)] if fix.output else [])
 
 
 def input_changes(assessment: Assessment, target: Target) -> list[Exhibit]:
@@ -75,6 +83,8 @@ def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
         exhibits.append(Exhibit("the patch", Source(change.project.local.content.get(held.patch) or b"").text))
     if target.kind == "check" and state.failed and (run := assessment.check_run(target)):
         exhibits += [Exhibit(f"output of {each.command}", each.output) for each in run.results if each.shortfall]
+    elif state.failure and state.failure.output and not state.failed:
+        exhibits.append(Exhibit("what went wrong", state.failure.output))
     return exhibits
 
 

@@ -29,7 +29,7 @@ test-long: .venv/installed .tools/prettier .tools/pnpm .tools/runners web
 test-agents: .venv/installed .tools/installed sandboxes
 	$(PYTEST) -m agents
 
-test-web: .venv/installed .venv/web-testable chromium web
+test-web: .venv/installed .venv/web-testable .tools/installed chromium web
 	npm --prefix web run --silent check
 	$(PYTEST) -m web
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.latest_change import LatestChange
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment

@@ -36,6 +36,7 @@ from dodo_flow.documents.openspec.yaml_files import Metadata, read_metadata
 from dodo_flow.documents.tasks import task_list
 from dodo_flow.documents.tasks.checklist import Item
 from dodo_flow.documents.tasks.task import Task, from_entry
+from dodo_flow.graph import commands
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.registry import Table
@@ -121,11 +122,8 @@ class Change:
         return path[len(self.dir) + 1 :] if path.startswith(f"{self.dir}/") else f"/{path}"
 
     def command(self, verb: str, target: str = "") -> FlowCommand:
-        """A command for this change. It names the change only where that has to be typed."""
-        if self.is_whole_project and verb == "build" and not target:
-            target = "TARGET"
-        is_ambiguous = not target if self.is_whole_project else len(self.project.change_ids()) > 1
-        return FlowCommand(verb, target, self.id.lstrip("@") if is_ambiguous else "")
+        spell = commands.for_whole_project if self.is_whole_project else commands.for_change
+        return spell(self.project, self.id, verb, target)
 
     @property
     def managed(self) -> bool:

@@ -63,6 +63,7 @@ class Metadata(Struct, frozen=True):
     retire_capabilities: bool = False
     review: ReviewDepth | None = None
     faults: list[Finding] = []
+    imported_from: str | None = None
 
 
 class _MetadataFile(Struct):
@@ -71,6 +72,7 @@ class _MetadataFile(Struct):
     skip_specs: bool = False
     retire_capabilities: bool = False
     review: ReviewDepth | None = None
+    imported_from: str | None = None
     created: str | None = None
     goal: str = ""
     affected_areas: list[str] = []
@@ -161,7 +163,15 @@ def read_metadata(tree: Tree, change_dir: str) -> Metadata:
         faults.append(file.finding([], "'schema' is missing", f"Add 'schema: {BUILT_IN_SCHEMA}'."))
     if found.created and not _DATE.fullmatch(found.created):
         faults.append(file.finding(["created"], "'created' is not a date", "Write it as YYYY-MM-DD."))
-    return Metadata(found.schema, found.workflow, found.skip_specs, found.retire_capabilities, found.review, faults)
+    return Metadata(
+        found.schema,
+        found.workflow,
+        found.skip_specs,
+        found.retire_capabilities,
+        found.review,
+        faults,
+        found.imported_from,
+    )
 
 
 def read_schema(tree: Tree, name: str | None) -> Schema | None:

@@ -145,13 +145,9 @@ class _Build:
         if self._options.choice and self._options.choice.agent:
             named(self._project.settings, self._options.choice.agent)
         self._forced = forced_targets(first, self._options.targets) if self._options.force else set()
-        forced_work = self._forced | ({BATCH} if any(first.targets[name].task for name in self._forced) else set())
         for name in (*first.targets, BATCH):
-            notes = change.notes(name)
-            notes.forget(Delayed)
-            # What was paid for and is sound stays, where something else is what failed.
-            if name in forced_work and not notes.forget_used_up_attempts():
-                notes.forget(Attempts, Blocked, Candidate, Flaky, Withheld)
+            change.notes(name).forget(Delayed)
+        start_afresh(first, self._forced)
         self._latest = self._settled(change)
 
     def _finish(self, assessment: Assessment) -> BuildOutcome:
@@ -167,7 +163,7 @@ class _Build:
         return outcome
 
     def _read(self) -> Change:
-        return Change.of(self._project.reread(), self._change)
+        return self._session.latest.read() if self._has_worked else Change.of(self._project.reread(), self._change)
 
     def _current(self) -> Assessment:
         """The change as the latest step left it. doit starts an action only when another ends, so this is never old."""
@@ -402,6 +398,15 @@ def forced_targets(assessment: Assessment, names: Sequence[str]) -> set[str]:
         and not (target.task and target.task.kind in ("manual", "deferred"))
         and (not assessment[target.id].skipped or target.id in names)
     }
+
+
+def start_afresh(assessment: Assessment, names: set[str]) -> None:
+    """Forget what holds these targets back, so that each gets new attempts."""
+    for name in names | ({BATCH} if any(assessment.targets[name].task for name in names) else set()):
+        notes = assessment.change.notes(name)
+        # What was paid for and is sound stays, where something else is what failed.
+        if not notes.forget_used_up_attempts():
+            notes.forget(Attempts, Blocked, Candidate, Flaky, Withheld)
 
 
 def _may_be_mid_edit(assessment: Assessment, target: Target, state: TargetState) -> bool:

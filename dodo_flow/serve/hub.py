@@ -11,23 +11,30 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from dodo_flow.base.errors import suggest
+from dodo_flow.base.errors import FlowError, suggest
+from dodo_flow.engine.build import start_afresh
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.archived import ArchivedChange, archived_change
+from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.selection import one_target
 from dodo_flow.ops.client.messages import RefusedError, Row, State, Update
 from dodo_flow.ops.page.builds import Builds
+from dodo_flow.ops.page.target import needs_new_attempts
+from dodo_flow.ops.views.reading import as_it_stands
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.owner import Owner
-from dodo_flow.queue.state import COMPLETED, ChangeState
+from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED, ChangeState
 
 _MOST_UNREAD = 1000
-_ARCHIVED = {"state": "archived", "complete": True, "target": "", "target_status": "", "next": "", "error": ""}
+NO_TARGET = {"target": "", "target_status": "", "failure": "", "next": ""}
+_ARCHIVED = {"state": "archived", "standing": "archived", "complete": True, "error": "", **NO_TARGET}
 
 Listener = Callable[[Update], None]
 
 
 class Hub:
-    """Holds the rows, and numbers their updates. Any thread may call any method. Only `change` reads files."""
+    """Holds the rows, and numbers their updates. Any thread may call any method. Few of them read files."""
 
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
@@ -41,6 +48,8 @@ class Hub:
         self._sequence = 0
         self._queued = {each.id: each for each in self._snapshot.changes}
         self._derived: dict[str, dict[str, Any]] = {}
+        self._outdated: dict[str, ChangeState] = {}
+        """The owner's rows whose reason for being parked has gone."""
         self._rows = {name: self._joined(name) for name in self._queued}
         self._encoded = (-1, b"")
         self._listeners: list[Listener] = []
@@ -74,8 +83,41 @@ class Hub:
         raise RefusedError("change_not_found", f"There is no change '{name}'. {suggest(name, known)}", changes=[name])
 
     def change(self, name: str) -> Change:
-        """The change as its files are now, in its worktree if it has one."""
-        return change_of(self.row(name), self.owner.project.root)
+        """The change as its files are now: in its worktree if that is ahead, or in the archive."""
+        root, row = self.owner.project.root, self.state().change(name)
+        project = Project.at(root)
+        is_gone = (row is None or row.phase == "merged") and name not in project.change_ids()
+        return (archived_change(project, name) if is_gone else None) or change_of(self.row(name), root)
+
+    def build(self, change: Change, *, again: str | None = None) -> None:
+        """Go on with a change: in the run that parked it, or else in a build of its own. `again` retries a target."""
+        if isinstance(change, ArchivedChange):
+            raise FlowError(f"{change.id} is archived, so there is nothing to build")
+        change.refuse_if_abandoned()
+        if self.row(change.id).phase in ADMITTED:
+            raise FlowError(f"{change.id} is being run already", "Wait for that, or stop it.")
+        assessment = Assessment(change)
+        target = one_target(assessment, again) if again else None
+        forced = target.id if target and needs_new_attempts(assessment, target) else None
+        if forced and self._was_parked(change.id):
+            start_afresh(assessment, {forced})
+        if not self.go_on(change.id):
+            self.builds.start(change, again=forced)
+
+    def go_on(self, name: str) -> bool:
+        """Admit a change again if this owner's run parked it and it is still marked. Says whether it was admitted."""
+        return self._was_parked(name) and self.owner.start(only=[name]).outcome == "accepted"
+
+    def _was_parked(self, name: str) -> bool:
+        queued = self.owner.snapshot().change(name)
+        is_parked = queued is not None and queued.marked and queued.episode > 0 and queued.phase in PARKED - {"stopped"}
+        return is_parked and not self.builds.is_running(name)
+
+    def set_outdated(self, parked: ChangeState) -> None:
+        """Show a parked change as idle from now on. The owner's own row stays, as the record of how the run ended."""
+        with self._lock:
+            self._outdated[parked.id] = parked
+            self.derive(parked.id)
 
     def listen(self, listener: Listener) -> None:
         """Add a listener. It is called in order, with the state held still, so it must return at once."""
@@ -129,6 +171,8 @@ class Hub:
                     self._publish(kind="mode", mode=update.mode, reason=self._snapshot.reason)
                 else:
                     self._publish(kind="event", event=update.event)
+                    if update.event and update.event.change in self._queued and update.event.kind != "output":
+                        self._show(update.event.change)  # One of `builds` may have begun or ended.
 
     def _start_over(self) -> None:
         self._snapshot = snapshot = self.owner.snapshot()
@@ -144,7 +188,7 @@ class Hub:
         self._show(queued.id)
 
     def _remove(self, name: str) -> None:
-        for each in (self._queued, self._derived, self._rows):
+        for each in (self._queued, self._derived, self._outdated, self._rows):
             each.pop(name, None)
         self._publish(kind="gone", gone=name)
 
@@ -158,6 +202,10 @@ class Hub:
         row = Row(**asdict(queued) | self._derived.get(name, {}))
         # The history knows of builds outside this owner, and the owner of jobs on other machines.
         row = replace(row, calls=max(row.calls, queued.calls), usd=max(row.usd, queued.usd))
+        if (old := self._outdated.get(name)) and (old.episode, old.phase) == (row.episode, row.phase):
+            row = replace(row, phase="idle", reason="", blocker=None)
+        if self.builds.is_running(name):
+            row = replace(row, standing="building", can_stop=True)
         return replace(row, **_ARCHIVED) if row.phase in COMPLETED else row
 
     def _publish(self, **fields: Any) -> None:
@@ -184,10 +232,9 @@ class Stream:
             self.unread = None
 
 
-def root_of(row: Row, checkout: Path) -> Path:
-    """The root that holds a change's files: its worktree once it has one, or else the checkout."""
-    return Path(row.worktree) if row.worktree and Path(row.worktree).is_dir() else checkout
-
-
 def change_of(row: Row, checkout: Path) -> Change:
-    return catalogue.read_change(Project.at(root_of(row, checkout)), row.id)
+    """While a run has the change, its worktree holds it. Otherwise it is read where `flow status` reads it."""
+    if row.phase in ADMITTED and row.worktree and Path(row.worktree).is_dir():
+        return catalogue.read_change(Project.at(Path(row.worktree)), row.id)
+    change = catalogue.read_change(Project.at(checkout), row.id)
+    return as_it_stands(change) if row.worktree else change

@@ -21,15 +21,16 @@ from dodo_flow.ops.watch.files import FileWatcher
 from dodo_flow.ops.watch.reads import Reads, RecordedCheckout, places
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.ledger import Amount
-from dodo_flow.queue.state import ADMITTED, COMPLETED
-from dodo_flow.serve.hub import Hub, root_of
+from dodo_flow.queue.parking import is_old_news
+from dodo_flow.queue.state import ADMITTED, COMPLETED, PARKED
+from dodo_flow.serve.hub import NO_TARGET, Hub, change_of
 from dodo_flow.store.history import Call, History
 
 # A save is several steps, and a build's news comes in bursts.
 _GATHER_SECONDS = 0.05
 # Holding more paths than this against what each change read takes longer than reading every change again.
 _MOST_PATHS_COMPARED = 100
-_UNREADABLE = {"state": "unreadable", "complete": False, "target": "", "target_status": "", "next": ""}
+_UNREADABLE = {"state": "unreadable", "standing": "unreadable", "complete": False, **NO_TARGET}
 
 
 class _ProjectOfRows(Project):
@@ -46,7 +47,8 @@ class RowUpdater:
         self._hub = hub
         self._root = hub.owner.project.root
         self._local = hub.owner.project.local
-        self._git_dir = hub.owner.project.require_repository().git_dir
+        self._repository = hub.owner.project.require_repository()
+        self._git_dir = self._repository.git_dir
         self._inbox: queue.SimpleQueue[str | Update | None] = queue.SimpleQueue()
         self._ended = threading.Event()
         self._project: _ProjectOfRows | FlowError
@@ -125,6 +127,10 @@ class RowUpdater:
         # Whether checks still hold depends on the code, of which only git's word is heard.
         if f"{git_dir}/index" in paths:
             due |= {row.id for row in self._hub.state().changes if row.managed and row.tasks_done and not row.worktree}
+        # A commit, or any file of the checkout, may be what a parked change waits for.
+        if any(not path.startswith(f"{local}/") for path in paths):
+            rows = self._hub.state().changes
+            due |= {row.id for row in rows if row.blocker and row.blocker.on in ("plan", "checkout")}
         paths = [path for path in paths if not path.startswith((f"{git_dir}/", f"{local}/"))]
         if len(paths) > _MOST_PATHS_COMPARED or any(map(self._settings.include, paths)):
             self._read_settings()
@@ -148,20 +154,24 @@ class RowUpdater:
         self._remember(row.id, Reads())
         if row.phase in COMPLETED:
             return
-        root = root_of(row, self._root)
-        tree = RecordedCheckout(root)
+        tree = RecordedCheckout(self._root)
         try:
-            self._show(Assessment(self._change(row.id, root, tree)), row.revision + 1)
+            assessment = Assessment(change_of(row, self._root) if row.worktree else self._change(row.id, tree))
+            self._show(assessment, row.revision + 1)
+            if row.phase in PARKED and is_old_news(row, assessment, self._hub.owner.base, self._repository):
+                self._hub.set_outdated(row)
         except Exception as error:  # One change that cannot be read hides no other.
             self._hub.derive(row.id, revision=row.revision + 1, error=str(error), **_UNREADABLE)
         # Watches are few, so a worktree gets one at most, and none while its engine tells of each step.
-        if root == self._root:
+        if not row.worktree:
             self._remember(row.id, tree.reads())
         elif row.phase not in ADMITTED:
-            self._remember(row.id, Reads(trees=places([root / CHANGES / row.id])))
+            folders = [root / CHANGES / row.id for root in (self._root, Path(row.worktree))]
+            self._remember(row.id, Reads(trees=places(folders)))
 
     def _show(self, assessment: Assessment, revision: int) -> None:
-        status, first = summary_of(assessment), assessment.first_unsettled
+        status = summary_of(assessment)
+        state = assessment[status.target] if status.target else None
         self._hub.derive(
             status.id,
             revision=revision,
@@ -171,8 +181,10 @@ class RowUpdater:
             complete=status.complete,
             tasks_done=status.tasks.done,
             tasks_total=status.tasks.total,
-            target=first.id if first else "",
-            target_status=assessment[first.id].status if first else "",
+            standing=status.standing,
+            target=status.target,
+            target_status=state.status if state else "",
+            failure=state.failure.summary if state and state.failure else "",
             next=status.next,
             error="",
         )
@@ -184,14 +196,11 @@ class RowUpdater:
             *(frozenset(path for path in paths if not path.startswith(watched)) for paths in astuple(reads))
         )
 
-    def _change(self, name: str, root: Path, tree: RecordedCheckout) -> Change:
-        if root != self._root:
-            project = Project(root, tree)
-        elif isinstance(self._project, FlowError):
+    def _change(self, name: str, tree: RecordedCheckout) -> Change:
+        if isinstance(self._project, FlowError):
             raise self._project.with_traceback(None)
-        else:
-            self._project.ids = self._ids
-            project = self._project.seen_through(tree)
+        self._project.ids = self._ids
+        project = self._project.seen_through(tree)
         return Change(project, name) if tree.files(f"{CHANGES}/{name}") else catalogue.read_change(project, name)
 
     def _count_costs(self) -> None:

@@ -29,6 +29,9 @@ def unmark(hub: Given[Hub], data: JSONBody[Changes]) -> Response[Envelope]:
 @_command("/start")
 def start(hub: Given[Hub]) -> Response[Envelope]:
     """Start each marked change that is idle or parked."""
+    rows = hub.state().changes
+    if busy := tuple(row.id for row in rows if row.marked and row.standing == "building" and row.phase == "idle"):
+        return _told(hub, Reply("target_ineligible", f"'{busy[0]}' is being built. Wait for that, or stop it.", busy))
     return _told(hub, hub.owner.start())
 
 
@@ -48,6 +51,9 @@ def force_stop(hub: Given[Hub]) -> Response[Envelope]:
 @_command("/force-stop-change")
 def force_stop_change(hub: Given[Hub], data: JSONBody[OneChange]) -> Response[Envelope]:
     """Kill one change and unmark it. The answer comes once its processes are gone."""
+    if hub.builds.is_running(data.change):
+        hub.builds.stop(data.change)
+        return _told(hub, Reply("accepted", changes=(data.change,)))
     return _told(hub, hub.owner.force_stop_change(data.change))
 
 

@@ -10,7 +10,6 @@ from dodo_flow.base.tree import top_of
 from dodo_flow.graph.project import Project
 
 _RECORD = "@commands"
-_LEFT_TO_THE_RUN = {"build": "", "archive": "", "build -B": " --retry"}
 
 
 class RunAs(Struct):
@@ -40,9 +39,15 @@ def for_change(project: Project, change: str, verb: str, target: str) -> FlowCom
     if not is_run_worktree(project.root):
         return FlowCommand(verb, change) if verb == "archive" else FlowCommand(verb, target, named)
     run = project.local.notes(change, _RECORD).get(RunAs) or RunAs()
-    if verb in _LEFT_TO_THE_RUN:
-        return FlowCommand(run.verb + _LEFT_TO_THE_RUN[verb], change)
+    if verb in ("build", "archive"):
+        return FlowCommand(run.verb, change)
     return FlowCommand(verb, target, named, "" if run.is_elsewhere else str(project.root))
+
+
+def for_new_attempts(project: Project, change: str, forced: FlowCommand) -> FlowCommand:
+    """`forced`, which is a `flow build -B`, or else the run's own way to try again, which also works for a job."""
+    run = for_change(project, change, "build", "") if is_run_worktree(project.root) else None
+    return FlowCommand(f"{run.verb} --retry", change) if run else forced
 
 
 def for_whole_project(project: Project, change: str, verb: str, target: str) -> FlowCommand:

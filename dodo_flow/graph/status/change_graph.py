@@ -14,7 +14,9 @@ from functools import cached_property
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.commands import for_new_attempts
 from dodo_flow.graph.fingerprints import Sources, key_of, stamps
 from dodo_flow.graph.inputs import TASK_ENTRY, TASK_TEXT, changed_inputs, inputs_of, outputs_of, task_receipt_keys
 from dodo_flow.graph.targets import FIX_PREFIX, Target, commands_of, targets_of
@@ -120,6 +122,10 @@ class ChangeGraph:
     def candidate(self, target: Target) -> Candidate | None:
         notes = self.change.notes(target.id)
         return notes.get(Candidate, self.key(target)) if notes.has(Candidate) else None
+
+    def retry(self, target: Target) -> FlowCommand:
+        """The command that gives a target new attempts, once it has used its own up."""
+        return for_new_attempts(self.change.project, self.change.id, self.change.command("build -B", target.id))
 
     def results(self, target: Target) -> Notes:
         return results_for(self.change, target, stamps(self.inputs(target))[TASK_TEXT] if target.task else "")

@@ -57,7 +57,7 @@ def add_stop(graph: ChangeGraph, target: Target, state: TargetState) -> None:
 
 def give_up(graph: ChangeGraph, target: Target, state: TargetState, summary: str, output: str) -> None:
     """Say that the target's attempts are used up. Where they were to mend a check, the check's failure stands."""
-    retry, failure = graph.change.command("build -B", target.id), state.failure or TargetFailure(summary, output, "")
+    retry, failure = graph.retry(target), state.failure or TargetFailure(summary, output, "")
     state.reasons.append(f"its attempts are used up: {summary}")
     state.next = Advice("Change its inputs, or try again: ", retry)
     state.failure, state.is_given_up = msgspec.structs.replace(failure, retry=str(retry)), True

@@ -67,7 +67,9 @@ def ask_after_failed_fixes(graph: ChangeGraph, target: Target, state: TargetStat
     state.status, state.failed = "waiting", True
     state.question = Question("failed fixes", text, options, recommendation, _DEBUGGING_TIER)
     state.reasons.insert(0, text)
-    state.next = Advice("Run: ", change.command("answer", target.id), f" {'|'.join(options)}")
+    state.next = Advice(
+        f"To answer {', '.join(options[:-1])} or {options[-1]}, run: ", change.command("answer", target.id)
+    )
     if target.kind == "verdict":
         build, accept = change.command("build"), change.command("accept", target.id)
         state.next = Advice(state.next, ". If you mend it yourself: ", build, ". To overrule it: ", accept)

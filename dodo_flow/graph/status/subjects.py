@@ -21,5 +21,5 @@ class Subject(Struct, frozen=True):
     @classmethod
     def of(cls, graph: ChangeGraph, target: Target, *, shown_at: Target | None = None) -> "Subject":
         shown = shown_at or target
-        retry = Advice("Change the inputs, or try again: ", graph.change.command("build -B", shown.id))
+        retry = Advice("Change the inputs, or try again: ", graph.retry(shown))
         return cls(target.id, graph.inputs(target), retry, target.predecessors, shown)

@@ -104,8 +104,10 @@ def _summary(judged: Sequence[Judged]) -> str:
 def _summary_of_documents(judged: Sequence[Judged]) -> str:
     findings = [finding for each in judged for finding in each.findings]
     errors, specs = len(errors_in(findings)), sum(each.type == "spec" for each in judged)
-    what = f"{count(sum(each.type == 'change' for each in judged), 'change')} and {count(specs, 'spec')}"
-    return f"Checked {what}: {count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
+    changes = sum(each.type in ("change", "archived") for each in judged)
+    warnings = sum(finding.level == "WARNING" for finding in findings)
+    what = f"{count(changes, 'change')} and {count(specs, 'spec')}"
+    return f"Checked {what}: {count(errors, 'error')}, {count(warnings, 'warning')}."
 
 
 def _path_from_top(root: Path) -> str:

@@ -1,6 +1,7 @@
 """`flow.lock`: the committed receipts of one change. docs/lock.md describes each field."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
@@ -74,6 +75,9 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 Receipts = dict[str, Receipt]
 
+_just_rendered: deque[tuple[bytes, Receipts]] = deque(maxlen=4)
+"""A build reads the lock that it wrote for the task before, and parsing a long one costs more than a task does."""
+
 
 class _File(Struct, forbid_unknown_fields=True):
     version: Literal["1", "2"]
@@ -87,6 +91,9 @@ class NewerLockError(UnreadableError):
 @lru_cache(maxsize=16)
 def parse(path: str, data: bytes) -> Receipts:
     """The receipts, shared between callers, so not to be changed. A damaged lock is refused."""
+    for rendered, receipts in _just_rendered.copy():
+        if rendered == data:
+            return receipts
     # The notes hold receipts too, and whatever only opens the local folder need not wait for the YAML parser.
     from dodo_flow.base.yaml_file import YamlFile
 
@@ -106,7 +113,7 @@ def parse(path: str, data: bytes) -> Receipts:
 
 def is_first_version(data: bytes) -> bool:
     """Also for a damaged lock, of which one side may be."""
-    return re.search(rb"^version: *[\"']?1\b", data, re.MULTILINE) is not None
+    return re.search(rb"\nversion: *[\"']?1\b", b"\n" + data) is not None
 
 
 def render(receipts: Receipts, version: int = VERSION, places: Iterable[str] = ()) -> bytes:
@@ -116,9 +123,15 @@ def render(receipts: Receipts, version: int = VERSION, places: Iterable[str] = (
     targets then add their lines at different places, which any git merges, a code host's included.
     """
     marks = {name: f"  # {name}\n" for name in places if name.isprintable()}
-    blocks = {name: _block(name, msgspec.json.encode(receipt)) for name, receipt in receipts.items()}
-    body = "".join(marks.get(name, "") + blocks.get(name, "") for name in sorted(marks | blocks))
-    return f"{_HEADER}targets:{'' if receipts else ' {}'}\n{body}version: {version}\n".encode()
+    blocks = {
+        name: _block(name, msgspec.json.encode(receipts[name], order="deterministic")) for name in sorted(receipts)
+    }
+    texts = marks | {name: marks.get(name, "") + text for name, (text, _) in blocks.items()}
+    body = "".join(texts[name] for name in sorted(texts))
+    data = f"{_HEADER}targets:{'' if receipts else ' {}'}\n{body}version: {version}\n".encode()
+    if version == VERSION:
+        _just_rendered.append((data, {name: receipt for name, (_, receipt) in blocks.items()}))
+    return data
 
 
 def places_in(data: bytes) -> set[str]:
@@ -126,11 +139,12 @@ def places_in(data: bytes) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def _block(name: str, receipt: bytes) -> str:
-    """A build writes the lock for each task that it lands, and all other blocks are as they were."""
+def _block(name: str, receipt: bytes) -> tuple[str, Receipt]:
+    """A receipt's text, and what that parses to. A build writes the lock for each task, and other blocks stay."""
     from dodo_flow.base.yaml_file import dump
 
-    return dump({"targets": {name: msgspec.json.decode(receipt)}}, sort_keys=True).removeprefix("targets:\n")
+    text = dump({"targets": {name: msgspec.json.decode(receipt)}}, sort_keys=True).removeprefix("targets:\n")
+    return text, msgspec.json.decode(receipt, type=Receipt)
 
 
 def refuse_newer(path: str, text: str) -> None:

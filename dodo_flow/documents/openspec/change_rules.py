@@ -6,6 +6,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 from msgspec import Struct
@@ -111,11 +112,15 @@ def _judge(tree: Tree, change_dir: str, trial: DeltaTrial, review: DeltaReview, 
 def _provider(tree: Tree, change_dir: str, capability: str, refusal: Refusal) -> str | None:
     """Another active change that would give the main spec the requirement that is absent."""
     for other in change_ids(tree) if refusal.kind == "absent" else []:
-        if f"{CHANGES}/{other}" != change_dir:
-            delta = readable_delta(tree, f"{CHANGES}/{other}/specs/{capability}/spec.md")
-            brought = [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]
-            if as_seen(refusal.name) in map(as_seen, brought):
-                return other
+        folder = f"{CHANGES}/{other}/specs"
+        path = f"{folder}/{capability}/spec.md"
+        # Each change's files are listed anyway, while trying this path in each would cost a look at the disk.
+        with suppress(UnreadableError):
+            if path in tree.files(folder) and folder != f"{change_dir}/specs":
+                delta = readable_delta(tree, path)
+                brought = [*(block.name for block in delta.added), *(each.new for each in delta.renamed)]
+                if as_seen(refusal.name) in map(as_seen, brought):
+                    return other
     return None
 
 

@@ -12,9 +12,9 @@ from dodo_flow.graph.change import WHOLE_PROJECT, Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.targets import Target, follows_tasks
 from dodo_flow.ops.check.proof_locks import capabilities_tested_in
-from dodo_flow.ops.check.results import CheckRequest, Judged, judge_config, judge_spec, with_proofs
+from dodo_flow.ops.check.results import CLOSING, CheckRequest, Judged, judge_config, judge_spec, with_proofs
 from dodo_flow.ops.main_specs.survey import capability_status
 from dodo_flow.ops.openspec.items import has_lock
 
@@ -61,7 +61,7 @@ def refuse_unknown(
     for name in names:
         with contextlib.suppress(FlowError):
             assessments.append(Assessment(Change(project, name)))
-    for target in targets:
+    for target in (each for each in targets if each != CLOSING):
         refusals = [refusal for each in assessments if (refusal := _refusal(each, target))]
         if len(refusals) < len(assessments):
             continue
@@ -79,6 +79,21 @@ def _refusal(assessment: Assessment, target: str) -> UsageError | None:
     return None
 
 
+def targets_meant(assessment: Assessment, names: Sequence[str]) -> list[str]:
+    """Those of the names that mean something in this change."""
+    known = [each for each in names if not _refusal(assessment, each)]
+    is_whole = CLOSING in names and CLOSING not in known and not assessment.change.is_whole_project
+    return known + (selection.named(assessment, []) if is_whole else [])
+
+
+def edited_since_review(assessment: Assessment, path: str, first: str = "") -> list[Finding]:
+    """A warning, since a verdict that passed survives later edits. `first` is a command to put before the build."""
+    if (verdict := assessment.outdated_by_code) is None:
+        return []
+    remedy = f"Look at those edits yourself, or run: {first}{assessment.change.command('build -B', verdict)}"
+    return [Finding(path, 1, f"code was edited after its {verdict}", remedy, "WARNING")]
+
+
 def judge_change(project: Project, name: str, request: CheckRequest) -> Judged:
     """The findings in one change. An unmanaged change gets only warnings, unless a target of its own is asked for."""
     folder = f"{CHANGES}/{name}"
@@ -91,10 +106,21 @@ def judge_change(project: Project, name: str, request: CheckRequest) -> Judged:
         findings = [error.finding] if isinstance(error, UnreadableError) else error.findings or [unusable]
         return Judged(name, "change", findings if binding else _warnings(findings))
     stale: Level = "WARNING" if (request.stale or project.settings.stale) == "warning" else "ERROR"
-    if binding and (known := [each for each in request.targets if not _refusal(assessment, each)]):
+    known, notes = targets_meant(assessment, request.targets) if binding else [], []
+    if name in request.only_planned and (unbuilt := [each for each in known if _takes_tasks(assessment, each)]):
+        known = [each for each in known if each not in unbuilt and each in request.targets]
+        message = "this branch holds none of the change's tasks, so they need not be built"
+        notes.append(Finding(assessment.change.lock_path, 1, message, "Nothing is needed.", "INFO"))
+    if known:
         return _judge_targets(assessment, replace(request, targets=known), stale)
     findings = list(_document_faults(assessment, stale))
-    return Judged(name, "change", findings if binding else _warnings(findings))
+    return Judged(name, "change", findings + notes if binding else _warnings(findings))
+
+
+def _takes_tasks(assessment: Assessment, name: str) -> bool:
+    targets = (assessment.targets[each] for each in selection.select(assessment, [name]))
+    is_group = name == assessment.change.workflow.task_group
+    return is_group or any(each.task or follows_tasks(assessment.change, each) for each in targets)
 
 
 def _document_faults(assessment: Assessment, stale: Level) -> Iterator[Finding]:
@@ -120,6 +146,8 @@ def _judge_targets(assessment: Assessment, request: CheckRequest, stale: Level) 
             # What failed, or was never done, is not staleness.
             is_outdated = assessment.receipt(target) and not state.failed
             findings.append(_not_fresh(assessment, target, stale if is_outdated else "ERROR"))
+    if any(assessment.targets[name].kind == "verdict" for name in selected):
+        findings += edited_since_review(assessment, assessment.change.lock_path)
     waiting = all(assessment[target.id].status in ("waiting", "pending") for target in open_targets)
     return Judged(assessment.change.id, "change", findings, waiting)
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 PROOF = "proof"
 """The target that stands for all the main requirements."""
+CLOSING = "closing"
+"""In a workflow with no such phase, this stands for the whole workflow, so one CI job serves every change."""
 
 
 class Judged(Struct):
@@ -37,6 +39,8 @@ class CheckRequest(Struct, kw_only=True):
     """`error` or `warning`. None leaves it to the settings."""
     sole_is_meant: bool = True
     """Whether the only active change counts as named, as it does for `flow build`."""
+    only_planned: Sequence[str] = ()
+    """The changes that need not be built yet. Of those, a target that takes any task asks only for sound documents."""
     run_checks: bool = True
     strict: bool = False
     """Whether a main requirement with no proof is an error."""

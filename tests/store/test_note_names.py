@@ -14,6 +14,7 @@ from dodo_flow.graph.status.failures import Stopped
 from dodo_flow.ops.archive.proposal import Proposal
 from dodo_flow.store import notes, proof_runs
 from dodo_flow.store.lock import Receipt
+from dodo_flow.store.remote_spending import JobSpending
 from tests.support.project import SOURCE
 
 RECEIPT = Receipt(inputs={}, outputs={})
@@ -32,6 +33,7 @@ STORED_AS = {
     "Drained": notes.Drained(),
     "FixRequest": FixRequest("id", "text"),
     "Flaky": notes.Flaky(),
+    "JobSpending": JobSpending("change", 1, 0.5),
     "Judged": notes.Judged("tree", {}, "code"),
     "Lane": Lane(kind="planning", folder="folder", agent="agent", session="session"),
     "LastWanted": LastWanted("target"),

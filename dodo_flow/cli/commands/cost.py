@@ -9,6 +9,7 @@ from dodo_flow.cli.tables import dollars, duration, say_table, tokens
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.views.cost import Grouping, Total, report
 from dodo_flow.ops.views.log import Filter, select
+from dodo_flow.store.remote_spending import job_spendings
 
 _FIGURES = ("CALLS", "SAVED", "INPUT", "CACHED", "SHARE", "OUTPUT", "TIME", "COST")
 
@@ -27,7 +28,7 @@ def command(change: str | None, by: Grouping | None, as_json: bool) -> None:
       flow cost --by model
     """
     project = Project.open()
-    found = report(*select(project, Filter(change=change)))
+    found = report(*select(project, Filter(change=change)), job_spendings(project.local, change))
     total, limits = found.total, project.settings.limits
     if as_json:
         allowed = {"calls": limits.calls, "usd": limits.usd}

@@ -1,12 +1,16 @@
 """What calls cost, added up by change, target, role and model. An unknown cost never counts as $0."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
 
 from dodo_flow.calls.budget import EDITOR
 from dodo_flow.store.history import Call, Saved
+from dodo_flow.store.remote_spending import JobSpending
+
+_ELSEWHERE = "(other machines)"
 
 Grouping = Literal["change", "target", "role", "model"]
 
@@ -32,26 +36,30 @@ class CostReport(Struct):
     by: dict[Grouping, list[Total]]
 
 
-def report(calls: list[Call], saved: list[Saved]) -> CostReport:
+def report(calls: list[Call], saved: list[Saved], jobs: Sequence[JobSpending] = ()) -> CostReport:
     calls = [call for call in calls if call.counted or call.program == EDITOR]
-    return CostReport(_total("total", calls, len(saved)), {by: _totals(by, calls, saved) for by in get_args(Grouping)})
+    by = {grouping: _totals(grouping, calls, saved, jobs) for grouping in get_args(Grouping)}
+    return CostReport(_total("total", calls, len(saved), jobs), by)
 
 
-def _totals(by: Grouping, calls: list[Call], saved: list[Saved]) -> list[Total]:
+def _totals(by: Grouping, calls: list[Call], saved: list[Saved], jobs: Sequence[JobSpending]) -> list[Total]:
     made: dict[str, list[Call]] = defaultdict(list)
     for call in calls:
         made[(call.model or call.program) if by == "model" else getattr(call, by)].append(call)
     spared = Counter(getattr(each, by) for each in saved if by in ("change", "target"))
-    totals = (_total(name, made[name], spared[name]) for name in dict.fromkeys([*made, *spared]))
+    remote: dict[str, list[JobSpending]] = defaultdict(list)
+    for job in jobs:
+        remote[job.change if by == "change" else _ELSEWHERE].append(job)
+    totals = (_total(name, made[name], spared[name], remote[name]) for name in dict.fromkeys([*made, *spared, *remote]))
     return sorted(totals, key=lambda total: (-total.known_usd, -total.calls))
 
 
-def _total(name: str, calls: list[Call], saved: int) -> Total:
-    known = round(sum(call.usd or 0.0 for call in calls), 6)
-    unpriced = sum(call.usd is None for call in calls)
+def _total(name: str, calls: list[Call], saved: int, jobs: Sequence[JobSpending]) -> Total:
+    known = round(sum(call.usd or 0.0 for call in calls) + sum(job.usd for job in jobs), 6)
+    unpriced = sum(call.usd is None for call in calls) + sum(job.calls for job in jobs if not job.usd)
     return Total(
         name,
-        calls=len(calls),
+        calls=len(calls) + sum(job.calls for job in jobs),
         saved=saved,
         usd=None if unpriced else known,
         known_usd=known,

@@ -6,6 +6,7 @@ from dodo_flow.base.errors import UsageError, suggest
 from dodo_flow.base.events import Event
 from dodo_flow.graph.project import Project
 from dodo_flow.store.history import Call, History, Saved, Transcript
+from dodo_flow.store.remote_spending import job_spendings
 
 _FOR_THE_ENGINE_ONLY = ("folder", "request", "deadline", "pid", "held_usd", "assumed_usd")
 
@@ -25,7 +26,8 @@ def select(project: Project, wanted: Filter) -> tuple[list[Call], list[Saved]]:
         if (value := getattr(wanted, name)) is None:
             continue
         known = {getattr(each, name, None) for each in (*calls, *saved)}
-        known |= set(project.change_ids() if name == "change" else ())
+        if name == "change":
+            known |= {*project.change_ids(), *(each.change for each in job_spendings(project.local))}
         if known and value not in known:
             raise UsageError(f"The history has no {name} '{value}'", suggest(value, filter(None, known)))
         calls = [call for call in calls if getattr(call, name) == value]

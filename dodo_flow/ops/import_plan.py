@@ -9,6 +9,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, can_name_a_change
 from dodo_flow.base.tree import Overlay
+from dodo_flow.documents.openspec.stores import refuse_default_store
 from dodo_flow.documents.plans.plan import Plan
 from dodo_flow.documents.plans.plan_edit import PlanEdit
 from dodo_flow.documents.tasks.weak_checks import weak_checks
@@ -65,6 +66,7 @@ def import_plan(
             change = change.reread()
             edit, files = revised_files(change, copy, source, plan)
             return Imported(_written(change.project, change.id, files, dry_run=dry_run), plan, warnings, dry_run, edit)
+    refuse_default_store(project.tree)
     archived = None if name else earlier.archived_as(project, source)
     name = name or default_name(plan, source)
     if archived:

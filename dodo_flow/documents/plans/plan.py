@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, FlowError, suggest
+from dodo_flow.base.settings.workflow_language import ReviewDepth
 from dodo_flow.documents.tasks.task import Task
 
 _MAX_SEARCHED = 100
@@ -25,6 +26,8 @@ class Plan(Struct):
     groups: dict[str, str] = {}
     """A heading, by the id of the first task under it."""
     notes: list[str] = []
+    review: ReviewDepth | None = None
+    """How closely the plan wants the finished change reviewed, if it says."""
 
     @property
     def prose(self) -> str:

@@ -44,11 +44,16 @@ def _prompt(workflow: WorkflowFile, node: WorkflowNode, after: list[str]) -> str
         _contained(bullets(node.inputs or [], "Read first")),
         _contained(bullets(node.constraints or [], "Constraints")),
         _contained(node.comments or ""),
-        f"This step comes after: {', '.join(after)}." if after else "",
+        f"This step comes after: {', '.join(_link(workflow, each, node.id) for each in after)}." if after else "",
         "Change no file. Run the checks, and report what they show." if is_local else "",
         "It is done only when you have run each of these checks, and it has passed." if node.acceptance else "",
         *(_check(workflow, check) for check in node.acceptance),
     )
+
+
+def _link(workflow: WorkflowFile, source: str, to: str) -> str:
+    labels = "; ".join(workflow.labels.get((source, to), ()))
+    return f"{source} ({markdown_text(labels)})" if labels else source
 
 
 def _check(workflow: WorkflowFile, check: NodeCheck) -> str:
@@ -61,7 +66,8 @@ def _check(workflow: WorkflowFile, check: NodeCheck) -> str:
     ]
     place = "" if folder == "." else f", run in {code_span(folder)},"
     said = f"{markdown_text(check.description).rstrip('.')}. " if check.description else ""
-    return f"{said}This{place} must {' and '.join(filter(None, demands)) or 'finish'}:\n\n{fenced(check.command, 'sh')}"
+    outcome = f"{' and '.join(filter(None, demands)) or 'finish'}, within {workflow.seconds_of(check)} seconds"
+    return f"{said}This{place} must {outcome}:\n\n{fenced(check.command, 'sh')}"
 
 
 def _graph(workflow: WorkflowFile) -> str:

@@ -25,6 +25,7 @@ def files_for(project: Project, source: PlanFile, plan: Plan) -> dict[str, bytes
         "workflow": _WORKFLOW,
         "skip_specs": True,
         ORIGIN_KEY: source.origin,
+        **({"review": plan.review} if plan.review else {}),
     }
     beside = (source.file.with_name(name) for name in _COMPANIONS if source.is_inside and source.file.stem == "tasks")
     companions = [each.relative_to(project.root).as_posix() for each in beside if each.exists()]

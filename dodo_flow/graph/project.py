@@ -13,6 +13,7 @@ from dodo_flow.base.layout import CHANGES, change_ids, find_project
 from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout, Tree
 from dodo_flow.base.user_folders import cache_folder
+from dodo_flow.documents.openspec.stores import refuse_store_pointer
 from dodo_flow.documents.openspec.yaml_files import SCHEMAS, Config, Metadata, read_config, read_metadata, read_schema
 from dodo_flow.graph.definition.workflow import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 class Project:
     def __init__(self, root: Path, tree: Tree) -> None:
+        refuse_store_pointer(tree)
         self.root = root
         self.tree = tree
         self._workflows: dict[tuple[str | None, str | None], Workflow] = {}

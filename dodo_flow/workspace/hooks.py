@@ -17,11 +17,19 @@ _SOMETHING_IS_MISSING = re.compile(r"not found|no such file|cannot (find|open)|n
 
 
 class HookError(FlowError):
-    """A hook refused what was to be committed: the patch or, if it is `commit-msg`, the message."""
+    """A hook refused the files that were to be committed."""
 
     def __init__(self, hook: str, output: str) -> None:
         super().__init__(f"The repository's {hook} hook refused the commit", f"It said:\n{output}")
-        self.hook = hook
+
+
+class MessageRefusedError(FlowError):
+    """The message is flow's, so another attempt by an agent would be money wasted."""
+
+    def __init__(self, message: str, output: str) -> None:
+        subject = message.partition("\n")[0]
+        fix = f"Make git.message in flow.yaml suit it; any work is kept. The subject was `{subject}`, and it said:"
+        super().__init__("The repository's commit-msg hook refused the commit", f"{fix}\n{output}")
 
 
 class HookObstacleError(FlowError):
@@ -32,8 +40,12 @@ class HookObstacleError(FlowError):
         super().__init__(f"The repository's {hook} hook refused the commit", fix)
 
 
-def has_hooks(workspace: Workspace, first: str = "pre-commit") -> bool:
-    return any(_commands(workspace, event) for event in (first, "prepare-commit-msg", "commit-msg"))
+def has_file_hook(workspace: Workspace, merging: str | None = None) -> bool:
+    return bool(_commands(workspace, _file_hook(merging)))
+
+
+def has_message_hooks(workspace: Workspace) -> bool:
+    return any(_commands(workspace, event) for event in ("prepare-commit-msg", "commit-msg"))
 
 
 def run_hooks(workspace: Workspace, message: str, *, branch: str | None = None, merging: str | None = None) -> str:
@@ -42,11 +54,21 @@ def run_hooks(workspace: Workspace, message: str, *, branch: str | None = None, 
     The commit is for `branch`, by default the repository's present one. `merging` is a merge's second parent.
     """
     hooks = _Hooks(workspace, branch or workspace.repository.branch())
-    hooks.check_files(first_hook(merging))
+    hooks.check_files(_file_hook(merging))
     return hooks.check_message(message, merging)
 
 
-def first_hook(merging: str | None) -> str:
+def check_files(workspace: Workspace, branch: str) -> None:
+    """The first half of `run_hooks`. A patch is formatted before it is judged, and its message says how that went."""
+    _Hooks(workspace, branch).check_files(_file_hook(None))
+
+
+def check_message(workspace: Workspace, message: str, branch: str) -> str:
+    """The second half of `run_hooks`."""
+    return _Hooks(workspace, branch).check_message(message, None)
+
+
+def _file_hook(merging: str | None) -> str:
     return "pre-merge-commit" if merging else "pre-commit"
 
 
@@ -85,9 +107,11 @@ class _Hooks:
             raise HookObstacleError("prepare-commit-msg", "Mend that.", output)
         if (output := self._refusal("commit-msg", name)) is not None:
             self._stop_if_something_is_missing("commit-msg", output)
-            raise HookError("commit-msg", output)
+            raise MessageRefusedError(message, output)
         left = file.read_text(encoding="utf-8", errors="replace")
-        return message if left == message else self._cleaned(left)
+        if not (cleaned := message if left == message else self._cleaned(left)):
+            raise MessageRefusedError(message, "Nothing, but it left the message empty.")
+        return cleaned
 
     def _get_ready(self) -> None:
         # In the user's checkout a hook finds the code built. Whether it builds is for the checks to say.
@@ -127,8 +151,6 @@ class _Hooks:
         if mode != "verbatim":
             options = ["--strip-comments"] if mode == "strip" else []
             message = self._git("stripspace", *options, stdin=message.encode()).decode()
-        if not message:
-            raise HookError("commit-msg", "Nothing, but it left the message empty.")
         return message
 
 

@@ -52,4 +52,6 @@ def test_a_tasks_text_adds_no_line_to_its_commit_and_is_no_template(scenario):
     start(scenario, git={"message": "{change}\n\n{summary}"})
     scenario.script("done = True; write('made', 'x'); os.chmod('made', 0o755); print('Reviewed-by: Someone')")
     scenario.flow("build")
-    assert scenario.git("log", "-1", "--format=%B%(trailers)") == "demo\n\n1 Make it {change} {{ 7*7 }} %s"
+    said = "1 Make it {change} {{ 7*7 }} %s"
+    *text, check, proof = scenario.git("log", "-1", "--format=%B").splitlines()
+    assert (text, check[:7], proof) == (["demo", "", said, "", f"Task: {said}"], "Check: ", "Proof: red, then green")

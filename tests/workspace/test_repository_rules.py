@@ -208,4 +208,4 @@ def test_a_tasks_text_makes_no_trailer_and_no_message_that_git_refuses(scenario)
     task = {"id": "1", "text": ": a\0b\x1b", "kind": "check", "checks": ["true"]}
     workflows = {"one": {"targets": {"code": {"type": "tasks", "tasks": [task]}}}}
     scenario.start(workflow="one", workflows=workflows, git={"message": "{change}\n\n{summary}"}).flow("build")
-    assert scenario.git("log", "-1", "--format=%B|%(trailers)") == "demo\n\n1 a b\n|"
+    assert scenario.git("log", "-1", "--format=%B") == "demo\n\n1 a b\n\nTask: 1 : a b\nCheck: true\nProof: checks"

@@ -1,6 +1,7 @@
 """The one task model. Every source of tasks is read into it, so there is one executor."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from dodo_flow.base.commands import Check, as_checks, check_faults
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Fault, suggest, under
 from dodo_flow.base.layout import CHANGES, LESSONS, LOCK, SPECS, STANDING_ORDERS
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.base.settings.faults import spelling_faults
 from dodo_flow.base.settings.workflow_language import OneOrMore, TaskEntry, TaskKind, as_list
 
@@ -59,6 +61,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     proves: tuple[str, ...] = ()
     broken_until: str = ""
     blocking: bool = False
+    parallel: bool = False
+    profile: Profile | None = None
 
     @property
     def holds_up_only_the_end(self) -> bool:
@@ -105,6 +109,8 @@ def from_entry(entry: TaskEntry) -> Task:
         proves=_paths(entry.proves),
         broken_until=entry.broken_until,
         blocking=entry.blocking,
+        parallel=entry.parallel,
+        profile=entry.profile,
     )
 
 
@@ -154,10 +160,16 @@ def task_faults(tasks: Sequence[Task], finished: Sequence[str] = (), prefix: str
         if task.broken_until and task.broken_until not in known - {task.id}:
             remedy = f"Name the task that makes the project's checks pass again. {suggest(task.broken_until, known)}"
             yield (number, "broken_until"), f"there is no other task '{task.broken_until}'", remedy
-        yield from under([number], _own_faults(task, prefix))
+        yield from under([number], _known_faults(task, prefix))
     for cycle in cycles({task.id: [other for other in task.after if other != task.id] for task in tasks}):
         message = f"tasks wait for each other: {' -> '.join(cycle)}"
         yield (position[cycle[0]], "after"), message, "Remove one of these from `after`."
+
+
+@lru_cache(maxsize=4096)
+def _known_faults(task: Task, prefix: str) -> list[Fault]:
+    """A build checks the whole plan again after each task that it lands."""
+    return list(_own_faults(task, prefix))
 
 
 def _own_faults(task: Task, prefix: str) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.commands import as_checks
-from dodo_flow.base.errors import FlowError, WaitingError, errors_in
+from dodo_flow.base.errors import WaitingError, errors_in
 from dodo_flow.base.files import protocol
 from dodo_flow.base.layout import DECISIONS, FEEDBACK
 from dodo_flow.base.settings.workflow_language import as_list
@@ -22,11 +22,13 @@ from dodo_flow.engine.jobs.recipe import HeldError, Job, Product, Start
 from dodo_flow.engine.jobs.reverts import reverting_commit
 from dodo_flow.engine.jobs.reviews import PatchReview
 from dodo_flow.engine.landing import commits
-from dodo_flow.engine.landing.checkout import Rewrite
+from dodo_flow.engine.landing.checkout import Rewrite, landing
+from dodo_flow.engine.landing.messages import CommitType
 from dodo_flow.engine.proof.judge import Duties, Judgement, judge, require_passing_checks
 from dodo_flow.engine.proof.patch import Patch
 from dodo_flow.engine.proof.trials import Trials, load_patched
 from dodo_flow.engine.rejection import RejectedError
+from dodo_flow.engine.session import DelayedError
 from dodo_flow.graph import builtins
 from dodo_flow.graph.builtins import FileChange
 from dodo_flow.graph.fingerprints import Source
@@ -36,7 +38,7 @@ from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Attempt, Blocked, Draft, Files, Withheld
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SUBMODULE, SYMLINK
-from dodo_flow.workspace.hooks import HookError, has_hooks, run_hooks
+from dodo_flow.workspace.hooks import HookError, check_files, has_file_hook
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.workspace import Workspace
 
@@ -55,6 +57,9 @@ class BlockedAnswer(Struct):
 class CodeJob(Job[None]):
     duties: Duties
     writes: Sequence[str]
+    summary = ""
+    """For the subject of the work's commit. Work that makes no commit of its own has none."""
+    commit_type: CommitType = "fix"
     needs_exact_setup = False
     """The work answers for checks that failed on a set-up made from the very tree, and must pass on such a one."""
 
@@ -73,11 +78,19 @@ class CodeJob(Job[None]):
         head = self.session.repository.head()
         return Start(head, head)
 
+    def before_first_call(self, workspace: Workspace) -> None:
+        if self.summary:
+            commits.try_message(self.session, workspace, self.message())
+
     def before_call(self, workspace: Workspace) -> None:
         """Whatever would stop the result from being proven or landed is said before it is paid for."""
         refuse_leaks(workspace)
         self.session.require_approval(self.subject)
-        commits.refuse_if_in_the_way(self.session, self.writes)
+        try:
+            commits.refuse_if_in_the_way(self.session, self.writes)
+        except DelayedError:
+            with landing(self.session.project):  # What a parallel task is landing looks uncommitted for a moment.
+                commits.refuse_if_in_the_way(self.session, self.writes)
 
     def may_write(self, path: str) -> bool:
         documents = [pattern for target in self.assessment.targets.values() for pattern in target.outputs]
@@ -181,24 +194,27 @@ class CodeJob(Job[None]):
         if commit := reverting_commit(self.change, receipt, task):
             self.require_acceptance(receipt.patches[-1], f"it landed before, and commit {commit} reverted it")
 
-    def message_for(self, summary: str) -> str:
-        return commits.message_for(self.session, self.subject, summary)
+    def message(self) -> str:
+        """The commit's message, as far as it is known before the work is judged."""
+        return commits.message_for(self.session, self.subject, self.summary, self.commit_type)
 
     def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
-        """The product and the commit message as the user's hooks leave them."""
+        return self.formatted(workspace, product), summary
+
+    def formatted(self, workspace: Workspace, product: Product) -> Product:
+        """The product as the user's `pre-commit` hook leaves it. One that the hook or a rule refuses is rejected."""
         self._refuse_escaping_links(product)
         self._apply_diff_rules(product)
-        message = self.message_for(summary)
-        if not product.differences or not has_hooks(workspace):
-            return product, message
+        if not product.differences or not has_file_hook(workspace):
+            return product
         try:
-            return self._hooked(workspace, product, message)
+            return self._hooked(workspace, product)
         except HookError as error:
             # A formatter fails when it has changed something, and passes the second time.
             if (formatted := self._as_hooks_left_it(workspace, product)).tree == product.tree:
                 raise _rejection(error) from None
         try:
-            return self._hooked(workspace, formatted, message)
+            return self._hooked(workspace, formatted)
         except HookError as error:
             raise _rejection(error) from None
 
@@ -225,7 +241,9 @@ class CodeJob(Job[None]):
             whole = [self.change.path(FEEDBACK), self.change.path(DECISIONS)]
             commits.commit(self.session, self.subject, message, rewrites, whole=whole, code=code if patch else None)
         except commits.ConflictError:
-            raise RejectedError("the patch conflicts with commits made since; do the work again") from None
+            raise RejectedError(
+                "the patch conflicts with commits made since; do the work again", kind="collision"
+            ) from None
         self.change.notes(self.shown_at).forget(Blocked, Draft, Withheld)
 
     def _hold(self, note: Blocked | Withheld, why: str) -> NoReturn:
@@ -247,11 +265,11 @@ class CodeJob(Job[None]):
         advice = protocol("changed-tests").format(files=", ".join(judgement.test_edits))
         raise RejectedError(f"{reason}\n{advice}", kind="changes tests", undone=judgement.test_edits)
 
-    def _hooked(self, workspace: Workspace, product: Product, message: str) -> tuple[Product, str]:
+    def _hooked(self, workspace: Workspace, product: Product) -> Product:
         load_patched(workspace, product.tree, product.start.head)
         self.session.emit("working", self.subject.id, "running git hooks")
-        message = run_hooks(workspace, message)
-        return self._as_hooks_left_it(workspace, product), message
+        check_files(workspace, self.session.branch)
+        return self._as_hooks_left_it(workspace, product)
 
     def _as_hooks_left_it(self, workspace: Workspace, product: Product) -> Product:
         repository, own = self.session.repository, {each.path for each in product.differences}
@@ -285,8 +303,5 @@ class CodeJob(Job[None]):
                     raise RejectedError(f"{each.path} is a link to {to}, which is outside the repository")
 
 
-def _rejection(error: HookError) -> Exception:
-    if error.hook == "commit-msg":
-        # The message is flow's, so another attempt would be money wasted.
-        return FlowError(error.message, f"Make git.message in flow.yaml suit it; the work is kept. {error.fix}")
+def _rejection(error: HookError) -> RejectedError:
     return RejectedError(f"{error.message}\n{error.fix}")

@@ -52,6 +52,7 @@ class FixJob(CodeJob):
     def __init__(self, session: Session, assessment: Assessment, subject: Subject, failed: Failed) -> None:
         super().__init__(session, assessment, subject)
         self.role, self.key, self.needs_exact_setup = failed.role, failed.key, failed.is_of_checks
+        self.summary = f"fix what {subject.id} found"
         self._failed = failed
         self._earlier_fixes = self.change.receipts.get(FIX_PREFIX + subject.id, Receipt())
         granted = self._earlier_fixes.writes
@@ -101,7 +102,7 @@ class FixJob(CodeJob):
             if self._turns_out_flaky():
                 return
             raise RejectedError("it changed no file")
-        product, message = self.through_hooks(workspace, product, f"fix what {self.subject.id} found")
+        product = self.formatted(workspace, product)
         patch, before = self.patch_of(product), self._earlier_fixes
         patches, files = self.store_patch(product)
         if product.is_stored:
@@ -124,7 +125,7 @@ class FixJob(CodeJob):
         )
         entries = renewed_receipts(self.assessment, patch) | {FIX_PREFIX + self.subject.id: receipt}
         self.commit(
-            workspace, product, message, receipts.in_lock(self.change, entries) | self._reported(product, files)
+            workspace, product, self.message(), receipts.in_lock(self.change, entries) | self._reported(product, files)
         )
         self.session.emit("built", self.subject.id, f"a fix, in {', '.join(files)}")
 

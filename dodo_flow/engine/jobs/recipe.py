@@ -121,6 +121,9 @@ class Job(ABC, Generic[Result]):
     def may_write(self, path: str) -> bool:
         return patterns.allows(path, self.boundary)
 
+    def before_first_call(self, workspace: Workspace) -> None:
+        """A chance to stop that may use the workspace for anything, as that is loaded afterwards."""
+
     def before_call(self, workspace: Workspace) -> None:
         """A last chance to stop, with the workspace ready and nothing paid for."""
 
@@ -276,7 +279,8 @@ def _stop_if_disk_is_full(workspace: Workspace) -> None:
 
 
 def _stop_if_used_up(job: Job[Result], attempts: Attempts, *, is_news: bool) -> None:
-    made = attempts.made
+    # A collision is no fault of the agent's. Each takes someone else's commit, so they come to an end.
+    made = [each for each in attempts.made if each.rejected_as != "collision"]
     is_stuck = len(made) > 1 and (made[-1].patch, _headlines(made[-1])) == (made[-2].patch, _headlines(made[-2]))
     attempts.used_up = is_stuck or len(made) >= job.session.settings.limits.attempts
     if attempts.used_up:
@@ -293,6 +297,8 @@ def prepare(
     job: Job[Result], workspace: Workspace, earlier: list[Attempt], draft: Attempt | None = None
 ) -> tuple[Start, Prompt]:
     """Load the workspace, with the work that there is to build on: `draft`, or else the last attempt's."""
+    if not earlier and not draft:
+        job.before_first_call(workspace)
     start, prompt = job.start(workspace), job.whole_prompt()
     if earlier:
         prompt.add_list("The last attempt", earlier[-1].problems, lead=protocol("retry"))
@@ -398,7 +404,8 @@ def _carried_over(job: Job[Result], start: Start, rejected: Attempt, prompt: Pro
 def _product(job: Job[Result], start: Start, attempt: Attempt, earlier: list[Attempt]) -> Product:
     repository = job.session.repository
     if (tree := index.patched(repository, start.tree, _patch(job, attempt) or b"")) is None:
-        raise RejectedError("the patch conflicts with commits made since; do the work again on the code as it is now")
+        problem = "the patch conflicts with commits made since; do the work again on the code as it is now"
+        raise RejectedError(problem, kind="collision")
     differences = repository.differences(start.tree, tree)
     if unusable := next((each.path for each in differences if not is_utf8(each.path)), None):
         raise RejectedError(f"the name {unusable!a} is not UTF-8, so flow cannot record it")

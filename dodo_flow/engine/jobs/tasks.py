@@ -1,6 +1,6 @@
 """Building one task: test first, proven by its checks, reviewed, and landed as one commit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from dodo_flow.base import patterns
 from dodo_flow.base.events import EventKind
 from dodo_flow.base.files import protocol
+from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.jobs import deviations, recipe
 from dodo_flow.engine.jobs.code import CodeJob
@@ -16,6 +17,7 @@ from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits, receipts
 from dodo_flow.engine.landing.checkout import rewrite_files
+from dodo_flow.engine.landing.messages import with_trailers
 from dodo_flow.engine.proof.judge import Duties, Judgement
 from dodo_flow.engine.proof.landed import landed_tasks, renewed_receipts, restamped
 from dodo_flow.engine.proof.patch import Patch, whole
@@ -41,6 +43,7 @@ class TaskJob(CodeJob):
     """`members` are the tasks that `target` stands for, where it is a batch."""
 
     first_order = "Build this task."
+    commit_type = "feat"
 
     def __init__(
         self, session: Session, assessment: Assessment, target: Target, members: Sequence[Target] = ()
@@ -58,7 +61,7 @@ class TaskJob(CodeJob):
         self.mode = "revise" if self.previous else "create"
         self.key = assessment.work_key(target)
         self.set_duties(self.task.writes, Duties(self.task.checks, list(self.members)))
-        self.summary = f"{self.task.id} {self.task.title}" + (" (revised)" if self.previous else "")
+        self.summary = f"{self.task.id} {self.task.title}"
 
     @property
     def entry(self) -> str:
@@ -114,8 +117,11 @@ class TaskJob(CodeJob):
         prompt.add_list("Other tasks that have landed, and the files in which you will find their work", self._landed())
 
     def input_paths(self) -> list[str]:
-        documents = [self.target.spec.checklist, self.target.spec.source]
-        return list(dict.fromkeys([*(self.change.path(each) for each in documents if each), *super().input_paths()]))
+        spec = self.target.spec
+        lists = self.change.checklist_files if spec.checklist else []
+        return list(
+            dict.fromkeys([*lists, *([self.change.path(spec.source)] if spec.source else []), *super().input_paths()])
+        )
 
     def handle_obstacles(self, attempt: Attempt) -> None:
         may_need_leave = self.target.spec.deviations and ANSWERS not in self.assessment.inputs(self.first)
@@ -129,9 +135,16 @@ class TaskJob(CodeJob):
         has_work = held and held.entry != self.entry and self.session.project.local.content.get(held.patch)
         return [Attempt(held.patch, "")] if held and has_work else super().saved_attempts()
 
+    def message(self, earned: Mapping[str, Receipt] | None = None, *, is_restored: bool = False) -> str:
+        remark = " (restored)" if is_restored else " (revised)" if self.previous else ""
+        message = commits.message_for(self.session, self.subject, self.summary, self.commit_type, remark)
+        proofs = {name: receipt.proof for name, receipt in (earned or {}).items()}
+        trailers = (each for task, member in self.members.items() for each in _trailers(task, proofs.get(member.id)))
+        return with_trailers(message, trailers)
+
     def finish(self, workspace: Workspace, product: Product) -> None:
         self._refuse_idle_tasks(product)
-        product, message = self.through_hooks(workspace, product, self.summary)
+        product = self.formatted(workspace, product)
         patch = self.patch_of(product)
         judgement = self.judged(workspace, product, patch)
         if self.previous and not patch.files and self.assessment[self.target.id].status == "fresh":
@@ -148,7 +161,7 @@ class TaskJob(CodeJob):
             receipt = self._receipt(member, proof, *stored)
             evidence = self._evidence(task.id, judgement, patch)
             earned[member.id] = replace(receipt, evidence=evidence, by=person, findings=[*receipt.findings, *logged])
-        self._land(workspace, product, message, earned, renewed_receipts(self.session.assess(), patch))
+        self._land(workspace, product, self.message(earned), earned, renewed_receipts(self.session.assess(), patch))
         for task, member in self.members.items():
             self._announce("built", member, _DETAILS.get(earned[member.id].proof, earned[member.id].proof or ""))
             if earned[member.id].proof == "passed before and after":
@@ -208,8 +221,7 @@ class TaskJob(CodeJob):
         if product.differences:
             self.refuse_if_reverted(receipt, self.first)
         try:
-            summary = self.summary.removesuffix(" (revised)") + " (restored)"
-            product, message = self.through_hooks(workspace, product, summary)
+            product, message = self.formatted(workspace, product), self.message(found, is_restored=True)
             self.require_passing_checks(workspace, product.tree, start.head)
             self._land(
                 workspace, product, message, found, renewed_receipts(self.session.assess(), self.patch_of(product))
@@ -255,6 +267,14 @@ class TaskJob(CodeJob):
             receipts.save_result(self.change, member, earned[member.id])
 
 
+def _trailers(task: Task, proof: Proof | None) -> Iterator[tuple[str, str]]:
+    yield "Task", f"{task.id} {task.title}"
+    yield from (("Covers", name) for name in task.covers)
+    yield from (("Check", check.run) for check in task.checks)
+    if proof:
+        yield "Proof", proof
+
+
 def record_without_code(session: Session, assessment: Assessment, target: Target, proof: Proof) -> None:
     """Commit the receipt and the tick of a `check` task that passed, or of a `manual` one that a person attests."""
     assert target.task is not None
@@ -262,5 +282,6 @@ def record_without_code(session: Session, assessment: Assessment, target: Target
     if proof == "attested":
         receipt = replace(receipt, by=session.committer, at=receipts.now())
     message = commits.message_for(session, target, f"{target.task.id} {target.task.title}")
+    message = with_trailers(message, _trailers(target.task, proof))
     commits.commit(session, target, message, receipts.as_done(assessment.change, target, receipt))
     session.emit("built", target.id, f"{target.task.title} ({proof})")

@@ -1,6 +1,5 @@
 """Committing on the user's branch, without touching anything else that they have staged or changed."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -10,10 +9,11 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, IMPORTED, RECORDS
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings.workflow_language import as_list
-from dodo_flow.base.text import visible
 from dodo_flow.documents.tasks.task import is_protected
 from dodo_flow.engine.landing.checkout import Rewrite, finish, landing
 from dodo_flow.engine.landing.commit_plan import in_the_way, places_holding, plan_commit
+from dodo_flow.engine.landing.formatting import formatted_by_hook, with_formatting
+from dodo_flow.engine.landing.messages import CommitType, from_template
 from dodo_flow.engine.session import DelayedError, Session
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
@@ -21,10 +21,9 @@ from dodo_flow.graph.targets import Target
 from dodo_flow.store.journal import WritePlan, content_of
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import GitError
-from dodo_flow.workspace.hooks import first_hook, has_hooks, run_hooks
+from dodo_flow.workspace.hooks import check_message, has_file_hook, has_message_hooks, run_hooks
 from dodo_flow.workspace.secret_guard import refuse_added_secrets
-
-_SUMMARY_LENGTH = 72
+from dodo_flow.workspace.workspace import Workspace
 
 
 class ConflictError(FlowError):
@@ -41,19 +40,16 @@ class Code(Struct):
     """Given the patched tree and the commit below it; raises if the checks fail there."""
 
 
-def message_for(session: Session, target: Target | Subject, summary: str) -> str:
-    """A commit's message. Text from a document or a name adds no line, and no trailer such as `Reviewed-by: ...`."""
-    template, summary = session.settings.git.message, _on_one_line(redact(summary))
-    if "\n{summary}" in template:
-        summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
-    if len(summary) > _SUMMARY_LENGTH:
-        summary = f"{summary[: _SUMMARY_LENGTH - 3].rstrip()}..."
-    message = template.format(change=_on_one_line(session.change), target=_on_one_line(target.id), summary=summary)
-    return f"{message.rstrip()}\n"
+def message_for(
+    session: Session, target: Target | Subject, summary: str, kind: CommitType = "chore", remark: str = ""
+) -> str:
+    return from_template(session.settings.git.message, session.change, target.id, summary, kind, remark)
 
 
-def _on_one_line(text: str) -> str:
-    return visible(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip())
+def try_message(session: Session, workspace: Workspace, message: str) -> None:
+    """Raise now if the hooks would refuse a message, before the work for that commit is paid for."""
+    head = session.repository.head()
+    _hooked_message(session, workspace, head, head, message)
 
 
 def plan_files(assessment: Assessment) -> list[str]:
@@ -76,16 +72,18 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
         fix = f"Go back to {session.branch.removeprefix('refs/heads/')}."
         raise DelayedError("The branch changed while flow was working", fix)
     uncommitted = map(repository.to_project, repository.uncommitted(places_holding(session, wanted))) if wanted else []
-    overlap = [path for path in uncommitted if patterns.matches(path, wanted) and not _is_plan(session, path)]
+    overlap = [path for path in uncommitted if patterns.allows(path, wanted) and not _is_plan(session, path)]
     if overlap:
         raise in_the_way(overlap)
 
 
 def _is_plan(session: Session, path: str) -> bool:
     """Whether `path` is the plan or the file it was imported from. Wide `writes` match both, but neither is work."""
-    root = session.project.root
-    copy = content_of(root / CHANGES / session.change / IMPORTED / path.rpartition("/")[2])
-    return is_protected(path) or (copy is not None and copy == content_of(root / path))
+    root, folder = session.project.root, f"{CHANGES}/{session.change}"
+    if is_protected(path):
+        return True
+    copy = content_of(root / folder / IMPORTED / path.rpartition("/")[2])
+    return copy is not None and copy == content_of(root / path)
 
 
 def commit(
@@ -100,9 +98,9 @@ def commit(
     """Make one commit, and update just its paths in the index and the checkout.
 
     `rewrites` are applied to each copy of a file separately, so edits that the user has not committed stay so.
-    Files that match `whole` are committed as they are in the checkout.
+    Files that match `whole` are committed as they are in the checkout, once the user's hook has formatted them.
     """
-    repository = session.repository
+    repository, to_format = session.repository, whole
     with landing(session.project) as journal:
         while True:
             refuse_if_in_the_way(session, [])
@@ -120,7 +118,15 @@ def commit(
             if changed := {each.path for each in repository.differences(head, tree)}:
                 hooks_saw_it = code and not any(patterns.matches(repository.to_project(p), whole) for p in changed)
                 assert plan.commit is not None
-                plan.commit.id = create(session, tree, head, message, hooked=not hooks_saw_it)
+                with session.workspace() as workspace:
+                    if not hooks_saw_it and has_file_hook(workspace):
+                        workspace.load(tree, head=head)
+                        if reformatted := formatted_by_hook(session, workspace, to_format):
+                            rewrites, to_format = with_formatting(rewrites, reformatted), ()
+                            continue
+                    plan.commit.id = _stored(
+                        session, tree, head, _hooked_message(session, workspace, tree, head, message)
+                    )
             # The journal goes first: once the branch has moved, a crash must not leave the checkout behind it.
             journal.begin(plan)
             if not changed or _move_branch(session, head, plan, message):
@@ -130,28 +136,33 @@ def commit(
 
 
 def create(
-    session: Session,
-    tree: str,
-    parent: str,
-    message: str,
-    *,
-    hooked: bool = True,
-    branch: str | None = None,
-    merging: str | None = None,
+    session: Session, tree: str, parent: str, message: str, *, branch: str | None = None, merging: str | None = None
 ) -> str:
     """Make a commit for `branch` as `git commit` or `git merge` would, and return its id. No branch moves."""
-    if hooked:
-        with session.workspace() as workspace:
-            if has_hooks(workspace, first_hook(merging)):
-                workspace.load(tree, head=parent)
-                message = run_hooks(workspace, message, branch=branch or session.branch, merging=merging)
+    with session.workspace() as workspace:
+        if has_file_hook(workspace, merging) or has_message_hooks(workspace):
+            workspace.load(tree, head=parent)
+            message = run_hooks(workspace, message, branch=branch or session.branch, merging=merging)
+    return _stored(session, tree, parent, message, merging)
+
+
+def _hooked_message(session: Session, workspace: Workspace, tree: str, parent: str, message: str) -> str:
+    if not has_message_hooks(workspace):
+        return message
+    if workspace.loaded != (tree, parent):
+        workspace.load(tree, head=parent)
+    return check_message(workspace, message, session.branch)
+
+
+def _stored(session: Session, tree: str, parent: str, message: str, merging: str | None = None) -> str:
     refuse_added_secrets(session.repository, parent, tree, merging=merging)
     return session.repository.create_commit(tree, parent, redact(message), merging=merging)
 
 
 def _code_moved(session: Session, old: str, new: str) -> bool:
+    """Whether two commits differ in more than the changes of this root or another."""
     moved = [] if old == new else session.repository.differences(old, new)
-    return any(not each.path.startswith(f"{session.repository.prefix}{CHANGES}/") for each in moved)
+    return any(f"/{CHANGES}/" not in f"/{each.path}" for each in moved)
 
 
 def _move_branch(session: Session, head: str, plan: WritePlan, message: str) -> bool:

@@ -59,7 +59,11 @@ def in_checklist(change: Change, ticks: Mapping[str, bool]) -> dict[str, Rewrite
     spec = change.workflow.task_spec
     if not ticks or spec is None or not spec.checklist:
         return {}
-    return {change.checklist_path: lambda data: data and with_ticks(change.checklist_path, data, ticks)}
+
+    def rewrite(path: str, own: Mapping[str, bool]) -> Rewrite:
+        return lambda data: data and with_ticks(path, data, own)
+
+    return {path: rewrite(path, own) for path, own in change.ticks_by_file(ticks).items()}
 
 
 def as_done(change: Change, target: Target, receipt: Receipt) -> dict[str, Rewrite]:

@@ -16,6 +16,7 @@ from dodo_flow.engine.jobs.code import BlockedAnswer, CodeJob
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits
+from dodo_flow.engine.landing.messages import from_template, with_trailers
 from dodo_flow.engine.proof.held import requirement_named_in
 from dodo_flow.engine.proof.judge import Duties, Judgement, judge
 from dodo_flow.engine.proof.new_failure import as_task, require_usable_checks
@@ -59,6 +60,7 @@ class QuickFixJob(CodeJob):
         retry = Advice("Say more: ", fix_command("--answer TEXT"), "\n", _AFRESH)
         super().__init__(session, session.assess(), Subject(TARGET, inputs, retry))
         self.request = request
+        self.summary = request.text.partition("\n")[0]
         self.task = as_task(TARGET, request.proving_checks(session.project))
         self.key = xxh3_128_hexdigest(msgspec.json.encode([request.answers, self.task.checks]))
         named = requirement_named_in(session.project, request.text)
@@ -125,11 +127,11 @@ class QuickFixJob(CodeJob):
         patch = Patch(repository, head, tree, repository.differences(head, tree))
         judge(self.assessment, patch, self.duties, self.trials(workspace, head))
 
-    def message_for(self, summary: str) -> str:
+    def message(self) -> str:
         """With no change folder, the commit is the only record of the request, so it holds all of that."""
-        message = super().message_for(summary).replace(self.session.change, TARGET)
+        message = from_template(self.session.settings.git.message, TARGET, TARGET, self.summary, self.commit_type)
         request = visible(redact(self.request.text))
-        if " ".join(request.split()) in message:
+        if " ".join(request.split()).casefold() in message.casefold():
             return message
         subject, _, rest = message.partition("\n")
         lines = (each for line in request.splitlines() for each in textwrap.wrap(line, 70) or [""])
@@ -138,14 +140,16 @@ class QuickFixJob(CodeJob):
     def finish(self, workspace: Workspace, product: Product) -> None:
         if not product.differences:
             raise RejectedError("it changed no file\nIf nothing is wrong, answer that you are blocked, and say why.")
-        product, message = self.through_hooks(workspace, product, self.request.text.partition("\n")[0])
+        product = self.formatted(workspace, product)
         self._reservations = []
         judgement = self.judged(workspace, product, self.patch_of(product))
         (stored,), files = self.store_patch(product)
         if self.request.accepted != product.attempt.patch:
             self._settle_doubts(product, judgement, files, stored)
         self._note(landing=stored)
-        self.commit(workspace, product, message, {})
+        proof = judgement.shown[self.task.id].proof
+        trailers = [*(("Check", check.run) for check in self.task.checks), ("Proof", proof or "accepted")]
+        self.commit(workspace, product, with_trailers(self.message(), trailers), {})
         self._note(commit=self.session.repository.head(), is_open=False)
         self._announce(judgement, files)
 

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from dodo_flow.agents import replies
 from dodo_flow.agents.call import AgentFailedError, Request, WorkMode
 from dodo_flow.base import patterns
-from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.advice import CHOOSING_AN_AGENT, Advice, FlowCommand
 from dodo_flow.base.errors import FlowError, UnreadableError, WaitingError
 from dodo_flow.base.files import is_utf8, protocol
 from dodo_flow.base.secrets import redact
@@ -35,6 +35,7 @@ from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
+from dodo_flow.store.history import History
 from dodo_flow.store.notes import Attempt, Attempts, Files
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import SYMLINK, Difference, GitError
@@ -208,9 +209,8 @@ class Job(ABC, Generic[Result]):
     def left_to_a_person(self, *then: str | FlowCommand | Advice) -> WaitingError:
         """The `manual` agent: this half shows the prompt, and a later build takes up what the person did."""
         self.session.emit("prompt", self.subject.id, redact(self.whole_prompt().text()))
-        return WaitingError(
-            "The agent is `manual`, so this is for you or your assistant; its prompt is above", Advice(*then)
-        )
+        problem = "The agent is `manual`, so this is for you or your assistant; its prompt is above"
+        return WaitingError(problem, Advice(*then, "\n", CHOOSING_AN_AGENT))
 
 
 def run(job: Job[Result]) -> Result:
@@ -254,7 +254,9 @@ def _attempted(job: Job[Result], workspace: Workspace) -> Result:
                 if assistant:
                     assistant.finished(job, latest)
                 return result
-        job.session.emit("note", job.subject.id, f"attempt {len(attempts.made)} rejected: {_headlines(latest)[0]}")
+        reason = _headlines(latest)[0]
+        History(job.session.project.local.path).record_rejection(job.session.change, job.subject.id, job.role, reason)
+        job.session.emit("note", job.subject.id, f"attempt {len(attempts.made)} rejected: {reason}")
 
 
 def answer_in(attempt: Attempt, shape: type[Result]) -> Result | None:

@@ -50,6 +50,10 @@ def writing(
             with landing(project):
                 pass
         _learn_secrets(project)
+        if project.repository:
+            from dodo_flow.workspace.merge_driver import register_merge_driver
+
+            register_merge_driver(project.repository)
         yield
 
 

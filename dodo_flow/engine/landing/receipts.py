@@ -12,7 +12,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source, Sources, Stamps, content_key, key_of, sha256, stamp, stamps
 from dodo_flow.graph.inputs import TASK_TEXT
 from dodo_flow.graph.status.change_graph import results_for
-from dodo_flow.graph.targets import Target
+from dodo_flow.graph.targets import TASK_PREFIX, Target
 from dodo_flow.store import lock
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Built, Files
@@ -50,7 +50,8 @@ def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, 
     def rewrite(data: bytes | None) -> bytes | None:
         before = {} if data is None else receipts_in(change, data)
         after = {key: receipt for key, receipt in {**before, **entries}.items() if receipt is not None}
-        return data if data is not None and after == before else lock.render(after)
+        places = [TASK_PREFIX + task.id for task in change.tasks]
+        return data if data is not None and after == before else lock.render(after, places=places)
 
     return {change.lock_path: rewrite}
 

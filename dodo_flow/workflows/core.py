@@ -30,9 +30,14 @@ def _checklist(change: Change, paths: list[str], strict: bool) -> list[Finding]:
 
 
 def _contract(change: Change, paths: list[str], strict: bool) -> list[Finding]:
-    from dodo_flow.documents.tasks.contract import check_sections
+    from dodo_flow.documents.tasks.contract import check_sections, read_contract
+    from dodo_flow.documents.tasks.shell_syntax import unparsable_checks
 
-    return _for_each_file(check_sections)(change, [path for path in paths if not change.is_checklist(path)], strict)
+    own = [path for path in paths if not change.is_checklist(path)]
+    # Asking the shell starts a process, so only a contract that an agent has just written is put to it.
+    contracts = (read_contract(path, change.tree.text(path) or "") for path in own if strict)
+    unparsable = [each.finding(fault) for each in contracts for fault in unparsable_checks(each.tasks)]
+    return _for_each_file(check_sections)(change, own, strict) + unparsable
 
 
 def _apply_instruction(change: Change) -> Source | None:

@@ -1,4 +1,4 @@
-"""Which agent and model take a call: command line, target, role, profile, fallback list, default."""
+"""Which agent and model take a call: command line, target, task, role, profile, fallback list, default."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -28,9 +28,11 @@ class Agent(AgentSettings, kw_only=True):
     chosen_by: str = "fallback list"
 
 
-def choose(settings: Settings, choice: Choice, target: str, role: str, attempt: int = 1) -> list[Agent]:
-    """The agent for a call, followed by the agents that take over when the first cannot answer."""
-    routes = list(_routes(settings, choice, target, role))
+def choose(
+    settings: Settings, choice: Choice, target: str, role: str, attempt: int = 1, *, profile: Profile | None = None
+) -> list[Agent]:
+    """The agent for a call, then those that take over when it cannot answer. `profile` is a task's own."""
+    routes = list(_routes(settings, choice, target, role, profile))
     first = _first_choice(settings, routes, role)
     if not (choice.agent or choice.model):
         for _ in range(attempt - 1):
@@ -52,13 +54,17 @@ def named(settings: Settings, name: str) -> Agent:
     return Agent(**structs.asdict(agents[name]), name=name)
 
 
-def _routes(settings: Settings, choice: Choice, target: str, role: str) -> Iterator[tuple[str, Route]]:
+def _routes(
+    settings: Settings, choice: Choice, target: str, role: str, profile: Profile | None
+) -> Iterator[tuple[str, Route]]:
     yield "command line", Route(agent=choice.agent, model=choice.model)
     # A task's review shares the task's name, but a route for the task is about who builds it.
     is_task_review = target.startswith("task:") and role == "code-reviewer"
     matching = [] if is_task_review else [pattern for pattern in settings.targets if fnmatchcase(target, pattern)]
     for pattern in sorted(matching, key=lambda pattern: (pattern != target, -len(pattern))):
         yield "target", settings.targets[pattern]
+    if profile and profile in settings.agents and not is_task_review:
+        yield "task", Route(profile=profile)
     if role in settings.roles:
         yield "role", settings.roles[role]
 

@@ -11,6 +11,7 @@ from dodo_flow.agents import programs, replies, roles, stamps
 from dodo_flow.agents.call import Request, Usage
 from dodo_flow.agents.choice import Agent, Choice, choose
 from dodo_flow.base.events import Event, Listener
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Tree
 from dodo_flow.calls.allowance import Allowance
@@ -43,8 +44,10 @@ class Calls:
         watching: bool = False,
         allowance: Path | None = None,
         root: Path = Path(),
+        profile_of: Callable[[str], Profile | None] = lambda _: None,
     ) -> None:
         self._root = root
+        self._profile_of = profile_of
         self._settings = settings
         self._change = change
         self._choice = choice
@@ -67,14 +70,14 @@ class Calls:
         return None if None in costs else sum(filter(None, costs))
 
     def is_manual(self, target: str, role: str) -> bool:
-        return choose(self._settings, self._choice, target, role)[0].use == "manual"
+        return self._choose(target, role)[0].use == "manual"
 
     def can_resume(self, target: str, role: str) -> bool:
-        kind = programs.ADAPTERS.get(choose(self._settings, self._choice, target, role)[0].use)
+        kind = programs.ADAPTERS.get(self._choose(target, role)[0].use)
         return kind is not None and kind.converses
 
     def caches_preamble(self, target: str, role: str) -> bool:
-        kind = programs.ADAPTERS.get(choose(self._settings, self._choice, target, role)[0].use)
+        kind = programs.ADAPTERS.get(self._choose(target, role)[0].use)
         return kind is not None and kind.caches_preamble
 
     def exchange_for(self, request: Request) -> Exchange | None:
@@ -83,14 +86,14 @@ class Calls:
         if not calls or not (session := calls[-1].session) or not programs.ADAPTERS[calls[-1].program].converses:
             return None
         usage = sum((usage_of(each) for each in calls if each.session == session), Usage())
-        agents = choose(self._settings, self._choice, request.target, request.role, request.attempt)
+        agents = self._choose(request.target, request.role, request.attempt)
         return Exchange(next(speaker(each) for each in agents if each.name == calls[-1].agent), session, usage)
 
     def agent_stamp(self, target: str, role: str) -> str:
         """A hash of whatever would be run, which differs once a person has repaired or replaced the agent."""
         settings = self._settings
         attempts = range(1, settings.limits.attempts + 1)
-        agents = {each.name: each for n in attempts for each in choose(settings, self._choice, target, role, n)}
+        agents = {each.name: each for n in attempts for each in self._choose(target, role, n)}
         return stamps.stamp_of(list(agents.values()), settings.confinement, self._root)
 
     def role_prompt(self, role: str, tree: Tree) -> str:
@@ -109,6 +112,9 @@ class Calls:
         request = structs.replace(request, schema=replies.schema_of(shape))
         text = self._converse(request, workspace, lambda text: replies.parse(text, shape))
         return replies.parse(text, shape)
+
+    def _choose(self, target: str, role: str, attempt: int = 1) -> list[Agent]:
+        return choose(self._settings, self._choice, target, role, attempt, profile=self._profile_of(target))
 
     def _converse(self, request: Request, workspace: Place, check_reply: Callable[[str], object]) -> str:
         def note(message: str) -> None:
@@ -131,7 +137,7 @@ class Calls:
         ).answer()
 
     def _installed_agents(self, request: Request, note: Callable[[str], None]) -> list[Agent]:
-        agents = choose(self._settings, self._choice, request.target, request.role, request.attempt)
+        agents = self._choose(request.target, request.role, request.attempt)
         if self._settings.confinement.use in ("podman", "docker"):
             # The programs are in the image, where only starting one tells.
             return agents

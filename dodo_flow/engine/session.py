@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, get_args
 
 from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.events import Event, EventKind, Listener
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.latest_change import LatestChange
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.subjects import Subject
-from dodo_flow.graph.targets import Target, with_predecessors
+from dodo_flow.graph.targets import TASK_PREFIX, Target, with_predecessors
 
 if TYPE_CHECKING:
     from dodo_flow.calls.calls import Calls
@@ -95,8 +96,14 @@ class Session:
                 emit=self._listener,
                 watching=self.watching,
                 allowance=self._allowance,
+                profile_of=self._profile_of,
             )
             return self._calls
+
+    def _profile_of(self, target: str) -> Profile | None:
+        if not target.startswith(TASK_PREFIX) or self.settings.agents.keys().isdisjoint(get_args(Profile)):
+            return None
+        return next((task.profile for task in self.latest.read().tasks if TASK_PREFIX + task.id == target), None)
 
     @property
     def spent(self) -> tuple[int, float | None]:

@@ -22,7 +22,8 @@ class _Chain(Struct):
 
 
 def concerns(task: Task) -> set[str]:
-    return {*task.reads, *task.writes, *task.covers}
+    """Leave to write anywhere says nothing of what a task is about."""
+    return {*task.reads, *task.writes, *task.covers} - {"**"}
 
 
 def lane_order(tasks: Sequence[Target], jobs: int) -> dict[str, str]:

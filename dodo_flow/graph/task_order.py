@@ -1,4 +1,4 @@
-"""Which tasks must land before which: as declared, and wherever two might write one file."""
+"""Which tasks must land before which: as declared, and wherever two might write one file, unless one is `parallel`."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
@@ -36,7 +36,9 @@ def _links(tasks: tuple[Task, ...]) -> dict[str, list[str]]:
         declared = filter(place.__contains__, task.after)
         # Waiting for a task that holds up nothing means waiting only for what that one waits for.
         named = [each for other in declared for each in ([other] if holds_up(by_id[other]) else links[other])]
-        if task.kind == "check" and not task.after:
+        if task.parallel:
+            rivals = set()
+        elif task.kind == "check" and not task.after:
             rivals = {other for other in place if by_id[other].kind == "code"}
         else:
             rivals = writers.replace_with(task) if task.kind == "code" else set()

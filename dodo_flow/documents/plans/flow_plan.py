@@ -1,10 +1,12 @@
 """A plan of the Flow plugin for OpenCode, under its present and its older field names."""
 
 import re
+from typing import get_args
 
 from msgspec import Struct
 
 from dodo_flow.base.commands import Text, as_checks
+from dodo_flow.base.settings.workflow_language import ReviewDepth
 from dodo_flow.documents.plans import shell
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.paths import listed_paths
@@ -57,9 +59,12 @@ def read(path: str, text: str) -> Plan:
         "Requirements": bullets(plan.requirements),
         "Decisions": bullets([*plan.decisions, *plan.architecture_decisions]),
     }
-    notes = ["finalReviewPolicy is not kept: the workflow's own review applies."] if plan.final_review_policy else []
+    policy = plan.final_review_policy.strip()
+    review = next((each for each in get_args(ReviewDepth) if each == policy.casefold()), None)
+    unknown = f"finalReviewPolicy '{policy}' is neither broad nor detailed, so the `review` setting applies."
+    notes = [unknown] if policy and not review else []
     tasks = [_task(feature, notes) for feature in plan.features]
-    return Plan(FORMAT, session.goal or plan.summary, tasks, sections=sections, notes=notes)
+    return Plan(FORMAT, session.goal or plan.summary, tasks, sections=sections, notes=notes, review=review)
 
 
 def _task(feature: _Feature, notes: list[str]) -> Task:

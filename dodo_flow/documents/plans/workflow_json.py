@@ -1,6 +1,6 @@
 """The `workflow.json` of agentic-workflows. What is read is written back whole: an absent key stays absent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from dodo_flow.base.commands import Check, Text, regex_fault, seconds
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Fault, Finding, UnreadableError
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, bullets, paragraphs, refusal, which_task
 from dodo_flow.documents.plans.shell import for_sh
@@ -22,6 +23,8 @@ Model = Literal["planner", "sonnet", "local"]
 Kind = Literal["command", "agent"]
 _Id = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*\Z", description="lower-case words joined by hyphens")]
 _Seconds = Annotated[int, Meta(ge=1, le=999_999_999, description="a whole number of seconds, from 1")]
+
+PROFILES: dict[Model | None, Profile] = {"planner": "strong", "sonnet": "standard"}
 
 _DEFAULT_SECONDS = 120
 _PATTERN_KEYS = ("stdoutMatches", "stdoutNotMatches", "stderrMatches")
@@ -78,8 +81,8 @@ class WorkflowFile(_Strict, kw_only=True, dict=True):
     nodes: Annotated[list[WorkflowNode], Meta(min_length=1)]
     edges: list[Edge] | UnsetType = UNSET
 
-    def model_of(self, node: WorkflowNode) -> Model:
-        return node.model or (self.defaults or Defaults()).model or "sonnet"
+    def model_of(self, node: WorkflowNode) -> Model | None:
+        return node.model or (self.defaults or Defaults()).model or None
 
     def kind_of(self, node: WorkflowNode) -> Kind:
         return node.kind or (self.defaults or Defaults()).kind or "command"
@@ -124,7 +127,7 @@ def read(path: str, text: str) -> Plan:
     if workflow is None:
         raise refusal(path, findings)
     predecessors = workflow.predecessors()
-    tasks = [_task(workflow, node, predecessors[node.id]) for node in workflow.nodes]
+    tasks = [as_task(workflow, node, predecessors[node.id]) for node in workflow.nodes]
     links = bullets(f"{edge.source} to {edge.to}: {edge.label}" for edge in workflow.edges or [] if edge.label)
     sections = {"Goal": workflow.description or "", "Links between tasks": links}
     return Plan(FORMAT, workflow.name, tasks, sections=sections, notes=_notes(workflow))
@@ -140,7 +143,8 @@ def as_acceptance(check: Check) -> NodeCheck:
     )
 
 
-def _task(workflow: WorkflowFile, node: WorkflowNode, after: list[str]) -> Task:
+def as_task(workflow: WorkflowFile, node: WorkflowNode, after: Sequence[str] = ()) -> Task:
+    """A node names no files, so its task may write any, and only edges give it an order."""
     is_local = workflow.model_of(node) == "local"
     text = paragraphs(
         node.title or "",
@@ -157,6 +161,8 @@ def _task(workflow: WorkflowFile, node: WorkflowNode, after: list[str]) -> Task:
         after=tuple(after),
         writes=() if is_local else ("**",),
         checks=tuple(_check(workflow, each) for each in node.acceptance),
+        parallel=True,
+        profile=PROFILES.get(workflow.model_of(node)),
     )
 
 
@@ -176,15 +182,18 @@ def _check(workflow: WorkflowFile, acceptance: NodeCheck) -> Check:
 def _notes(workflow: WorkflowFile) -> list[str]:
     nodes = workflow.nodes
     concerned = {
-        "A node names no files, so these may write any and run one at a time; narrow `writes` to change that": [
+        "A node names no files, so these may write any; where two collide, the later is done again": [
             node.id for node in nodes if workflow.model_of(node) != "local"
         ],
         "flow always checks the exit status, so these must exit 0 although they name no exitCode": [
             node.id for node in nodes if any(check.expect.exit_code is UNSET for check in node.acceptance)
         ],
-        "Models are chosen by role in flow.yaml, so `model: planner` is not kept for": [
-            node.id for node in nodes if workflow.model_of(node) == "planner"
-        ],
+        **{
+            f"`model: {model}` is the agent `{profile}` in flow.yaml, if there is one, for": [
+                node.id for node in nodes if workflow.model_of(node) == model
+            ]
+            for model, profile in PROFILES.items()
+        },
     }
     return [f"{note}: {', '.join(names)}." for note, names in concerned.items() if names]
 

@@ -12,11 +12,12 @@ from dodo_flow.agents.roles import role_prompt
 from dodo_flow.base.commands import Check
 from dodo_flow.base.errors import FlowError, UsageError, errors_in
 from dodo_flow.base.files import decode
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.base.settings.workflow_language import TargetSpec, as_list
 from dodo_flow.documents.openspec.yaml_files import Metadata
 from dodo_flow.documents.plans import workflow_json
 from dodo_flow.documents.plans.plan import Plan, fenced, paragraphs, slug
-from dodo_flow.documents.plans.workflow_json import Edge, WorkflowFile, WorkflowNode, as_acceptance
+from dodo_flow.documents.plans.workflow_json import PROFILES, Edge, Model, WorkflowFile, WorkflowNode, as_acceptance
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.definition import templates
@@ -25,9 +26,11 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.registry import REFERENCE
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import TASK_PREFIX
+from dodo_flow.ops.export.drawn_steps import as_drawn, drawing_of
 from dodo_flow.ops.import_plan import default_name, find_plan
 
 _BY_A_PERSON = "A person does this step. Show them what is asked, and do not do it or record it for them."
+_MODELS: dict[Profile | None, Model] = {profile: model for model, profile in PROFILES.items() if model}
 
 
 def steps_of(project: Project, change: str | None, file: Path | None, workflow: str | None) -> WorkflowFile:
@@ -54,11 +57,13 @@ def steps_of_plan(name: str, plan: Plan) -> WorkflowFile:
 
 
 def _of_change(change: Change) -> WorkflowFile:
-    """The change's tasks as steps, in flow's own order, so tasks that may write the same file follow each other."""
+    """The change's tasks as steps, in flow's own order, unless they were drawn in another."""
     assessment = Assessment(change)
     documents = (target.id for target in assessment.targets.values() if target.kind == "document")
     if errors := errors_in(finding for name in documents for finding in assessment[name].findings):
         raise FlowError(f"{change.id} has invalid documents", "Mend these:", errors)
+    drawing = drawing_of(change)
+    drawn = {node.id: node for node in drawing.nodes} if drawing else {}
     nodes, after = {}, {}
     for target in assessment.targets.values():
         if (task := target.task) and task.kind != "deferred":
@@ -69,10 +74,14 @@ def _of_change(change: Change) -> WorkflowFile:
             )
             nodes[task.id] = _task_node(task)
             after[task.id] = [each.removeprefix(TASK_PREFIX) for each in target.after if each.startswith(TASK_PREFIX)]
+            if drawing and task.id in drawn:
+                nodes[task.id] = as_drawn(drawing, drawn[task.id], task, nodes[task.id])
+                after[task.id] = [each for each in after[task.id] if each in task.after]
     if not nodes:
         fix = f"Run: {assessment.change.command('build')}. Or export its workflow: --workflow {change.workflow.name}"
         raise FlowError(f"{change.id} has no tasks with a contract yet", fix)
-    return _graph(change.id, f"The tasks of the change in {change.dir}.", nodes, after)
+    description = (drawing and drawing.description) or f"The tasks of the change in {change.dir}."
+    return _graph(change.id, description, nodes, after, drawing.labels if drawing else None)
 
 
 def _of_workflow(project: Project, name: str) -> WorkflowFile:
@@ -88,7 +97,7 @@ def _of_workflow(project: Project, name: str) -> WorkflowFile:
 
 
 def _task_node(task: Task) -> WorkflowNode:
-    constraints = [f"Change only these paths: {', '.join(task.writes)}"] if task.writes else []
+    constraints = [f"Change only these paths: {', '.join(task.writes)}"] if set(task.writes) - {"**"} else []
     constraints += [f"Write {', '.join(task.tests)} first, and see the checks fail."] if task.tests and task.red else []
     return WorkflowNode(
         id=task.id,
@@ -97,7 +106,7 @@ def _task_node(task: Task) -> WorkflowNode:
         inputs=list(task.reads) or UNSET,
         constraints=[_BY_A_PERSON] if task.kind == "manual" else constraints or UNSET,
         acceptance=[as_acceptance(check) for check in task.checks],
-        model=UNSET if task.kind == "code" else "local",
+        model=_MODELS.get(task.profile, UNSET) if task.kind == "code" else "local",
     )
 
 
@@ -131,7 +140,11 @@ def _target_node(project: Project, name: str, spec: TargetSpec, targets: Mapping
 
 
 def _graph(
-    name: str, description: str, nodes: Mapping[str, WorkflowNode], after: Mapping[str, Sequence[str]]
+    name: str,
+    description: str,
+    nodes: Mapping[str, WorkflowNode],
+    after: Mapping[str, Sequence[str]],
+    labels: Mapping[tuple[str, str], Sequence[str]] | None = None,
 ) -> WorkflowFile:
     """Join the nodes into a workflow. A step's id names a command, so it starts with `name`: `due-dates-1-2`."""
     ids: dict[str, str] = {}
@@ -145,5 +158,10 @@ def _graph(
         name=name,
         description=description or UNSET,
         nodes=[replace(node, id=ids[key]) for key, node in nodes.items()],
-        edges=[Edge(ids[other], ids[key]) for key in nodes for other in after[key]],
+        edges=[
+            Edge(ids[other], ids[key], label or UNSET)
+            for key in nodes
+            for other in after[key]
+            for label in (labels or {}).get((other, key), [""])
+        ],
     )

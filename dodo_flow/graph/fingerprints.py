@@ -19,6 +19,9 @@ from dodo_flow.documents.tasks import task_list
 Digest = Callable[[bytes], str]
 Stamps = dict[str, str]
 
+MAX_PARSED_BYTES = 1024 * 1024
+"""Parsing a dense list takes seconds for each MiB. In a longer Markdown text, reformatting counts as an edit."""
+
 _SHA256_LENGTH = 64
 
 
@@ -101,7 +104,8 @@ def _text(source: Source) -> bytes:
 @remembered
 def _meaning(source: Source) -> bytes:
     if source.markdown:
-        return normal_form(_text(source).decode()).encode()
+        text = _text(source)
+        return normal_form(text.decode()).encode() if len(text) <= MAX_PARSED_BYTES else text
     return task_list.without_layout(source.path, _text(source))
 
 

@@ -19,6 +19,7 @@ REFERENCE = "@"
 class Table(Generic[F]):
     def __init__(self, attribute: str) -> None:
         self._attribute = attribute
+        self._entries = cache(self._imported)
 
     def get(self, name: str) -> F | None:
         prefix, _, entry = name.removeprefix(REFERENCE).rpartition(".")
@@ -32,7 +33,7 @@ class Table(Generic[F]):
     def names(self) -> list[str]:
         return [f"{prefix}.{entry}".removeprefix("core.") for prefix in _modules() for entry in self._entries(prefix)]
 
-    def _entries(self, prefix: str) -> Mapping[str, F]:
+    def _imported(self, prefix: str) -> Mapping[str, F]:
         return getattr(importlib.import_module(_modules()[prefix]), self._attribute, {}) if prefix in _modules() else {}
 
 

@@ -35,13 +35,16 @@ class RecordedTree(Tree):
         return data
 
     def files(self, folder: str) -> list[str]:
-        return self._names(("files", folder))
+        names: list[str] = self._ask(("files", folder))
+        return names
 
     def folders(self, folder: str) -> list[str]:
-        return self._names(("folders", folder))
+        names: list[str] = self._ask(("folders", folder))
+        return names
 
     def listing(self, folder: str) -> list[str]:
-        return self._names(("listing", folder))
+        names: list[str] = self._ask(("listing", folder))
+        return names
 
     def outside(self) -> Tree:
         return self._outside
@@ -58,10 +61,6 @@ class RecordedTree(Tree):
         return all(other._answer(question) == answer for question, answer in self._answers.copy().items()) and (
             not isinstance(self._outside, RecordedTree) or self._outside.agrees_with(files.outside())
         )
-
-    def _names(self, question: Question) -> list[str]:
-        names: list[str] = self._ask(question)
-        return names
 
     def _ask(self, question: Question) -> Any:
         self._note(question)

@@ -22,6 +22,8 @@ MAX_NESTING = 60
 MAX_EMBEDDING = 3
 
 _MARKED_BOX = lazy_pattern(rf"\n[ \t>]*+{LIST_MARKER}[^\S\n]*+\[(?! \](?!\())")
+# Without one of these, a line is only words. The parser replaces a NUL, and treats the spaces at a line's end apart.
+_MARKUP = lazy_pattern(r"[\\`*_~\[<&\0\r\n]")
 
 # Patterns that only some runs need are left for `re` to compile on first use.
 _DELIMITER_ROW = r"(?=.*\|)\|?(?: *+:?-++:? *+(?:\||$))++"
@@ -148,6 +150,8 @@ def _paragraph(content: str, references: dict[str, Any]) -> Iterator[Piece]:
 
 
 def _inline(source: str, references: dict[str, Any]) -> Iterator[Piece]:
+    if not _MARKUP.search(source):
+        return _words([source])
     return _spans(_parser().parseInline(source, references)[0].children or [])
 
 

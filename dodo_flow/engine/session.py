@@ -66,6 +66,8 @@ class Session:
         self.branch = self.repository.branch()
         """Commits go only to the branch that the command started on."""
         self.latest = LatestChange(project, change)
+        self.redoing = threading.RLock()
+        """Held while work that collided is done again, since two such would most likely collide once more."""
         self._listener = listener
         self._allowance = allowance
         self._choice = choice or Choice()

@@ -7,6 +7,6 @@ BASE ?= origin/main
 specs-check:
 	flow check
 
-# Is each change that this branch touches approved, built and proven?
+# Is each change that this branch works on approved, built and proven?
 merge-check:
 	flow check closing --since "$(BASE)"

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/flow.yml, and commit a copy of flow as .dodo-flow: see docs/ci.md.
+# Copy to .github/workflows/flow.yml, and say where your team keeps flow: see docs/ci.md.
 name: flow
 
 on:
@@ -14,7 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # `closing` runs the change's checks, so set up here whatever they need.
-      - uses: ./.dodo-flow
+      - uses: YOUR-TEAM/dodo-flow@COMMIT
         with:
-          # Leave this out to let unfinished changes merge, as long as their documents agree.
+          # A plan alone passes. Leave this out to let half-built changes merge too, if their documents agree.
           targets: closing

@@ -2,14 +2,12 @@
 
 import os
 import re
-import shlex
 import shutil
 import socket
 from pathlib import Path
 
 from tests.manual.terminal import Terminal
 from tests.support.fleet import eventually
-from tests.support.project import SOURCE
 from tests.support.sflow import Scenario
 
 _AGENT_PROGRAMS = ("claude", "codex", "gemini", "opencode")
@@ -26,7 +24,6 @@ class Reader:
             "8080": port,
             "8765": port,
             "/usr/local/bin/notify": shutil.which("true"),
-            "path/to/dodo-flow": shlex.quote(str(SOURCE)),
         }
         if not shutil.which("dot"):
             self.own_words[" | dot -Tsvg"] = ""

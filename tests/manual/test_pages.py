@@ -52,7 +52,6 @@ STEPS = {
     ],
     "docs/ci.md": [
         Step("flow install hooks", makes=".git/hooks/pre-commit"),
-        Step("git -C path/to/dodo-flow archive *", makes=".dodo-flow/action.yml"),
     ],
     "docs/cost.md": [Step("flow log task:1.2 --last", says="SHALL return 2")],
     "docs/editor.md": [Step("flow install skills", makes=".claude/skills/flow/SKILL.md")],

@@ -68,10 +68,10 @@ def write_record(record: ArchiveRecord) -> bytes:
 
 def records_of(tree: Tree, capability: str) -> Iterator[SpecRecord]:
     """What each archived change recorded of the capability, oldest first."""
-    for name in tree.folders(ARCHIVE):
-        folder = f"{ARCHIVE}/{name}"
-        # In a commit or the index, listing is free and each read is a git process.
-        record = read_record(tree, folder) if tree.listing(f"{folder}/specs/{capability}") else None
+    # One listing serves every change, where a look into each archive would be made for each of them.
+    delta = f"/specs/{capability}/spec.md"
+    for folder in [path.removesuffix(delta) for path in tree.files(ARCHIVE) if path.endswith(delta)]:
+        record = read_record(tree, folder)
         if record and capability in record.specs:
             yield record.specs[capability]
 

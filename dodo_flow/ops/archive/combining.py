@@ -52,6 +52,8 @@ def _with_both_requirements(path: str, base: bytes, ours: bytes, theirs: bytes) 
     old, own, other = (parts_of(path, data or None) for data in (base, ours, theirs))
     if [name for name in old if name in other] != [name for name in other if name in old]:
         return None  # Swaps do not tell of a requirement that was moved.
+    if old.keys() - own.keys() - other.keys() and own.keys() - old.keys() and other.keys() - old.keys():
+        return None  # Each may have given the same requirement another name.
     if not old and own and other:
         # A placeholder Purpose names the change that made the file, and so gives way to any other.
         old = {OPENING: next(filter(_has_placeholder, (other[OPENING], own[OPENING])), "")}

@@ -6,6 +6,7 @@ import sys
 import pytest
 import yaml
 
+from tests.manual.shown import block_with
 from tests.support.project import SOURCE, Project
 from tests.support.sflow import CHANGE, DESIGN, SPEC
 
@@ -21,7 +22,7 @@ def install_framework(project):
     [hook] = yaml.safe_load((SOURCE / ".pre-commit-hooks.yaml").read_text())
     hook["language"] = "system"
     config = {"repos": [{"repo": "local", "hooks": [hook]}]}
-    documented = yaml.safe_load((SOURCE / "docs/ci.md").read_text().split("```yaml")[1].partition("```")[0])
+    documented = yaml.safe_load(block_with("docs/ci.md", "repos:"))
     assert documented["repos"][0]["hooks"][0].items() <= hook.items()
     project.write(".pre-commit-config.yaml", yaml.safe_dump(config))
     project.git("add", ".pre-commit-config.yaml")

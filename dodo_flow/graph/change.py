@@ -100,7 +100,8 @@ class Change:
         if name in ids:
             return cls(project, name)
         if archived := [each for each in project.tree.folders(ARCHIVE) if name in (each, undated(each))]:
-            raise UsageError(f"'{name}' is no longer active", f"It was archived as {ARCHIVE}/{archived[-1]}.")
+            fix = f"It was archived as {ARCHIVE}/{archived[-1]}. To take it up again, run: flow reopen {name}"
+            raise UsageError(f"'{name}' is no longer active", fix)
         if not ids:
             raise UsageError("There is no active change", 'Start one: flow new ID "what you want"')
         if name is None:

@@ -5,7 +5,7 @@ import textwrap
 
 from dodo_flow.cli.output import count, say
 from dodo_flow.ops.run import RunForecast
-from dodo_flow.queue.state import COMPLETED, PARKED, Blocker, ChangeState, OwnerUpdate, Phase, Snapshot
+from dodo_flow.queue.state import PARKED, Blocker, ChangeState, OwnerUpdate, Phase, Snapshot
 
 _COLOURS = {"merged": "green", "pushed": "green", "built": "green", "waiting": "cyan", "merge_wait": "cyan"}
 _WIDTH = 11
@@ -46,11 +46,12 @@ def say_summary(snapshot: Snapshot) -> None:
         say_phase(row.id, row.phase, _with_place(row), row.blocker)
     if snapshot.reason:
         say(f"The run stopped early. {snapshot.reason.rstrip('.')}.")
-    done = sum(row.phase in COMPLETED for row in rows)
+    merged, pushed = (sum(row.phase == phase for row in rows) for phase in ("merged", "pushed"))
     usd = sum(row.usd for row in rows)
     cost = count(sum(row.calls for row in rows), "call") + (f", ${usd:.2f}" if usd else "")
-    verb = "Merged" if snapshot.ending == "merge" else "Pushed"
-    say(f"{verb} {done}, parked {len(parked)}. These changes have cost {cost}.")
+    done = f"Merged {merged}" if snapshot.ending == "merge" else f"Pushed {pushed}"
+    done += f", found {merged} merged" if merged and snapshot.ending != "merge" else ""
+    say(f"{done}, parked {len(parked)}. These changes have cost {cost}.")
 
 
 def say_forecast(found: RunForecast) -> None:

@@ -8,6 +8,7 @@ from dodo_flow.documents.openspec.bases import BASES
 from dodo_flow.engine.landing import commits, receipts
 from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.engine.session import Session
+from dodo_flow.engine.shipping.branches import own_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import key_of
 from dodo_flow.graph.status.freshness import Assessment
@@ -50,11 +51,6 @@ def documents(assessment: Assessment, gate: Target) -> list[str]:
     read = [*(change.path(each.partition("#")[0]) for each in named), *(p for task in change.tasks for p in task.reads)]
     own = (path for pattern in read if pattern.startswith(f"{change.dir}/") for path in change.tree.glob(pattern))
     return list(dict.fromkeys([*listed, *own]))
-
-
-def own_branch(change: Change) -> str | None:
-    template = change.project.settings.git.branch
-    return template.format(change=change.id) if template and not change.is_whole_project else None
 
 
 def restore(session: Session, assessment: Assessment, gate: Target, receipt: Receipt) -> None:

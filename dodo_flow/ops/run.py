@@ -12,14 +12,16 @@ from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
 from dodo_flow.base.files import is_utf8
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive import planning
+from dodo_flow.ops.archive.reopening import plan_reopening
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.base_branch import needed_by
 from dodo_flow.queue.ledger import budget_of
-from dodo_flow.queue.options import RunOptions
+from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.order import Order, footprint_of
 from dodo_flow.queue.outcomes import changes_in, uncommitted_in
 from dodo_flow.queue.owner import Owner
+from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.remote.handover import handed_over
 from dodo_flow.queue.state import Phase, Snapshot
 from dodo_flow.store.journal import Edit, Move
@@ -53,7 +55,7 @@ class MatrixJob(Struct):
 def owner_of(project: Project, options: RunOptions) -> Owner:
     """An owner for the project. Entering it with `with` takes the repository's lock."""
     refuse_bad_options(project, options)
-    return Owner(project, options, _archiver)
+    return Owner(project, options, ARCHIVER)
 
 
 def refuse_bad_options(project: Project, options: RunOptions) -> None:
@@ -113,7 +115,9 @@ def forecast(project: Project, changes: Sequence[str]) -> RunForecast:
 def matrix(project: Project, names: Sequence[str], options: RunOptions, *, most: int) -> list[MatrixJob]:
     """The changes that can be built side by side now, each with its share of the run's budget."""
     refuse_bad_options(project, options)
-    ready = next(iter(forecast(project, chosen(project, names)).waves), [])[:most]
+    wanted = chosen(project, names)
+    built = {name for name, pushed in pushed_changes(project, wanted).items() if pushed.is_archived}
+    ready = next(iter(forecast(project, [name for name in wanted if name not in built]).waves), [])[:most]
     share = budget_of(project, options).share(len(ready))
     return [MatrixJob(name, share.calls, share.usd) for name in ready]
 
@@ -127,6 +131,14 @@ def _is_open(project: Project, name: str) -> bool:
         return True
 
 
-def _archiver(project: Project, change: str) -> tuple[list[Edit], Move]:
+def _archive(project: Project, change: str) -> tuple[list[Edit], Move]:
     plan = planning.plan_archive(project, planning.check_name(project, change), planning.ArchiveOptions())
     return plan.edits, plan.move
+
+
+def _reopen(project: Project, change: str) -> tuple[list[Edit], Move]:
+    plan = plan_reopening(project, change)
+    return plan.edits, plan.move
+
+
+ARCHIVER = Archiver(_archive, _reopen)

@@ -1,17 +1,34 @@
-"""The branch that changes are merged into: the one that the user had checked out when the owner began."""
+"""The branch that changes are merged into: the one that the user had checked out when the owner began.
 
+A pull request is merged on the code host, so there the remote's copy of that branch is the one that counts.
+"""
+
+import shlex
 import threading
 from collections.abc import Sequence
 
-from dodo_flow.base.layout import CHANGES, OPENSPEC
+from dodo_flow.base.errors import UsageError
+from dodo_flow.base.layout import CHANGES, OPENSPEC, undated
 from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.outcomes import ParkedError, changes_in, tip_of, uncommitted_in
+from dodo_flow.queue.options import RunOptions
+from dodo_flow.queue.outcomes import (
+    ParkedError,
+    RunOutcome,
+    archive_folders,
+    changes_in,
+    is_merged,
+    tip_of,
+    uncommitted_in,
+)
 from dodo_flow.queue.state import Blocker
 from dodo_flow.queue.worktree import FAST_FORWARD
-from dodo_flow.workspace.git import GitError, require_version
+from dodo_flow.workspace import index
+from dodo_flow.workspace.code_host import CodeHost
+from dodo_flow.workspace.git import GitError, literal, require_version
 
 _LEAST_GIT = (2, 38)  # For `merge-tree --write-tree`.
+_DEFAULT_BRANCH = "refs/flow/default-branch"
 _SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
 
 
@@ -20,13 +37,17 @@ class UncleanCheckoutError(ParkedError):
 
 
 class Base:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, options: RunOptions) -> None:
         self._repository = repository = project.require_repository()
         require_version(_LEAST_GIT)
         repository.head()
         self.person = repository.identity()
         self.ref = repository.branch()
         self.name = self.ref.removeprefix("refs/heads/")
+        self.ending = options.ending_in(project)
+        self._again = options.again
+        self._remote = CodeHost(repository).upstream.name if self.ending == "pull-request" else ""
+        self._upstream = _DEFAULT_BRANCH if self.ref == "HEAD" else f"refs/remotes/{self._remote}/{self.name}"
         self.turn = threading.Lock()
         """Held by the one change that is being merged."""
         self._checkout = threading.Lock()
@@ -34,15 +55,66 @@ class Base:
 
     @property
     def tip(self) -> str:
+        """The commit that a change must fit."""
+        return (self._remote and tip_of(self._repository, self._upstream)) or self.local_tip
+
+    @property
+    def local_tip(self) -> str:
         return tip_of(self._repository, self.ref)
 
+    def fetch(self) -> None:
+        """Learn where the remote's copy is now, if that is the one that counts. Refuse a base that was never pushed."""
+        git = self._repository.git
+        if not self._remote:
+            return
+        if not git("ls-remote", "--", self._remote, self.ref, terminal=True):
+            push = shlex.join(["git", "push", self._remote, self.name])
+            fix = f"Switch to the branch that they are for, or run: {push}"
+            raise UsageError(f"Pull requests would go into {self.name}, which {self._remote} does not have", fix)
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head")
+        git("fetch", *options, "--", self._remote, f"+{self.ref}:{self._upstream}", terminal=True)
+
     def merged_changes(self) -> set[str]:
-        return changes_in(self._repository, self.ref)[1]
+        return changes_in(self._repository, self.ref)[1] | self._merged_upstream_only()
+
+    def merged(self, change: str) -> RunOutcome | None:
+        if is_merged(self._repository, change, self.ref):
+            return RunOutcome("merged")
+        if change in self._merged_upstream_only():
+            return RunOutcome("merged", f"It is on {self._remote}/{self.name}. Run: git pull")
+        return None
+
+    def has_unpushed(self, change: str, branch: str) -> bool:
+        """Whether the user has commits to the change's plan or the settings that the remote and `branch` both lack."""
+        paths = literal(self._repository.prefix + path for path in needed_by(change))
+        unpushed = ("rev-list", "-1", self.ref, "--not", self.tip, branch, "--", *paths)
+        return bool(self._remote and self._repository.git.line(*unpushed))
+
+    def without_other_plans(self, change: str, commit: str) -> str | None:
+        """The commit's tree, less the user's unpushed work on other changes' plans, or None if it has none.
+
+        Each such plan goes out in its own pull request. A copy in this one would bring it back after its archive.
+        """
+        repository, folder = self._repository, f"{self._repository.prefix}{CHANGES}/"
+        fork = self._remote and repository.git.maybe("merge-base", self.tip, self.ref)
+        others = {
+            each.path: each.before
+            for each in (repository.differences(fork, self.ref) if fork else [])
+            if each.path.startswith(folder) and each.path.removeprefix(folder).split("/")[0] not in (change, "archive")
+        }
+        return index.tree_with(repository, commit, others) if others else None
+
+    def _merged_upstream_only(self) -> set[str]:
+        """A folder that both archives have is an earlier change, whose name an unpushed plan may have taken."""
+        if not self._remote or (tip := self.tip) == self.local_tip:
+            return set()
+        new = archive_folders(self._repository, tip) - archive_folders(self._repository, self.ref)
+        return changes_in(self._repository, tip)[1] & {*new, *map(undated, new)}
 
     def require_committed(self, change: str) -> None:
         """Park a change whose files are not committed: a worktree lacks them, and flow does not commit for the user."""
         if paths := self._uncommitted(needed_by(change)):
-            clears = f"Commit them, then run: flow run {change}"
+            clears = f"Commit them, then run: {self._again(change)}"
             raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
 
     def obstacle(self, change: str = "") -> str:
@@ -79,7 +151,7 @@ class Base:
         return True
 
     def _until_clean(self, change: str) -> Blocker:
-        return Blocker(self.person, f"Leave your checkout clean and on {self.name}, then run: flow run {change}")
+        return Blocker(self.person, f"Leave your checkout clean and on {self.name}, then run: {self._again(change)}")
 
     def _uncommitted(self, within: Sequence[str] = ()) -> list[str]:
         with self._checkout:

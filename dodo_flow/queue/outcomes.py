@@ -12,7 +12,9 @@ from msgspec import Struct
 
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.layout import ABANDONED, CHANGES, undated
+from dodo_flow.base.layout import ABANDONED, ARCHIVE, CHANGES, undated
+from dodo_flow.engine.shipping.branches import branch_of as branch_of
+from dodo_flow.engine.shipping.branches import root_suffix
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.workspace.git import Repository, literal
@@ -70,7 +72,8 @@ def outcome_in_git(project: Project, change: str, base: str = "HEAD") -> RunOutc
 def all_recorded(project: Project, changes: Collection[str], base: str) -> dict[str, RunOutcome]:
     """`outcome_in_git` for changes that are in a checkout. git is asked only about those that have been run."""
     repository = project.require_repository()
-    have_run = set(repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n"))
+    listed = repository.git.line("for-each-ref", "--format=%(refname:lstrip=3)", RECORDS).split("\n")
+    have_run = {name.removesuffix(root_suffix(repository)) for name in listed}
     found = {name: outcome_in_git(project, name, base) for name in have_run.intersection(changes)}
     return {name: found.get(name) or RunOutcome("idle") for name in sorted(changes)}
 
@@ -97,24 +100,32 @@ def uncommitted_in(repository: Repository, within: Sequence[str] = ()) -> list[s
     return [path for path in found if not within or patterns.matches(path, within)]
 
 
-def branch_of(project: Project, change: str) -> str:
-    return (project.settings.git.branch or "flow/{change}").format(change=change)
+def archive_folders(repository: Repository, commit: str) -> set[str]:
+    folder = f"{repository.prefix}{ARCHIVE}/"
+    return {path.removeprefix(folder) for path in repository.listed(commit, "--", *literal([folder]))}
 
 
 def tip_of(repository: Repository, ref: str) -> str:
     return repository.git.maybe("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}") or ""
 
 
+def record_ref(repository: Repository, change: str) -> str:
+    return f"{RECORDS}/{change}{root_suffix(repository)}"
+
+
 def recorded(repository: Repository, change: str, tip: str) -> RunOutcome | None:
     """How the last episode ended, if the branch is still where that left it."""
-    found = tip and repository.git.maybe("cat-file", "commit", f"{RECORDS}/{change}")
+    ref = record_ref(repository, change)
+    found = tip and repository.git.maybe("cat-file", "commit", ref)
+    if found is None and repository.prefix and not _has_branch_with_root(repository, change, tip):
+        found = repository.git.maybe("cat-file", "commit", ref := f"{RECORDS}/{change}")
     headers, _, message = (found or "").partition("\n\n")
     if f"parent {tip}" not in headers.split("\n"):
         return None
     try:
         record = msgspec.json.decode(message, type=_Record)
         if record.version > _VERSION:
-            raise UsageError(f"{RECORDS}/{change} is from a newer flow", "Upgrade flow.")
+            raise UsageError(f"{ref} is from a newer flow", "Upgrade flow.")
         return msgspec.structs.replace(msgspec.json.decode(record.outcome, type=RunOutcome), commit=tip)
     except msgspec.DecodeError:
         return None
@@ -123,8 +134,13 @@ def recorded(repository: Repository, change: str, tip: str) -> RunOutcome | None
 def record(repository: Repository, change: str, tip: str, outcome: RunOutcome) -> None:
     message = msgspec.json.encode({"version": _VERSION, "outcome": outcome})
     commit = repository.git.line("commit-tree", "-p", tip, f"{tip}^{{tree}}", stdin=message)
-    repository.git("update-ref", f"{RECORDS}/{change}", commit)
+    repository.git("update-ref", record_ref(repository, change), commit)
 
 
 def forget(repository: Repository, change: str) -> None:
-    repository.git("update-ref", "-d", f"{RECORDS}/{change}")
+    repository.git("update-ref", "-d", record_ref(repository, change))
+
+
+def _has_branch_with_root(repository: Repository, change: str, tip: str) -> bool:
+    """Whether the branch is named with its root. One that has the change's bare name may have a record of that name."""
+    return change + root_suffix(repository) in repository.git.line("for-each-ref", f"--points-at={tip}", "refs/heads")

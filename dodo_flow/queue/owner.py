@@ -70,7 +70,7 @@ class Owner:
                 reason=board.reason,
                 root=str(self.project.root),
                 base=scheduler.base.name,
-                ending=scheduler.options.ending,
+                ending=scheduler.base.ending,
                 jobs=scheduler.jobs,
                 changes=tuple(board.rows.values()),
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dodo_flow.base.errors import FlowError, UsageError
+from dodo_flow.engine.shipping.branches import branch_of, worktrees_folder
 from dodo_flow.graph.project import Project
 from dodo_flow.queue import catalogue, outcomes
 from dodo_flow.queue.base_branch import Base
@@ -17,8 +18,9 @@ from dodo_flow.queue.ledger import Ledger
 from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.order import Order, footprint_of
 from dodo_flow.queue.outcomes import RunOutcome, described
+from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.state import ADMITTED, COMPLETED, Blocker
-from dodo_flow.queue.worktree import Worktree, sweep, worktrees_folder
+from dodo_flow.queue.worktree import Worktree, sweep
 from dodo_flow.workspace.code_host import CodeHost
 
 _LOOK_SECONDS = 2
@@ -28,8 +30,8 @@ _SECONDS_TO_NOTICE = 0.5
 class Scheduler:
     def __init__(self, project: Project, options: RunOptions, archiver: Archiver, board: Board) -> None:
         self.options = options
-        self.base = Base(project)
-        if options.ending != "merge" or options.fetch:
+        self.base = Base(project, options)
+        if self.base.ending != "merge" or options.fetch:
             CodeHost(project.require_repository())
         self._board = board
         self._woken = threading.Event()
@@ -86,7 +88,8 @@ class Scheduler:
             if new := names - {name for name, row in board.rows.items() if row.phase != "merged"}:
                 for name, found in outcomes.all_recorded(project, new, self.base.ref).items():
                     if name not in self._episodes:
-                        self._show(name, found, branch=outcomes.branch_of(project, name))
+                        self._show(name, found, branch=branch_of(project, name))
+            self._show_pushed([name for name in names if board.rows[name].phase == "idle"])
             if gone := [
                 name for name, row in board.rows.items() if name not in names and row.phase not in ADMITTED | {"merged"}
             ]:
@@ -104,6 +107,7 @@ class Scheduler:
                 raise UsageError(f"The owner is {board.mode}", "Start again once it is idle.")
             if board.mode == "idle":
                 run.project = Project.at(run.project.root)
+                self.base.fetch()
                 run.ledger = Ledger(run.project, self.options)
                 run.ledger.begin()
                 self._order, self._errors, self._held_by_the_base, board.reason = Order(), [], set(), ""
@@ -233,7 +237,7 @@ class Scheduler:
             why, clears = "leads back to it", "Remove one of the dependencies"
         else:
             why, clears = "is not merged", f"Merge {name}"
-        blocker = Blocker(self.base.person, f"{clears}, then run: flow run {change}")
+        blocker = Blocker(self.base.person, f"{clears}, then run: {self.options.again(change)}")
         self._show(change, RunOutcome("waiting", f"It depends on {name}, which {why}", blocker))
 
     def _waiting_to_start(self) -> list[str]:
@@ -245,6 +249,12 @@ class Scheduler:
         more |= {"worktree": str(worktree.root) if worktree.exists else None}
         more |= {"marked": False} if found.phase in COMPLETED else {}
         self._board.set(change, phase=found.phase, reason=found.reason, blocker=found.blocker, **more)
+
+    def _show_pushed(self, changes: list[str]) -> None:
+        """Show those that another clone has pushed as pushed, so that nobody starts them as new work."""
+        for name, pushed in pushed_changes(self._run.project, changes).items():
+            if pushed.is_archived:
+                self._show(name, RunOutcome("pushed", pushed.reason))
 
     def _tidy(self) -> None:
         """Clear up after merged changes. An owner may have been killed before it could, or a pull request merged."""

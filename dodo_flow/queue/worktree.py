@@ -6,17 +6,18 @@ the same disposable clones as for any build.
 
 import contextlib
 import os
+import shlex
 import shutil
 import threading
 import uuid
 from pathlib import Path
 
 from dodo_flow.base import mutex
-from dodo_flow.base.errors import UsageError
+from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.base.user_folders import cache_folder
+from dodo_flow.engine.shipping.branches import branch_of, root_suffix, worktrees_folder
 from dodo_flow.graph.project import Project
-from dodo_flow.queue.outcomes import RECORDS, branch_of, forget, tip_of
+from dodo_flow.queue.outcomes import forget, record_ref, tip_of
 from dodo_flow.workspace.git import MADE_FOR, GitError, GitProgram, Repository
 
 FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
@@ -25,10 +26,6 @@ FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash"
 # Hooks that follow a checkout, and housekeeping, are for the user's own.
 _QUIETLY = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
 _DISCARDED = ".discarded-"
-
-
-def worktrees_folder(project: Project) -> Path:
-    return cache_folder(project.require_repository().git_dir / project.require_repository().prefix) / "worktrees"
 
 
 def sweep(project: Project) -> None:
@@ -49,6 +46,8 @@ class Worktree:
         self.change = change
         self.branch = branch_of(project, change)
         self.ref = f"refs/heads/{self.branch}"
+        self._fetched = f"refs/flow/fetched/{change}{root_suffix(repository)}"
+        """The remote's copy of the branch, as flow last saw it."""
         self.top = worktrees_folder(project).resolve() / change / repository.top.name
         self.root = self.top / repository.prefix
 
@@ -89,9 +88,27 @@ class Worktree:
     def contains(self, commit: str, *, within: str | None = None) -> bool:
         return self._git.maybe("merge-base", "--is-ancestor", commit, within or self.ref) is not None
 
-    def fetch(self, remote: str) -> str:
+    def take_up(self, remote: str, start: str) -> Project:
+        """Open the worktree, with whatever the remote's copy of its branch has gained."""
+        has_nothing_new = self.contains(self.ref, within=self._fetched)
+        theirs = self._fetch(remote)
+        self.open(theirs or start)
+        if theirs and not self.contains(theirs):
+            if self.contains(self.ref, within=theirs):
+                self.move_to(theirs)
+            elif has_nothing_new:  # Someone has rebased the branch, or amended it.
+                GitProgram(self.top, options=_QUIETLY)("reset", "--quiet", "--keep", theirs)
+            else:
+                merge = shlex.join(["git", "-C", str(self.top), "merge", "--no-edit", theirs])
+                raise WaitingError(f"{self.branch} has commits both here and on {remote}", f"Run: {merge}")
+        return self.project()
+
+    def note_pushed(self) -> None:
+        self._git("update-ref", self._fetched, self.ref)
+
+    def _fetch(self, remote: str) -> str:
         """Fetch the remote's copy of the branch with its last outcome, and return its tip, or ""."""
-        theirs, record = f"refs/flow/fetched/{self.change}", f"{RECORDS}/{self.change}"
+        theirs, record = self._fetched, record_ref(self._repository, self.change)
         wanted = {self.ref: theirs, record: record}
         listed = self._repository.git("ls-remote", "--", remote, *wanted, terminal=True).decode().split()
         if self.ref not in listed:
@@ -114,7 +131,7 @@ class Worktree:
             self._git.maybe("worktree", "remove", str(self.top))
             if tip and self.contains(tip, within=base):
                 self._git("branch", "--quiet", "-D", "--", self.branch)
-            self._git("update-ref", "-d", f"refs/flow/fetched/{self.change}")
+            self._git("update-ref", "-d", self._fetched)
             forget(self._repository, self.change)
             # Last, since it is what tells the next owner that there is clearing up to finish.
             self.top.parent.rmdir()

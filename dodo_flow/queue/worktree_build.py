@@ -23,6 +23,7 @@ from dodo_flow.graph.targets import BATCH
 from dodo_flow.queue.merging.agent_process import AgentProcess, Errand
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import ParkedError, RunOutcome
+from dodo_flow.queue.seal import Seal
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.worktree import Worktree
 
@@ -65,6 +66,10 @@ class WorktreeBuild(Struct, frozen=True):
     is_elsewhere: bool = False
     """Whether whoever reads the outcome is on another machine, where these paths mean nothing."""
 
+    @property
+    def again(self) -> FlowCommand:
+        return self.options.again(self.worktree.change)
+
     @contextmanager
     def session(self) -> Iterator[Session]:
         """Yield a session as the change's only writer. A killed owner's engine may take a moment to let go."""
@@ -104,18 +109,23 @@ class WorktreeBuild(Struct, frozen=True):
         done = run_flow([AgentProcess.__module__], self.worktree.root, self.cancel, hear, asked.decode())
         if not last:
             cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.exit_code}"
-            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: flow run {change}")
+            raise FlowError(f"The process that calls the agent died ({cause})", f"Run again: {self.again}")
         if last[0].exit == Exit.WAITING:
             advice = self.in_the_worktree(Advice("Merge the base, mend that, and commit"))
             person = self.worktree.project().require_repository().identity()
             raise ParkedError("waiting", last[0].message, Blocker(person, advice))
         if last[0].exit:
-            raise ParkedError(_PHASES.get(last[0].exit, "failed"), last[0].message)
+            retry = Blocker(
+                self.worktree.project().require_repository().identity(), f"To try again, run: {self.again} --retry"
+            )
+            raise ParkedError(
+                _PHASES.get(last[0].exit, "failed"), last[0].message, retry if last[0].exit == Exit.FAILED else None
+            )
         return last[0].message
 
     def in_the_worktree(self, advice: Advice) -> str:
         """Reword advice that is meant for the change's worktree, for someone who is at their own checkout."""
-        again, root = FlowCommand("run", self.worktree.change), str(self.worktree.root)
+        again, root = self.again, str(self.worktree.root)
         place = f"a checkout of {self.worktree.branch}" if self.is_elsewhere else root
         if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
             return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {again}"
@@ -160,9 +170,12 @@ def save(session: Session) -> None:
         commits.commit(session, first, message, {}, whole=[assessment.change.dir, *commits.plan_files(assessment)])
 
 
-def make_commit(session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None) -> str:
+def make_commit(
+    session: Session, tree: str, parent: str, summary: str, *, merging: str | None = None, seal: Seal | None = None
+) -> str:
     """Make a commit, signed and hooked as `git commit` or `git merge` would have it. No branch moves."""
     message = session.settings.git.message.format(change=session.change, target="run", summary=summary).rstrip() + "\n"
+    message += f"\n{seal}" if seal else ""
     # A merge whose first parent is not this branch's tip is the one into the base, where the user's checkout is.
     is_for_base = merging and parent != session.repository.head()
     branch = session.repository.checkout.branch() if is_for_base else session.branch

@@ -104,7 +104,9 @@ def _listed(home, head, state):
 def _as_on_github(request, fields):
     known = {key: request[key] for key in ("number", "url", "state", "title", "body")}
     known |= {"headRefName": request["head"], "headRefOid": request["commit"], "baseRefName": request["base"]}
-    return {field: (known | {"isCrossRepository": False})[field] for field in fields.split(",")}
+    return {
+        field: (known | {"isCrossRepository": False, "headRepositoryOwner": None})[field] for field in fields.split(",")
+    }
 
 
 def _as_on_gitlab(request):

@@ -20,7 +20,7 @@ from dodo_flow.queue.options import RunOptions
 @click.argument("changes", metavar="[CHANGE]...", nargs=-1)
 @click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Agent calls at once.  [default: 4]")
 @afk_option
-@click.option("--end", "ending", type=click.Choice(get_args(Ending)), default="merge", help="Instead of merging, push.")
+@click.option("--end", "ending", type=click.Choice(get_args(Ending)), help="Instead of run.end: merge, or push.")
 @click.option("--calls", type=click.IntRange(0), metavar="N", help="For the whole run, instead of run.calls.")
 @click.option("--usd", type=click.FloatRange(0, 1e9), metavar="N", help="For the whole run, instead of run.usd.")
 @click.option("--retry", is_flag=True, help="Give new attempts to whatever has used its own up.")
@@ -76,7 +76,7 @@ def command(
 def _job(project: Project, changes: tuple[str, ...], options: RunOptions, as_json: bool) -> Exit:
     from dodo_flow.queue.remote.job import build_and_push
 
-    if len(changes) != 1 or options.scheduler or options.fetch or options.ending != "merge":
+    if len(changes) != 1 or options.scheduler or options.fetch:
         raise UsageError("A job builds one change, and only that", "Run: flow run --job CHANGE")
     run.refuse_bad_options(project, options)
     with progress(as_json=as_json) as listener:

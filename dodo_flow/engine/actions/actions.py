@@ -6,16 +6,14 @@ from dodo_flow.base import process
 from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import seconds
 from dodo_flow.base.errors import FlowError, UsageError
-from dodo_flow.base.layout import REQUEST
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings.workflow_language import CREATE_CHANGES, NEXT_CYCLE, SHIP, as_list
-from dodo_flow.documents.markdown.front_matter import without_front_matter
-from dodo_flow.engine import gates
 from dodo_flow.engine.actions import cycles
 from dodo_flow.engine.landing import commits, receipts
 from dodo_flow.engine.landing.checkout import Rewrite, rewrite_files
 from dodo_flow.engine.session import Session
-from dodo_flow.graph.change import Change
+from dodo_flow.engine.shipping.branches import shipping_branch
+from dodo_flow.engine.shipping.description import description_of
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target
 from dodo_flow.store.lock import Receipt
@@ -53,7 +51,7 @@ def _run_commands(session: Session, assessment: Assessment, target: Target) -> s
 
 
 def _ship(session: Session, assessment: Assessment, target: Target) -> str:
-    """Push the branch and open its pull request, described by the target's inputs. The receipt keeps the address."""
+    """Push the branch and open its pull request. The receipt keeps the address."""
     from dodo_flow.workspace.code_host import CodeHost
 
     change, repository = assessment.change, session.repository
@@ -63,11 +61,10 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
     message = commits.message_for(session, target, f"record {target.id}")
     commits.commit(session, target, message, {}, whole=commits.plan_files(assessment))
 
-    title = (change.tree.text(change.path(REQUEST)) or "").strip().partition("\n")[0].lstrip("# ") or change.id
-    documents = (without_front_matter(each.text) for each in assessment.inputs(target).values() if each.path)
+    title, body = description_of(change.project, change.dir)
     session.emit("working", target.id, f"pushing {branch} to {host.remote}")
-    base = _base_for(session, host.remote, branch)
-    request = host.publish(repository.head(), branch, title=title, body="\n".join(documents), base=base)
+    base = _base_for(session, host.upstream.name, branch)
+    request = host.publish(repository.head(), branch, title=title, body=body, base=base)
     if (earlier := assessment.receipt(target)) and assessment[target.id].settled and earlier.answer == request.url:
         return f"{request.url} is {request.state}"
     # Only now is the receipt true. It is pushed as well, so that whoever merges the branch gets it.
@@ -77,10 +74,15 @@ def _ship(session: Session, assessment: Assessment, target: Target) -> str:
     return f"{request.url} is {request.state}"
 
 
-def shipping_branch(change: Change) -> str:
-    """The branch to push. It is always the change's own, so that no shared branch is pushed to."""
-    cycle = max(change.finished_cycles, default=0) + 1
-    return gates.own_branch(change) or f"flow/{change.id}" + (f"-cycle-{cycle}" if cycle > 1 else "")
+def refuse_if_it_cannot_ship(assessment: Assessment, selected: Collection[str]) -> None:
+    """Try the remote and the code host's login before a build that is to end in shipping pays for anything."""
+    targets = (assessment.targets[name] for name in selected)
+    if any(as_list(each.spec.run)[:1] == [SHIP] and assessment[each.id].status != "fresh" for each in targets):
+        from dodo_flow.workspace.code_host import CodeHost
+
+        host, branch = CodeHost(assessment.change.project.require_repository()), shipping_branch(assessment.change)
+        host.pull_request(branch)
+        host.require_access(branch)
 
 
 def _base_for(session: Session, remote: str, branch: str) -> str | None:

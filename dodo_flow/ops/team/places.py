@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from dodo_flow.engine.actions.actions import shipping_branch
+from dodo_flow.engine.shipping.branches import shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import labels_of

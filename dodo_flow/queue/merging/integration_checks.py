@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.layout import CHANGES, LESSONS
 from dodo_flow.engine.checks import failures
@@ -29,8 +29,7 @@ def all_of(assessment: Assessment) -> list[Check]:
 def subject_named(assessment: Assessment, name: str) -> Subject:
     """A subject for work on the whole branch. It waits like the last target with commands, so for every approval."""
     change, proofs = assessment.change, _proofs(assessment)
-    retry = Advice("Try again with: ", FlowCommand("run", change.id), " --retry")
-    return Subject(name, plan_inputs(change, name), retry, proofs[-1].predecessors if proofs else ())
+    return Subject(name, plan_inputs(change, name), Advice(), proofs[-1].predecessors if proofs else ())
 
 
 def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[Check]) -> list[str]:

@@ -15,14 +15,13 @@ from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.merging import integration_checks
 from dodo_flow.queue.merging.acceptance import Accept, AcceptanceJob, AcceptanceVerdict
 from dodo_flow.queue.merging.fixes import Mend
+from dodo_flow.queue.merging.moving import moved
 from dodo_flow.queue.merging.resolver import Resolve
 from dodo_flow.queue.merging.trial_merge import try_merge
 from dodo_flow.queue.options import Archiver
 from dodo_flow.queue.outcomes import ParkedError
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.worktree_build import WorktreeBuild, make_commit, save
-from dodo_flow.workspace import index
-from dodo_flow.workspace.git import REGULAR
 
 
 class OutdatedError(Exception):
@@ -39,6 +38,8 @@ class Proven(Struct, frozen=True):
     head: str
     tree: str
     """That of `head`, with the change archived. It is the very tree that the base will have."""
+    accepted: str
+    """The key of what the reviewer accepted."""
 
 
 class MergeProof:
@@ -61,7 +62,7 @@ class MergeProof:
         with self._worktree_build.session() as session:
             tree = self._checked(session, base)
             self._accept(session, base)
-            self._proven = Proven(base, session.repository.head(), tree)
+            self._proven = Proven(base, session.repository.head(), tree, self._accepted)
         return self._proven
 
     def bring_in(self, base: str, *, only_if_clean: bool = False) -> None:
@@ -90,6 +91,10 @@ class MergeProof:
                 self._enter("resolving")
                 tree = self._worktree_build.consult(Resolve(base, Start(tree, head), trial.conflicts, trial.remarks))
             worktree.move_to(make_commit(session, tree, head, f"bring in {self._base.name}", merging=base))
+
+    def trust(self, accepted: str) -> None:
+        """Take this key as accepted, since a run in some clone has paid for that verdict."""
+        self._accepted = accepted
 
     def mend(self, findings: list[str], *, afresh: bool) -> None:
         """Land one fix for what the reviewer found, or else park the change as rejected."""
@@ -121,19 +126,10 @@ class MergeProof:
 
     def _archived(self, session: Session) -> str:
         """The tree with the change archived. It is not committed, so the change stays active until the end."""
-        repository, prefix = session.repository, session.repository.prefix
         try:
-            edits, move = self._archiver(session.project.reread(), session.change)
+            return moved(session, self._archiver.archive)
         except FlowError as error:
             raise self._parked("waiting", f"It cannot be archived: {error}", "Mend that, and commit") from None
-        head, source = repository.head(), prefix + move.source
-        entries = {
-            prefix + each.path: repository.store(each.after, mode=REGULAR, path=prefix + each.path) for each in edits
-        }
-        edited = {path: entry for path, entry in entries.items() if path.startswith(f"{source}/")}
-        for path, entry in (repository.tree_entries(head, [source]) | edited).items():
-            entries |= {path: "", prefix + move.destination + path.removeprefix(source): entry}
-        return index.tree_with(repository, head, entries)
 
     def _accept(self, session: Session, base: str) -> None:
         job = AcceptanceJob(session, base)
@@ -141,7 +137,7 @@ class MergeProof:
             return
         self._enter("accepting")
         if job.is_manual:
-            clears = f"Name one under `agents` in flow.yaml and commit that, then run: flow run {session.change}"
+            clears = f"Name one under `agents` in flow.yaml and commit that, then run: {self._worktree_build.again}"
             raise ParkedError("waiting", "No agent is set up to accept it", Blocker(self._base.person, clears))
         decision = msgspec.json.decode(self._worktree_build.consult(Accept(base)), type=AcceptanceVerdict)
         findings = "\n".join(decision.lines)

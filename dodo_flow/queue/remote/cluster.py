@@ -18,7 +18,6 @@ from dodo_flow.queue import outcomes
 from dodo_flow.queue.ledger import Amount, Ledger
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import RunOutcome
-from dodo_flow.queue.remote.handover import take_up
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.queue.worktree_build import passed_on, run_flow
 from dodo_flow.workspace.code_host import CodeHost
@@ -57,6 +56,7 @@ class Cluster:
         self._host.push(worktree.tip, worktree.branch)
         share = self._ledger.lend()
         arguments = ["dodo_flow", "run", "--job", "--jobs=1", f"--calls={share.calls}", f"--usd={share.usd}", "--json"]
+        arguments += [f"--end={self._options.ending}"] if self._options.ending else []
         arguments += [*passed_on(self._options), *(["--retry"] if self._options.retry else []), "--", change]
         future = self._client.submit(
             work, self._url, worktree.branch, repository.prefix, arguments, self._topic, key=f"{change}-{uuid.uuid4()}"
@@ -69,7 +69,7 @@ class Cluster:
             complaint = future.result()
         except Exception as error:
             complaint = f"{type(error).__name__}: {error}"
-        take_up(worktree, repository, worktree.tip)
+        worktree.take_up(self._host.remote, worktree.tip)
         if complaint or (outcome := outcomes.recorded(repository, change, worktree.tip)) is None:
             raise FlowError("Its job failed", redact(complaint))
         self._ledger.take_back(share, spent := Amount(outcome.calls, outcome.usd))

@@ -17,7 +17,7 @@ from dodo_flow.queue.ledger import Ledger
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import RunOutcome
 from dodo_flow.queue.owner import LOCK
-from dodo_flow.queue.remote.handover import push_outcome, take_up
+from dodo_flow.queue.remote.handover import push_outcome
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.queue.worktree_build import WorktreeBuild, outcome_of
 from dodo_flow.workspace.code_host import CodeHost
@@ -26,7 +26,7 @@ from dodo_flow.workspace.code_host import CodeHost
 def build_and_push(
     project: Project, change: str, options: RunOptions, listener: Listener, cancel: threading.Event
 ) -> RunOutcome:
-    repository, base = project.require_repository(), Base(project)
+    repository, base = project.require_repository(), Base(project, options)
     host, worktree, ledger = CodeHost(repository), Worktree(project, change), Ledger(project, options)
 
     def hear(event: Event) -> None:
@@ -39,9 +39,17 @@ def build_and_push(
     # It waits, since the job that it replaces may still be winding down.
     with mutex.held(repository.common_dir / LOCK):
         base.require_committed(change)
-        Change.of(take_up(worktree, repository, base.tip), change)
+        there = worktree.take_up(host.remote, base.local_tip)
+        if change in outcomes.changes_in(repository, worktree.ref)[1]:
+            return RunOutcome("pushed", f"{host.remote}/{worktree.branch}")
+        earlier = outcomes.recorded(repository, change, worktree.tip)
+        if earlier and earlier.phase == "rejected" and not options.retry:
+            return earlier
+        Change.of(there, change)
         ledger.begin()
-        worktree_build = WorktreeBuild(worktree, options, ledger.allowance.folder, hear, cancel, is_elsewhere=True)
+        worktree_build = WorktreeBuild(
+            worktree, replace(options, fetch=True), ledger.allowance.folder, hear, cancel, is_elsewhere=True
+        )
         try:
             worktree_build.build(ledger.slots)
             outcome = RunOutcome("built")

@@ -1,0 +1,1 @@
+"""What `@ship` and `flow run` share about a pull request: its branch, its title and its description."""

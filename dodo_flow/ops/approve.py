@@ -9,6 +9,7 @@ from dodo_flow.engine import gates
 from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.landing.checkout import landing, writing
 from dodo_flow.engine.session import Session
+from dodo_flow.engine.shipping.branches import own_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, with_predecessors
@@ -60,7 +61,7 @@ def pending_approval(change: Change) -> ApprovalRequest | None:
         documents=gates.documents(assessment, gate),
         tasks=tasks,
         shell=approval_lines(change.project.settings, change.project.root, writes) if writes else [],
-        branch=gates.own_branch(change) or session.branch.removeprefix("refs/heads/"),
+        branch=own_branch(change) or session.branch.removeprefix("refs/heads/"),
         changes=input_changes(assessment, gate),
     )
 

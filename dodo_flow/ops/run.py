@@ -12,7 +12,7 @@ from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
 from dodo_flow.base.files import is_utf8
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive import planning
-from dodo_flow.ops.archive.reopening import plan_reopening
+from dodo_flow.ops.archive.reopening import plan_reopen
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.queue import catalogue
 from dodo_flow.queue.base_branch import needed_by
@@ -137,7 +137,7 @@ def _archive(project: Project, change: str) -> tuple[list[Edit], Move]:
 
 
 def _reopen(project: Project, change: str) -> tuple[list[Edit], Move]:
-    plan = plan_reopening(project, change)
+    plan = plan_reopen(project, change)
     return plan.edits, plan.move
 
 

@@ -1,4 +1,4 @@
-"""One admission of one change, from its worktree to its merge or push. Each step first asks git whether it is done already."""
+"""One admission of one change, from its worktree to its end. Each step first asks git whether it is done already."""
 
 import contextlib
 import shlex
@@ -15,6 +15,7 @@ from dodo_flow.base.settings.run import Ending
 from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import BATCH, targets_of
 from dodo_flow.queue import outcomes
 from dodo_flow.queue.base_branch import Base, UncleanCheckoutError
 from dodo_flow.queue.board import Board
@@ -51,9 +52,12 @@ class Run(Struct, kw_only=True):
     cluster: "Cluster | None" = None
 
 
-def forget_merging_attempts(project: Project, change: str) -> None:
+def forget_used_up_attempts(project: Project, change: str) -> None:
+    """What `--retry` does. `project` is the worktree's."""
     project.local.notes(change, resolver.TARGET).forget(Attempts)
-    project.local.notes(change, acceptance.TARGET).forget_used_up_attempts()
+    targets = targets_of(Change(project, change)) if change in project.change_ids() else {}
+    for name in (*targets, BATCH, acceptance.TARGET):
+        project.local.notes(change, name).forget_used_up_attempts()
 
 
 class Episode:
@@ -118,7 +122,7 @@ class Episode:
         if is_archived:
             reopen_on_its_branch(worktree, run.archiver)
         if run.options.retry:
-            forget_merging_attempts(project, self._change)
+            forget_used_up_attempts(worktree.project(), self._change)
         self._bring_in_unpushed_plan()
         # Work that a kill interrupted is stored under the code that it began on, so it goes on from there.
         if not was_cut_short or is_archived or project.settings != run.project.settings:

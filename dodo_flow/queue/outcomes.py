@@ -102,7 +102,8 @@ def uncommitted_in(repository: Repository, within: Sequence[str] = ()) -> list[s
 
 def archive_folders(repository: Repository, commit: str) -> set[str]:
     folder = f"{repository.prefix}{ARCHIVE}/"
-    return {path.removeprefix(folder) for path in repository.listed(commit, "--", *literal([folder]))}
+    listed = repository.git.fields("ls-tree", "-z", "--name-only", commit, "--", *literal([folder]))
+    return {path.removeprefix(folder) for path in listed}
 
 
 def tip_of(repository: Repository, ref: str) -> str:

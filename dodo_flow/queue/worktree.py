@@ -99,12 +99,21 @@ class Worktree:
             elif has_nothing_new:  # Someone has rebased the branch, or amended it.
                 GitProgram(self.top, options=_QUIETLY)("reset", "--quiet", "--keep", theirs)
             else:
-                merge = shlex.join(["git", "-C", str(self.top), "merge", "--no-edit", theirs])
-                raise WaitingError(f"{self.branch} has commits both here and on {remote}", f"Run: {merge}")
+                self._merge(theirs, remote)
         return self.project()
 
     def note_pushed(self) -> None:
         self._git("update-ref", self._fetched, self.ref)
+
+    def _merge(self, theirs: str, remote: str) -> None:
+        """Merge what someone pushed while work went on here. A conflict between the two is left to a person."""
+        merge = ("merge", "--no-edit", "--no-ff", "--no-squash", "--commit", "--no-autostash", theirs)
+        is_clean = self._git.maybe("merge-tree", "--write-tree", self.ref, theirs) is not None
+        if not is_clean or GitProgram(self.top, options=_QUIETLY).maybe(*merge) is None:
+            by_hand = shlex.join(["git", "-C", str(self.top), "merge", theirs])
+            raise WaitingError(
+                f"{self.branch} has commits here that conflict with those on {remote}", f"Run: {by_hand}"
+            )
 
     def _fetch(self, remote: str) -> str:
         """Fetch the remote's copy of the branch with its last outcome, and return its tip, or ""."""

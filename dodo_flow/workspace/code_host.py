@@ -146,8 +146,11 @@ class CodeHost:
             fix = "Mend this, then try again. flow never pushes by force."
             raise FlowError(f"{branch} could not be pushed", f"{fix}\n{redact(error.stderr).strip()}") from None
 
-    def pull_request(self, branch: str) -> PullRequest | None:
-        """The open pull request for `branch`, or else the newest. Another fork's branch of that name does not count."""
+    def pull_request(self, branch: str, wanted: int | None = None) -> PullRequest | None:
+        """The pull request for `branch` with the `wanted` number, or else the open one, or else the newest.
+
+        Another fork's branch of that name does not count.
+        """
         if self.program == "gh":
             fields = ",".join(each.encode_name for each in msgspec.structs.fields(_OnGitHub))
             listed = self._ask(list[_OnGitHub], "pr", "list", f"--head={branch}", "--state=all", f"--json={fields}")
@@ -158,6 +161,7 @@ class CodeHost:
             own = (r for r in found if r.source_project_id == (fork or r.target_project_id))
             rows = [(r.iid, r.web_url, r.state, r.sha or "") for r in own]
         every = (PullRequest(number, url, _STATES.get(state.lower(), "open"), at) for number, url, state, at in rows)
+        every = (each for each in every if wanted in (None, each.number))
         return max(every, key=lambda each: (each.state == "open", each.number), default=None)
 
     def comments(self, request: PullRequest) -> list[ReviewComment]:

@@ -13,8 +13,8 @@ Ending = Literal["merge", "push", "pull-request"]
 class RunSettings(Struct, forbid_unknown_fields=True):
     """`calls` and `usd` are for all the changes of one run. `repeats` equal errors in a row stop it.
 
-    `wait` is the longest that a call waits for a provider's usage limit to be reset. `end` is what becomes of an accepted
-    change, in every interface: it is merged into your branch, pushed, or pushed with a pull request.
+    `wait` is the longest that a call waits for a provider's usage limit to be reset.
+    `end` is what becomes of an accepted change: it is merged into your branch, pushed, or sent as a pull request.
     """
 
     calls: Annotated[int, Meta(ge=0, description="a whole number, 0 or more")] = 1000

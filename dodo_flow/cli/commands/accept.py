@@ -5,7 +5,7 @@ import click
 from dodo_flow.base.errors import UsageError, WaitingError
 from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import say, say_diff
-from dodo_flow.engine.gates import own_branch
+from dodo_flow.engine.shipping.branches import own_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.living.specs import SPEC_PREFIX
 from dodo_flow.graph.project import Project

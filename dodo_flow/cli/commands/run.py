@@ -7,12 +7,13 @@ from dodo_flow.agents.choice import Choice
 from dodo_flow.base.errors import Exit, UsageError
 from dodo_flow.base.settings.run import Ending
 from dodo_flow.cli import run_output
-from dodo_flow.cli.api import serving_api
+from dodo_flow.cli.api import serving_api, token_option
 from dodo_flow.cli.options import CommandWithAfk, afk_option, agent_option, json_option, model_option
 from dodo_flow.cli.output import say, say_json, say_warnings
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import run
+from dodo_flow.ops.client.handing_over import run_by, willing_owner
 from dodo_flow.queue.options import RunOptions
 
 
@@ -26,6 +27,7 @@ from dodo_flow.queue.options import RunOptions
 @click.option("--retry", is_flag=True, help="Give new attempts to whatever has used its own up.")
 @click.option("--stay", is_flag=True, help="Start only the named changes, and go on taking commands.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Also serve the API on 127.0.0.1.")
+@token_option
 @click.option("-n", "--dry-run", is_flag=True, help="Show the order, and do nothing.")
 @click.option("--scheduler", metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
 @click.option("--job", is_flag=True, help="Only build one change and push its branch, for an owner to merge.")
@@ -38,7 +40,8 @@ def command(
 ) -> Exit:
     """Build, accept, archive and merge many changes, unattended.
 
-    Each is built on its own branch, and merged into the one that you are on, or parked with a reason.
+    Each is built on its own branch, and merged into the one that you are on, or parked with a reason. Running a
+    change that is out as a pull request brings that up to date.
     With no CHANGE, this takes every open one, and pays for whatever planning it still needs.
 
     \b
@@ -50,6 +53,7 @@ def command(
     """
     project = Project.open()
     say_warnings(project.config_warnings())
+    token = given.pop("token")
     options = RunOptions(choice=Choice(given.pop("agent"), given.pop("model")), **given)
     wanted = [] if stay and not changes else run.chosen(project, changes, fetch=options.fetch)
     if dry_run:
@@ -57,8 +61,14 @@ def command(
         return Exit.OK
     if job:
         return _job(project, changes, options, as_json)
+    if changes and wanted and not (stay or as_json) and port is None and (client := willing_owner(project, options)):
+        say("Another `flow run` owns this repository, and takes this on. Ctrl-C ends only the waiting.", err=True)
+        rows = list(run_by(client, project, wanted, options))
+        for row in rows:
+            run_output.say_phase(row.id, row.phase, row.reason, row.blocker)
+        return run.exit_for([row.phase for row in rows])
     cancel = cancelled_by_signals()
-    with run.owner_of(project, options) as owner, serving_api(owner, port, is_needed=stay):
+    with run.owner_of(project, options) as owner, serving_api(owner, port, token=token, is_needed=stay):
         if stay and port is None and not as_json:
             say(f"Taking commands, on {owner.snapshot().base}, until Ctrl-C. Try: flow client status", err=True)
         with nullcontext() if as_json else owner.feed.listening(run_output.Lines()):

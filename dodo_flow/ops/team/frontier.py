@@ -7,7 +7,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import PullRequestState, labels_of
 from dodo_flow.ops.team.ledger import entries_for
-from dodo_flow.ops.team.places import Branches, WorkPlace, branch_name, places
+from dodo_flow.ops.team.places import Branches, WorkPlace, branch_name, earlier_places, place_of
 from dodo_flow.ops.team.scope import of_each
 from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.git import Repository
@@ -37,36 +37,54 @@ def frontier(
 ) -> Frontier:
     """The stack of pull requests. git cannot see a squashed or closed one, so `ask_host` asks `gh` or `glab`."""
     repository, branches = project.require_repository(), Branches(project)
-    wanted = {each.id: each for each in places(project, unreadable) if each.pull_request and track in ("", each.track)}
-    needs = dict(of_each(project, wanted, lambda change: (change.id, change.dependencies), unreadable))
-    listed = sorted((wanted[name] for name in needs), key=lambda place: place.pull_request or 0)
+    host = CodeHost(repository) if ask_host else None
+    read = list(of_each(project, project.change_ids(), lambda change: _read(change, branches, host), unreadable))
+    needs = {place.id: needed for needed, own in read for place in own}
+    found = (place for _, own in read for place in own if place.pull_request and track in ("", place.track))
+    listed = sorted(found, key=lambda place: place.pull_request or 0)
     trunk = _trunk(repository)
     merged = {(name, commit) for name, commit in branches.within(trunk) if name != branch_name(trunk)}
-    host = CodeHost(repository) if ask_host and listed else None
-    states: dict[str, PullRequestState] = {}
-    for place in listed:
-        known = host.pull_request(place.branch) if host else None
-        if known and known.number == place.pull_request:
-            place.commit, states[place.id] = known.commit, known.state
-        elif (labelled := labels_of(Change(project, place.id)).pull_request_state) in ("merged", "closed"):
-            states[place.id] = labelled
-        else:
-            states[place.id] = "merged" if (place.branch, place.commit) in merged else "open"
+
+    def state_of(place: WorkPlace) -> PullRequestState:
+        if host and (known := host.pull_request(place.branch, place.pull_request)):
+            place.commit = known.commit
+            return known.state
+        labels = labels_of(Change(project, place.id))
+        is_latest = not any(each.id == place.id for each in listed[listed.index(place) + 1 :])
+        if is_latest and labels.pull_request_state in ("merged", "closed"):
+            return labels.pull_request_state
+        # A code host deletes the branch of a pull request that it has merged.
+        is_gone = not is_latest and not place.commit
+        return "merged" if is_gone or (place.branch, place.commit) in merged else "open"
+
+    states = {(place.id, place.pull_request): state_of(place) for place in listed}
     ordered = _bottom_first(listed, needs, branches)
     stack = [
-        Layer(each.pull_request or 0, each.id, each.branch, each.commit, states[each.id], entry.verdict)
+        Layer(
+            each.pull_request or 0, each.id, each.branch, each.commit, states[each.id, each.pull_request], entry.verdict
+        )
         for each, entry in zip(ordered, entries_for(project, ordered), strict=True)
     ]
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
 
 
+def _read(change: Change, branches: Branches, host: CodeHost | None) -> tuple[list[str], list[WorkPlace]]:
+    """The change's places, one for each cycle. Only the host knows the number of what another clone's run opened."""
+    place = place_of(change, branches)
+    if host and not place.pull_request and place.branch != branches.current:
+        known = host.pull_request(place.branch)
+        place.pull_request = known.number if known else None
+    earlier = [each for each in earlier_places(change, branches) if each.pull_request != place.pull_request]
+    return change.dependencies, [*earlier, place]
+
+
 def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches: Branches) -> list[WorkPlace]:
     """Sort the places so that each follows the changes that it depends on, and the branches that it was built on."""
-    by_id, after = {place.id: place for place in listed}, {}
-    for place in listed:
+    by_key, after = {f"{place.id} {place.pull_request}": place for place in listed}, {}
+    for key, place in by_key.items():
         below = {commit for _, commit in branches.within(place.commit)} - {place.commit}
-        after[place.id] = [other.id for other in listed if other.id in needs[place.id] or other.commit in below]
-    return [by_id[name] for name in dag.in_order(after)]
+        after[key] = [name for name, other in by_key.items() if other.id in needs[place.id] or other.commit in below]
+    return [by_key[key] for key in dag.in_order(after)]
 
 
 def _trunk(repository: Repository) -> str:

@@ -1,18 +1,19 @@
 """Where a change's work is: its branch and its pull request. Learning that takes no assessment."""
 
-import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
 
-from dodo_flow.engine.shipping.branches import shipping_branch
+from dodo_flow.base.layout import LOCK
+from dodo_flow.engine.shipping.branches import cycle_branch, is_pull_request, shipped_as, shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import labels_of
 from dodo_flow.ops.team.scope import of_each
+from dodo_flow.queue.outcomes import recorded
+from dodo_flow.store import lock
 from dodo_flow.workspace.git import Repository
-
-_ADDRESS = re.compile(r"https?://\S+/(?:pull|merge_requests)/(\d+)")
 
 
 class WorkPlace(Struct):
@@ -54,8 +55,20 @@ def place_of(change: Change, branches: Branches) -> WorkPlace:
     labels, own = labels_of(change), shipping_branch(change)
     branch = labels.branch or (own if own in branches.tips else branches.current)
     return WorkPlace(
-        change.id, labels.track, branch, branches.tips.get(branch, ""), labels.pull_request or _opened(change)
+        change.id,
+        labels.track,
+        branch,
+        branches.tips.get(branch, ""),
+        labels.pull_request or _opened(change, branches.tips.get(own, "")),
     )
+
+
+def earlier_places(change: Change, branches: Branches) -> Iterator[WorkPlace]:
+    """Where each finished cycle of the change was shipped."""
+    for cycle in change.finished_cycles:
+        path, branch = f"{change.cycle_folder(cycle)}/{LOCK}", cycle_branch(change, cycle)
+        if (data := change.tree.read(path)) and (number := _number_in(shipped_as(lock.parse(path, data)))):
+            yield WorkPlace(change.id, labels_of(change).track, branch, branches.tips.get(branch, ""), number)
 
 
 def _listed(repository: Repository, *filters: str) -> list[tuple[str, str]]:
@@ -69,7 +82,13 @@ def branch_name(ref: str) -> str:
     return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
-def _opened(change: Change) -> int | None:
-    """The pull request that shipping opened."""
-    addresses = filter(None, (_ADDRESS.fullmatch(receipt.answer) for receipt in change.receipts.values()))
-    return next((int(address[1]) for address in addresses), None)
+def _opened(change: Change, tip: str) -> int | None:
+    """The pull request that shipping opened, or else the one that a run in this clone did."""
+    repository, address = change.project.repository, shipped_as(change.receipts)
+    if not address and tip and repository and (outcome := recorded(repository, change.id, tip)):
+        address = outcome.reason
+    return _number_in(address)
+
+
+def _number_in(address: str) -> int | None:
+    return int(address.rpartition("/")[2]) if is_pull_request(address) else None

@@ -51,6 +51,12 @@ class Host:
         self.git("update-ref", f"refs/heads/{request['base']}", request["commit"])
         _save(self.home, requests)
 
+    def close(self, number):
+        requests = _load(self.home)
+        request = requests[number - 1]
+        request |= {"state": "CLOSED", "commit": self.git("rev-parse", request["head"])}
+        _save(self.home, requests)
+
     def log_out(self):
         (self.home / "logged-out").touch()
 

@@ -1,0 +1,48 @@
+import pytest
+
+from dodo_flow.engine.shipping.branches import shipping_branch
+from dodo_flow.engine.shipping.description import description_of
+from dodo_flow.graph.change import Change
+from dodo_flow.graph.project import Project
+from tests.support.code_host import Host
+
+FOLDER = "openspec/changes/due-dates"
+
+
+@pytest.mark.parametrize(
+    ("current", "begun_by", "is_pushed", "shipped"),
+    [
+        ("main", "test", False, "flow/due-dates"),
+        ("develop", "test", True, "flow/due-dates"),
+        ("feat/dates", "test", False, "feat/dates"),
+        ("feat/dates", "test", True, "feat/dates"),
+        ("version-2", "colleague", True, "flow/due-dates"),
+    ],
+)
+def test_a_feature_branch_is_shipped_and_a_shared_one_is_not(
+    repository, monkeypatch, current, begun_by, is_pushed, shipped
+):
+    Host(repository, monkeypatch)
+    repository.git("switch", "-qC", current)
+    repository.write(f"{FOLDER}/request.md", "Add due dates\n")
+    repository.git("add", "-A")
+    repository.git("commit", "-qm", "Begin", f"--author={begun_by} <{begun_by}@example.invalid>")
+    if is_pushed:
+        repository.git("push", "-q", "origin", current)
+    assert shipping_branch(Change(Project.at(repository.root), "due-dates")) == shipped
+
+
+@pytest.mark.parametrize(
+    ("files", "title"),
+    [
+        ({"request.md": "\ufeff\r\n# Add due dates\r\n\r\nSoon.\r\n"}, "Add due dates"),
+        ({"proposal.md": "## Why\n\nTo plan.\n\n## What Changes\n\n* **Warn** when late.\n"}, "Warn when late"),
+        ({"proposal.md": "## Why\n\nTo plan.\n"}, "Due dates"),
+    ],
+)
+def test_the_title_says_what_the_change_does(repository, files, title):
+    for name, text in files.items():
+        repository.write(f"{FOLDER}/{name}", text)
+    found, body = description_of(Project.at(repository.root), FOLDER)
+    assert found == title
+    assert "Soon." in body or "To plan." in body

@@ -10,11 +10,12 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import ARCHIVE, undated
 from dodo_flow.base.text import visible
 from dodo_flow.documents.feedback import quoted
+from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.engine.shipping.branches import shipping_branch
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.status.archived import archived_change
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.archive.archived import as_if_active
 from dodo_flow.ops.feedback.notes import Note, revise, takes_feedback
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.ops.run_worktree import worktree_ahead
@@ -65,8 +66,9 @@ def _as_reviewed(change: Change) -> Change:
         project = Project.at(root)
     elif pushed := pushed_changes(project, [change.id]).get(change.id):
         project = project.seen_through(GitTree.of_commit(project.require_repository(), pushed.commit))
-    is_active = change.id in project.change_ids()
-    return Change(project, change.id) if is_active else archived_change(project, change.id) or change
+    if change.id in project.change_ids():
+        return Change(project, change.id)
+    return as_if_active(project, change_folders(project.tree)[change.id].removeprefix(f"{ARCHIVE}/"))
 
 
 def _remark(assessment: Assessment, comment: ReviewComment) -> Remark:

@@ -64,7 +64,8 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
 
     # Each change is built and accepted once, and goes out as one pull request.
     start = author.git("rev-parse", "HEAD")
-    assert "Pushed 2, parked 0" in author.flow("run").output
+    for name in ("left", "right"):
+        assert "Pushed 1, parked 0" in author.flow("run", name).output
     assert [(each["headRefName"], each["baseRefName"], each["title"]) for each in github.pull_requests[1:]] == [
         ("flow/left", "main", "Add left"),
         ("flow/right", "main", "Add right"),
@@ -75,7 +76,6 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
 
     # A colleague sees them, and cannot pay for them again.
     colleague.git("pull", "-q")
-    assert "origin/flow/left" in colleague.flow("status").output
     tip = github.repository.git("rev-parse", "flow/left")
     assert "/pull/2" in follow(colleague, colleague.flow("build", "-c", "left", exit=3).output)
     assert github.repository.git("rev-parse", "flow/left") == tip

@@ -52,6 +52,14 @@ class MatrixJob(Struct):
     usd: float
 
 
+def users_project() -> Project:
+    """The project around this folder. From a worktree that a run made, that is the project in the user's checkout."""
+    project = Project.open()
+    if (repository := project.repository) is None or (checkout := repository.checkout) is repository:
+        return project
+    return Project.at(checkout.top / checkout.prefix)
+
+
 def owner_of(project: Project, options: RunOptions) -> Owner:
     """An owner for the project. Entering it with `with` takes the repository's lock."""
     refuse_bad_options(project, options)

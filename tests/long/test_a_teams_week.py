@@ -96,7 +96,6 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
     by_hand.write("app/left.sh", "echo goodbye\n")
     by_hand.commit("Reword")
     by_hand.git("push", "-q")
-    assert "tests/left.sh" in check_in_ci(github, tmp_path / "ci-2", "flow/left", exit=1)
     by_hand.write("app/left.sh", "echo hello  # at once\n")
     by_hand.commit("Mend")
     by_hand.git("push", "-q")

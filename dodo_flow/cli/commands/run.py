@@ -51,7 +51,7 @@ def command(
       flow run --end pull-request        open pull requests, and merge nothing
       flow run -n                        in what order?
     """
-    project = Project.open()
+    project = run.users_project()
     say_warnings(project.config_warnings())
     token = given.pop("token")
     options = RunOptions(choice=Choice(given.pop("agent"), given.pop("model")), **given)

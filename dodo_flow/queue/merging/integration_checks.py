@@ -39,7 +39,7 @@ def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[
 
 def own_patch(repository: Repository, base: str, *options: str) -> bytes:
     """The diff that the branch would add to the base, less its plan."""
-    excluded = (f":(exclude,literal){repository.prefix}{path}" for path in (CHANGES, LESSONS))
+    excluded = (f":(exclude,glob)**/{CHANGES}/**", f":(exclude,literal){repository.prefix}{LESSONS}")
     return repository.git("diff-tree", "-p", *options, base, "HEAD", "--", *excluded)
 
 

@@ -78,7 +78,8 @@ def _with_both_sides(repository: Repository, path: str, entries: dict[str, str])
         chosen = {key: (own if base.get(key) == before.get(key) else base).get(key) for key in own | base}
         # Receipts of version 1 are migrated when they are read, so a lock that may hold any must still say so.
         version = 1 if any(map(lock.is_first_version, (ours, theirs))) else lock.VERSION
-        return lock.render({key: receipt for key, receipt in chosen.items() if receipt}, version)
+        places = lock.places_in(ours) | lock.places_in(theirs)
+        return lock.render({key: receipt for key, receipt in chosen.items() if receipt}, version, places)
     return (path.endswith(LESSONS) and with_both(ancestor, ours, theirs)) or _union(repository, ancestor, ours, theirs)
 
 

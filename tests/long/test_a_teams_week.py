@@ -11,7 +11,7 @@ from tests.support.fleet import Fleet
 from tests.support.github import GitHub
 
 REVISES = """
-if "Say who wrote it" in prompt and target == "task:1.1":
+if "Say who wrote it" in prompt and role == "build-executor":
     Path("app/left.sh").write_text("echo hello  # by the team\\nexit 0\\n")
     Path("tests/left.sh").write_text(Path("tests/left.sh").read_text() + "grep -q 'by the team' app/left.sh\\n")
     done = True
@@ -105,7 +105,8 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
     assert "Mend" in github.repository.git("log", "--format=%s", "flow/left").split("\n")
     feedback = github.repository.git("grep", "-h", "", "flow/left", "--", "*/feedback.md")
     assert ("Say who wrote it" in feedback, "Ignore" in feedback) == (True, False)
-    paid |= {"left task:1.1": 2, "left acceptance": 2}
+    # The revision alters a test, so it has a reviewer. The patch is another, so it is accepted again.
+    paid |= {"left task:1.1": 3, "left acceptance": 2}
     assert fleet.calls() == paid
 
     # The first is squashed, so main moves and the second conflicts. The colleague, who has not pulled, mends that.

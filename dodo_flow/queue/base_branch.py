@@ -115,7 +115,7 @@ class Base:
         """Park a change whose files are not committed: a worktree lacks them, and flow does not commit for the user."""
         if paths := self._uncommitted(needed_by(change)):
             clears = f"Commit them, then run: {self._again(change)}"
-            raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears))
+            raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears, "plan"))
 
     def obstacle(self, change: str = "") -> str:
         """Why no merge can be made now, or "". Uncommitted work on the plans of other changes is no obstacle."""
@@ -151,7 +151,8 @@ class Base:
         return True
 
     def _until_clean(self, change: str) -> Blocker:
-        return Blocker(self.person, f"Leave your checkout clean and on {self.name}, then run: {self._again(change)}")
+        clears = f"Leave your checkout clean and on {self.name}, then run: {self._again(change)}"
+        return Blocker(self.person, clears, "checkout")
 
     def _uncommitted(self, within: Sequence[str] = ()) -> list[str]:
         with self._checkout:

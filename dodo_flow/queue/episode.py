@@ -28,6 +28,7 @@ from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.outcomes import ParkedError, RunOutcome, changes_in, record_ref, tip_of
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.remote.handover import push_outcome
+from dodo_flow.queue.remote.spending import count_job
 from dodo_flow.queue.seal import Seal, last_seal
 from dodo_flow.queue.state import PARKED, Blocker, Phase
 from dodo_flow.queue.worktree import Worktree
@@ -115,6 +116,8 @@ class Episode:
         earlier = outcomes.recorded(self._repository, self._change, worktree.tip)
         if earlier and earlier.calls and run.options.fetch:
             self._spent_elsewhere = Amount(earlier.calls, earlier.usd)
+            if earlier.phase != "rejected":  # An owner's rejection repeats the sums of the jobs before it.
+                count_job(run.project, self._change, earlier.calls, earlier.usd)
             # A job's failed attempts are not known here, so trying again would pay for them twice.
             if earlier.phase in PARKED and not run.options.retry:
                 return earlier

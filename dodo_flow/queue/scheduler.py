@@ -85,7 +85,13 @@ class Scheduler:
         project, board = self._run.project, self._board
         with self._deciding:
             names = set(catalogue.change_names(project))
-            if new := names - {name for name, row in board.rows.items() if row.phase != "merged"}:
+            # A merged change's name may be taken again. One that was merged on the remote is here until a pull.
+            known = {
+                name
+                for name, row in board.rows.items()
+                if name in names and (row.phase != "merged" or self.base.merged(name))
+            }
+            if new := names - known:
                 for name, found in outcomes.all_recorded(project, new, self.base.ref).items():
                     if name not in self._episodes:
                         self._show(name, found, branch=branch_of(project, name))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from dodo_flow.base import process
 from dodo_flow.base.advice import Advice, FlowCommand
@@ -19,10 +18,12 @@ from dodo_flow.base.guardian import PATIENCE_VARIABLE
 from dodo_flow.engine.landing import commits
 from dodo_flow.engine.landing.checkout import writing
 from dodo_flow.engine.session import Session
+from dodo_flow.graph.commands import RunAs, remember
 from dodo_flow.graph.targets import BATCH
 from dodo_flow.queue.merging.agent_process import AgentProcess, Errand
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import ParkedError, RunOutcome
+from dodo_flow.queue.parking import blocker_of
 from dodo_flow.queue.seal import Seal
 from dodo_flow.queue.state import Blocker, Phase
 from dodo_flow.queue.worktree import Worktree
@@ -89,6 +90,7 @@ class WorktreeBuild(Struct, frozen=True):
         with self.session() as session:
             assessment = session.assess()
             assessment.change.refuse_if_abandoned()
+            remember(session.project, session.change, RunAs(self.again.verb, self.is_elsewhere))
             if self.options.retry:
                 for name in (*assessment.targets, BATCH):
                     assessment.change.notes(name).forget_used_up_attempts()
@@ -125,13 +127,8 @@ class WorktreeBuild(Struct, frozen=True):
 
     def in_the_worktree(self, advice: Advice) -> str:
         """Reword advice that is meant for the change's worktree, for someone who is at their own checkout."""
-        again, root = self.again, str(self.worktree.root)
-        place = f"a checkout of {self.worktree.branch}" if self.is_elsewhere else root
-        if not advice.is_one_command or advice.commands[0].verb not in ("approve", "answer"):
-            return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {again}"
-        if self.is_elsewhere:
-            return f"In {place}, run: {advice.commands[0]}. Push, and then run: {again}"
-        return f"Run: {replace(advice.commands[0], place=root)} && {again}"
+        place = f"a checkout of {self.worktree.branch}" if self.is_elsewhere else self.worktree.root
+        return f"Go to {place}. {str(advice).rstrip('.')}. Then, in your checkout: {self.again}"
 
     def _run_engine(self, jobs: int) -> FlowError | None:
         change = self.worktree.change
@@ -150,15 +147,17 @@ class WorktreeBuild(Struct, frozen=True):
         phase = _PHASES.get(done.exit_code, "failed")
         told = [f"{each.target}: {each.message}" for each in stops if (each.kind == "waiting") == (phase == "waiting")]
         reason = "\n".join(told) or done.stderr.strip().removeprefix("flow: ") or f"The build exited {done.exit_code}"
-        return self._waiting(reason) if phase == "waiting" else ParkedError(phase, reason)
+        return self._parked(phase, reason)
 
-    def _waiting(self, told: str) -> ParkedError:
+    def _parked(self, phase: Phase, told: str) -> ParkedError:
         with self.session() as session:
-            assessment = session.assess()
-            name = next((name for name in assessment.targets if assessment[name].status == "waiting"), None)
-            reason = f"{name}: {'; '.join(assessment[name].reasons)}" if name else told
-            advice = assessment[name].next if name else Advice("Do as the reason says")
-            return ParkedError("waiting", reason, Blocker(session.committer, self.in_the_worktree(advice)))
+            assessment, person = session.assess(), session.repository.identity()
+            blocker = blocker_of(assessment, person, elsewhere_on=self.worktree.branch if self.is_elsewhere else "")
+        if phase != "waiting":
+            return ParkedError(phase, told, blocker)
+        if blocker is None or assessment[blocker.target].status != "waiting":
+            return ParkedError(phase, told, Blocker(person, self.in_the_worktree(Advice("Do as the reason says"))))
+        return ParkedError(phase, f"{blocker.target}: {'; '.join(assessment[blocker.target].reasons)}", blocker)
 
 
 def save(session: Session) -> None:

@@ -18,6 +18,7 @@ from dodo_flow.queue import outcomes
 from dodo_flow.queue.ledger import Amount, Ledger
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import RunOutcome
+from dodo_flow.queue.remote.spending import count_job
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.queue.worktree_build import passed_on, run_flow
 from dodo_flow.workspace.code_host import CodeHost
@@ -36,6 +37,8 @@ class Cluster:
         self._host = CodeHost(self._repository)
         url = self._repository.git.line("remote", "get-url", self._host.remote)
         self._url = str(path.resolve()) if (path := self._repository.top / url).exists() else url
+        self._project = project
+        self._listener = listener
         self._options = options
         self._ledger = ledger
         self._topic = f"flow-{uuid.uuid4().hex}"
@@ -61,6 +64,10 @@ class Cluster:
         future = self._client.submit(
             work, self._url, worktree.branch, repository.prefix, arguments, self._topic, key=f"{change}-{uuid.uuid4()}"
         )
+        if not self._client.nthreads():
+            self._listener(
+                Event("note", change, "job", f"it waits for a worker, as {self._options.scheduler} has none")
+            )
         while not future.done():
             if cancel.wait(_POLL_SECONDS):
                 future.cancel()
@@ -73,6 +80,7 @@ class Cluster:
         if complaint or (outcome := outcomes.recorded(repository, change, worktree.tip)) is None:
             raise FlowError("Its job failed", redact(complaint))
         self._ledger.take_back(share, spent := Amount(outcome.calls, outcome.usd))
+        count_job(self._project, change, spent.calls, spent.usd)
         return spent, outcome
 
 

@@ -18,6 +18,7 @@ from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import RunOutcome
 from dodo_flow.queue.owner import LOCK
 from dodo_flow.queue.remote.handover import push_outcome
+from dodo_flow.queue.remote.spending import count_job
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.queue.worktree_build import WorktreeBuild, outcome_of
 from dodo_flow.workspace.code_host import CodeHost
@@ -58,6 +59,7 @@ def build_and_push(
         spent = ledger.spent_here
         outcome = replace(outcome, calls=spent.calls, usd=spent.usd)
         outcomes.record(repository, change, worktree.tip, outcome)
+        count_job(project, change)
         host.push(worktree.tip, worktree.branch)
         push_outcome(repository, change)
         ledger.end()

@@ -1,10 +1,11 @@
 """Approvals: a person's word on exact content, committed with that content."""
 
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import UsageError
+from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.layout import BUG_REPORTS, DECISIONS, FEEDBACK, IMPORTED, METADATA, REQUEST
 from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.documents.openspec.bases import BASES
+from dodo_flow.documents.tasks.shell_syntax import unparsable_checks
 from dodo_flow.engine.landing import commits, receipts
 from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.engine.session import Session
@@ -24,6 +25,8 @@ def approve(session: Session, shown: Assessment, gate: Target, *, answer: str = 
     """Approve the content of `shown`, and commit its documents with flow's own files."""
     change, question = shown.change, shown[gate.id].question
     assert question is not None
+    if faults := [f"{what}. {remedy}" for _, what, remedy in unparsable_checks(change.tasks)]:
+        raise FlowError("No patch can pass this plan, so it is not approved", "\n  ".join(["Mend these:", *faults]))
     answer = answer or question.recommendation
     by = f"--afk {afk}, for {session.committer}" if afk else session.committer
     inputs = receipts.stamp_and_store(change, shown.inputs(gate), for_approval=True)

@@ -13,7 +13,7 @@ from dodo_flow.cli.output import say, say_json, say_warnings
 from dodo_flow.cli.progress import cancelled_by_signals, progress
 from dodo_flow.graph.project import Project
 from dodo_flow.ops import run
-from dodo_flow.ops.client.handing_over import run_by, willing_owner
+from dodo_flow.ops.run_by_owner import run_by, willing_owner
 from dodo_flow.queue.options import RunOptions
 
 

@@ -106,7 +106,7 @@ class ResolveJob(CodeJob):
             raise RejectedError(f"it left conflict markers in {', '.join(left)}")
         if not product.differences and not self._conflicts:
             raise RejectedError("it changed no file", *self._faults)
-        product, _ = self.through_hooks(workspace, product, "fit the base")
+        product = self.formatted(workspace, product)
         # A file in conflict has no earlier version that runs, so it is no part of what is compared with one.
         start = product.start.tree
         resolved = {each.path: each.after for each in product.differences if each.path in self._conflicts}

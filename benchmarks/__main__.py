@@ -6,6 +6,9 @@ import sys
 NAMES = (
     "bill",
     "commands",
+    "built",
+    "tasks",
+    "documents",
     "noop",
     "calls",
     "prompts",

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks.builders import new_project
-from benchmarks.commands import FLOW, cells, install_flow, medians, nothing
+from benchmarks.commands import FLOW, cell, install_flow, medians, nothing
 from benchmarks.tools import install_openspec
 from tests.support.sflow import Scenario
 
@@ -26,14 +26,13 @@ def _row(title: str, project: Scenario, peer: str, home: Path) -> None:
         (lambda: shutil.rmtree(home / ".cache", True), ours),
         (nothing, ours),
     ]
-    theirs, first, again = medians(turns, project.root, home)
-    print(f"| {title} | {' | '.join(cells(theirs, again, first))} |", flush=True)
+    print(f"| {title} | {cell(*medians(turns, project.root, home))} |", flush=True)
 
 
 def main() -> None:
     install_flow()
     peer = install_openspec()
-    print("| Built by flow | OpenSpec | Run again | Nothing kept |\n|---|--:|--:|--:|")
+    print("| Built by flow | `status`: nothing kept, run again |\n|---|--:|")
     with new_project([f"f{number}" for number in range(TASKS)]) as project:
         home, changes = project.root.with_name("reader"), ["demo", *(f"more-{each}" for each in range(1, CHANGES))]
         _build(project, "demo")

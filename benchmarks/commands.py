@@ -16,13 +16,14 @@ SOURCE = Path(__file__).parents[1]
 SAMPLES = SOURCE.parent / "shared/samples/openspec"
 INSTALLED = SOURCE / ".tools/flow"
 FLOW = str(INSTALLED / "bin/flow")
-RUNS = 5
+RUNS, RUNS_ON_TENFOLD = 5, 3
+TENFOLD = "the largest, ten times"
 COMMANDS = {
     "status": (["status"], ["status", "--all"]),
     "status --json": (["status", "--json"], ["status", "--all", "--json"]),
     "validate --all": (["validate", "--all"], ["validate", "--all"]),
-    "list": (["list"], ["list"]),
 }
+"""Those that keep results."""
 Turn = tuple[Callable[[], None], list[str]]
 """What is done first, and the command that is then timed."""
 
@@ -31,10 +32,11 @@ def nothing() -> None:
     pass
 
 
-def install_flow() -> None:
+def install_flow(*, with_page: bool = False) -> None:
     """As a user would. The development environment has packages that slow every Python's start."""
     subprocess.run([sys.executable, "-m", "venv", INSTALLED], check=True)
-    subprocess.run([INSTALLED / "bin/pip", "install", "--quiet", "--disable-pip-version-check", SOURCE], check=True)
+    pip = [INSTALLED / "bin/pip", "install", "--quiet", "--disable-pip-version-check", SOURCE]
+    subprocess.run(pip, env=os.environ | ({} if with_page else {"FLOW_SKIP_WEB": "1"}), check=True)
 
 
 def copy(source: Path, destination: Path) -> Path:
@@ -48,7 +50,7 @@ def trees(scratch: Path) -> Iterator[Path]:
     samples = [copy(each, scratch / each.name) for each in sorted(SAMPLES.iterdir()) if each.is_dir()]
     yield from samples
     largest = max(samples, key=lambda tree: len(list(tree.rglob("*.md"))))
-    tenfold = scratch / "the largest, ten times"
+    tenfold = scratch / TENFOLD
     for number in range(10):
         for path in (largest / "openspec").glob("*/*/"):
             folder = copy(path, tenfold / "openspec" / path.parent.name / f"{path.name}-{number}")
@@ -76,7 +78,7 @@ def run_once(argv: list[str], tree: Path, home: Path) -> tuple[float, int]:
 def medians(turns: list[Turn], tree: Path, home: Path) -> list[float]:
     """The commands take turns, so that a busy machine slows them all. The first round only warms the caches."""
     rounds = []
-    for _ in range(RUNS + 1):
+    for _ in range((RUNS_ON_TENFOLD if tree.name == TENFOLD else RUNS) + 1):
         rounds.append([])
         for prepare, argv in turns:
             prepare()
@@ -84,11 +86,12 @@ def medians(turns: list[Turn], tree: Path, home: Path) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
-def cells(theirs: float, *ours: float) -> list[str]:
-    return [f"{theirs:.0f} ms", *(f"**{theirs / mine:.1f}x** {mine:.0f} ms" for mine in ours)]
+def cell(theirs: float, *ours: float) -> str:
+    return f"**{', '.join(f'{theirs / mine:.1f}' for mine in ours)}** ({theirs / 1000:.2f}s)"
 
 
-def compare_reading(ours: list[str], theirs: list[str], tree: Path, home: Path) -> list[str]:
+def compare_reading(ours: list[str], theirs: list[str], tree: Path, home: Path) -> list[float]:
+    """The peer's time, then flow's with nothing kept, after an edit, and run again."""
     # Of a change with open tasks if there is one, since `status` does not assess the others.
     unfinished = {each.parent for each in tree.glob("openspec/changes/*/tasks.md") if b"- [ ]" in each.read_bytes()}
     deltas = tree.glob("openspec/changes/*/specs/*/spec.md")
@@ -100,12 +103,10 @@ def compare_reading(ours: list[str], theirs: list[str], tree: Path, home: Path) 
     def edit() -> None:
         edited.write_bytes(edited.read_bytes() + b"\n")
 
-    turns = [(nothing, theirs), (forget, ours), (edit, ours), (nothing, ours)]
-    peer, first, after_edit, again = medians(turns, tree, home)
-    return cells(peer, again, after_edit, first)
+    return medians([(nothing, theirs), (forget, ours), (edit, ours), (nothing, ours)], tree, home)
 
 
-def compare_archiving(peer: str, tree: Path, home: Path) -> list[str]:
+def compare_archiving(peer: str, tree: Path, home: Path) -> list[float]:
     def archives(name: str) -> bool:
         return subprocess.run([FLOW, "archive", name, "-n"], cwd=tree, capture_output=True).returncode == 0
 
@@ -118,9 +119,7 @@ def compare_archiving(peer: str, tree: Path, home: Path) -> list[str]:
     def reset() -> None:
         subprocess.run("git reset -q --hard && git clean -fdq", shell=True, cwd=tree, check=True)
 
-    turns = [(reset, [program, "archive", name, "--yes"]) for program in (peer, FLOW)]
-    theirs, ours = cells(*medians(turns, tree, home))
-    return [theirs, "", "", ours]
+    return medians([(reset, [program, "archive", name, "--yes"]) for program in (peer, FLOW)], tree, home)
 
 
 def main() -> None:
@@ -129,19 +128,23 @@ def main() -> None:
         return
     install_flow()
     peer = install_openspec()
-    print("| Tree | Command | OpenSpec | Run again | After an edit to a delta | Nothing kept |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| Tree, changes |", *(f"`{name}` |" for name in (*COMMANDS, "list", "archive")))
+    print("|---|" + "--:|" * (len(COMMANDS) + 2))
+    validating = {}
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         for tree in list(trees(home)):
-            title = f"{tree.name}, {len(list(tree.glob('openspec/changes/*/')))} changes"
-            rows = {
+            changes = len(list(tree.glob("openspec/changes/*/")))
+            times = {
                 command: compare_reading([FLOW, *ours], [peer, *theirs], tree, home)
                 for command, (ours, theirs) in COMMANDS.items()
             }
-            for command, row in (rows | {"archive": compare_archiving(peer, tree, home)}).items():
-                print(f"| {title} | `{command}` | {' | '.join(row)} |", flush=True)
-                title = ""
+            times["list"] = medians([(nothing, [program, "list"]) for program in (peer, FLOW)], tree, home)
+            times["archive"] = compare_archiving(peer, tree, home)
+            print(f"| {tree.name}, {changes} |", *(f"{cell(*each)} |" for each in times.values()), flush=True)
+            validating[changes] = times["validate --all"][1]
+    *_, largest, tenfold = (validating[changes] for changes in sorted(validating))
+    print(f"\nWith nothing kept, `validate --all` takes {tenfold / largest:.1f} times as long on ten times the tree.")
 
 
 if __name__ == "__main__":

@@ -260,7 +260,7 @@ def main() -> None:
     if not SAMPLES.is_dir():
         print("Skipped: ../shared/samples/openspec is absent.")
         return
-    install_flow()
+    install_flow(with_page=True)
     _install_extras()
     with tempfile.TemporaryDirectory() as scratch:
         small, *_, largest, tenfold = sorted(trees(Path(scratch)), key=lambda tree: len(list(tree.rglob("*.md"))))

@@ -76,6 +76,9 @@ def digest_of(recorded: str) -> Digest:
 
 def matches(source: Source, recorded: str) -> bool:
     digest = digest_of(recorded)
+    # A task or a requirement is mostly its own plain text already, and a long plan compares thousands of them.
+    if not source.whole and digest(source.data) == content_key(recorded):
+        return True
     return digest(_text(source)) == content_key(recorded) or digest(_meaning(source)) == recorded.partition(" ")[0]
 
 

@@ -58,6 +58,19 @@ def test_a_persons_files_are_left_alone_and_flows_own_are_kept_current(folder):
     assert "My words." in folder.read(".claude/commands/edited.md")
 
 
+def test_pages_belong_to_a_plans_file_and_follow_it_when_it_moves(folder):
+    def export(path, *nodes):
+        folder.write(path, workflow(*nodes))
+        return folder.flow("export", "claude", "-f", path, exit=None)
+
+    to_claude(folder, node("first", "make"))  # Such a page names no file.
+    assert export("my plan.json", node("first")).stdout == "Wrote .claude/commands/first.md\n"
+    other = export("other.json", node("first", "make"), node("second"))
+    assert (other.returncode, other.stdout) == (1, "Wrote .claude/commands/second.md\n")
+    (folder.root / "my plan.json").unlink()
+    assert export("moved.json", node("first", "make")).stdout == "Wrote .claude/commands/first.md\n"
+
+
 @pytest.mark.parametrize("export", [export_json, export_page])
 def test_a_file_of_unknown_origin_is_replaced_only_by_force(folder, export):
     graph, file = steps(folder, workflow(node("a"))), folder.write("out", "Mine.\n")

@@ -30,5 +30,7 @@ def show_export(exported: Exported) -> Exit:
         for path in paths:
             say(f"{verb} {path}")
     for path in exported.kept:
-        say(f"Kept {path}, which is yours or was edited. Move it away to have it exported.", err=True)
+        say(
+            f"Kept {path}, which is yours, was edited or is another plan's. Move it away to have it exported.", err=True
+        )
     return Exit.FAILED if exported.kept else Exit.OK

@@ -8,6 +8,7 @@ from dodo_flow.documents.plans.workflow_json import Kind
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.export.files import export_claude
 from dodo_flow.ops.export.steps import steps_of
+from dodo_flow.ops.importing.plan_file import find_plan
 
 
 @click.command("claude")
@@ -27,4 +28,5 @@ def command(change: str | None, file: Path | None, workflow: str | None, kind: K
       flow export claude --workflow sflow --as agent
     """
     project = Project.open()
-    return show_export(export_claude(project, steps_of(project, change, file, workflow), kind))
+    steps = steps_of(project, change, file, workflow)
+    return show_export(export_claude(project, steps, kind, find_plan(project, file).origin if file else ""))

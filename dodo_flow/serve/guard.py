@@ -17,6 +17,7 @@ from msgspec import json
 from dodo_flow.ops.client.messages import Envelope, RefusedError
 
 _BY_TCP = "flow.by_tcp"
+_OLD_ADDRESS = "This address no longer works. Open the one that `flow web` printed last: each start has its own."
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -50,6 +51,8 @@ class Guard:
             app = _refusal(403, "This request is for another host, or from another origin.")
         elif _same(first, f"~{self._token}"):
             scope["path"], scope["raw_path"] = f"/{rest}", b"/" + scope["raw_path"][1:].partition(b"/")[2]
+        elif first.startswith("~") and "text/html" in headers.get("accept", ""):
+            app = ASGIResponse(body=_OLD_ADDRESS, status_code=401, media_type=MediaType.TEXT)
         elif not self._is_bearer(headers.get("authorization", "")):
             app = _refusal(401, "The token is missing or wrong.", {"WWW-Authenticate": "Bearer"})
         await app(cast(Scope, {**scope, _BY_TCP: True}), receive, send_with_headers)

@@ -94,9 +94,10 @@ def test_a_file_that_a_browser_would_alter_is_not_opened(folder, more):
         drawings.open_drawing(Project.open(folder.root), "a.json")
 
 
-def test_the_same_drawing_is_the_same_change_and_an_edited_one_the_next(repository):
-    texts = [WORKFLOW, WORKFLOW.replace("Do it", "Do more")] * 2
-    names = [drawings.as_change(Project.open(repository.root), drawings.Drawing(text)) for text in texts]
+def test_each_drawing_has_a_change_of_its_own_though_they_share_a_name(repository):
+    repository.write("a.json", WORKFLOW)
+    repository.write("b.json", WORKFLOW.replace("Do it", "Do more"))
+    names = [drawings.as_change(Project.open(repository.root), path) for path in ["a.json", "b.json"] * 2]
     assert names == ["drawn", "drawn-2"] * 2
 
 

@@ -1,9 +1,11 @@
 import os
 import shutil
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import pytest
 
+from tests.support.project import Project, isolated_environment
 from tests.web.served import flow_web
 
 
@@ -17,13 +19,12 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a project's page. No test may end with a script error, or with a request to anywhere else."""
+def open_tab(browser):
+    """Opens an address. No test may end with a script error, or with a request to anywhere else."""
     faults = []
     with ExitStack() as stack:
 
-        def open_page(project, place=""):
-            address = stack.enter_context(flow_web(project))
+        def open_page(address, place=""):
             context = browser.new_context(viewport={"width": 1280, "height": 860})
             stack.callback(context.close)
             page, own = context.new_page(), address.partition("?")[0]
@@ -34,3 +35,22 @@ def visit(browser):
 
         yield open_page
     assert not faults
+
+
+@pytest.fixture
+def visit(open_tab):
+    """Serves a project for the length of the test, and opens its page."""
+    with ExitStack() as stack:
+        yield lambda project, place="": open_tab(stack.enter_context(flow_web(project)), place)
+
+
+@pytest.fixture(scope="session")
+def common(tmp_path_factory):
+    """One served repository, with its `address`, for the tests that build nothing. Each uses names of its own."""
+    project = Project(tmp_path_factory.mktemp("common"))
+    with ExitStack() as stack:
+        with patch.dict(os.environ, isolated_environment(tmp_path_factory.mktemp("home")), clear=True):
+            project.git("init", "-q", "-b", "main")
+            project.git("commit", "-q", "--allow-empty", "-m", "Start")
+            project.address = stack.enter_context(flow_web(project))
+        yield project

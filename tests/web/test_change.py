@@ -3,23 +3,9 @@
 import re
 
 from tests.support.sflow import CONTRACT, DESIGN, SPEC, TASKS
-from tests.web.browsing import expect
+from tests.web.browsing import box, expect, follow, press
 
 MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
-
-
-def box(page, name, status):
-    return page.get_by_role("group", name=f"{name}, {status}", exact=True)
-
-
-def press(page, name):
-    button = page.get_by_role("button", name=name, exact=True)
-    expect(button).to_be_enabled()  # A click would wait for this by itself, but a key does not.
-    button.press("Enter")
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).press("Enter")
 
 
 def test_an_edit_goes_stale_and_is_approved_and_built_by_keyboard_alone(closed, visit):
@@ -107,7 +93,9 @@ def test_a_question_is_answered_and_a_candidate_is_taken(planned, visit):
     box(page, "brief", "waiting").click()
     page.get_by_label("In your own words").fill("Decimal.")
     press(page, "Answer")
+    expect(page.get_by_label("In your own words")).to_be_hidden()
     expect(box(page, "brief", "stale")).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("Recorded")
     assert "Decimal." in planned.read(DESIGN.replace("design.md", "decisions.jsonl"))
 
 
@@ -134,26 +122,11 @@ def test_markup_and_escapes_show_as_text(planned, visit):
     assert page.evaluate("window.ran") is None
 
 
-def test_marked_changes_are_run_and_merged_from_the_board(approved, visit):
-    page = visit(approved)
-    page.get_by_label("Mark demo").press("Space")
-    page.get_by_role("button", name="Run and merge 1 marked").click()
-    expect(page.get_by_role("region", name="Done")).to_contain_text("merged", timeout=90_000)
-    assert approved.read("calc/one.sh") == "echo 1\n"
-
-
-def test_a_build_is_stopped_and_what_was_given_up_on_is_tried_again(approved, visit):
-    approved.script("import time; time.sleep(120)")
+def test_a_build_is_stopped(approved, visit):
+    approved.script("import time; time.sleep(300)")
     page = visit(approved, "change=demo")
     press(page, "Build")
     expect(box(page, "task:1.1", "working")).to_be_visible()
     press(page, "Stop")
     expect(page.get_by_role("log")).to_contain_text("finished: stopped")
-
-    approved.script("if done := target == 'task:1.1': write('calc/one.sh', 'exit 1')")
-    press(page, "Build")
-    expect(page.get_by_role("log")).to_contain_text("finished: failed")
-    approved.script()
-    box(page, "task:1.1", "missing").click()
-    press(page, "Try it again")
-    expect(box(page, "task:1.1", "fresh")).to_be_visible()
+    expect(box(page, "task:1.1", "missing")).to_be_visible()

@@ -41,7 +41,7 @@ def test_it_attaches_to_a_run_opens_a_private_file_and_ends_with_that_run(reposi
         started[0].send_signal(signal.SIGINT)
         assert started[1].wait(60) == 0
         assert not file.exists()
-        expect(page.get_by_role("alert")).to_contain_text("flow does not answer")
+        expect(page.get_by_role("alert")).to_contain_text("This page has lost flow")
         page.close()
     finally:
         for process in started:

@@ -3,14 +3,17 @@ import { Board } from "./board/Board";
 import { CanvasPage } from "./canvas/CanvasPage";
 import { useDraft } from "./canvas/useDraft";
 import { ChangePage } from "./change/ChangePage";
-import { visible } from "./data/api";
+import { LOST } from "./data/api";
 import { useLive } from "./data/live";
 import { href, useRoute } from "./data/route";
 import { Notice } from "./parts/Notice";
 import { SpecsPage } from "./specs/SpecsPage";
 
+const TO_KEEP = "To keep this drawing, first choose Export, then Download JSON.";
+
 export function App() {
-  const { view, change, target } = useRoute();
+  const route = useRoute();
+  const { view, change } = route;
   const { state, events, connected } = useLive();
   // Held here, so that a drawing is still there after a visit to another page.
   const draft = useDraft();
@@ -42,17 +45,15 @@ export function App() {
           </span>
         )}
       </header>
-      {!connected && <Notice error="flow does not answer, so this page may be out of date. Run: flow web" />}
+      {!connected && <Notice error={view === "canvas" && draft.isUnsaved ? `${LOST} ${TO_KEEP}` : LOST} />}
       {view === "canvas" ? (
         <CanvasPage draft={draft} />
       ) : view === "specs" ? (
         <SpecsPage state={state} />
       ) : !state ? null : !change ? (
         <Board state={state} />
-      ) : row ? (
-        <ChangePage key={change} row={row} view={view ?? "graph"} target={target} events={events[change] ?? []} />
       ) : (
-        <main className="empty">There is no change “{visible(change)}” yet.</main>
+        <ChangePage key={change} {...route} change={change} row={row} events={events[change] ?? []} />
       )}
     </>
   );

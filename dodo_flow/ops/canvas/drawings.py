@@ -1,17 +1,19 @@
 """Opening, judging, saving, exporting and importing a `workflow.json` that a person draws.
 
 A drawing travels as its JSON text, and not as a `WorkflowFile`, so that a draft with faults and keys that flow does
-not know are saved like any other.
+not know are saved like any other. A change and Claude Code's files belong to the drawing's file, so they are made
+from what was saved.
 """
 
 import contextlib
-import tempfile
+import posixpath
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
-from dodo_flow.base.errors import Finding, FlowError, UsageError
+from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.files import decode, write_atomically
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.documents.plans import workflow_json
@@ -19,6 +21,7 @@ from dodo_flow.documents.plans.plan import refusal
 from dodo_flow.documents.plans.step_pages import overview
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.canvas import shape
+from dodo_flow.ops.canvas.rewriting import rewritten
 from dodo_flow.ops.export.files import Exported, export_claude
 
 _NAME = "workflow.json"
@@ -45,50 +48,62 @@ def open_drawing(project: Project, path: str) -> Drawing:
     return Drawing(text, path, xxh3_128_hexdigest(data))
 
 
-def faults(drawing: Drawing) -> list[Finding]:
-    return workflow_json.parse(drawing.path, drawing.text)[1]
+class OccupiedError(FlowError):
+    """The file holds something that the canvas has not seen."""
 
 
 def save(project: Project, drawing: Drawing) -> Drawing:
-    """Write the drawing, and return it with its new version. A file with the same content is left byte for byte."""
-    path = drawing.path
+    """Write the drawing, and return it with its new version. Only the text of the values that differ is replaced."""
+    path, data = drawing.path, drawing.text.encode()
     file, content = _file(project, path), shape.require_drawable(path, drawing.text)
     if (old := project.tree.read(path)) is not None:
+        if _holds(path, old, content):
+            return Drawing(drawing.text, path, xxh3_128_hexdigest(old))
         if xxh3_128_hexdigest(old) != drawing.version:
             problem = "changed after it was opened" if drawing.version else "exists, and may hold your work"
-            raise FlowError(f"{path} {problem}", "Nothing was written. Save under another name, or open it.")
-        if shape.require_drawable(path, decode(path, old)) == content:
-            return drawing
-    write_atomically(file, data := drawing.text.encode())
+            raise OccupiedError(f"{path} {problem}", "Nothing was written. Save under another name, or open it.")
+        data = rewritten(old.decode(), content).encode()
+    write_atomically(file, data)
     return Drawing(drawing.text, path, xxh3_128_hexdigest(data))
+
+
+def save_as_new(project: Project, drawing: Drawing) -> Drawing:
+    """Save a drawing that has no file yet, under its path or the next that is free: `workflow-2.json`."""
+    stem, dot, suffix = drawing.path.rpartition(".")
+    path, numbers = drawing.path, count(2)
+    while True:
+        with contextlib.suppress(OccupiedError):
+            return save(project, Drawing(drawing.text, path))
+        path = f"{stem}-{next(numbers)}{dot}{suffix}"
 
 
 def as_markdown(drawing: Drawing) -> str:
     return overview(_sound(drawing))
 
 
-def as_claude_files(project: Project, drawing: Drawing) -> Exported:
-    return export_claude(project, _sound(drawing), None)
+def as_claude_files(project: Project, path: str) -> Exported:
+    return export_claude(project, _sound(open_drawing(project, path)), None, posixpath.normpath(path))
 
 
-def as_change(project: Project, drawing: Drawing) -> str:
-    """Import the drawing, and return its change's id. An edited drawing makes the next change: `name-2`, `name-3`."""
+def as_change(project: Project, path: str) -> str:
+    """Make or revise the saved drawing's change, and return its id. Where the name is taken, that is `name-2`."""
     # Every owner loads this module, and few need the readers of all other tools' plans.
-    from dodo_flow.ops.import_plan import default_name, find_plan, import_plan
+    from dodo_flow.ops.import_plan import NameTakenError, import_plan
 
-    _sound(drawing)
-    with tempfile.TemporaryDirectory(prefix="flow-") as folder:
-        file = Path(folder, "canvas", _NAME)
-        write_atomically(file, drawing.text.encode())
-        source = find_plan(project, file)
-        first = default_name(source.read(project), source)
-        name, number = first, 1
-        while name in project.change_ids():
-            with contextlib.suppress(FlowError):  # It is some other plan.
-                return import_plan(project, file, name).change.id
-            number += 1
-            name = f"{first}-{number}"
-        return import_plan(project, file, name).change.id
+    file = _file(project, path)
+    try:
+        return import_plan(project, file).change.id
+    except NameTakenError as taken:
+        wanted = taken.name
+    free = next(name for number in count(2) if (name := f"{wanted}-{number}") not in project.change_ids())
+    return import_plan(project, file, free).change.id
+
+
+def _holds(path: str, data: bytes, content: object) -> bool:
+    try:
+        return bool(shape.require_drawable(path, decode(path, data)) == content)
+    except FlowError:
+        return False
 
 
 def _sound(drawing: Drawing) -> workflow_json.WorkflowFile:

@@ -5,7 +5,7 @@ from collections import Counter
 from decimal import Decimal
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, convert, field, to_builtins
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.documents.plans.json_file import JsonFile
@@ -54,6 +54,11 @@ class _Workflow(Struct):
     description: str = ""
     defaults: _Defaults = field(default_factory=_Defaults)
     edges: list[_Edge] = []
+
+
+def fields_of(text: str) -> Any:
+    """The drawing as the canvas's forms show it: with every key that has a field, and with no other."""
+    return to_builtins(convert(json.loads(text), _Workflow))
 
 
 def require_drawable(path: str, text: str) -> Any:

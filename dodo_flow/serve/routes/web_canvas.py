@@ -6,9 +6,9 @@ from litestar import Router, post
 from litestar.di import Provide
 from litestar.params import FromQuery, JSONBody
 
-from dodo_flow.base.errors import Finding
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.canvas import drawings
+from dodo_flow.ops.canvas.faults import DrawingFault, faults_of
 from dodo_flow.ops.export.files import Exported
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
@@ -28,13 +28,18 @@ def open_drawing(project: Given[Project], path: FromQuery[str]) -> drawings.Draw
 
 
 @_post("/faults")
-def faults(data: JSONBody[drawings.Drawing]) -> list[Finding]:
-    return drawings.faults(data)
+def faults(data: JSONBody[drawings.Drawing]) -> list[DrawingFault]:
+    return faults_of(data)
 
 
 @_post("/save")
 def save(project: Given[Project], data: JSONBody[drawings.Drawing]) -> drawings.Drawing:
     return drawings.save(project, data)
+
+
+@_post("/save-new")
+def save_as_new(project: Given[Project], data: JSONBody[drawings.Drawing]) -> drawings.Drawing:
+    return drawings.save_as_new(project, data)
 
 
 @_post("/markdown")
@@ -43,13 +48,13 @@ def as_markdown(data: JSONBody[drawings.Drawing]) -> dict[str, str]:
 
 
 @_post("/claude")
-def as_claude_files(project: Given[Project], data: JSONBody[drawings.Drawing]) -> Exported:
-    return drawings.as_claude_files(project, data)
+def as_claude_files(project: Given[Project], path: FromQuery[str]) -> Exported:
+    return drawings.as_claude_files(project, path)
 
 
 @_post("/import")
-def as_change(project: Given[Project], data: JSONBody[drawings.Drawing]) -> dict[str, str]:
-    return {"change": drawings.as_change(project, data)}
+def as_change(project: Given[Project], path: FromQuery[str]) -> dict[str, str]:
+    return {"change": drawings.as_change(project, path)}
 
 
 def _project(hub: Given[Hub]) -> Project:
@@ -59,7 +64,7 @@ def _project(hub: Given[Hub]) -> Project:
 pages = [
     Router(
         "/web/canvas",
-        route_handlers=[known_files, open_drawing, faults, save, as_markdown, as_claude_files, as_change],
+        route_handlers=[known_files, open_drawing, faults, save, save_as_new, as_markdown, as_claude_files, as_change],
         dependencies={"project": Provide(_project, sync_to_thread=True)},
         guards=[person_only],
         include_in_schema=False,

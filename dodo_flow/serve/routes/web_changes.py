@@ -10,9 +10,9 @@ from msgspec import Struct
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.selection import one_target
-from dodo_flow.ops.page import decisions
+from dodo_flow.ops.page import decisions, files
 from dodo_flow.ops.page.change import ChangeDetail, change_detail
-from dodo_flow.ops.page.target import TargetDetail, target_detail
+from dodo_flow.ops.page.target import Document, TargetDetail, target_detail
 from dodo_flow.ops.views.trace import Trace, trace
 from dodo_flow.serve.hub import Hub
 from dodo_flow.serve.routes import Given
@@ -22,25 +22,31 @@ _read = partial(get, sync_to_thread=True)
 _act = partial(post, status_code=200, guards=[person_only], sync_to_thread=True)
 
 
-class Shown(Struct):
-    change: ChangeDetail
-    building: bool
-
-
 class Done(Struct):
     message: str = ""
+    goes_on: bool = False
+    """A run had parked the change, and has taken it up again."""
 
 
 @_read("/change")
-def show_change(chosen: Given[Change], hub: Given[Hub]) -> Shown:
-    building = hub.builds.is_running(chosen.id)
-    return Shown(change_detail(Assessment(chosen)), building)
+def show_change(chosen: Given[Change]) -> ChangeDetail:
+    return change_detail(Assessment(chosen))
 
 
 @_read("/target")
 def show_target(chosen: Given[Change], target: FromQuery[str]) -> TargetDetail:
     assessment = Assessment(chosen)
     return target_detail(assessment, one_target(assessment, target))
+
+
+@_read("/files")
+def list_files(chosen: Given[Change]) -> dict[str, list[str]]:
+    return {"names": files.file_names(chosen)}
+
+
+@_read("/file")
+def show_file(chosen: Given[Change], name: FromQuery[str]) -> Document:
+    return files.linked_file(chosen, name)
 
 
 @_read("/trace")
@@ -54,23 +60,23 @@ def show_approval(chosen: Given[Change]) -> decisions.Approval | None:
 
 
 @_act("/approve")
-def approve(chosen: Given[Change], data: JSONBody[decisions.Decision]) -> Done:
-    return Done(decisions.approve_shown(chosen, data))
+def approve(chosen: Given[Change], hub: Given[Hub], data: JSONBody[decisions.Decision]) -> Done:
+    return _decided(hub, chosen, decisions.approve_shown(chosen, data))
 
 
 @_act("/answer")
-def answer(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
-    return Done(decisions.answer_shown(chosen, target, data))
+def answer(chosen: Given[Change], hub: Given[Hub], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
+    return _decided(hub, chosen, decisions.answer_shown(chosen, target, data))
 
 
 @_act("/accept")
-def accept(chosen: Given[Change], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
-    return Done(decisions.accept_shown(chosen, target, data))
+def accept(chosen: Given[Change], hub: Given[Hub], target: FromQuery[str], data: JSONBody[decisions.Decision]) -> Done:
+    return _decided(hub, chosen, decisions.accept_shown(chosen, target, data))
 
 
 @_act("/build")
 def build(chosen: Given[Change], hub: Given[Hub], again: FromQuery[str | None] = None) -> Done:
-    hub.builds.start(chosen, again=again)
+    hub.build(chosen, again=again)
     return Done()
 
 
@@ -78,6 +84,11 @@ def build(chosen: Given[Change], hub: Given[Hub], again: FromQuery[str | None] =
 def stop_build(change: FromQuery[str], hub: Given[Hub]) -> Done:
     hub.builds.stop(change)
     return Done()
+
+
+def _decided(hub: Hub, change: Change, message: str) -> Done:
+    goes_on = hub.go_on(change.id)
+    return Done(f"{message}\nThe run goes on." if goes_on else message, goes_on)
 
 
 def _chosen(hub: Given[Hub], change: FromQuery[str]) -> Change:
@@ -90,6 +101,8 @@ pages = [
         route_handlers=[
             show_change,
             show_target,
+            list_files,
+            show_file,
             show_trace,
             show_approval,
             approve,

@@ -1,6 +1,5 @@
 """The real agent programs, at pinned versions, with an empty environment and a scripted model."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -9,29 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.real.model_server import ModelServer
-from tests.agents.real.programs import CLAUDE, PROGRAMS, TOOLS, point_at
+from tests.agents.real.programs import CLAUDE, PROGRAMS, scripted_model, skip_unless_installed
 
 
 @pytest.fixture(scope="session", autouse=True)
 def installed():
-    if not TOOLS.is_dir():
-        pytest.skip("the agent programs are not installed; `make test-agents` installs them")
+    skip_unless_installed()
 
 
 @pytest.fixture
 def model(isolated, monkeypatch, tmp_path_factory):
-    # Without this, PATH could lead to a program that the developer is logged in to.
-    absent = [name for name in PROGRAMS if name != "acp" and not os.access(TOOLS / name, os.X_OK)]
-    if absent:
-        pytest.fail(f"{', '.join(absent)} not in {TOOLS}: run `make test-agents`")
-    server = ModelServer()
-    for name, value in point_at(server.url, Path.home()).items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
-    yield server
-    server.close()
+    with scripted_model(monkeypatch, tmp_path_factory.mktemp("tmp")) as server:
+        yield server
 
 
 @pytest.fixture(params=PROGRAMS)

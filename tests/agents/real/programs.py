@@ -2,8 +2,12 @@
 
 import json
 import os
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import pytest
+
+from tests.agents.real.model_server import ModelServer
 from tests.support.project import SOURCE
 
 TOOLS = Path(os.environ.get("FLOW_TEST_TOOLS", SOURCE / ".tools")) / "node_modules" / ".bin"
@@ -19,6 +23,26 @@ SETTINGS = {
 }
 CLAUDE = str((TOOLS / "claude").resolve())
 CLAUDE_BY_PATH = SETTINGS["claude"] | {"run": [CLAUDE]}
+
+
+def skip_unless_installed():
+    if not TOOLS.is_dir():
+        pytest.skip("the agent programs are not installed; `make test-agents` installs them")
+
+
+@contextmanager
+def scripted_model(monkeypatch, scratch):
+    """The server, with the pinned programs first on PATH and pointed at it."""
+    # Without this, PATH could lead to a program that the developer is logged in to.
+    absent = [name for name in PROGRAMS if name != "acp" and not os.access(TOOLS / name, os.X_OK)]
+    if absent:
+        pytest.fail(f"{', '.join(absent)} not in {TOOLS}: run `make test-agents`")
+    with closing(ModelServer()) as server:
+        for name, value in point_at(server.url, Path.home()).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
+        monkeypatch.setenv("TMPDIR", str(scratch))
+        yield server
 
 
 def point_at(url, home):

@@ -1,29 +1,53 @@
 import { useCallback, useState } from "react";
 import { post } from "../data/api";
-import { isUnderWay } from "../data/live";
+import { isAdmitted, isParked, stopBuilding } from "../data/live";
 import { href } from "../data/route";
-import type { Row, State } from "../data/types";
-import { useAction } from "../data/useAction";
+import type { ChangeStanding, Row, State } from "../data/types";
 import { Notice } from "../parts/Notice";
-import { Card } from "./Card";
-import { isClaimed } from "./RowBadge";
+import { canBeMarked, Card } from "./Card";
 
 const COLUMNS = ["Needs you", "To build", "Under way", "Done"] as const;
+type Column = (typeof COLUMNS)[number];
 
-function columnOf(row: Row): (typeof COLUMNS)[number] {
-  if (isUnderWay(row)) return "Under way";
-  if (row.error || !["idle", "merged", "pushed", "stopped"].includes(row.phase)) return "Needs you";
-  if (row.complete || isClaimed(row) || row.state === "abandoned") return "Done";
-  return row.target_status === "waiting" || row.target_status === "invalid" ? "Needs you" : "To build";
+const BY_STANDING: Record<ChangeStanding, Column> = {
+  failed: "Needs you",
+  waiting: "Needs you",
+  unreadable: "Needs you",
+  open: "To build",
+  unchecked: "To build",
+  "": "To build",
+  building: "Under way",
+  complete: "Done",
+  claimed: "Done",
+  abandoned: "Done",
+  archived: "Done",
+};
+const ENDINGS: Record<State["ending"], string> = {
+  merge: "merge",
+  push: "push",
+  "pull-request": "open pull requests for",
+};
+
+function columnOf(row: Row): Column {
+  if (isAdmitted(row) || row.standing === "building") return "Under way";
+  return isParked(row) ? "Needs you" : BY_STANDING[row.standing];
 }
 
 export function Board({ state }: { state: State }) {
   const [filter, setFilter] = useState("");
-  const { run, error } = useAction();
-  const send = (command: string, body?: unknown) => run(async () => void (await post(`v1/${command}`, body)));
+  const [error, setError] = useState<string>();
+  // Not one action at a time: a person may tick several changes faster than flow answers.
+  const settle = (request: Promise<unknown>) =>
+    request.then(
+      () => setError(undefined),
+      (refusal: Error) => setError(refusal.message),
+    );
+  const send = (command: string, body?: unknown) => settle(post(`v1/${command}`, body));
   const mark = useCallback((row: Row) => send(row.marked ? "unmark" : "mark", { changes: [row.id] }), []);
-  const marked = state.changes.filter((row) => row.marked && !isUnderWay(row) && row.phase !== "merged").length;
-  const shown = state.changes.filter((row) => row.id.toLowerCase().includes(filter.trim().toLowerCase()));
+  const stop = useCallback((row: Row) => settle(stopBuilding(row)), []);
+  const marked = state.changes.filter((row) => row.marked && canBeMarked(row)).length;
+  const words = filter.toLowerCase().split(/[\s_-]+/);
+  const shown = state.changes.filter((row) => words.every((word) => row.id.toLowerCase().includes(word)));
 
   if (!state.changes.length) return <NoChanges />;
   return (
@@ -41,7 +65,7 @@ export function Board({ state }: { state: State }) {
         {state.mode === "running" && <button onClick={() => send("stop")}>Stop after these calls</button>}
         {state.mode !== "idle" && <button onClick={() => send("force-stop")}>Stop now</button>}
         <button className="primary" disabled={!marked} onClick={() => send("start")}>
-          Run and {state.ending === "merge" ? "merge" : "push"} {marked || ""} marked
+          Run and {ENDINGS[state.ending]} {marked || ""} marked
         </button>
       </div>
       <Notice error={error} message={state.reason && `The last run stopped early: ${state.reason}`} />
@@ -55,7 +79,7 @@ export function Board({ state }: { state: State }) {
               </h2>
               <ul>
                 {rows.map((row) => (
-                  <Card key={row.id} row={row} onMark={mark} />
+                  <Card key={row.id} row={row} onMark={mark} onStop={stop} />
                 ))}
               </ul>
             </section>

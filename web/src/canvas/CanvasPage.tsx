@@ -1,15 +1,17 @@
 import type { Edge } from "@xyflow/react";
-import { useEffect, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import { visible } from "../data/api";
 import type { Fault } from "../data/types";
 import { count } from "../data/words";
 import type { BoxData } from "../parts/Box";
 import { Diagram } from "../parts/Diagram";
 import { Notice } from "../parts/Notice";
+import { Faults } from "./Faults";
 import { FileBar } from "./FileBar";
 import { StepForm } from "./StepForm";
 import type { Draft } from "./useDraft";
 import { indexIn, useFaults } from "./useFaults";
+import { useUndoKeys } from "./useUndoKeys";
 import { withLink, withNewStep, withoutStep, type Workflow } from "./workflow";
 import { WorkflowForm } from "./WorkflowForm";
 
@@ -56,7 +58,7 @@ export function CanvasPage({ draft }: { draft: Draft }) {
             onSelect={(id) => choose(id === undefined ? id : Number(id))}
             onConnect={(source, target) => edit(withLink(workflow, nodes[Number(source)].id, nodes[Number(target)].id))}
           />
-          {nodes.length > 0 && <Faults workflow={workflow} faults={faults} onChoose={choose} />}
+          {nodes.length > 0 && <Faults workflow={workflow} faults={faults} onChoose={choose} onChange={edit} />}
         </div>
         <aside aria-label="Details">
           <select
@@ -82,33 +84,6 @@ export function CanvasPage({ draft }: { draft: Draft }) {
   );
 }
 
-function Faults({
-  workflow,
-  faults,
-  onChoose,
-}: {
-  workflow: Workflow;
-  faults: Fault[];
-  onChoose: (index?: number) => void;
-}) {
-  return (
-    <section className="faults" aria-label="Faults" aria-live="polite">
-      {faults.map((fault, number) => {
-        const index = indexIn("nodes", fault);
-        const step = index === undefined ? undefined : workflow.nodes[index];
-        const message = step
-          ? fault.message.replace(`/nodes/${index}/`, () => `${step.id}, `)
-          : fault.message.replace(/^\/edges\/\d+: /, "");
-        return (
-          <button key={number} className="quiet invalid" onClick={() => onChoose(index)}>
-            ✗ {visible(`${message}. ${fault.remedy}`)}
-          </button>
-        );
-      })}
-    </section>
-  );
-}
-
 function boxesOf({ nodes }: Workflow, faults: Fault[]): Map<string, BoxData> {
   const places = faults.map((fault) => indexIn("nodes", fault));
   return new Map(
@@ -128,16 +103,4 @@ function arrowsOf({ nodes, edges = [] }: Workflow, faults: Fault[]): Edge[] {
     const look = faulty.has(index) ? { className: "invalid", label: "✗ fault" } : { label: visible(link.label ?? "") };
     return source && target ? [{ id: String(index), source, target, ...look }] : [];
   });
-}
-
-function useUndoKeys({ undo, redo }: Draft) {
-  useEffect(() => {
-    const listen = (event: KeyboardEvent) => {
-      if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
-      event.preventDefault();
-      (event.shiftKey ? redo : undo)?.();
-    };
-    addEventListener("keydown", listen);
-    return () => removeEventListener("keydown", listen);
-  }, [undo, redo]);
 }

@@ -26,18 +26,7 @@ export function StepForm({ workflow, index, onChange, onRemove }: Props) {
       <div className="field">
         <span>Comes after</span>
         <LinkList workflow={workflow} to={step.id} onChange={onChange} />
-        <select
-          aria-label="Add an edge from"
-          value=""
-          onChange={(event) => onChange(withLink(workflow, event.target.value, step.id))}
-        >
-          <option value="">Add an edge from…</option>
-          {others.map((id, number) => (
-            <option key={number} value={id}>
-              {visible(id)}
-            </option>
-          ))}
-        </select>
+        <NewLink sources={others} onAdd={(from) => onChange(withLink(workflow, from, step.id))} />
       </div>
       {checks.map((check, number) => (
         <CheckForm
@@ -63,23 +52,54 @@ export function StepForm({ workflow, index, onChange, onRemove }: Props) {
   );
 }
 
-/** On its way to "test-all", an id may pass through "test". It must not take that node's edges with it. */
+/** Choosing adds nothing, since the arrow keys choose each entry of a closed list in turn. */
+function NewLink({ sources, onAdd }: { sources: string[]; onAdd: (from: string) => void }) {
+  const [from, setFrom] = useState("");
+  return (
+    <div className="spread">
+      <select
+        className="grow"
+        aria-label="Add an edge from"
+        value={from}
+        onChange={(event) => setFrom(event.target.value)}
+      >
+        <option value="">Add an edge from…</option>
+        {sources.map((id, number) => (
+          <option key={number} value={id}>
+            {visible(id)}
+          </option>
+        ))}
+      </select>
+      <button disabled={!sources.includes(from)} onClick={() => onAdd(from)}>
+        Add edge
+      </button>
+    </div>
+  );
+}
+
+/**
+ * On its way to "test-all", an id may pass through "test", and must not take that node's edges with it. While the
+ * text is another node's id, this node has the id that it had before the typing began.
+ */
 function IdField({ id, taken, onChange }: { id: string; taken: string[]; onChange: (id: string) => void }) {
+  const [earlier, setEarlier] = useState(id);
   const [refused, setRefused] = useState<string>();
+  const isRefused = refused !== undefined && taken.includes(refused) && id === earlier;
   function type(text: string) {
     setRefused(taken.includes(text) ? text : undefined);
-    if (!taken.includes(text)) onChange(text);
+    onChange(taken.includes(text) ? earlier : text);
   }
   return (
-    <label className="field">
-      <span>Id</span>
+    <div className="field">
+      <label htmlFor="node-id">Id</label>
       <input
+        id="node-id"
         className="code"
-        value={refused ?? id}
+        value={isRefused ? refused : id}
+        onFocus={() => setEarlier(id)}
         onChange={(event) => type(event.target.value)}
-        onBlur={() => setRefused(undefined)}
       />
-      {refused !== undefined && <span className="gap">⚠ Another node has this id.</span>}
-    </label>
+      {isRefused && <span className="gap">⚠ Another node has this id, so this one is still {visible(id)}.</span>}
+    </div>
   );
 }

@@ -1,14 +1,16 @@
 import { useEffect, useMemo, useState } from "react";
+import { useTyping, type Typing } from "./useTyping";
 import { asText, BLANK, type Workflow } from "./workflow";
 
 const STEPS_KEPT = 200;
+const OPEN_FILE = "canvas file";
 
 interface History {
   past: Workflow[];
   workflow: Workflow;
   future: Workflow[];
-  /** The field that the last edit was typed in. More typing there is undone with it. */
-  typedIn?: Element;
+  /** The typing that the last edit was part of. */
+  typing?: Typing;
 }
 
 /** The file that a drawing came from, or was last saved as. */
@@ -21,9 +23,13 @@ export interface Origin {
 export type Draft = ReturnType<typeof useDraft>;
 export const NO_FILE: Origin = { path: "", version: "", text: asText(BLANK) };
 
+/** The file that this tab had open, which outlasts a reload. */
+export const lastFile = () => sessionStorage.getItem(OPEN_FILE) ?? "";
+
 export function useDraft() {
   const [history, setHistory] = useState<History>({ past: [], workflow: BLANK, future: [] });
   const [origin, setOrigin] = useState(NO_FILE);
+  const latestTyping = useTyping();
   const { past, workflow, future } = history;
   const text = useMemo(() => asText(workflow), [workflow]);
   const isUnsaved = text !== origin.text;
@@ -37,15 +43,20 @@ export function useDraft() {
 
   function edit(next: Workflow) {
     if (next === workflow) return;
-    const typedIn = document.activeElement?.matches("input, textarea") ? document.activeElement : undefined;
-    const goesOn = typedIn && typedIn === history.typedIn;
-    setHistory({ past: goesOn ? past : [...past.slice(-STEPS_KEPT), workflow], workflow: next, future: [], typedIn });
+    const typing = latestTyping.current;
+    const goesOn = typing && typing === history.typing;
+    setHistory({ past: goesOn ? past : [...past.slice(-STEPS_KEPT), workflow], workflow: next, future: [], typing });
+  }
+
+  function saved(file: Origin) {
+    setOrigin(file);
+    sessionStorage.setItem(OPEN_FILE, file.path);
   }
 
   function open(file: Origin) {
     const opened: Workflow = JSON.parse(file.text);
     setHistory({ past: [], workflow: opened, future: [] });
-    setOrigin({ ...file, text: asText(opened) });
+    saved({ ...file, text: asText(opened) });
   }
 
   const undo = () => setHistory({ past: past.slice(0, -1), workflow: past.at(-1)!, future: [workflow, ...future] });
@@ -57,7 +68,7 @@ export function useDraft() {
     isUnsaved,
     edit,
     open,
-    saved: setOrigin,
+    saved,
     undo: past.length ? undo : undefined,
     redo: future.length ? redo : undefined,
   };

@@ -72,3 +72,11 @@ export function withLink(workflow: Workflow, from: string, to: string): Workflow
   if (edges.some((link) => link.from === from && link.to === to)) return workflow;
   return { ...workflow, edges: [...edges, { from, to }] };
 }
+
+/** A copy with `value` at the end of the path `where`. An `undefined` value leaves its key out of the file. */
+export function withValue<T>(whole: T, [key, ...below]: (string | number)[], value: unknown): T {
+  if (typeof whole !== "object" || whole === null) return whole;
+  const part = below.length ? withValue(Reflect.get(whole, key), below, value) : value;
+  if (!Array.isArray(whole)) return { ...whole, [key]: part };
+  return whole.map((item, index) => (index === key ? part : item)) as T;
+}

@@ -14,11 +14,26 @@ export function Activity({ events }: { events: BuildEvent[] }) {
           {events.map((event, number) => (
             <div key={number} className={event.kind}>
               {event.target && <b>{visible(event.target)} </b>}
-              {wordsFor(event)}
+              {event.kind === "prompt" ? <Prompt text={event.message ?? ""} /> : wordsFor(event)}
             </div>
           ))}
         </div>
       </div>
+    </>
+  );
+}
+
+/** What a `manual` agent is asked. It is for pasting into an assistant, and too long to read here. */
+function Prompt({ text }: { text: string }) {
+  return (
+    <>
+      <button className="quiet" onClick={() => navigator.clipboard.writeText(text)}>
+        Copy the prompt
+      </button>
+      <details>
+        <summary>Show it</summary>
+        {text}
+      </details>
     </>
   );
 }

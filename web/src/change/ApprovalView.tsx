@@ -1,18 +1,19 @@
 import { useState } from "react";
 import { address, post, visible } from "../data/api";
 import { go } from "../data/route";
-import type { Approval, Command, Row } from "../data/types";
+import type { Approval, Command, Done, Subject } from "../data/types";
 import { useAction } from "../data/useAction";
 import { useFetched } from "../data/useFetched";
 import { useHeld } from "../data/useHeld";
 import { Gaps } from "../parts/Evidence";
-import { Documents, Exhibits } from "../parts/Exhibits";
+import { Documents } from "../parts/Documents";
+import { Exhibits } from "../parts/Exhibits";
 import { Notice } from "../parts/Notice";
 import { Moved } from "./Moved";
 
-export function ApprovalView({ row }: { row: Row }) {
-  const { data, error } = useFetched<Approval | null>(address("web/approval", { change: row.id }), row);
-  if (data) return <Request change={row.id} latest={data} />;
+export function ApprovalView({ subject }: { subject: Subject }) {
+  const { data, error } = useFetched<Approval | null>(address("web/approval", { change: subject.id }), subject);
+  if (data) return <Request change={subject.id} latest={data} />;
   return <p className="empty">{data === null ? "It is approved, for the content that is there now." : error}</p>;
 }
 
@@ -23,8 +24,8 @@ function Request({ change, latest }: { change: string; latest: Approval }) {
   const { question, changes, documents } = held;
   const approve = (thenBuild: boolean) =>
     action.run(async () => {
-      await post(address("web/approve", { change }), { seal: held.seal, answer });
-      if (thenBuild) await post(address("web/build", { change }));
+      const done = await post<Done>(address("web/approve", { change }), { seal: held.seal, answer });
+      if (thenBuild && !done.goes_on) await post(address("web/build", { change }));
       go({ change });
     });
 
@@ -37,7 +38,7 @@ function Request({ change, latest }: { change: string; latest: Approval }) {
           <Exhibits exhibits={changes} />
           {held.tasks.length > 0 && <Boundaries {...held} />}
           <h3>Documents</h3>
-          <Documents documents={documents} />
+          <Documents change={change} documents={documents} />
         </div>
       </div>
       <footer>

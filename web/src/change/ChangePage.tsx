@@ -1,69 +1,53 @@
-import { RowBadge } from "../board/RowBadge";
+import { useMemo } from "react";
+import { RowBadge, StandingBadge } from "../board/RowBadge";
 import { address, post, visible } from "../data/api";
-import { isUnderWay } from "../data/live";
-import { href } from "../data/route";
+import { isAdmitted, stopBuilding } from "../data/live";
+import { href, type Route } from "../data/route";
 import type { BuildEvent, ChangeDetail, Row } from "../data/types";
 import { useAction } from "../data/useAction";
 import { useFetched } from "../data/useFetched";
 import { spent } from "../data/words";
 import { Notice } from "../parts/Notice";
 import { ApprovalView } from "./ApprovalView";
+import { FilesView } from "./FilesView";
 import { GraphView } from "./GraphView";
 import { Timeline } from "./Timeline";
 import { TraceView } from "./TraceView";
 
-const VIEWS = { graph: "Graph", approval: "Approval", trace: "Trace", timeline: "Timeline" };
+const VIEWS = { graph: "Graph", approval: "Approval", files: "Files", trace: "Trace", timeline: "Timeline" };
 
-interface Props {
-  row: Row;
-  view: string;
-  target?: string;
+interface Props extends Route {
+  change: string;
+  /** A change that was archived before this owner started has no row. */
+  row?: Row;
   events: BuildEvent[];
 }
 
-export function ChangePage(props: Props) {
-  const { row } = props;
-  if (row.state !== "archived") return <ActiveChange {...props} />;
-  return (
-    <main className="empty">
-      <h1>
-        {visible(row.id)} <RowBadge row={row} />
-      </h1>
-      <p>It is archived. {row.reason}</p>
-    </main>
-  );
-}
-
-function ActiveChange({ row, view, target, events }: Props) {
-  const change = row.id;
-  const { data, error } = useFetched<{ change: ChangeDetail; building: boolean }>(
-    address("web/change", { change }),
-    row,
-  );
+export function ChangePage({ change, row, view = "graph", target, file, events }: Props) {
+  const turn = events.findLast((event) => event.kind !== "output");
+  const subject = useMemo(() => ({ id: change }), [change, row, turn]);
+  const { data: detail, error } = useFetched<ChangeDetail>(address("web/change", { change }), subject);
   const action = useAction();
-  const send = (path: string) => action.run(async () => void (await post(address(path, { change }), { change })));
-  const isBuilding = data?.building || isUnderWay(row);
-  const needsApproval = data?.change.nodes.some((node) => node.id === row.target && node.kind === "gate");
+  const build = () => action.run(async () => void (await post(address("web/build", { change }))));
+  const needsApproval = detail?.nodes.some((node) => node.kind === "gate" && node.id === row?.target);
 
   return (
     <main className="fills">
       <div className="bar">
         <h1>{visible(change)}</h1>
-        <RowBadge row={row} />
-        <span className="muted grow" hidden={Boolean(row.error)}>
-          {row.state} · {row.tasks_done} of {row.tasks_total} tasks · {spent(row.calls, row.usd, row.unpriced_calls)}
-        </span>
-        {isBuilding ? (
-          <button onClick={() => send(data?.building ? "web/stop-build" : "v1/force-stop-change")}>Stop</button>
-        ) : needsApproval && view !== "approval" ? (
+        {row ? <RowBadge row={row} /> : detail && <StandingBadge standing={detail.standing} />}
+        <span className="muted grow">{row && !row.error && progressOf(row)}</span>
+        {row && (row.can_stop || isAdmitted(row)) ? (
+          <button onClick={() => action.run(() => stopBuilding(row))}>Stop</button>
+        ) : !detail?.can_build ? null : needsApproval && view !== "approval" ? (
           <a className="button primary" href={href({ change, view: "approval" })}>
             Review and approve
           </a>
         ) : (
           <button
-            className={needsApproval || row.complete ? "" : "primary"}
-            disabled={action.busy || !data}
-            onClick={() => send("web/build")}
+            className={needsApproval || detail.standing === "complete" ? "" : "primary"}
+            disabled={action.busy}
+            onClick={build}
           >
             Build
           </button>
@@ -77,12 +61,34 @@ function ActiveChange({ row, view, target, events }: Props) {
         ))}
       </nav>
       <Notice error={action.error ?? error} />
-      {view === "approval" && <ApprovalView row={row} />}
-      {view === "trace" && <TraceView row={row} />}
-      {view === "timeline" && data && <Timeline change={change} calls={data.change.calls} />}
-      {view === "graph" && data && (
-        <GraphView row={row} detail={data.change} target={target} events={events} isBuilding={isBuilding} />
+      {detail?.no_agent && <p className="notice waiting">{detail.no_agent}</p>}
+      {row && <LastFailure row={row} events={events} chosen={target} />}
+      {view === "approval" && <ApprovalView subject={subject} />}
+      {view === "files" && <FilesView subject={subject} file={file} />}
+      {view === "trace" && <TraceView subject={subject} />}
+      {view === "timeline" && detail && <Timeline change={change} calls={detail.calls} />}
+      {view === "graph" && detail && (
+        <GraphView subject={subject} row={row} detail={detail} target={target} events={events} />
       )}
     </main>
+  );
+}
+
+function progressOf(row: Row): string {
+  return `${row.state} · ${row.tasks_done} of ${row.tasks_total} tasks · ${spent(row.calls, row.usd, row.unpriced_calls)}`;
+}
+
+/** What went wrong, on every view. A build that ended before it reached any target says so only in its events. */
+function LastFailure({ row, events, chosen }: { row: Row; events: BuildEvent[]; chosen?: string }) {
+  const [last, end] = events.slice(-2);
+  if (!row.failure)
+    return (
+      <Notice error={end?.kind === "finished" && last.kind === "failed" && !last.target ? last.message : undefined} />
+    );
+  if (row.target === chosen) return null;
+  return (
+    <p className="notice invalid" role="alert">
+      ✗ <a href={href({ change: row.id, target: row.target })}>{visible(row.target)}</a> failed: {row.failure}
+    </p>
   );
 }

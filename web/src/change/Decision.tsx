@@ -1,26 +1,32 @@
 import { useState } from "react";
 import { address, post, visible } from "../data/api";
-import type { Question, TargetDetail } from "../data/types";
-import { useAction } from "../data/useAction";
+import type { Done, Question, TargetDetail } from "../data/types";
+import type { Action } from "../data/useAction";
 import { useHeld } from "../data/useHeld";
-import { Notice } from "../parts/Notice";
 import { Moved } from "./Moved";
 
 /** A target's question, or the ways to accept it. Either is sent with the seal of what was on show. */
-export function Decision({ change, latest }: { change: string; latest: TargetDetail }) {
-  const { held, hasMoved, showLatest } = useHeld(latest);
-  const action = useAction();
+export function Decision({ change, latest, action }: { change: string; latest: TargetDetail; action: Action }) {
+  const { held, hasMoved, showLatest, release } = useHeld(latest);
   const send = (verb: string, choice: object) =>
     action.run(async () => {
       const path = address(`web/${verb}`, { change, target: held.id });
-      return (await post<{ message: string }>(path, { seal: held.seal, ...choice })).message;
+      const { message } = await post<Done>(path, { seal: held.seal, ...choice });
+      release();
+      return message;
     });
 
   return (
     <fieldset className="decision" disabled={action.busy}>
       <legend>Your decision</legend>
-      {hasMoved && <Moved onRead={showLatest} />}
-      {held.question && <QuestionForm question={held.question} onAnswer={(answer) => send("answer", { answer })} />}
+      {hasMoved && !action.busy && <Moved onRead={showLatest} />}
+      {held.question && (
+        <QuestionForm
+          key={held.question.text}
+          question={held.question}
+          onAnswer={(answer) => send("answer", { answer })}
+        />
+      )}
       <div className="buttons">
         {held.offers.map(({ label, candidate }) => (
           <button key={label} onClick={() => send("accept", { candidate })}>
@@ -28,7 +34,6 @@ export function Decision({ change, latest }: { change: string; latest: TargetDet
           </button>
         ))}
       </div>
-      <Notice {...action} />
     </fieldset>
   );
 }

@@ -1,19 +1,22 @@
 import { address, post, visible } from "../data/api";
 import { href } from "../data/route";
-import type { BuildEvent, Row, TargetDetail } from "../data/types";
+import type { BuildEvent, Subject, TargetDetail } from "../data/types";
 import { useAction } from "../data/useAction";
 import { useFetched } from "../data/useFetched";
 import { duration, spent } from "../data/words";
-import { Badge } from "../parts/Badge";
+import { Badge, lookOf } from "../parts/Badge";
 import { Checks, Commits, RulingLine, Shown } from "../parts/Evidence";
-import { Documents, Exhibits } from "../parts/Exhibits";
+import { Documents } from "../parts/Documents";
+import { Exhibits } from "../parts/Exhibits";
 import { Notice } from "../parts/Notice";
 import { Activity } from "./Activity";
 import { Decision } from "./Decision";
 
-export function TargetPanel({ row, target, events }: { row: Row; target: string; events: BuildEvent[] }) {
-  const change = row.id;
-  const { data, error } = useFetched<TargetDetail>(address("web/target", { change, target }), row);
+export function TargetPanel({ subject, target, events }: { subject: Subject; target: string; events: BuildEvent[] }) {
+  const change = subject.id;
+  const { data, error } = useFetched<TargetDetail>(address("web/target", { change, target }), subject);
+  // Held here, so that what was recorded stays on show once there is nothing left to decide.
+  const decision = useAction();
   if (!data) return <Notice error={error} />;
   const { standing, why, task, checks, ruling, documents } = data;
   const needsPerson = data.question || data.offers.length > 0;
@@ -21,7 +24,7 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
   return (
     <>
       <h2>
-        {visible(target)} <Badge tone={standing.status} label={standing.skipped ? "skipped" : undefined} />
+        {visible(target)} <Badge {...lookOf(standing)} />
       </h2>
       {standing.reasons.map((reason, number) => (
         <p key={number}>{reason}</p>
@@ -38,7 +41,8 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
         </div>
       ))}
       {data.can_retry && <Retry change={change} target={target} />}
-      {needsPerson && <Decision change={change} latest={data} />}
+      {needsPerson && <Decision change={change} latest={data} action={decision} />}
+      <Notice {...decision} />
       {data.kind === "gate" && standing.status === "waiting" ? (
         <p>
           <a href={href({ change, view: "approval" })}>Open the approval</a>
@@ -56,7 +60,7 @@ export function TargetPanel({ row, target, events }: { row: Row; target: string;
 
       <Calls {...data} />
       <Activity events={events.filter((event) => event.target === target)} />
-      <Documents documents={documents} open={documents.length <= 3} />
+      <Documents change={change} documents={documents} open={documents.length <= 3} />
     </>
   );
 }

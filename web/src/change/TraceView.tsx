@@ -1,13 +1,13 @@
 import { address, visible } from "../data/api";
 import { href } from "../data/route";
-import type { Row, Trace } from "../data/types";
+import type { Subject, Trace } from "../data/types";
 import { useFetched } from "../data/useFetched";
 import { count } from "../data/words";
 import { Badge } from "../parts/Badge";
 import { Checks, Commits, Gaps, RulingLine, Shown } from "../parts/Evidence";
 
-export function TraceView({ row }: { row: Row }) {
-  const { data, error } = useFetched<Trace>(address("web/trace", { change: row.id }), row);
+export function TraceView({ subject }: { subject: Subject }) {
+  const { data, error } = useFetched<Trace>(address("web/trace", { change: subject.id }), subject);
   if (!data?.threads.length) return <p className="empty">{data ? "There is no requirement or task yet." : error}</p>;
   return (
     <div className="scrolls">
@@ -16,6 +16,12 @@ export function TraceView({ row }: { row: Row }) {
           From requirement to proof{" "}
           <Badge tone={data.gaps ? "stale" : "fresh"} label={data.gaps ? count(data.gaps, "gap") : "no gaps"} />
         </h2>
+        <Gaps gaps={data.closing_gaps} />
+        {data.notes.map((note) => (
+          <p key={note} className="muted">
+            {note}
+          </p>
+        ))}
         <table>
           <thead>
             <tr>
@@ -28,7 +34,7 @@ export function TraceView({ row }: { row: Row }) {
           </thead>
           <tbody>
             {data.threads.map((thread) => (
-              <Thread key={thread.requirement} change={row.id} {...thread} />
+              <Thread key={thread.requirement} change={subject.id} {...thread} />
             ))}
           </tbody>
         </table>

@@ -2,11 +2,15 @@
 
 const SESSION = new URLSearchParams(location.search).get("session") ?? "";
 
+export const LOST =
+  "This page has lost flow, so it may be out of date. If flow web has ended, run it again. " +
+  "Then open the address that it prints, since each start has its own.";
+
 // Terminal escapes, and the marks that reorder text so that a command reads as another.
 const UNSEEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Values under these keys go back to flow as they came, so they are made `visible` only where they are shown. */
-const NAMES = new Set(["id", "change", "gone", "target", "after", "options", "recommendation"]);
+const NAMES = new Set(["id", "change", "gone", "target", "after", "names", "options", "recommendation"]);
 
 export function visible(text: string): string {
   return text.replace(UNSEEN, (character) => {
@@ -38,8 +42,9 @@ export function address(path: string, query: Record<string, string>): string {
 
 async function request(path: string, options?: RequestInit): Promise<string> {
   const response = await fetch(path, options).catch(() => {
-    throw new Error("flow does not answer. Run: flow web");
+    throw new Error(LOST);
   });
+  if (response.status === 401) throw new Error(LOST);
   const text = await response.text();
   if (!response.ok) throw new Error(parse<{ message: string }>(text).message);
   return text;

@@ -1,9 +1,10 @@
 import { useEffect, useReducer } from "react";
-import { parse } from "./api";
+import { address, parse, post } from "./api";
 import type { BuildEvent, Row, State, Update } from "./types";
 
 const EVENTS_KEPT = 300;
-const UNDER_WAY = ["queued", "blocked", "building", "resolving", "checking", "accepting", "merging"];
+const PARKED = ["waiting", "merge_wait", "rejected", "stalled", "failed"];
+const ADMITTED = ["queued", "blocked", "building", "resolving", "checking", "accepting", "merging"];
 
 export interface Live {
   state?: State;
@@ -12,7 +13,14 @@ export interface Live {
   connected: boolean;
 }
 
-export const isUnderWay = (row: Row) => UNDER_WAY.includes(row.phase);
+/** Whether a run has the change in hand. */
+export const isAdmitted = (row: Row) => ADMITTED.includes(row.phase);
+/** Whether a run has set the change aside until a person acts. */
+export const isParked = (row: Row) => PARKED.includes(row.phase);
+
+export async function stopBuilding({ id: change, can_stop }: Row): Promise<void> {
+  await (can_stop ? post(address("web/stop-build", { change })) : post("v1/force-stop-change", { change }));
+}
 
 /** The owner's state, kept current by its stream of events. The browser connects again by itself. */
 export function useLive(): Live {

@@ -6,6 +6,7 @@ export interface Route {
   view?: string;
   change?: string;
   target?: string;
+  file?: string;
 }
 
 export function href(route: Route): string {

@@ -2,6 +2,28 @@
 
 export type Status = "fresh" | "missing" | "stale" | "invalid" | "pending" | "waiting";
 
+export type ChangeStanding =
+  | "building"
+  | "failed"
+  | "waiting"
+  | "open"
+  | "unchecked"
+  | "complete"
+  | "claimed"
+  | "abandoned"
+  | "archived"
+  | "unreadable"
+  | "";
+
+/** The change that a view shows. A new object is news that the change may have moved on. */
+export interface Subject {
+  id: string;
+}
+
+export interface Failure {
+  summary: string;
+}
+
 export interface Row {
   id: string;
   marked: boolean;
@@ -12,10 +34,10 @@ export interface Row {
   calls: number;
   usd: number;
   unpriced_calls: number;
-  workflow: string;
   state: string;
-  managed: boolean;
-  complete: boolean;
+  standing: ChangeStanding;
+  failure: string;
+  can_stop: boolean;
   tasks_done: number;
   tasks_total: number;
   target: string;
@@ -28,7 +50,7 @@ export interface State {
   reason: string;
   root: string;
   base: string;
-  ending: string;
+  ending: "merge" | "push" | "pull-request";
   changes: Row[];
 }
 
@@ -56,6 +78,8 @@ export interface Target {
   skipped: boolean;
   edited: boolean;
   after: string[];
+  failure: Failure | null;
+  working: boolean;
 }
 
 export interface Span {
@@ -78,6 +102,11 @@ export interface Cost {
 }
 
 export interface ChangeDetail {
+  standing: ChangeStanding;
+  summary: string;
+  can_build: boolean;
+  no_agent: string;
+  worktree: string;
   next: string;
   notes: string[];
   nodes: Target[];
@@ -115,6 +144,8 @@ export interface Trace {
   threads: { requirement: string; tasks: TracedTask[]; gaps: string[] }[];
   checks: CheckOutcome[];
   rulings: Ruling[];
+  closing_gaps: string[];
+  notes: string[];
   gaps: number;
 }
 
@@ -140,6 +171,7 @@ export interface Standing {
   reasons: string[];
   next: string;
   skipped: boolean;
+  failure: Failure | null;
 }
 
 export interface TargetDetail {
@@ -157,6 +189,11 @@ export interface TargetDetail {
   can_retry: boolean;
   offers: { label: string; candidate: boolean }[];
   seal: string;
+}
+
+export interface Done {
+  message: string;
+  goes_on: boolean;
 }
 
 export interface Command {
@@ -182,6 +219,13 @@ export interface Fault {
   remedy: string;
   /** A JSON Pointer. */
   locator: string;
+  mend: Mend | null;
+}
+
+export interface Mend {
+  label: string;
+  where: (string | number)[];
+  value?: string;
 }
 
 export interface Capability {

@@ -1,4 +1,4 @@
-import type { Status } from "../data/types";
+import type { Status, Target } from "../data/types";
 
 export type Tone = Status | "working";
 
@@ -12,6 +12,14 @@ export const MARKS: Record<Tone, string> = {
   waiting: "?",
   working: "▸",
 };
+
+type Facts = Pick<Target, "status" | "skipped" | "failure"> & { working?: boolean };
+
+export function lookOf({ status, skipped, failure, working }: Facts): { tone: Tone; label: string } {
+  if (working) return { tone: "working", label: "working" };
+  if (failure) return { tone: "invalid", label: "failed" };
+  return skipped ? { tone: "pending", label: "skipped" } : { tone: status, label: status };
+}
 
 export function Badge({ tone, label }: { tone: Tone; label?: string }) {
   return (

@@ -7,22 +7,25 @@ import {
   type Edge,
   type NodeChangeset,
 } from "@xyflow/react";
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { Arrow } from "./Arrow";
 import { Box, type BoxData, type BoxNode } from "./Box";
-import { arranged, BOX, LARGE } from "./layout";
+import { arranged, BOX, extentOf, LARGE } from "./layout";
 
 const NODE_TYPES = { box: Box };
 const EDGE_TYPES = { default: Arrow };
 /** Below this zoom no word can be read, so boxes are drawn as plain blocks. */
 const FAR = 0.35;
+/** The zoom at which a part of the graph is shown, where the whole is too large or the screen too narrow. */
+const READABLE = 0.9;
+const NARROW = matchMedia("(width < 760px)");
 const ARROW = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 }, selectable: false };
 
 interface Props {
   boxes: Map<string, BoxData>;
   arrows: Edge[];
   selected?: string;
-  /** The box to bring into view where there are too many to show all. */
+  /** The box to bring into view where not all can be shown. */
   focus?: string;
   onSelect: (id?: string) => void;
   onConnect?: (source: string, target: string) => void;
@@ -62,12 +65,16 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
     });
   }, [boxes, places, selected]);
 
-  const centre = isLarge ? (focus ?? boxes.keys().next().value) : undefined;
+  const isNarrow = useSyncExternalStore(whenNarrowed, () => NARROW.matches);
+  const centre = isLarge || isNarrow ? (focus ?? boxes.keys().next().value) : undefined;
   useEffect(() => {
+    const fit = ({ width, height }: DOMRectReadOnly) => {
+      const whole = extentOf(places);
+      const showsAll = !centre || (!isLarge && Math.min(width / whole.width, height / whole.height) >= READABLE);
+      fitView({ nodes: showsAll ? undefined : [{ id: centre }], maxZoom: showsAll ? 1 : READABLE, padding: "20px" });
+    };
     // An observer is also called once at the start.
-    const observer = new ResizeObserver(() =>
-      fitView({ nodes: centre ? [{ id: centre }] : undefined, maxZoom: centre ? 0.8 : 1, padding: "20px" }),
-    );
+    const observer = new ResizeObserver(([{ contentRect }]) => fit(contentRect));
     observer.observe(frame.current!);
     return () => observer.disconnect();
   }, [places, centre]);
@@ -104,6 +111,11 @@ function Arranged({ boxes, arrows, selected, focus, onSelect, onConnect }: Props
       </ReactFlow>
     </div>
   );
+}
+
+function whenNarrowed(listener: () => void) {
+  NARROW.addEventListener("change", listener);
+  return () => NARROW.removeEventListener("change", listener);
 }
 
 /** The same object if nothing about it differs, so that news of one box does not redraw five hundred. */

@@ -9,6 +9,14 @@ export function Checks({ checks }: { checks: CheckOutcome[] }) {
     <div key={number} className="line">
       <Badge tone={TONES[check.result]} label={check.result} /> <code>{check.command}</code>{" "}
       {check.expects && <span className="muted">({check.expects})</span>} {check.shortfall}
+      {check.result === "failed" && check.output && (
+        <details>
+          <summary>Output</summary>
+          <div className="activity" tabIndex={0}>
+            {check.output}
+          </div>
+        </details>
+      )}
     </div>
   ));
 }

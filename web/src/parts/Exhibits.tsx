@@ -1,4 +1,4 @@
-import type { Exhibit, Rendered } from "../data/types";
+import type { Exhibit } from "../data/types";
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };
 
@@ -21,14 +21,4 @@ export function Exhibits({ exhibits }: { exhibits: Exhibit[] }) {
       </figure>
     );
   });
-}
-
-/** flow renders these with raw HTML and images turned off, and the page's policy would refuse any script. */
-export function Documents({ documents, open }: { documents: Rendered[]; open?: boolean }) {
-  return documents.map(({ name, html }) => (
-    <details key={name} className="document" open={open}>
-      <summary>{name}</summary>
-      <div className="prose" dangerouslySetInnerHTML={{ __html: html }} />
-    </details>
-  ));
 }

@@ -30,6 +30,15 @@ export function arranged(ids: string[], arrows: Link[], isRoomy: boolean): Map<s
   );
 }
 
+export function extentOf(places: Map<string, XYPosition>): typeof BOX {
+  const span = (numbers: number[]) => Math.max(...numbers) - Math.min(...numbers);
+  const corners = [...places.values()];
+  return {
+    width: span(corners.map(({ x }) => x)) + BOX.width,
+    height: span(corners.map(({ y }) => y)) + BOX.height,
+  };
+}
+
 /**
  * The arrows that decide each box's row. The library keeps a lane free for a longer one in every row that it
  * crosses, which makes a large graph many times as wide, and as slow to lay out.

@@ -1,3 +1,4 @@
+import { href } from "../data/route";
 import type { Capability, State } from "../data/types";
 import { useFetched } from "../data/useFetched";
 import { Badge } from "../parts/Badge";
@@ -50,7 +51,7 @@ function CapabilityTable({ name, requirements, proven, error }: Capability) {
               </td>
               <Names names={each.tests} />
               <Names names={each.code} />
-              <Names names={each.changes} />
+              <Names names={each.changes} placeOf={(change) => href({ change, view: "trace" })} />
             </tr>
           ))}
         </tbody>
@@ -59,12 +60,12 @@ function CapabilityTable({ name, requirements, proven, error }: Capability) {
   );
 }
 
-function Names({ names }: { names: string[] }) {
+function Names({ names, placeOf }: { names: string[]; placeOf?: (name: string) => string }) {
   return (
     <td className="names">
       {names.map((name) => (
         <div key={name}>
-          <code>{name}</code>
+          <code>{placeOf ? <a href={placeOf(name)}>{name}</a> : name}</code>
         </div>
       ))}
     </td>

@@ -144,6 +144,11 @@ class _Build:
             remember(self._project, self._change, LastWanted(wanted[-1]))
         if self._options.choice and self._options.choice.agent:
             named(self._project.settings, self._options.choice.agent)
+        asked = with_predecessors(first.targets, wanted)
+        if any(first.targets[name].kind == "action" for name in asked):
+            from dodo_flow.engine.actions.actions import refuse_if_it_cannot_ship
+
+            refuse_if_it_cannot_ship(first, asked)
         self._forced = forced_targets(first, self._options.targets) if self._options.force else set()
         for name in (*first.targets, BATCH):
             change.notes(name).forget(Delayed)

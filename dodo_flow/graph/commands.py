@@ -1,6 +1,7 @@
 """Spelling a command for a change so that the command works where a person will type it: in their own checkout."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -36,7 +37,7 @@ def for_change(project: Project, change: str, verb: str, target: str) -> FlowCom
     In a worktree of `flow run`, building and archiving are the run's work, and any other command names the worktree.
     """
     named = change if len(project.change_ids()) > 1 else ""
-    if not is_run_worktree(project.root):
+    if not is_in_run_worktree(project):
         return FlowCommand(verb, change) if verb == "archive" else FlowCommand(verb, target, named)
     run = project.local.notes(change, _RECORD).get(RunAs) or RunAs()
     if verb in ("build", "archive"):
@@ -46,7 +47,7 @@ def for_change(project: Project, change: str, verb: str, target: str) -> FlowCom
 
 def for_new_attempts(project: Project, change: str, forced: FlowCommand) -> FlowCommand:
     """`forced`, which is a `flow build -B`, or else the run's own way to try again, which also works for a job."""
-    run = for_change(project, change, "build", "") if is_run_worktree(project.root) else None
+    run = for_change(project, change, "build", "") if is_in_run_worktree(project) else None
     return FlowCommand(f"{run.verb} --retry", change) if run else forced
 
 
@@ -55,6 +56,12 @@ def for_whole_project(project: Project, change: str, verb: str, target: str) -> 
         wanted = project.local.notes(change, _RECORD).get(LastWanted)
         verb, target = ("build", wanted.target) if wanted else ("status", "")
     return FlowCommand(verb, target, "" if target else "project")
+
+
+@lru_cache(maxsize=1)
+def is_in_run_worktree(project: Project) -> bool:
+    """Kept for the latest project, since this is asked for each of its changes."""
+    return is_run_worktree(project.root)
 
 
 def is_run_worktree(root: Path) -> bool:

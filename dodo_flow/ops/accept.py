@@ -17,12 +17,13 @@ from dodo_flow.graph.status.selection import one_target
 from dodo_flow.graph.targets import FIX_PREFIX, Target, with_predecessors
 from dodo_flow.graph.validators import validate
 from dodo_flow.ops import person
+from dodo_flow.ops.views.status import next_step
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.notes import Attempts, Candidate
 
 
 def accept(change: Change, name: str, *, candidate: bool) -> str:
-    """Returns a sentence on what was done."""
+    """Returns sentences on what was done, and on what comes next."""
     person.refuse_agents("accept")
     one_target(Assessment(change), name)
     with writing(change.project, change.id):
@@ -33,12 +34,14 @@ def accept(change: Change, name: str, *, candidate: bool) -> str:
         if candidate:
             return _take_proposal(assessment, target)
         if target.kind == "document":
-            return _accept_document(assessment, target)
-        if target.kind == "verdict":
-            return _accept_verdict(assessment, target)
-        if target.task and target.task.kind in ("code", "manual"):
-            return _accept_task(assessment, target)
-        raise UsageError(f"Only its commands can settle '{target.id}'", assessment.change.command("build", target.id))
+            done = _accept_document(assessment, target)
+        elif target.kind == "verdict":
+            done = _accept_verdict(assessment, target)
+        elif target.task and target.task.kind in ("code", "manual"):
+            done = _accept_task(assessment, target)
+        else:
+            raise UsageError(f"Only its commands can settle '{target.id}'", change.command("build", target.id))
+        return done if change.is_whole_project else f"{done} {next_step(Assessment(change.reread()))}"
 
 
 def _accept_document(assessment: Assessment, target: Target) -> str:

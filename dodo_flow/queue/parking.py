@@ -3,8 +3,8 @@
 from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.queue.base_branch import Base, needed_by
-from dodo_flow.queue.outcomes import RECORDS, recorded, tip_of, uncommitted_in
-from dodo_flow.queue.state import Blocker, ChangeState
+from dodo_flow.queue.outcomes import RunOutcome, record_ref, recorded, tip_of, uncommitted_in
+from dodo_flow.queue.state import PARKED, Blocker, ChangeState
 from dodo_flow.workspace.git import Repository
 
 
@@ -18,7 +18,8 @@ def blocker_of(assessment: Assessment, person: str, *, elsewhere_on: str = "") -
     advice, again = assessment[name].next, assessment.change.command("build")
     if advice and not any(_is_run(each) for each in advice.commands[:1]):
         if elsewhere_on:
-            advice = Advice(f"In a checkout of {elsewhere_on}: {str(advice).rstrip('.')}. Push, and then run: ", again)
+            there = f"Go to a checkout of {elsewhere_on}. {str(advice).rstrip('.')}."
+            advice = Advice(there, " Push the result, committed, and then run: ", again)
         elif advice.is_one_command:
             advice = Advice("Run: ", advice, " && ", again)
         elif not _is_run(advice.parts[-1]):
@@ -35,6 +36,15 @@ def held_at(assessment: Assessment) -> str | None:
     return next(failed, None) or next(waiting, None)
 
 
+def parked_unseen(assessment: Assessment) -> RunOutcome | None:
+    """How a run parked the change in this worktree, if no target shows it: at the merge, say, or on another machine."""
+    repository = assessment.change.project.require_repository()
+    outcome = None if held_at(assessment) else recorded(repository, assessment.change.id, repository.head())
+    if outcome is None or outcome.phase not in PARKED - {"stopped"} or (outcome.blocker and outcome.blocker.on):
+        return None
+    return None if repository.uncommitted() else outcome
+
+
 def is_old_news(row: ChangeState, assessment: Assessment, base: Base, repository: Repository) -> bool:
     """Whether what parked the change has been dealt with since."""
     match row.blocker.on if row.blocker else "":
@@ -44,7 +54,7 @@ def is_old_news(row: ChangeState, assessment: Assessment, base: Base, repository
             return not uncommitted_in(repository, needed_by(row.id))
         case "checkout":
             return not base.obstacle(row.id)
-    parked_at = tip_of(repository, f"{RECORDS}/{row.id}^") if row.worktree else ""
+    parked_at = tip_of(repository, f"{record_ref(repository, row.id)}^") if row.worktree else ""
     outcome = recorded(repository, row.id, parked_at)
     return bool(
         outcome and outcome.reason == row.reason and tip_of(repository, f"refs/heads/{row.branch}") != parked_at

@@ -15,8 +15,8 @@ from dodo_flow.base.errors import FlowError, suggest
 from dodo_flow.engine.build import start_afresh
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
-from dodo_flow.graph.status.archived import ArchivedChange, archived_change
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.on_record import ChangeOnRecord, archived_change
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.ops.client.messages import RefusedError, Row, State, Update
 from dodo_flow.ops.page.builds import Builds
@@ -91,8 +91,8 @@ class Hub:
 
     def build(self, change: Change, *, again: str | None = None) -> None:
         """Go on with a change: in the run that parked it, or else in a build of its own. `again` retries a target."""
-        if isinstance(change, ArchivedChange):
-            raise FlowError(f"{change.id} is archived, so there is nothing to build")
+        if isinstance(change, ChangeOnRecord):
+            raise FlowError(f"{change.id} cannot be built here", change.way_on or "It is archived.")
         change.refuse_if_abandoned()
         if self.row(change.id).phase in ADMITTED:
             raise FlowError(f"{change.id} is being run already", "Wait for that, or stop it.")
@@ -236,5 +236,4 @@ def change_of(row: Row, checkout: Path) -> Change:
     """While a run has the change, its worktree holds it. Otherwise it is read where `flow status` reads it."""
     if row.phase in ADMITTED and row.worktree and Path(row.worktree).is_dir():
         return catalogue.read_change(Project.at(Path(row.worktree)), row.id)
-    change = catalogue.read_change(Project.at(checkout), row.id)
-    return as_it_stands(change) if row.worktree else change
+    return as_it_stands(catalogue.read_change(Project.at(checkout), row.id))

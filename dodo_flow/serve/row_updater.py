@@ -156,7 +156,8 @@ class RowUpdater:
             return
         tree = RecordedCheckout(self._root)
         try:
-            assessment = Assessment(change_of(row, self._root) if row.worktree else self._change(row.id, tree))
+            here = None if row.worktree else self._change(row.id, tree)
+            assessment = Assessment(here if here and row.phase not in PARKED else change_of(row, self._root))
             self._show(assessment, row.revision + 1)
             if row.phase in PARKED and is_old_news(row, assessment, self._hub.owner.base, self._repository):
                 self._hub.set_outdated(row)

@@ -1,5 +1,7 @@
-"""A look into the local folder without asking git where that is, which would take as long as all of `flow status`."""
+"""Looks into git's folder without asking git, which would take as long as all of `flow status`."""
 
+import os
+from collections.abc import Collection
 from pathlib import Path
 
 from dodo_flow.base.tree import top_of
@@ -13,3 +15,16 @@ def may_hold(root: Path, pattern: str) -> bool:
 
 def may_have_builds(root: Path) -> bool:
     return may_hold(root, "builds/*.lock")
+
+
+def named_on_remotes(root: Path, names: Collection[str]) -> set[str]:
+    """Those of `names` that may be part of a remote branch's name: all, where git does not keep refs as plain files."""
+    if (top := top_of(root)) is None:
+        return set()
+    git = top / ".git"
+    if git.is_file() or (git / "reftable").exists():
+        return set(names)
+    packed = (git / "packed-refs").read_bytes().splitlines() if (git / "packed-refs").exists() else []
+    refs = [os.fsdecode(each).partition(" refs/remotes/")[2] for each in packed]
+    listed = "\n".join([*refs, *(each.name for each in (git / "refs/remotes").rglob("*"))])
+    return {name for name in names if name in listed}

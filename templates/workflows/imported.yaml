@@ -12,6 +12,7 @@ targets:
     phase: bridging
     role: contract-builder
     in: request.md
+    context: specs/**/*.md
     needs: tasks
     out: execution-contract.md
     template: [execution-contract.md, imported-contract.md]
@@ -20,6 +21,7 @@ targets:
     type: gate
     phase: bridging
     question: "Decision point DP-3: approve the imported plan, and the commands in it?"
+    in: specs/**/*.md
     needs: contract
     afk: 1
 
@@ -43,7 +45,7 @@ targets:
     type: verdict
     phase: closing
     role: code-reviewer
-    in: request.md
+    in: [request.md, specs/**/*.md]
     needs: [tasks, contract, code, checks]
     on_fail: *debugging
   verification:

@@ -144,7 +144,7 @@ def _remark(change: ChangeStatus) -> str:
     first = next((each for each in change.targets if each.id == change.target), None)
     if first and change.standing not in ("building", "abandoned", "archived"):
         return f"{first.id} {first.word}"
-    return change.summary.removeprefix(change.state).removeprefix(", ")
+    return change.summary.removeprefix(change.state).removeprefix(", ") or change.standing
 
 
 def _fitted(text: str, used: int) -> str:

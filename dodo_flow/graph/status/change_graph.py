@@ -16,6 +16,7 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.advice import FlowCommand
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.checkout_keys import CheckoutKeys
 from dodo_flow.graph.commands import for_new_attempts
 from dodo_flow.graph.fingerprints import Sources, key_of, stamps
 from dodo_flow.graph.inputs import TASK_ENTRY, TASK_TEXT, changed_inputs, inputs_of, outputs_of, task_receipt_keys
@@ -47,8 +48,9 @@ def results_for(change: Change, target: Target, task_text: str) -> Notes:
 
 
 class ChangeGraph:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, checkout: CheckoutKeys | None = None) -> None:
         self.change = change
+        self._checkout = checkout or CheckoutKeys(change.project)
         self.receipts = change.receipts
         if change.has_first_lock:
             from dodo_flow.graph.migration import Migration
@@ -79,20 +81,16 @@ class ChangeGraph:
         return xxh3_128_hexdigest(f"{self.key(target)} {start}{receipt.failed_on and self.code_key}".encode())
 
     def checks_key(self, target: Target, code_key: str) -> str:
-        return self._commands_key(target, code_key + self._provided_key)
+        return self._commands_key(target, code_key + self._checkout.provided)
 
     def fix_key(self, target: Target) -> str:
         found = (self.receipt(target) or Receipt()) if target.kind == "verdict" else None
         code = found.failed_on if found else self._commands_key(target, self.code_key)
         return failure_key(self.inputs(target), code, self.receipts.get(FIX_PREFIX + target.id, Receipt()).writes)
 
-    @cached_property
+    @property
     def code_key(self) -> str:
-        """A hash of the checkout, less the plans and reports."""
-        from dodo_flow.workspace.index import code_key
-
-        repository = self.change.project.repository
-        return code_key(repository) if repository else ""
+        return self._checkout.code
 
     def holds_for_the_code(self, receipt: Receipt) -> bool:
         """A verdict that passed survives later edits. One that failed holds for that code alone."""
@@ -134,13 +132,6 @@ class ChangeGraph:
         """What this machine has built from the very inputs that the target has now, newest first."""
         built = self.results(target).all(Built)
         return [each for each in built if not changed_inputs(each.receipt.inputs, self.inputs(target))]
-
-    @cached_property
-    def _provided_key(self) -> str:
-        from dodo_flow.workspace.provided import provided_key
-
-        project = self.change.project
-        return provided_key(project.repository, project.settings) if project.repository else ""
 
     def _commands_key(self, target: Target, code: str) -> str:
         return xxh3_128_hexdigest(msgspec.json.encode([code, commands_of(self.change, target)]))

@@ -10,14 +10,15 @@ from dodo_flow.base.errors import UnreadableError, errors_in
 from dodo_flow.base.settings.workflow_language import as_list
 from dodo_flow.graph import builtins
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.checkout_keys import CheckoutKeys
 from dodo_flow.graph.fingerprints import differing
 from dodo_flow.graph.inputs import FEEDBACK_NOTES, REMOVED_PREFIX, changed_inputs, outputs_of
 from dodo_flow.graph.modes import MODES, recommended_mode
 from dodo_flow.graph.registry import REFERENCE
-from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.change_graph import ChangeGraph
 from dodo_flow.graph.status.failures import add_stop
 from dodo_flow.graph.status.holds import add_holds, ask_after_failed_fixes
+from dodo_flow.graph.status.on_record import ChangeOnRecord
 from dodo_flow.graph.status.target_state import Question, TargetFailure, TargetState
 from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, follows_tasks, landed_code_hash, with_predecessors
 from dodo_flow.graph.validators import open_questions, validate
@@ -27,8 +28,8 @@ from dodo_flow.store.lock import Receipt
 class Assessment(ChangeGraph):
     """The state of each of a change's targets, worked out when first asked for."""
 
-    def __init__(self, change: Change) -> None:
-        super().__init__(change)
+    def __init__(self, change: Change, checkout: CheckoutKeys | None = None) -> None:
+        super().__init__(change, checkout)
         self._states: dict[str, TargetState] = {}
         self._ruled_out: dict[str, bool] = {}
 
@@ -63,6 +64,10 @@ class Assessment(ChangeGraph):
         """The target that a person should look at: one that has failed, or else the first that is not settled."""
         failed = (each for each in self.front if self[each.id].failure) if self.change.managed else iter(())
         return next(failed, self.first_unsettled)
+
+    @property
+    def is_on_record(self) -> bool:
+        return isinstance(self.change, ChangeOnRecord)
 
     @property
     def complete(self) -> bool:
@@ -123,8 +128,8 @@ class Assessment(ChangeGraph):
             return TargetState("fresh", [f"skipped, as '{target.spec.when}' does not hold"], skipped=True)
         if target.task and target.task.kind == "deferred":
             return TargetState("fresh", ["deferred: flow does not do it, and it holds up nothing"], skipped=True)
-        if isinstance(self.change, ArchivedChange):
-            return self._as_archived(target)
+        if self.is_on_record:
+            return self._by_receipt(target)
         behind = [name for name in target.needs if not self[name].settled]
         pending = TargetState("pending", [f"{name} is {self[name].status}" for name in behind[:3]])
         if behind and target.kind == "check":
@@ -139,9 +144,9 @@ class Assessment(ChangeGraph):
             add_stop(self, target, state)
         return state
 
-    def _as_archived(self, target: Target) -> TargetState:
+    def _by_receipt(self, target: Target) -> TargetState:
         if target.kind == "check":
-            return TargetState("fresh", ["not run again, as the change is archived"], skipped=True)
+            return TargetState("fresh", ["not run here, as its code is not the checkout's"], skipped=True)
         if (receipt := self.receipt(target)) and receipt.verdict not in (None, "pass"):
             return TargetState("invalid", list(receipt.findings) or [f"the verdict was: {receipt.verdict}"])
         if receipt or (target.kind == "document" and not self.absent_outputs(target)):

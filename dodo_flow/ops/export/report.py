@@ -9,6 +9,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.files import bundled, write_atomically
 from dodo_flow.documents.markdown.escaping import markdown_text
+from dodo_flow.graph.checkout_keys import CheckoutKeys
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.export.diagram import as_mermaid
@@ -42,13 +43,14 @@ def report(project: Project, name: str | None, form: Format) -> str:
     """
     sections, unreadable, claimed = [], {}, []
     names = [name] if name else project.change_ids()
+    checkout = CheckoutKeys(project)
     for each in names:
         try:
             change = active_or_archived(project, each)
             if len(names) > 1 and change.is_claimed_done:
                 claimed.append(each)
                 continue
-            assessment = Assessment(change)
+            assessment = Assessment(change, checkout if change.project is project else None)
             sections.append(ReportedChange(change_detail(assessment), trace(assessment), as_mermaid(assessment)))
         except FlowError as error:
             if name:
@@ -109,4 +111,8 @@ def _summary(section: ReportedChange) -> str:
 
 
 def _headline(change: ChangeDetail) -> str:
-    return change.summary.removeprefix(f"{change.state}, ") if change.complete else change.summary
+    return (
+        change.summary.removeprefix(f"{change.state}, ")
+        if change.standing in ("complete", "unchecked")
+        else change.summary
+    )

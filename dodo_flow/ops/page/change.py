@@ -6,9 +6,8 @@ from msgspec.structs import asdict
 from dodo_flow.agents.choice import Choice, choose
 from dodo_flow.base.advice import CHOOSING_AN_AGENT
 from dodo_flow.graph.change import Change
-from dodo_flow.graph.commands import is_run_worktree
-from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.on_record import ChangeOnRecord
 from dodo_flow.graph.status.target_state import Status, TargetFailure
 from dodo_flow.graph.targets import Kind
 from dodo_flow.ops.export.diagram import direct_edges
@@ -66,14 +65,14 @@ def change_detail(assessment: Assessment) -> ChangeDetail:
         nodes=[_node(assessment, each, edges[each.id]) for each in status.targets if each.id in edges],
         calls=list(map(span, calls)),
         cost=cost.report(calls, []).total,
-        can_build=status.standing not in ("building", "abandoned", "archived"),
+        can_build=status.standing not in ("building", "abandoned") and not assessment.is_on_record,
         no_agent=f"No agent is set. {CHOOSING_AN_AGENT}" if _lacks_agent(assessment) else "",
     )
 
 
 def calls_of(change: Change) -> list[Call]:
     history = History(change.project.local.path)
-    if isinstance(change, ArchivedChange) and not is_run_worktree(change.project.root):
+    if isinstance(change, ChangeOnRecord) and not change.way_on:
         return [call for call in history.calls(change.id) if call.retired]
     return history.active_calls(change.id)
 

@@ -12,7 +12,6 @@ from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.documents.plans.plan import fenced
 from dodo_flow.graph.fingerprints import Source, Sources, stamps
 from dodo_flow.graph.inputs import outputs_of
-from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.target_state import Question
 from dodo_flow.graph.targets import Kind, Target
@@ -126,7 +125,7 @@ def _own_texts(assessment: Assessment, target: Target) -> Sources:
 
 def _offers(assessment: Assessment, target: Target) -> list[Offer]:
     state = assessment[target.id]
-    if state.status in ("fresh", "pending") or isinstance(assessment.change, ArchivedChange):
+    if state.status in ("fresh", "pending") or assessment.is_on_record:
         return []
     if state.proposal:
         return _PROPOSALS[state.proposal]

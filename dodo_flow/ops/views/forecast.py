@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from dodo_flow.agents.choice import Choice, choose
+from dodo_flow.base.settings.agents import Profile
 from dodo_flow.calls.budget import spent_usd
 from dodo_flow.engine.build import BuildOptions, forced_targets
 from dodo_flow.graph.change import Change
@@ -64,7 +65,9 @@ def forecast(assessment: Assessment, options: BuildOptions) -> Forecast:
         stops |= {name: name} if quote.stops else {}
         steps[name] = Step(name, state.status, quote.plan, quote.least, quote.most)
         for role in quote.roles:
-            agent = choose(assessment.change.project.settings, options.choice or Choice(), name, role)[0]
+            agent = choose(
+                assessment.change.project.settings, options.choice or Choice(), name, role, profile=_profile(target)
+            )[0]
             (sure if quote.least else unsure).append((role, agent.name))
     listed = list(steps.values())
     least, most = sum(step.least for step in listed), sum(step.most for step in listed)
@@ -89,7 +92,11 @@ def _quote(assessment: Assessment, target: Target, step: NextStep, options: Buil
     attempts, is_undecided = settings.limits.attempts, state.status in ("pending", "fresh") and not forced
 
     def has_agent(role: str) -> bool:
-        return bool(role) and choose(settings, options.choice or Choice(), target.id, role)[0].use != "manual"
+        return (
+            bool(role)
+            and choose(settings, options.choice or Choice(), target.id, role, profile=_profile(target))[0].use
+            != "manual"
+        )
 
     mending = attempts * has_agent(mender_of(assessment, target))
     match step.kind:
@@ -128,3 +135,7 @@ def _quote(assessment: Assessment, target: Target, step: NextStep, options: Buil
         return _Quote("is proven by its checks, unless they fail", 0, most)
     reviewer = f" and the {step.reviewer}" if is_reviewed else ""
     return _Quote(f"calls the {step.role or target.role}{reviewer}", 1 + is_reviewed, most, roles=roles)
+
+
+def _profile(target: Target) -> Profile | None:
+    return target.task.profile if target.task else None

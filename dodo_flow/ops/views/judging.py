@@ -15,6 +15,7 @@ from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.store.results import OWN_FOLDERS, Results
 
 if TYPE_CHECKING:
+    from dodo_flow.graph.checkout_keys import CheckoutKeys
     from dodo_flow.graph.project import Project
 
 T = TypeVar("T")
@@ -69,3 +70,9 @@ class Judging(Results):
         from dodo_flow.graph.project import Project
 
         return Project(self._root, self.tree)
+
+    @cached_property
+    def checkout(self) -> "CheckoutKeys":
+        from dodo_flow.graph.checkout_keys import CheckoutKeys
+
+        return CheckoutKeys(self.project)

@@ -14,7 +14,7 @@ from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.ops.views.fixes import FixStatus, fix_statuses
 from dodo_flow.ops.views.judging import Judging
 from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
-from dodo_flow.store.glance import may_have_builds
+from dodo_flow.store.glance import may_have_builds, named_on_remotes
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
@@ -47,10 +47,13 @@ def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
             judging.stop_keeping()
             among = [name if name in judging.change_ids() else Change.of(judging.project, name).id]
             clashes = _clashes(judging.tree, among)
-        judge, on_failure = partial(_status, fold=fold), partial(_unreadable, judging.tree)
+        judge, on_failure = partial(_status, judging=judging, fold=fold), partial(_unreadable, judging.tree)
         found = _gathered(judging.of_changes(ChangeStatus | None, judge, on_failure, among), clashes)
-    if _may_have_worktrees(root) or may_have_builds(root):
-        found.changes = [each if each.error else _furthest(judging.project, each) for each in found.changes]
+    pushed = named_on_remotes(root, [each.id for each in found.changes])
+    may_be_elsewhere = _may_have_worktrees(root) or may_have_builds(root)
+    for at, status in enumerate(found.changes):
+        if (may_be_elsewhere or status.id in pushed) and not status.error:
+            found.changes[at] = _furthest(judging.project, status, may_be_pushed=status.id in pushed)
     found.fixes = fix_statuses(root) if name is None else []
     return found
 
@@ -60,7 +63,7 @@ def _may_have_worktrees(root: Path) -> bool:
     return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
 
 
-def _furthest(project: "Project", status: ChangeStatus) -> ChangeStatus:
+def _furthest(project: "Project", status: ChangeStatus, *, may_be_pushed: bool) -> ChangeStatus:
     """The status with what the checkout's files cannot tell: a build under way, and the work of `flow run`."""
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.status.activity import under_way
@@ -69,7 +72,7 @@ def _furthest(project: "Project", status: ChangeStatus) -> ChangeStatus:
 
     here = Change(project, status.id)
     try:
-        there = as_it_stands(here)
+        there = as_it_stands(here, may_be_pushed=may_be_pushed)
         if there is here and not under_way(project, status.id):
             return status
         return replace(status_of(Assessment(there)), conflicts=status.conflicts)
@@ -89,7 +92,7 @@ def _gathered(statuses: dict[str, ChangeStatus | None], clashes: dict[str, list[
     return found
 
 
-def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
+def _status(project: "Project", name: str, *, judging: Judging, fold: bool) -> ChangeStatus | None:
     """The change's status with its conflicts, or None for a change that is folded away."""
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.conflicts import obstacles
@@ -98,7 +101,7 @@ def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None
     change = Change(project, name)
     if fold and change.is_claimed_done:
         return None
-    status = status_of(Assessment(change))
+    status = status_of(Assessment(change, judging.checkout))
     status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
     return status
 

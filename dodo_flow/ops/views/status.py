@@ -78,13 +78,13 @@ class ChangeStatus(Struct):
 
 
 def summary_of(assessment: "Assessment") -> ChangeStatus:
-    """A change's status without its targets and notes, which spares assessing those that are not next."""
-    from dodo_flow.graph.commands import is_run_worktree
-    from dodo_flow.graph.status.archived import ArchivedChange
+    """A change's status without its targets and their notes, which spares assessing those that are not next."""
+    from dodo_flow.graph.commands import is_in_run_worktree
+    from dodo_flow.graph.status.on_record import ChangeOnRecord
 
     change, standing, focus = assessment.change, standing_of(assessment), assessment.focus
     state = "archived" if standing == "archived" else assessment.state
-    return ChangeStatus(
+    status = ChangeStatus(
         id=change.id,
         workflow=change.workflow.name,
         state=state,
@@ -96,9 +96,22 @@ def summary_of(assessment: "Assessment") -> ChangeStatus:
         standing=standing,
         summary=in_words(state, standing),
         target=focus.id if focus else "",
-        worktree=str(change.project.root) if is_run_worktree(change.project.root) else "",
-        archived_as=change.folder if isinstance(change, ArchivedChange) else "",
+        worktree=str(change.project.root) if is_in_run_worktree(change.project) else "",
+        archived_as=change.archived_as if isinstance(change, ChangeOnRecord) else "",
     )
+    if status.worktree and standing in ("open", "unchecked", "complete"):
+        _add_parking(status, assessment)
+    return status
+
+
+def _add_parking(status: ChangeStatus, assessment: "Assessment") -> None:
+    from dodo_flow.queue.parking import parked_unseen
+
+    if outcome := parked_unseen(assessment):
+        status.standing = "waiting" if outcome.phase in ("waiting", "merge_wait") else "failed"
+        status.summary = in_words(status.state, status.standing)
+        status.notes = [f"`flow run` parked it as {outcome.phase}: {outcome.reason.rstrip('.')}"]
+        status.next = outcome.blocker.clears if outcome.blocker else f"Mend that. {status.next}"
 
 
 def status_of(assessment: "Assessment") -> ChangeStatus:
@@ -108,18 +121,18 @@ def status_of(assessment: "Assessment") -> ChangeStatus:
         state, applies = assessment[name], not assessment.is_ruled_out(target)
         facts = (state.status, state.edited, state.reasons, state.skipped, applies, state.failure)
         status.targets.append(TargetStatus(name, *facts, working=name in in_hand))
-    status.notes = [] if status.archived_as else notes_on(assessment)
+    status.notes += notes_on(assessment)
     return status
 
 
 def standing_of(assessment: "Assessment") -> ChangeStanding:
-    from dodo_flow.graph.status.archived import ArchivedChange
+    from dodo_flow.graph.status.on_record import ChangeOnRecord
 
     change = assessment.change
     if change.abandoned:
         return "abandoned"
-    if isinstance(change, ArchivedChange):
-        return "archived"
+    if isinstance(change, ChangeOnRecord):
+        return "archived" if change.archived_as else "waiting"
     if change.is_claimed_done:
         return "claimed"
     if _in_hand(assessment) is not None:
@@ -136,11 +149,11 @@ def in_words(state: str, standing: ChangeStanding = "open") -> str:
 
 
 def next_step(assessment: "Assessment") -> str:
-    from dodo_flow.graph.status.archived import ArchivedChange
+    from dodo_flow.graph.status.on_record import ChangeOnRecord
 
     change = assessment.change
-    if isinstance(change, ArchivedChange):
-        return f"It was archived as {change.folder}."
+    if isinstance(change, ChangeOnRecord):
+        return change.way_on or f"It was archived as {change.archived_as}."
     if change.abandoned:
         return f"To file it away, with no spec changed: flow archive {change.id}"
     target = assessment.focus
@@ -159,6 +172,8 @@ def next_step(assessment: "Assessment") -> str:
 
 
 def notes_on(assessment: "Assessment") -> list[str]:
+    if assessment.is_on_record:
+        return []
     notes = [
         f"task {key.partition(':')[2].partition('@')[0]} was removed after it landed; its code is left"
         + (f" in {', '.join(files)}" if (files := assessment.receipts[key].files) else "")

@@ -11,8 +11,8 @@ from dodo_flow.documents.openspec.spec import folded
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status import proof_wording
-from dodo_flow.graph.status.archived import ArchivedChange
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.on_record import ChangeOnRecord
 from dodo_flow.graph.status.target_state import TargetState
 from dodo_flow.graph.targets import Target, commands_of
 from dodo_flow.workspace.git import literal
@@ -96,7 +96,7 @@ def check_outcomes(assessment: Assessment, only: Target | None = None) -> dict[C
     """The outcome of each check. A check that ran for two targets has failed if either run did."""
     outcomes: dict[Check, CheckOutcome] = {}
     for target in [only] if only else assessment.targets.values():
-        if target.kind != "check" or assessment.is_ruled_out(target) or isinstance(assessment.change, ArchivedChange):
+        if target.kind != "check" or assessment.is_ruled_out(target) or assessment.is_on_record:
             continue
         checks, run = commands_of(assessment.change, target), assessment.check_run(target)
         outcomes |= {check: _unrun(check) for check in checks if check not in outcomes}
@@ -158,7 +158,7 @@ def _traced(
     patches = receipt.patches if receipt else []
     commits = list(dict.fromkeys(landings[each] for each in patches if each in landings))
     checks = [_as_last_tried(each, state) or outcomes.get(each) or _unrun(each) for each in task.checks]
-    gaps, is_archived = [], isinstance(assessment.change, ArchivedChange)
+    gaps = []
     if task.kind == "deferred":
         gaps.append("deferred")
     elif state.status != "fresh":
@@ -167,7 +167,7 @@ def _traced(
         gaps.append("no commit holds its receipt")
     if receipt and any(outcomes[each].result == "failed" for each in task.checks if each in outcomes):
         gaps.append("a check fails now")
-    elif receipt and any(each.result == "not run" for each in checks) and not is_archived:
+    elif receipt and any(each.result == "not run" for each in checks) and not assessment.is_on_record:
         gaps.append("not checked on this code, on this machine")
     proof, shown = proof_wording.label(task, receipt), proof_wording.account(task, receipt)
     return TracedTask(target.id, task.title, proof, commits, checks, gaps, shown)
@@ -193,8 +193,11 @@ def _landings(change: Change) -> dict[str, Commit]:
     if repository is None or not any(receipt.patches for receipt in change.receipts.values()):
         return {}
     plainly = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow")
+    start = [change.commit] if isinstance(change, ChangeOnRecord) else []
     lock = literal([repository.prefix + change.lock_path])
-    log = repository.git.maybe("log", "--reverse", "--format=%x00%h %s", "--patch", "-U0", *plainly, "--", *lock)
+    log = repository.git.maybe(
+        "log", "--reverse", "--format=%x00%h %s", "--patch", "-U0", *plainly, *start, "--", *lock
+    )
     found: dict[str, Commit | None] = {}
     cut_off = tuple(_cut_off(change))
     for entry in (log or "").split("\0")[1:]:

@@ -15,7 +15,7 @@ from dodo_flow.ops.archive import planning
 from dodo_flow.ops.archive.reopening import plan_reopen
 from dodo_flow.ops.person import refuse_agents
 from dodo_flow.queue import catalogue
-from dodo_flow.queue.base_branch import needed_by
+from dodo_flow.queue.base_branch import needed_by, refuse_own_branch
 from dodo_flow.queue.ledger import budget_of
 from dodo_flow.queue.options import Archiver, RunOptions
 from dodo_flow.queue.order import Order, footprint_of
@@ -81,6 +81,8 @@ def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> li
     merged = changes_in(repository, repository.head())[1]
     if unknown := [name for name in names if name not in known and name not in merged]:
         raise UsageError(f"There is no change '{unknown[0]}'", suggest(unknown[0], known))
+    for name in set(names) - set(known):
+        refuse_own_branch(project, name)
     if names:
         return [name for name in dict.fromkeys(names) if name in known]
     if unusable := [name for name in project.change_ids() if not is_utf8(name)]:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, OPENSPEC, undated
 from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.engine.shipping.branches import branch_of
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.options import RunOptions
 from dodo_flow.queue.outcomes import (
@@ -157,6 +158,12 @@ class Base:
     def _uncommitted(self, within: Sequence[str] = ()) -> list[str]:
         with self._checkout:
             return uncommitted_in(self._repository, within)
+
+
+def refuse_own_branch(project: Project, change: str) -> None:
+    """Refuse to take a change's own branch for the base. Archived there, the change would look merged."""
+    if project.require_repository().branch() == f"refs/heads/{(branch := branch_of(project, change))}":
+        raise UsageError(f"Your checkout is on {branch}, this change's own branch", "Switch to the base.")
 
 
 def needed_by(change: str) -> list[str]:

@@ -17,7 +17,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import BATCH, targets_of
 from dodo_flow.queue import outcomes
-from dodo_flow.queue.base_branch import Base, UncleanCheckoutError
+from dodo_flow.queue.base_branch import Base, UncleanCheckoutError, refuse_own_branch
 from dodo_flow.queue.board import Board
 from dodo_flow.queue.delivery import Delivery
 from dodo_flow.queue.ledger import Amount, Ledger
@@ -91,14 +91,16 @@ class Episode:
             self._share_rejection(self._worktree.tip, outcome)
         elif tip := self._worktree.tip:
             outcomes.record(self._repository, self._change, tip, outcome)
+        # A clone of a single branch tracks no other, so there only the worktree shows that the work exists.
+        if outcome.phase == "pushed" and pushed_changes(self._run.project, [self._change]):
+            self._worktree.release()
         return outcome
 
     def _carry(self) -> RunOutcome:
         run, base, worktree = self._run, self._run.base, self._worktree
+        refuse_own_branch(run.project, self._change)
         if merged := base.merged(self._change):
             return merged
-        if worktree.ref == base.ref:
-            raise UsageError(f"Your checkout is on {worktree.branch}, this change's own branch", "Switch to the base.")
         base.require_committed(self._change)
         was_cut_short = worktree.exists and not tip_of(self._repository, record_ref(self._repository, self._change))
         project = self._open()
@@ -149,7 +151,7 @@ class Episode:
         """Whether the branch is as it was proven, and the base has gained nothing since."""
         base, worktree = self._run.base, self._worktree
         return (
-            seal.tree == self._repository.git.line("rev-parse", f"{worktree.ref}^{{tree}}")
+            seal.is_for(self._repository.tree_id(worktree.tip))
             and worktree.contains(base.tip)
             and not base.has_unpushed(self._change, worktree.ref)
         )

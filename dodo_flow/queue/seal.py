@@ -8,6 +8,7 @@ from dodo_flow.base.settings.run import Ending
 from dodo_flow.workspace.git import Repository
 
 _TRAILERS = ("Flow-End", "Flow-Accepted", "Flow-Proven")
+_ID_LENGTH = 40  # All of a SHA-256 id would not fit on the line.
 
 
 class Seal(Struct, frozen=True):
@@ -17,9 +18,12 @@ class Seal(Struct, frozen=True):
     tree: str
     """The tree that passed the checks. A commit that was amended keeps its trailers, but has another tree."""
 
-    def __str__(self) -> str:
-        values = (self.ending, self.accepted, self.tree)
-        return "".join(f"{name}: {value}\n" for name, value in zip(_TRAILERS, values, strict=True))
+    @property
+    def trailers(self) -> list[tuple[str, str]]:
+        return list(zip(_TRAILERS, (self.ending, self.accepted, self.tree[:_ID_LENGTH]), strict=True))
+
+    def is_for(self, tree: str) -> bool:
+        return self.tree[:_ID_LENGTH] == tree[:_ID_LENGTH]
 
 
 def last_seal(repository: Repository, branch: str, *bases: str) -> Seal | None:

@@ -131,19 +131,30 @@ class Worktree:
         """Remove a merged change's worktree and branch. Uncommitted work stays, as do commits that the base lacks."""
         tip = self.tip
         with contextlib.suppress(GitError, OSError), self._listing_worktrees():
-            if self.exists:
-                there = GitProgram(self.top)
-                if there("status", "--porcelain", "--untracked-files=all") or there.line("rev-parse", "HEAD") != tip:
-                    return
-                # Deleting a large tree takes seconds, and the changes that depend on this one are waiting.
-                _delete_in_the_background(self.top.rename(self.top.parent.with_name(_DISCARDED + uuid.uuid4().hex)))
-            self._git.maybe("worktree", "remove", str(self.top))
+            if not self._discard():
+                return
             if tip and self.contains(tip, within=base):
                 self._git("branch", "--quiet", "-D", "--", self.branch)
             self._git("update-ref", "-d", self._fetched)
             forget(self._repository, self.change)
             # Last, since it is what tells the next owner that there is clearing up to finish.
             self.top.parent.rmdir()
+
+    def release(self) -> None:
+        """Remove the worktree alone, since git lets no one else check out a branch that a worktree holds."""
+        with contextlib.suppress(GitError, OSError), self._listing_worktrees():
+            self._discard()
+
+    def _discard(self) -> bool:
+        """Delete the worktree. Return False, and leave it, if it has work that the branch lacks."""
+        if self.exists:
+            there = GitProgram(self.top)
+            if there("status", "--porcelain", "--untracked-files=all") or there.line("rev-parse", "HEAD") != self.tip:
+                return False
+            # Deleting a large tree takes seconds, and the changes that depend on this one are waiting.
+            _delete_in_the_background(self.top.rename(self.top.parent.with_name(_DISCARDED + uuid.uuid4().hex)))
+        self._git.maybe("worktree", "remove", str(self.top))
+        return True
 
     def _add(self, start: str) -> None:
         if self._git.maybe("check-ref-format", "--branch", self.branch) is None:

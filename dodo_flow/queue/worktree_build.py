@@ -17,7 +17,7 @@ from dodo_flow.base.events import Event, Listener
 from dodo_flow.base.guardian import PATIENCE_VARIABLE
 from dodo_flow.engine.landing import commits
 from dodo_flow.engine.landing.checkout import writing
-from dodo_flow.engine.landing.messages import from_template
+from dodo_flow.engine.landing.messages import from_template, with_trailers
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.commands import RunAs, remember
 from dodo_flow.graph.targets import BATCH
@@ -175,7 +175,7 @@ def make_commit(
 ) -> str:
     """Make a commit, signed and hooked as `git commit` or `git merge` would have it. No branch moves."""
     message = from_template(session.settings.git.message, session.change, "run", summary, "chore")
-    message += f"\n{seal}" if seal else ""
+    message = with_trailers(message, seal.trailers if seal else ())
     # A merge whose first parent is not this branch's tip is the one into the base, where the user's checkout is.
     is_for_base = merging and parent != session.repository.head()
     branch = session.repository.checkout.branch() if is_for_base else session.branch

@@ -76,6 +76,7 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
 
     # A colleague sees them, and cannot pay for them again.
     colleague.git("pull", "-q")
+    assert "origin/flow/left" in colleague.flow("status", "-c", "left").output
     tip = github.repository.git("rev-parse", "flow/left")
     assert "/pull/2" in follow(colleague, colleague.flow("build", "-c", "left", exit=3).output)
     assert github.repository.git("rev-parse", "flow/left") == tip
@@ -96,6 +97,7 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
     by_hand.write("app/left.sh", "echo goodbye\n")
     by_hand.commit("Reword")
     by_hand.git("push", "-q")
+    assert "tests/left.sh" in check_in_ci(github, tmp_path / "ci-2", "flow/left", exit=1)
     by_hand.write("app/left.sh", "echo hello  # at once\n")
     by_hand.commit("Mend")
     by_hand.git("push", "-q")

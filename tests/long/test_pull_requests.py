@@ -62,12 +62,17 @@ def test_an_amended_branch_is_proven_again(fleet, monkeypatch):
     host = Host(fleet, monkeypatch)
     fleet.run("--end", "push")
     clone = clone_of(host, "clone")
-    clone.git("switch", "-q", "flow/one")
+    for each in (fleet, clone):
+        each.git("switch", "-q", "flow/one")
+    assert "own branch" in fleet.flow("run", "one", exit=2).output
+    fleet.git("switch", "-q", "main")
     clone.write("app/one.sh", "echo goodbye\n")
     clone.git("commit", "-qa", "--amend", "--no-edit")
     clone.git("push", "-qf")
 
-    assert phases(fleet.run("--end", "push", exit=1)) == {"one": "failed"}
+    row = fleet.run("--end", "push", exit=1)["one"]
+    print(row)
+    assert commands_in(row) == [["run", "--end", "push", "one", "--retry"]]
 
 
 def test_a_night_on_fresh_runners_pays_for_a_verdict_once(fleet, monkeypatch):

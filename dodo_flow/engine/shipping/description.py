@@ -7,6 +7,8 @@ from dodo_flow.base.settings.workflow_language import SHIP, as_list
 from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.documents.markdown.structure import section
 from dodo_flow.documents.openspec.yaml_files import read_metadata
+from dodo_flow.base.settings.shape import Git
+from dodo_flow.engine.landing.messages import from_template
 from dodo_flow.graph.project import Project
 
 _USUAL_DOCUMENTS = ("proposal.md", "VERIFICATION.md")
@@ -23,7 +25,12 @@ def description_of(project: Project, folder: str) -> tuple[str, str]:
     request = read(REQUEST)
     title = _first_line(request) or _first_line(section(read("proposal.md"), "What Changes") or "", skip="#")
     body = "\n".join(map(read, _documents(project, folder))).strip()
-    return title or undated(folder.rpartition("/")[2]).replace("-", " ").capitalize(), body or request
+    change, convention = undated(folder.rpartition("/")[2]), project.settings.git.message
+    title = title or change.replace("-", " ").capitalize()
+    # A squash makes the title a commit's subject, so it follows any convention that the project has for those.
+    if convention != Git().message:
+        title = from_template(convention, change, "ship", title, "feat").partition("\n")[0]
+    return title, body or request
 
 
 def _documents(project: Project, folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.base.errors import CancelledError, FlowError, UsageError
+from dodo_flow.base.errors import CancelledError, FlowError
 from dodo_flow.base.events import Event
 from dodo_flow.base.settings.run import Ending
 from dodo_flow.documents.openspec.dependencies import change_folders

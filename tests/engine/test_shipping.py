@@ -38,7 +38,10 @@ def test_a_feature_branch_is_shipped_and_a_shared_one_is_not(
         ({"request.md": "\ufeff\r\n# Add due dates\r\n\r\nSoon.\r\n"}, "Add due dates"),
         ({"proposal.md": "## Why\n\nTo plan.\n\n## What Changes\n\n* **Warn** when late.\n"}, "Warn when late"),
         ({"proposal.md": "## Why\n\nTo plan.\n"}, "Due dates"),
-        ({"request.md": "Add them\n\nSoon.", "../../../flow.yaml": "git: {message: '{type}: {summary}'}"}, "feat: add them"),
+        (
+            {"request.md": "Add them\n\nSoon.", "../../../flow.yaml": "git: {message: '{type}: {summary}'}"},
+            "feat: add them",
+        ),
     ],
 )
 def test_the_title_says_what_the_change_does(repository, files, title):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.code_host import Host
-from tests.support.fleet import Fleet, eventually, phases
+from tests.support.fleet import Fleet, eventually
 from tests.support.project import FLOW, Project
 
 
@@ -71,7 +71,6 @@ def test_an_amended_branch_is_proven_again(fleet, monkeypatch):
     clone.git("push", "-qf")
 
     row = fleet.run("--end", "push", exit=1)["one"]
-    print(row)
     assert commands_in(row) == [["run", "--end", "push", "one", "--retry"]]
 
 

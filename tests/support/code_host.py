@@ -7,12 +7,16 @@ refuses what they refuse: a branch that was not pushed, no new commit, or a seco
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 # A flag that ends in "=" takes a value.
 FLAGS = {
+    "gh api": "--hostname=",
+    "glab api": "--hostname=",
     "gh pr create": "-B,--base= -b,--body= -F,--body-file= -d,--draft -H,--head= -l,--label= -t,--title=",
     "gh pr list": "-B,--base= -H,--head= --json= -L,--limit= -s,--state=",
     "glab mr create": "-d,--description= --draft -s,--source-branch= -b,--target-branch= -t,--title= -y,--yes",
@@ -62,6 +66,24 @@ class Host:
 
     def log_in(self):
         (self.home / "logged-out").unlink()
+
+
+def add_comment(home, text, path):
+    """A comment on the first line of a file, in whichever pull request is asked about."""
+    with (home / "comments.jsonl").open("a") as file:
+        file.write(json.dumps([text, path]) + "\n")
+
+
+def _comments(home, endpoint):
+    address = urlsplit(endpoint)
+    size, page = (int(parse_qs(address.query)[name][0]) for name in ("per_page", "page"))
+    made = list(map(json.loads, (home / "comments.jsonl").read_text().splitlines()))[(page - 1) * size : page * size]
+    if re.fullmatch(r"projects/team%2Fproject/merge_requests/\d+/notes", address.path):
+        note = {"author": {"username": "reviewer"}, "system": False}
+        return [note | {"body": text, "position": {"new_path": path, "new_line": 1}} for text, path in made]
+    if re.fullmatch(r"repos/team/project/pulls/\d+/comments", address.path):
+        return [{"body": text, "user": {"login": "reviewer"}, "path": path, "line": 1} for text, path in made]
+    return []
 
 
 def _git(home, *arguments):
@@ -122,10 +144,12 @@ def _as_on_gitlab(request):
 
 
 def main(home, *arguments):
-    command = " ".join(arguments[:3])
+    command = " ".join(arguments[: 2 if arguments[1] == "api" else 3])
     given = _options(command, arguments[3:])
     if (home / "logged-out").exists():
         sys.exit(f"Not logged in. Run: {arguments[0]} auth login")
+    if arguments[1] == "api":
+        return json.dumps(_comments(home, arguments[2]))
     if command == "gh pr create":
         body = given.body_file and (sys.stdin.read() if given.body_file == "-" else Path(given.body_file).read_text())
         return _create(home, given.head, given.base, given.title, given.body or body, "pull")

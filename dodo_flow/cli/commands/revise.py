@@ -27,7 +27,6 @@ def command(target: str | None, text: str | None, comments: bool, taken: tuple[s
     Examples:
       flow revise design "use Postgres, not Redis"
       flow revise task:1.2 "reuse the parser in dates.py"
-      flow revise --comments
     """
     if [text is not None, comments, bool(taken)].count(True) != 1 or (comments and target):
         raise UsageError("Give TARGET and TEXT, or --comments, or --take", "See: flow revise --help")

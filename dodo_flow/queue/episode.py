@@ -14,6 +14,7 @@ from dodo_flow.base.events import Event
 from dodo_flow.base.settings.run import Ending
 from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.graph.change import Change
+from dodo_flow.graph.commands import RunAs, remember
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.targets import BATCH, targets_of
 from dodo_flow.queue import outcomes
@@ -32,7 +33,7 @@ from dodo_flow.queue.remote.spending import count_job
 from dodo_flow.queue.seal import Seal, last_seal
 from dodo_flow.queue.state import PARKED, Blocker, Phase
 from dodo_flow.queue.worktree import Worktree
-from dodo_flow.queue.worktree_build import WorktreeBuild, make_commit, outcome_of
+from dodo_flow.queue.worktree_build import WorktreeBuild, make_commit, outcome_of, save
 from dodo_flow.store.notes import Attempts
 from dodo_flow.workspace.code_host import CodeHost
 
@@ -104,6 +105,7 @@ class Episode:
         base.require_committed(self._change)
         was_cut_short = worktree.exists and not tip_of(self._repository, record_ref(self._repository, self._change))
         project = self._open()
+        remember(project, self._change, RunAs(run.options.again(self._change).verb))
         is_archived = self._change in changes_in(self._repository, worktree.ref)[1]
         if is_archived:
             self._refuse_a_namesakes_branch(project)
@@ -121,7 +123,8 @@ class Episode:
             if earlier.phase != "rejected":  # An owner's rejection repeats the sums of the jobs before it.
                 count_job(run.project, self._change, earlier.calls, earlier.usd)
             # A job's failed attempts are not known here, so trying again would pay for them twice.
-            if earlier.phase in PARKED and not run.options.retry:
+            is_answered = project.require_repository().uncommitted()
+            if earlier.phase in PARKED and not run.options.retry and not is_answered:
                 return earlier
         outcomes.forget(self._repository, self._change)
         if is_archived:
@@ -183,6 +186,8 @@ class Episode:
         run = self._run
         self._enter("building")
         if run.cluster and not self._is_complete():
+            with self._worktree_build.session() as session:
+                save(session)  # An answer that was given here travels only in a commit.
             spent, outcome = run.cluster.build(self._worktree, self.cancel)
             self._spent_elsewhere += spent
             if outcome.phase != "built":

@@ -17,6 +17,8 @@ from dodo_flow.documents.openspec import (
     merge,
     merge_block,
     merge_trial,
+    replaced,
+    spec_parts,
     spec_rules,
     yaml_files,
 )
@@ -205,6 +207,20 @@ def settings(text):
 def locks(text):
     list(lock.salvage(text))
     lock.parse("flow.lock", text.encode())
+
+
+@reader("@@", '{"version": 1, "specs": {"a": {"undo": [{"part": "a", "new": "@@"}]}}}')
+def archive_records(text):
+    record = replaced.read_record(tree_of({"a/flow.replaced": text}), "a")
+    for each in record.specs.values():
+        each.earlier_requirements()
+
+
+@reader("@@", "## Requirements\n### Requirement: A\n@@\n### Requirement: B\n")
+def parts_of_a_spec(text):
+    parts = spec_parts.parts_of("spec.md", text.encode())
+    assert "".join(parts.values()) == text
+    spec_parts.swapped({}, spec_parts.swaps_between({}, parts))
 
 
 @reader("@@", '{"kind": "answered", "target": @@}')

@@ -16,6 +16,7 @@ def test_repair_waits_for_the_documents_to_be_resolved(approved):
         approved.write(LOCK, f"{approved.read(LOCK)}# {branch}\n")
         approved.write(decisions, f'{approved.read(decisions)}{{"at":"now","by":"{branch}","kind":"decided"}}\n')
         approved.commit(branch)
+    approved.write(".git/info/attributes", "")  # As in a clone that has no merge driver yet.
     subprocess.run(["git", "merge", "left"], cwd=approved.root, capture_output=True)
     damaged, refused = approved.read(LOCK), approved.flow("repair", exit=1)
     assert f"still merge markers in {DESIGN}." in refused.stderr

@@ -109,8 +109,8 @@ def _merged(swap: Swap, current: str) -> str | None:
     else:
         merged = merge_blocks(base, ours, theirs)
         text = None if merged.clashes else merged.text
-    above, _, rest = re.split(r"([^\s\ufeff])", current, maxsplit=1)
-    return text and above + text + rest[len(rest.rstrip()) :]
+    above = current.removesuffix(current.removeprefix("\ufeff").lstrip())
+    return text and above + text + current[len(current.rstrip()) :]
 
 
 def _reads_alike(first: str, second: str) -> bool:

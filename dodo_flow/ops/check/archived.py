@@ -45,6 +45,21 @@ def judge_archived(project: Project, name: str, before: Tree, request: CheckRequ
     return Judged(name, "archived", findings)
 
 
+def judge_cycle(project: Project, name: str, paths: Collection[str], request: CheckRequest) -> list[Finding] | None:
+    """The same for the change's last finished cycle. None unless that cycle is the branch's work."""
+    change = Change(project, name)
+    folder = change.cycle_folder(max(change.finished_cycles, default=0))
+    if (path := f"{folder}/{LOCK}") not in paths:
+        return None
+    files = {change.dir + each.removeprefix(folder): project.tree.read(each) for each in project.tree.files(folder)}
+    assessment = Assessment(change.with_files(dict.fromkeys(project.tree.files(folder)) | files))
+    if target := next(_lacking(assessment), None):
+        message = f"this finished cycle is not complete: {target.id} is {assessment[target.id].status}"
+        return [Finding(path, 1, message, "Restore its files from git.")]
+    failures = _failures(project, change, _checks_asked_for(assessment, request, ()))
+    return [Finding(path, 1, f"a check of this finished cycle fails: {each}", "Mend the code.") for each in failures]
+
+
 def _assessed(project: Project, name: str, specs: Mapping[str, bytes | None]) -> tuple[Assessment | None, str]:
     """The change as if it were active, and what it lacks, if anything."""
     try:

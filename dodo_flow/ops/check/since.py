@@ -6,7 +6,7 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, undated
 from dodo_flow.base.tree import Tree
 from dodo_flow.graph.project import Project
-from dodo_flow.ops.check.archived import judge_archived
+from dodo_flow.ops.check.archived import judge_archived, judge_cycle
 from dodo_flow.ops.check.branch_work import is_ahead_in, only_planned
 from dodo_flow.ops.check.changes import check_touched, folders_in, refuse_unknown
 from dodo_flow.ops.check.results import CheckRequest, Judged
@@ -51,7 +51,11 @@ def check_since(project: Project, ref: str, request: CheckRequest) -> list[Judge
     theirs = [] if is_merge_base else [name for name in touched if is_ahead_in(before, project, name)]
     paths = [path for path in paths if not path.startswith(tuple(f"{CHANGES}/{name}/" for name in theirs))]
     planned = only_planned(project, before, paths, touched) if request.targets else []
-    return archived + check_touched(project, paths, replace(request, only_planned=planned))
+    judged = check_touched(project, paths, replace(request, only_planned=planned))
+    for each in (each for each in judged if each.type == "change" and each.id in planned):
+        if (findings := judge_cycle(project, each.id, paths, request)) is not None:
+            each.findings = [it for it in each.findings if it.level != "INFO"] + findings
+    return archived + judged
 
 
 def _is_newly_archived(tree: Tree, name: str, before: Tree) -> bool:

@@ -152,3 +152,10 @@ def test_closing_stands_for_the_whole_of_another_workflow(scenario):
     assert "Checked 1 change" in ci(scenario, base)
     scenario.write("note.txt", "")
     assert "test -s note.txt" in ci(scenario, base, exit=1)
+
+    scenario.write("note.txt", "written\n")
+    scenario.commit("Mend")
+    scenario.flow("build", "next-cycle", exit=3)
+    assert ci(scenario, base) == "Checked 1 change and 0 specs: 0 errors, 0 warnings.\n"
+    scenario.write("note.txt", "")
+    assert "a check of this finished cycle fails" in ci(scenario, base, exit=1)

@@ -1,1 +1,1 @@
-"""Each module prints one table of docs/benchmarks.md. Peers are timed in the same run."""
+"""Each module prints the figures of one section of docs/benchmarks.md. Peers are timed in the same run."""

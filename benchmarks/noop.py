@@ -1,4 +1,4 @@
-"""With nothing to do: `flow build` and `flow check`, beside DVC on the same chain and beside bare Python."""
+"""With nothing to do: `flow build` and `flow check`, beside DVC on the same chain."""
 
 import os
 import statistics
@@ -45,21 +45,14 @@ def _built_by(kind: type[Builder]) -> Iterator[Callable[..., float]]:
 def main() -> None:
     install_flow()
     install(DVC)
-    print("| flow | Its time | DVC | Its time | DVC's, over flow's | Bare Python | flow's, less that |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+    print("| flow | Its time | DVC | DVC's time, over flow's |\n|---|--:|---|--:|")
     with _built_by(Flow) as beside_flow, _built_by(Dvc) as beside_dvc:
         for ours, theirs in PAIRS.items():
             _warm_up, *turns = [
-                (
-                    beside_flow(FLOW, *ours.split()),
-                    beside_dvc(DVC, *theirs.split()),
-                    beside_flow(str(INSTALLED / "bin/python"), "-c", "pass"),
-                )
-                for _ in range(RUNS + 1)
+                (beside_flow(FLOW, *ours.split()), beside_dvc(DVC, *theirs.split())) for _ in range(RUNS + 1)
             ]
-            flow, dvc, python = map(statistics.median, zip(*turns, strict=True))
-            cells = f"{flow:.0f} ms | `{theirs}` | {dvc:.0f} ms | **{dvc / flow:.1f}x** | {python:.0f} ms"
-            print(f"| `{ours}` | {cells} | **{flow - python:.0f} ms** |", flush=True)
+            flow, dvc = map(statistics.median, zip(*turns, strict=True))
+            print(f"| `{ours}` | {flow:.0f} ms | `{theirs}` | **{dvc / flow:.1f}x** |", flush=True)
 
 
 if __name__ == "__main__":

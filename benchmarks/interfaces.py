@@ -23,6 +23,7 @@ MOST_MEGABYTES = 300
 NOT_TIMED = {
     "it sends the web page's own files, which no project changes": ("GET /", "GET /assets/{file_path}"),
     "it is Litestar's answer to an unknown path": ("GET /v1", "GET /v1/{path}"),
+    "its time is that of a download": ("flow install brand",),
 }
 """By reason. Whatever else exists must be timed."""
 
@@ -172,10 +173,10 @@ def _read_by_http(owner: Server, client: Client) -> None:
             return next(iter(updates))
 
     owner.time("GET /v1/events", first_event, "to the first")
-    query = urlencode({"change": "demo", "target": "task:1.1"})
+    query = urlencode({"change": "demo", "target": "task:1.1", "name": "design.md"})
     for path in ("state", "subscriptions", "openapi.json"):
         owner.time(f"GET /v1/{path}", partial(client.request, "GET", f"/v1/{path}?{query}", returns=object))
-    for path in ("change", "target", "trace", "approval"):
+    for path in ("change", "target", "trace", "approval", "specs", "files", "file"):
         owner.time(f"GET /web/{path}", partial(client.request, "GET", f"/web/{path}?{query}", returns=object))
 
 
@@ -210,16 +211,38 @@ def _use_mcp(session: Session) -> None:
             mcp.time(f"MCP {tool}", partial(mcp.call, "tools/call", name=tool, arguments=arguments))
 
 
+def _fix(session: Session) -> None:
+    script = session.home / "script.py"
+    script.write_text("build('zero', 0)\ndone = True\n")
+    session.time("fix TEXT --check COMMAND", TEXT="zero() should return 0", COMMAND="sh tests/zero.sh")
+    script.unlink()
+
+
+def _combine(session: Session) -> None:
+    """git's part of a merge in which each side has unticked another task."""
+    path = f"{_DEMO}/tasks.md"
+    text = (session.root / path).read_text()
+    versions = {"BASE": text, "OURS": text.replace("[x] 1.1", "[ ] 1.1"), "THEIRS": text.replace("[x] 1.2", "[ ] 1.2")}
+    for name, version in versions.items():
+        (session.home / name).write_text(version)
+    session.time("combine PATH BASE OURS THEIRS", PATH=path, **{name: session.home / name for name in versions})
+
+
 def _finish(session: Session) -> None:
     session.time("archive demo --yes")
     session.run("git add -A && git commit -qm Archive")
+    session.time("reopen demo")
+    session.run("flow archive demo --yes && git add -A && git commit -q --allow-empty -m Again")
+    for line in ("check proof", "status -c project", "why calc/one.sh"):
+        session.time(line)
     session.time("run queued --afk", "from a request to its merge")
     session.time("install hooks")
 
 
 def costs_in(tree: Path) -> dict[str, Cost]:
     session = Session(tree, tree.with_name(f"home of {tree.name}"))
-    for part in (_set_up, _read_the_samples_own, _plan, _build, _read, _watch, _coordinate, _serve, _finish):
+    parts = (_set_up, _read_the_samples_own, _plan, _build, _read, _combine, _watch, _coordinate, _serve, _finish, _fix)
+    for part in parts:
         part(session)
     return session.costs
 

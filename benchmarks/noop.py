@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from benchmarks.builders import Builder, Dvc, Flow, new_project
-from benchmarks.commands import FLOW, INSTALLED, install_flow
+from benchmarks.commands import FLOW, install_flow
 from benchmarks.tools import DVC, install
 
 RUNS = 7

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.manual import situations as given
+from tests.manual import team_week
 from tests.manual.shown import PAGES, block_with, commands_on
 from tests.manual.steps import DEFAULTS, INTERRUPTED, WAITS, YES, Step, in_turn, is_run
 
@@ -107,6 +108,7 @@ STEPS = {
         Step("flow team gates park *", given.designing),
         Step("flow team gates resolve *", says="Postgres"),
     ],
+    "docs/teams.md": team_week.STEPS,
     "docs/tui.md": [Step("flow tui", until="due-dates")],
     "docs/ui-design.md": [
         Step("flow answer ui-design *", given.shown_a_draft),

@@ -35,6 +35,7 @@ def library(repository):
     return repository
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ours", "theirs", "blocks"),
     [
@@ -69,6 +70,7 @@ def test_a_merge_gives_the_bytes_of_archiving_in_turn(repository, has_spec):
     assert repository.contents()[MAIN] == merged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
@@ -91,6 +93,7 @@ def test_a_requirement_that_was_moved_is_left_to_git():
     assert combined(MAIN, base, ours, theirs) is None
 
 
+@pytest.mark.slow
 def test_git_merges_as_ever_once_flow_is_gone(library):
     archive_apart(library, delta(modified=limit(5)), delta(added=FEES))
     command = library.git("config", "merge.flow.driver")
@@ -99,6 +102,7 @@ def test_git_merges_as_ever_once_flow_is_gone(library):
     assert library.read(MAIN) == spec(limit(5), RETURNS, FEES)
 
 
+@pytest.mark.slow
 def test_the_driver_is_added_once_and_below_a_persons_own_rules(repository):
     repository.write(".git/info/attributes", "spec.md merge=binary\n")
     repository.flow("install", "hooks")

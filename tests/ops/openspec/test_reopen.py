@@ -72,6 +72,7 @@ def test_reopening_gives_back_every_byte(folder, saved):
     assert folder.contents() == archived
 
 
+@pytest.mark.slow
 def test_a_retired_capability_and_unmerged_deltas_come_back(folder):
     folder.write(MAIN, spec(RETURNS))
     write_change(folder, "a", delta(removed=removal("Returns")))
@@ -83,6 +84,7 @@ def test_a_retired_capability_and_unmerged_deltas_come_back(folder):
         assert folder.contents() == before
 
 
+@pytest.mark.slow
 def test_the_locks_of_the_main_specs_come_back(repository):
     shop = open_shop(repository)
     text = delta(
@@ -119,6 +121,7 @@ def test_an_archive_writes_in_no_other_change(folder):
     assert [path for path in folder.contents() if "/b/" in path] == ["openspec/changes/b/specs/seeds/spec.md"]
 
 
+@pytest.mark.slow
 def test_a_later_change_of_the_same_name_is_not_given_the_old_base(folder):
     start(folder, a=delta(modified=limit(5)), b=BY_PHONE)
     archive(folder, "a", "b")
@@ -129,6 +132,7 @@ def test_a_later_change_of_the_same_name_is_not_given_the_old_base(folder):
     assert folder.read(MAIN) == TIDY
 
 
+@pytest.mark.slow
 def test_a_change_from_another_branch_validates_against_what_was_replaced(folder):
     start(folder, a=delta(modified=limit(3, "by post", scenario("a"))))
     archive(folder, "a")
@@ -136,6 +140,7 @@ def test_a_change_from_another_branch_validates_against_what_was_replaced(folder
     folder.flow("validate", "b", "--strict")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_committed", [True, False])
 @pytest.mark.parametrize("first", ["mine", "theirs"])
 def test_what_main_gained_outlives_reopening_and_archiving_again(repository, first, is_committed):
@@ -162,6 +167,7 @@ def test_what_main_gained_outlives_reopening_and_archiving_again(repository, fir
         assert project.read(MAIN) == spec(limit(6, "by phone"), RETURNS, LABELS, FEES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_committed", [True, False])
 @pytest.mark.parametrize("block", [limit(5), limit(5, "by phone")], ids=["as it was", "revised"])
 def test_its_own_archived_text_is_never_taken_for_a_base(repository, block, is_committed):
@@ -178,6 +184,7 @@ def test_its_own_archived_text_is_never_taken_for_a_base(repository, block, is_c
     assert repository.read(MAIN) == spec(block, RETURNS, LABELS)
 
 
+@pytest.mark.slow
 def test_a_formatter_and_other_line_endings_are_no_edits(folder):
     start(folder, a=EVERYTHING)
     archive(folder, "a")
@@ -186,6 +193,7 @@ def test_a_formatter_and_other_line_endings_are_no_edits(folder):
     assert folder.contents()[MAIN] == TIDY.replace("\n", "\r\n").encode()
 
 
+@pytest.mark.slow
 def test_a_new_spec_stays_for_what_others_put_in_it(folder):
     write_change(folder, "a", delta(added=FEES))
     write_change(folder, "b", delta(added=LABELS))
@@ -201,6 +209,7 @@ def test_a_new_spec_stays_for_what_others_put_in_it(folder):
     assert "My own words" in folder.read(MAIN)
 
 
+@pytest.mark.slow
 def test_what_was_built_on_the_change_is_never_lost(folder):
     start(folder, a=delta(added=FEES))
     before = folder.contents()
@@ -216,6 +225,7 @@ def test_what_was_built_on_the_change_is_never_lost(folder):
     assert folder.contents()[MAIN] == before[MAIN]
 
 
+@pytest.mark.slow
 def test_a_name_that_is_taken_again_is_a_clash(folder):
     start(folder, a=delta(renamed=rename("Labels", "Tags")))
     archive(folder, "a")
@@ -223,6 +233,7 @@ def test_a_name_that_is_taken_again_is_a_clash(folder):
     refused(folder, "a")
 
 
+@pytest.mark.slow
 def test_bad_names_and_a_damaged_record_are_refused(folder):
     start(folder, apples=EVERYTHING)
     assert "is active" in refused(folder, "apples", 2)
@@ -238,6 +249,7 @@ def test_bad_names_and_a_damaged_record_are_refused(folder):
     assert "newer flow" in refused(folder, "apples", None)
 
 
+@pytest.mark.slow
 def test_a_reopening_that_was_cut_short_is_finished(repository):
     start(repository, a=EVERYTHING)
     before = repository.contents()
@@ -250,6 +262,7 @@ def test_a_reopening_that_was_cut_short_is_finished(repository):
     assert repository.contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_an_archive_with_no_record_is_worked_out_from_git(repository, is_committed):
     start(repository, a=EVERYTHING, b=delta(added=requirement("Hours")))
@@ -264,6 +277,7 @@ def test_an_archive_with_no_record_is_worked_out_from_git(repository, is_committ
     assert repository.read(MAIN) == spec(limit(), RETURNS, LABELS, requirement("Hours")).replace("growers", "gardeners")
 
 
+@pytest.mark.slow
 def test_an_archive_with_no_record_is_refused_where_git_cannot_tell(repository):
     start(repository, a=delta(modified=limit(5)), b=BY_PHONE)
     repository.commit("Propose")

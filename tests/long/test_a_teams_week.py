@@ -20,7 +20,7 @@ if "Say who wrote it" in prompt and role == "build-executor":
 
 @pytest.fixture
 def fleet(tmp_path):
-    return Fleet(tmp_path / "start", run={"end": "pull-request"})
+    return Fleet(tmp_path / "start", workflow="sflow", run={"end": "pull-request"})
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def follow(clone, output, exit=0):
 def check_in_ci(github, folder, branch, exit=0):
     runner = github.clone(folder, "--depth=1", f"--branch={branch}")
     runner.git("fetch", "-q", "--depth=1", "origin", "main")
-    return runner.flow("check", "--since", "FETCH_HEAD", "code", exit=exit).output
+    return runner.flow("check", "--since", "FETCH_HEAD", "closing", exit=exit).output
 
 
 def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_path):
@@ -71,7 +71,11 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
         ("flow/right", "main", "Add right"),
     ]
     assert author.git("rev-parse", "HEAD") == start
-    paid = {f"{name} {target}": 1 for name in ("left", "right") for target in ("task:1.1", "acceptance")}
+    paid = {
+        f"{name} {target}": 1
+        for name in ("left", "right")
+        for target in ("task:1.1", "review", "verification", "acceptance")
+    }
     assert fleet.calls() == paid
 
     # A colleague sees them, and cannot pay for them again.
@@ -108,7 +112,7 @@ def test_a_week_has_no_dead_end_and_pays_for_nothing_twice(fleet, github, tmp_pa
     feedback = github.repository.git("grep", "-h", "", "flow/left", "--", "*/feedback.md")
     assert ("Say who wrote it" in feedback, "Ignore" in feedback) == (True, False)
     # The revision alters a test, so it has a reviewer. The patch is another, so it is accepted again.
-    paid |= {"left task:1.1": 3, "left acceptance": 2}
+    paid |= {"left task:1.1": 3, "left review": 2, "left verification": 2, "left acceptance": 2}
     assert fleet.calls() == paid
 
     # The first is squashed, so main moves and the second conflicts. The colleague, who has not pulled, mends that.

@@ -31,6 +31,12 @@ def settle(assessment: Assessment) -> tuple[Assessment, list[str]]:
     return Assessment(assessment.change.reread()), adopted
 
 
+def adoptions(assessment: Assessment) -> dict[str, Receipt]:
+    """A receipt for each sound document that has none."""
+    targets = assessment.targets.values()
+    return {target.id: _adoption(assessment, target) for target in targets if _adoptable(assessment, target)}
+
+
 def _is_settled(assessment: Assessment) -> bool:
     return assessment.change.managed and not (
         any(_adoptable(assessment, target) for target in assessment.targets.values())
@@ -41,11 +47,7 @@ def _is_settled(assessment: Assessment) -> bool:
 
 def _record(assessment: Assessment, journal: Journal) -> list[str]:
     change = assessment.change
-    adopted = {
-        target.id: _adoption(assessment, target)
-        for target in assessment.targets.values()
-        if _adoptable(assessment, target)
-    }
+    adopted = adoptions(assessment)
     entries: dict[str, Receipt | None] = {**adopted, **_newly_named_requirements(assessment)}
     rewrites: dict[str, Rewrite] = {}
     if assessment.tasks_are_known:

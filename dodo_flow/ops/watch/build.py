@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.events import Event, Listener
-from dodo_flow.engine.build import BuildOptions, build
+from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.watch.adoption import Adoptions
 from dodo_flow.ops.watch.sight import key_of
 
 
@@ -18,7 +19,9 @@ class BackgroundBuild:
     Wherever the checkout differs from that, a person has been at work.
     """
 
-    def __init__(self, quiet: Change, options: BuildOptions, listener: Listener, ended: Callable[[], None]) -> None:
+    def __init__(
+        self, quiet: Change, adopted: Adoptions, options: BuildOptions, listener: Listener, ended: Callable[[], None]
+    ) -> None:
         self.change = quiet.id
         self.edited: str | None = None
         """The target whose files a person changed, if that is why this was called off."""
@@ -29,7 +32,7 @@ class BackgroundBuild:
         self._written: dict[str, bytes | None] = {}
         self._running: set[str] = set()
         thread = ThreadPoolExecutor(1)
-        self.outcome = thread.submit(build, quiet.project.reread(), quiet.id, options, self._hear, self._cancel)
+        self.outcome = thread.submit(self._run, adopted, options)
         self.outcome.add_done_callback(lambda _: ended())
         thread.shutdown(wait=False)
 
@@ -52,6 +55,10 @@ class BackgroundBuild:
             for name in self._running:
                 if key_of(expected, name, Assessment.key) != key_of(now, name, Assessment.key):
                     self._give_way(name)
+
+    def _run(self, adopted: Adoptions, options: BuildOptions) -> BuildOutcome:
+        adopted.write(self._quiet)
+        return build(self._quiet.project.reread(), self.change, options, self._hear, self._cancel)
 
     def _hear(self, event: Event) -> None:
         """Track an event. The engine waits for this, so a call on half-typed text is stopped before it is made."""

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.memo import forget_all
 from dodo_flow.base.settings.shape import Settings
-from dodo_flow.engine.bookkeeping import settle
 from dodo_flow.engine.build import BuildOptions
-from dodo_flow.engine.landing.checkout import BusyError, writing
+from dodo_flow.engine.landing.checkout import BusyError
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import with_predecessors
+from dodo_flow.ops.watch.adoption import Adoptions
 from dodo_flow.ops.watch.build import BackgroundBuild
 from dodo_flow.ops.watch.reads import Reads
 from dodo_flow.ops.watch.sight import Sight, Work, goals, is_unrecorded, look, selected, work_in
@@ -48,6 +48,7 @@ class WatchedChange:
         self.sight = Sight(Reads())
         self.due: float | None = None
         """When to build, on the monotonic clock."""
+        self.adopted = Adoptions()
         self._root = root
         self._request = request
         self._names = request.build.targets
@@ -56,15 +57,26 @@ class WatchedChange:
         self._tried: Work = {}
         self._settings: Settings | None = None
         self._said: dict[str, tuple[str, str]] = {}
+        self._failed: set[str] = set()
+        """The targets whose failure the last build has reported."""
         self._was_busy = False
         self._looks = 0
 
-    def adopt(self) -> None:
-        """Record what a person wrote before any waiting, so that their very first edit makes something stale."""
-        assessment = look(self._root, self.name, self._names).assessment
-        if assessment and any(is_unrecorded(assessment, name) for name in assessment.targets):
-            with contextlib.suppress(FlowError), writing(assessment.change.project, self.name, patience=0):
-                settle(Assessment(assessment.change.reread()))
+    def adopt(self) -> bool:
+        """Adopt what a person wrote, so that their next edit makes something stale. False if nothing is new."""
+        assessment = look(self._root, self.name, self._names, self.adopted).assessment
+        with contextlib.suppress(FlowError):
+            return bool(assessment and _has_unrecorded(assessment) and self.adopted.take_from(assessment))
+        return False
+
+    def end(self) -> None:
+        """Leave the lock alone, unless a later build would otherwise miss an edit that was made meanwhile."""
+        assessment = (
+            look(self._root, self.name, self._names, self.adopted).assessment if self.adopted.receipts else None
+        )
+        with contextlib.suppress(FlowError):
+            if assessment and self.adopted.show_an_edit(assessment):
+                self.adopted.write(assessment.change)
 
     def may_differ_after(self, changed: Sequence[str]) -> bool:
         """Whether a look could show something new, once these paths have changed."""
@@ -76,7 +88,7 @@ class WatchedChange:
         # Each save is new content, which would be remembered long after it has gone.
         if self._looks % _LOOKS_REMEMBERED == 0:
             forget_all()
-        before, self.sight = self.sight, look(self._root, self.name, self._names)
+        before, self.sight = self.sight, look(self._root, self.name, self._names, self.adopted)
         if (assessment := self.sight.assessment) is None:
             self.due = None
             if self.sight.problem != before.problem:
@@ -102,6 +114,10 @@ class WatchedChange:
         """The options for the build that is due, without the targets that wait for work which was tried in vain."""
         assessment, self.due = self.sight.assessment, None
         assert assessment is not None
+        if not self.sight.work and _has_unrecorded(assessment):
+            if self.adopt():
+                self.look(None)
+            return None
         targets: Sequence[str] = goals(assessment, self._names)
         if in_vain := {name for name, _ in self.sight.work.items() & self._tried.items()}:
             every = selected(assessment, self._names)
@@ -115,6 +131,7 @@ class WatchedChange:
         try:
             outcome = build.outcome.result()
             landed = {event.target for event in outcome.events if event.kind in ("built", "restored")}
+            self._failed = {event.target for event in outcome.events if event.kind == "failed"}
             # The build has said what became of these.
             self._said = {name: said for name, said in self._said.items() if name not in landed}
             if calls := outcome.calls:
@@ -140,11 +157,14 @@ class WatchedChange:
         untried = [name for name, key in self.sight.work.items() if self._tried.get(name) != key]
         if untried and self.due is None and not self._was_busy:
             self._say("next", f"{', '.join(untried)}, after {self._wait:g} s of quiet (Enter: now)")
-        self.due = time.monotonic() + self._wait if untried else None
+        # A document that has just appeared may be half typed, so adopting it waits for quiet too.
+        is_due = untried or (self.sight.assessment and _has_unrecorded(self.sight.assessment))
+        self.due = time.monotonic() + self._wait if is_due else None
 
     def _say_what_is_new(self, assessment: Assessment, *, is_building: bool) -> None:
         for name, (status, reasons) in self.sight.news.items():
-            if self._said.get(name) != (status, reasons):
+            is_reported = assessment[name].failure and (is_building or name in self._failed)
+            if self._said.get(name) != (status, reasons) and not is_reported:
                 self._say(status, reasons, name)
         for name in assessment.targets:
             if name in self._said and assessment[name].settled and not is_building:
@@ -153,3 +173,7 @@ class WatchedChange:
 
     def _say(self, label: str, text: str, target: str = "") -> None:
         self._tell(WatchNotice(label, text, self.name, target))
+
+
+def _has_unrecorded(assessment: Assessment) -> bool:
+    return any(is_unrecorded(assessment, name) for name in assessment.targets)

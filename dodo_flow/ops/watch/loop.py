@@ -48,6 +48,7 @@ class Watcher:
         outside = (file.absolute() for file in outside_settings_files() if file.parent.is_dir())
         self._outside_settings = Reads(places(outside))
         self._pause = ""
+        self._position = self._position_now()
         self._is_announced = False
         self._build: BackgroundBuild | None = None
 
@@ -72,6 +73,9 @@ class Watcher:
                 if self._build:
                     self._build.call_off()
                     futures.wait([self._build.outcome])
+                self._follow_branch()
+                for change in self._changes.values():
+                    change.end()
 
     def _next_messages(self) -> set[str | _Signal]:
         due = self._first_due()
@@ -90,7 +94,9 @@ class Watcher:
         if everything or any(map(self._reads.include, paths)):
             was_paused = bool(self._pause)
             self._find_changes()
-            everything = everything or was_paused or any(map(self._outside_settings.include, paths))
+            everything = (
+                self._follow_branch() or everything or was_paused or any(map(self._outside_settings.include, paths))
+            )
         for name, change in {} if self._pause else self._changes.items():
             if everything or name == ended or change.may_differ_after(paths):
                 change.look(self._build if self._build and self._build.change == name else None)
@@ -132,6 +138,21 @@ class Watcher:
             self._changes = {name: self._changes.get(name) or self._take_on(name) for name in names}
             self._is_announced = False
 
+    def _follow_branch(self) -> bool:
+        """After a switch, adopt afresh: what was adopted on one branch says nothing of another's documents."""
+        (old_branch, old_head), (branch, head) = self._position, self._position_now()
+        self._position = (branch, head)
+        has_switched = head != old_head and (branch != old_branch or branch == "HEAD")
+        for change in self._changes.values() if has_switched else ():
+            change.adopted.receipts = {}
+            change.adopt()
+        return has_switched
+
+    def _position_now(self) -> tuple[str, str | None]:
+        if self._repository is None or self._request.status_only:
+            return "", None
+        return self._repository.branch(), self._repository.git.maybe("rev-parse", "--quiet", "--verify", "HEAD")
+
     def _names_in(self, project: Project) -> list[str]:
         ids = project.change_ids()
         if self._request.change:
@@ -139,7 +160,8 @@ class Watcher:
         # An unmanaged change that is merely left over when others are archived was never asked for.
         if len(ids) == 1 and ids == self._active_at_start:
             return ids
-        return [name for name in ids if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None]
+        adopted = {name for name, change in self._changes.items() if change.adopted.receipts}
+        return [name for name in ids if project.tree.read(f"{CHANGES}/{name}/{LOCK}") is not None or name in adopted]
 
     def _take_on(self, name: str) -> WatchedChange:
         change = WatchedChange(self._root, name, self._request, self._tell)
@@ -160,7 +182,7 @@ class Watcher:
     def _start_build(self, change: WatchedChange) -> None:
         if (assessment := change.sight.assessment) and (options := change.options()):
             self._build = BackgroundBuild(
-                assessment.change, options, self._tell, lambda: self._inbox.put(_Signal.BUILD_ENDED)
+                assessment.change, change.adopted, options, self._tell, lambda: self._inbox.put(_Signal.BUILD_ENDED)
             )
 
     def _end_build(self) -> str:

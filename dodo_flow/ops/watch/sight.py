@@ -11,6 +11,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import Target, follows_tasks, with_predecessors
+from dodo_flow.ops.watch.adoption import Adoptions
 from dodo_flow.ops.watch.reads import Reads, RecordedCheckout
 
 Work = dict[str, str]
@@ -27,10 +28,10 @@ class Sight(Struct):
     work: Work = {}
 
 
-def look(root: Path, change: str, names: Sequence[str]) -> Sight:
+def look(root: Path, change: str, names: Sequence[str], adopted: Adoptions) -> Sight:
     tree = RecordedCheckout(root)
     try:
-        assessment = Assessment(Change.of(Project(root, tree), change))
+        assessment = Assessment(adopted.laid_over(Change.of(Project(root, tree), change)))
         news = {
             name: _news(assessment, name)
             for name, target in assessment.targets.items()
@@ -66,8 +67,7 @@ def work_in(assessment: Assessment, names: Sequence[str]) -> Work:
     return {
         name: key_of(assessment, name)
         for name in selected(assessment, names)
-        if _is_outdated(assessment, name) or is_unrecorded(assessment, name)
-        if assessment.is_due(assessment.targets[name])
+        if _is_outdated(assessment, name) and assessment.is_due(assessment.targets[name])
     }
 
 
@@ -80,7 +80,7 @@ def key_of(assessment: Assessment, name: str, key: Callable[[Assessment, Target]
 
 
 def is_unrecorded(assessment: Assessment, name: str) -> bool:
-    """Whether a person wrote this document, and no build has adopted it. Until then, no edit can make it stale."""
+    """Whether a person wrote this document, and nothing has adopted it. Until then, no edit can make it stale."""
     target, state = assessment.targets[name], assessment[name]
     is_there = state.status == "fresh" and not state.skipped
     return target.kind == "document" and is_there and not assessment.receipt(target)

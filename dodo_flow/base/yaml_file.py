@@ -4,6 +4,7 @@ Scalars are read as text and converted only where a field's type asks for it, so
 stays "no". A key with no value counts as absent.
 """
 
+import re
 import types
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -169,9 +170,17 @@ class YamlFile:
         return sound if all(key in sound for key in required) else None
 
 
+class _Dumper(yaml.CSafeDumper):
+    """Writes a date bare, as OpenSpec does. Formatters would change the quotes around it."""
+
+    def represent_data(self, data: object) -> yaml.Node:
+        is_date = isinstance(data, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", data)
+        return self.represent_scalar("tag:yaml.org,2002:timestamp", data) if is_date else super().represent_data(data)
+
+
 def dump(value: object, *, sort_keys: bool = False) -> str:
     plain = msgspec.to_builtins(value)
-    return yaml.dump(plain, Dumper=yaml.CSafeDumper, sort_keys=sort_keys, allow_unicode=True, width=1_000_000)
+    return yaml.dump(plain, Dumper=_Dumper, sort_keys=sort_keys, allow_unicode=True, width=1_000_000)
 
 
 def _remedy(text: str, line: int) -> str:

@@ -73,7 +73,7 @@ def test_an_agent_can_be_named_later_and_the_rest_is_kept(folder):
     before = folder.read("flow.yaml")
     folder.flow("init", "--agent", "codex")
     assert folder.read("flow.yaml") == before.replace(
-        "# agents:\n#   default: {use: claude}", "agents:\n  default: {use: codex}"
+        "# agents:\n#   default: { use: claude }", "agents:\n  default: { use: codex }"
     )
     assert settings_of(folder).agents["default"].use == "codex"
 

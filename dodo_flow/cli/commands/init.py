@@ -4,8 +4,17 @@ import click
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
+from dodo_flow.base.settings.loading import load_settings
+from dodo_flow.base.tree import Checkout
 from dodo_flow.cli.output import say
-from dodo_flow.ops.init import agents_on_path, name_agent, settings_path, write_settings
+from dodo_flow.ops.init import (
+    agents_on_path,
+    mark_locks_as_generated,
+    name_agent,
+    settings_above,
+    settings_path,
+    write_settings,
+)
 from dodo_flow.workspace.ecosystems.project_files import Routine
 from dodo_flow.workspace.ecosystems.recognition import routine_of
 
@@ -21,7 +30,8 @@ def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None
     """Write a first flow.yaml. Nothing else needs one.
 
     It offers the agents that are on PATH and the project's test command, and writes the commands that install and
-    compile the project. It never overwrites a file.
+    compile the project. It follows Conventional Commits where the repository does, and marks flow's locks as
+    generated in .gitattributes. It never overwrites a file.
 
     \b
     Examples:
@@ -41,17 +51,22 @@ def command(agent: str | None, check: str | None, user: bool, yes: bool) -> None
         return
     found = agents_on_path()
     routine = Routine() if user else routine_of(path.parent)
+    above = None if user else settings_above(path.parent)
+    if above and load_settings(Checkout(path.parent)).settings.workspace.setup:
+        routine.setup, routine.build = [], []
     if sys.stdin.isatty() and not yes and not path.exists():
         agent = agent or _ask_for_agent(found)
         check = _ask_for_check(routine.checks) if check is None and not user else check
     if check is not None:
         routine.checks = [check] if check.strip() else []
     write_settings(path, agent=agent, routine=routine, user=user)
-    say(f"Wrote {path}.")
+    say(f"Wrote {path}." + f" It is laid over {above}." * bool(above))
+    if not user and (attributes := mark_locks_as_generated(path.parent)):
+        say(f"Marked flow's locks as generated in {attributes.name}.")
     for label, commands in {"Set-up": routine.setup, "Build": routine.build, "Check": routine.checks}.items():
         for each in commands:
             say(f"{label}: {each}")
-    if agent is None:
+    if agent is None and not above:
         offer = (
             f"Found {', '.join(found)}: choose one with `flow init --agent {found[0]}`."
             if found

@@ -4,7 +4,9 @@ They are inside the project, since that is all that an assistant may write to wi
 A slot is taken for as long as it holds a record. The caller holds the local folder's `handoff_lock`.
 """
 
+import contextlib
 import itertools
+import os
 import shutil
 from pathlib import Path
 from typing import Literal
@@ -20,6 +22,11 @@ from dodo_flow.base.layout import HANDOFFS
 Helper = Literal["flow-writer", "flow-builder", "flow-reviewer", "flow-verifier"]
 
 _RECORD = "handoff-v1.json"
+_UNSEARCHED = ".cache/.jj"
+"""Tools that read no nested `.gitignore` pass over folders of these names: vitest 3 the first, Prettier the second.
+
+Both tools pass over `node_modules` and `.git` too, but test runners fail in the one, and assistants shun the other.
+"""
 
 
 class Work(Struct, kw_only=True):
@@ -59,14 +66,17 @@ class Handoff(Struct, kw_only=True):
 class Slots:
     def __init__(self, root: Path) -> None:
         self._folder = root / HANDOFFS
-        if self._folder.is_symlink():
-            raise UsageError(f"{self._folder} is a link, and flow keeps its own files there", "Remove the link.")
+        inner = self._folder / _UNSEARCHED
+        if link := next(filter(Path.is_symlink, (self._folder, inner.parent, inner)), None):
+            raise UsageError(f"{link} is a link, and flow keeps its own files there", "Remove the link.")
 
     def taken(self) -> list[Handoff]:
-        return [_read(file) for file in sorted(self._folder.glob(f"*/{_RECORD}"))]
+        return [_read(folder / _RECORD) for folder in self._folders() if (folder / _RECORD).exists()]
 
     def path(self, slot: int) -> Path:
-        return self._folder / str(slot)
+        """Work that an earlier release handed out lies directly in the folder."""
+        outer = self._folder / str(slot)
+        return outer if (outer / _RECORD).exists() else self._folder / _UNSEARCHED / str(slot)
 
     def first_free(self) -> int:
         write_atomically(self._folder / ".gitignore", b"*\n")
@@ -91,11 +101,17 @@ class Slots:
 
     def remove_free(self) -> None:
         """A second copy of the project confuses some tools, so none stays longer than it is needed."""
-        for folder in self._folder.glob("*"):
-            if folder.name.isdecimal() and not (folder / _RECORD).exists():
+        for folder in self._folders():
+            if not (folder / _RECORD).exists():
                 shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            os.removedirs(self._folder / _UNSEARCHED)
         if [file.name for file in self._folder.glob("*")] == [".gitignore"]:
             shutil.rmtree(self._folder)
+
+    def _folders(self) -> list[Path]:
+        found = (*self._folder.glob("*"), *self._folder.glob(f"{_UNSEARCHED}/*"))
+        return sorted(folder for folder in found if folder.name.isdecimal())
 
 
 def _read(file: Path) -> Handoff:

@@ -30,7 +30,9 @@ def _routine(project: Project) -> Routine:
 
 def _lacking_workspace_lines(project: Project, routine: Routine) -> list[str]:
     present = {*as_list(project.settings.workspace.setup), *as_list(project.settings.workspace.build)}
-    return [] if present >= {*routine.setup, *routine.build} else workspace_lines(routine)
+    # A monorepo's commands, which a package inherits, are not those that the package's own files call for.
+    is_settled = (present and project.tree.depth) or present >= {*routine.setup, *routine.build}
+    return [] if is_settled else workspace_lines(routine)
 
 
 def _offer(lines: list[str]) -> str:

@@ -1,9 +1,12 @@
 """JavaScript and TypeScript projects, under npm, pnpm, Yarn or Bun."""
 
+import posixpath
 import re
 
 from msgspec import Struct
 
+from dodo_flow.base import patterns
+from dodo_flow.base.tree import Checkout
 from dodo_flow.workspace.ecosystems.project_files import ProjectFiles, Routine
 
 _MANIFEST = "package.json"
@@ -12,6 +15,7 @@ _USES_OUTPUT = re.compile(r"\b(dist|build|out)/")
 _WATCHES = re.compile(r"--watch(All)?(?![=\w])|\bvitest (dev|watch)\b")
 # Yarn 1 uses this too, as its own `workspaces run` fails in a package that lacks the script.
 _NPM_IN_EACH = "npm run --workspaces --if-present"
+_PNPM_BUILD_DEPENDENCIES = "pnpm --filter '{.}^...' --if-present run build"
 
 
 class _Manager(Struct):
@@ -33,10 +37,23 @@ _BUN = _Manager("bun", "bun.lock", "bun install --frozen-lockfile", "bun install
 def routine(files: ProjectFiles) -> Routine:
     if not files.has(_MANIFEST):
         return Routine()
-    manager, scripts = _manager(files), _scripts(files, _MANIFEST)
+    workspace = _workspace_around(files)
+    manager, scripts = _manager(workspace), _scripts(files, _MANIFEST)
     in_packages = {name for manifest in _packages(files) for name in _scripts(files, manifest)}
-    setup = manager.install_locked if files.has(manager.lock) else manager.install
-    return Routine(_checks(manager, scripts, in_packages), [setup], _build(manager, scripts, in_packages))
+    setup = manager.install_locked if workspace.has(manager.lock) else manager.install
+    build = _build(manager, scripts, in_packages)
+    if workspace is not files and manager is _PNPM and '"workspace:' in files.text(_MANIFEST):
+        build.insert(0, _PNPM_BUILD_DEPENDENCIES)
+    return Routine(_checks(manager, scripts, in_packages), [setup], build)
+
+
+def _workspace_around(files: ProjectFiles) -> ProjectFiles:
+    """The files of the monorepo that lists this package, which has the lock file. Without one, the package's own."""
+    for folder in files.root.parents[: Checkout(files.root).depth]:
+        above, own = ProjectFiles(folder), (files.root / _MANIFEST).relative_to(folder).as_posix()
+        if patterns.matches(own, _package_globs(above)):
+            return above
+    return files
 
 
 def _manager(files: ProjectFiles) -> _Manager:
@@ -49,10 +66,15 @@ def _manager(files: ProjectFiles) -> _Manager:
 
 
 def _packages(files: ProjectFiles) -> list[str]:
+    # One level stands for `**`, which would search every node_modules.
+    return files.matching(*(each.replace("**", "*") for each in _package_globs(files)))
+
+
+def _package_globs(files: ProjectFiles) -> list[str]:
+    """Globs for the manifests of a monorepo's packages."""
     listed = files.value("pnpm-workspace.yaml", "packages") or files.value(_MANIFEST, "workspaces", "packages")
     folders = listed or files.value(_MANIFEST, "workspaces")
-    # One level stands for `**`, which would search every node_modules.
-    return files.matching(*(f"{each.replace('**', '*')}/{_MANIFEST}" for each in folders if each[:1] not in "!/"))
+    return [posixpath.normpath(f"{each}/{_MANIFEST}") for each in folders if each[:1] not in "!/"]
 
 
 def _scripts(files: ProjectFiles, manifest: str) -> dict[str, str]:

@@ -58,4 +58,6 @@ def _by_file(files: ProjectFiles) -> Iterator[Routine]:
 
 
 def _quoted(command: str) -> str:
-    return json.dumps(command, ensure_ascii=False)
+    """In the quotes that Prettier would choose."""
+    is_plainer = '"' in command and "\\" not in command and command.isprintable()
+    return "'{}'".format(command.replace("'", "''")) if is_plainer else json.dumps(command, ensure_ascii=False)

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
@@ -214,11 +214,11 @@ class Job(ABC, Generic[Result]):
 
 
 def run(job: Job[Result]) -> Result:
-    with job.workspace() as workspace:
-        return _attempted(job, workspace)
+    with job.workspace() as workspace, ExitStack() as until_done:
+        return _attempted(job, workspace, until_done)
 
 
-def _attempted(job: Job[Result], workspace: Workspace) -> Result:
+def _attempted(job: Job[Result], workspace: Workspace, until_done: ExitStack) -> Result:
     assistant = job.session.assistant
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
@@ -234,6 +234,8 @@ def _attempted(job: Job[Result], workspace: Workspace) -> Result:
             _stop_if_used_up(job, attempts, is_news=is_news)
             is_news, is_stored = True, False
             made = attempts.made
+            if made and made[-1].rejected_as == "collision":
+                until_done.enter_context(job.session.redoing)
             made.append(assistant.take_turn(job, made) if assistant else _call(job, workspace, made))
             job.notes.put(attempts, job.key)
         *earlier, latest = attempts.made

@@ -9,6 +9,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, IMPORTED, RECORDS
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.settings.workflow_language import as_list
+from dodo_flow.documents.openspec.yaml_files import read_metadata
 from dodo_flow.documents.tasks.task import is_protected
 from dodo_flow.engine.landing.checkout import Rewrite, finish, landing
 from dodo_flow.engine.landing.commit_plan import in_the_way, places_holding, plan_commit
@@ -80,7 +81,7 @@ def refuse_if_in_the_way(session: Session, paths: Iterable[str]) -> None:
 def _is_plan(session: Session, path: str) -> bool:
     """Whether `path` is the plan or the file it was imported from. Wide `writes` match both, but neither is work."""
     root, folder = session.project.root, f"{CHANGES}/{session.change}"
-    if is_protected(path):
+    if is_protected(path) or path == read_metadata(session.project.tree, folder).imported_from:
         return True
     copy = content_of(root / folder / IMPORTED / path.rpartition("/")[2])
     return copy is not None and copy == content_of(root / path)

@@ -48,6 +48,11 @@ class Site(Struct, frozen=True, kw_only=True):
         root = self.root.relative_to(self.top)
         return [*reversed(root.parents), root]
 
+    @property
+    def beyond_root(self) -> list[Path]:
+        """The workspace's top, if the root is below that. A program keeps to its own folder unless it is told more."""
+        return [self.top] if self.root != self.top else []
+
     def in_checkout(self, *names: str) -> list[Path]:
         return [self.checkout / folder / name for folder in self.folders for name in names]
 

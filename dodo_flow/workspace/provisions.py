@@ -204,7 +204,7 @@ class Provisioner:
             return Basis(digest(named)) if self._copies or self._links else Basis()
         times = [(self._checkout / path).stat().st_mtime_ns for path in self.copied]
         settings, given = digest(named, self._build, times), digest(sorted(self._originals.items()))
-        return basis_of(self._index.entries([]), self._repository.prefix, self._setup, settings=settings, given=given)
+        return basis_of(self._index.entries([]), self._setup, settings=settings, given=given)
 
     def _set_aside(self) -> None:
         """Keep the present set-up for later, and leave on record only the copies that it did not touch."""

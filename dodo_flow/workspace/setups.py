@@ -21,7 +21,7 @@ class Basis(Struct, frozen=True):
     dependencies: str = ""
     """The settings, the dependency files, the files that the commands name, and the submodules."""
     code: str = ""
-    """Everything but the plans."""
+    """Everything but the plans, of any root."""
 
 
 class Setup(Struct):
@@ -42,10 +42,10 @@ def digest(*parts: object) -> str:
     return xxh3_128_hexdigest(msgspec.msgpack.encode(parts))
 
 
-def basis_of(entries: dict[str, str], prefix: str, commands: list[str], *, settings: str, given: str) -> Basis:
+def basis_of(entries: dict[str, str], commands: list[str], *, settings: str, given: str) -> Basis:
     """The basis of a set-up for a tree's `entries`. `settings` and `given` hash the settings and the copied files."""
-    named, plans = names_in(commands), f"{prefix}{OPENSPEC}/"
-    code = {path: entry for path, entry in entries.items() if not path.startswith(plans)}
+    named = names_in(commands)
+    code = {path: entry for path, entry in entries.items() if f"/{OPENSPEC}/" not in f"/{path}"}
     dependencies = {
         path: entry
         for path, entry in code.items()

@@ -21,6 +21,8 @@ class Errand(msgspec.Struct):
     editable: list[str]
     runnable: list[str]
     refused: list[str] = []
+    depth: int = 0
+    """How many folders the root is below the workspace's top."""
 
 
 class Acp(Adapter):
@@ -38,8 +40,9 @@ class Acp(Adapter):
 
     def outside_sandbox(self, argv: list[str]) -> list[str]:
         job = self.job
+        depth = len(job.site.folders) - 1
         errand = msgspec.json.encode(
-            Errand(argv, job.session, job.agent.model, job.editable, job.runnable, job.commands.refused)
+            Errand(argv, job.session, job.agent.model, job.editable, job.runnable, job.commands.refused, depth)
         )
         # Isolated, so that no module in the workspace or on its PYTHONPATH is run outside the sandbox.
         return [sys.executable, "-E", "-P", "-m", "dodo_flow.agents.adapters.acp_client", errand.decode()]

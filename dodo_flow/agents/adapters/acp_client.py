@@ -55,7 +55,7 @@ class AcpClient:
 def permits(errand: Errand, call: dict[str, Any]) -> bool:
     places = [*call.get("locations", []), *call.get("content", [])]
     paths = [_relative(place["path"]) for place in places if "path" in place]
-    if any(patterns.leaves_project(path) for path in paths):
+    if any(patterns.leaves_project(path, errand.depth) for path in paths):
         return False
     match call.get("kind"):
         case "read" | "search" | "think":
@@ -67,7 +67,7 @@ def permits(errand: Errand, call: dict[str, Any]) -> bool:
             command = str(given.get("command", "") if isinstance(given, dict) else call.get("title", ""))
             parts = simple_commands(command)
             is_refused = any(begins_with(part, errand.refused) for part in parts)
-            return bool(parts) and not is_refused and all(_is_runnable(part, errand.runnable) for part in parts)
+            return bool(parts) and not is_refused and all(_is_runnable(part, errand) for part in parts)
     return False
 
 
@@ -75,10 +75,10 @@ def _relative(path: str) -> str:
     return os.path.relpath(Path(path).resolve())
 
 
-def _is_runnable(command: str, runnable: list[str]) -> bool:
+def _is_runnable(command: str, errand: Errand) -> bool:
     if folder := _CHANGE_OF_FOLDER.fullmatch(command):
-        return not patterns.leaves_project(_relative(folder["path"]))
-    more = (command[len(each) :] for each in runnable if f"{command} ".startswith(f"{each} "))
+        return not patterns.leaves_project(_relative(folder["path"]), errand.depth)
+    more = (command[len(each) :] for each in errand.runnable if f"{command} ".startswith(f"{each} "))
     return any(not _SUBSTITUTION_OR_REDIRECTION.search(arguments) for arguments in more)
 
 

@@ -82,6 +82,8 @@ class Claude(Adapter):
     def _permissions(self) -> dict[str, list[str]]:
         job, env = self.job, self.job.request.env
         allowed = [f"Edit(./{_literal_brackets(pattern)})" for pattern in job.editable]
+        beyond = list(map(str, job.site.beyond_root))
+        allowed += [f"Edit(/{_literal_brackets(top)}/**)" for top in beyond if job.runnable]
         allowed += [f"Bash({command}{more})" for command in job.runnable for more in ("", " *")]
         libraries = (*job.site.readable, *caches(env), *filter(None, [env.get("VIRTUAL_ENV")]))
         allowed += [f"Read(/{_literal_brackets(str(path))}{more})" for path in libraries for more in ("", "/**")]
@@ -90,7 +92,7 @@ class Claude(Adapter):
         refusals = house_rules.claude_refusals(job.site)
         refusals["deny"] += [f"Bash({command} *)" for command in job.commands.refused]
         refusals["deny"] += ["Edit(//**)"] * bool(job.request.lane and not job.editable)
-        return {"allow": allowed, **refusals}
+        return {"allow": allowed, **refusals} | ({"additionalDirectories": beyond} if beyond else {})
 
     def environment(self) -> dict[str, str]:
         own = self.job.request.env

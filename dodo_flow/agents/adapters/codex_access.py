@@ -72,7 +72,7 @@ class Access:
     def _writable(self) -> list[str]:
         """Besides the workspace. Its `.git` is the workspace's own, and `git mv` and `git rm` write there."""
         job = self._job
-        folders = [job.site.top / ".git", *caches(job.request.env)] if job.runnable else []
+        folders = [*job.site.beyond_root, job.site.top / ".git", *caches(job.request.env)] if job.runnable else []
         return [str(folder) for folder in folders]
 
     def _own_profile(self) -> Json:

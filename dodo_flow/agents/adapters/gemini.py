@@ -44,6 +44,7 @@ class Gemini(Adapter):
             policies.append(f"--policy={file}")
         optional = {"--model": job.model, "--resume": job.session}
         arguments = ["--output-format", "stream-json", *policies]
+        arguments += [f"--include-directories={top}" for top in job.site.beyond_root]
         return [*arguments, *(f"{flag}={value}" for flag, value in optional.items() if value), *job.agent.options]
 
     def environment(self) -> dict[str, str]:

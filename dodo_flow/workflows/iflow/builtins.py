@@ -44,7 +44,7 @@ def _read(change: Change, path: str) -> list[Task]:
 
 
 def _check(change: Change, path: str) -> list[Finding]:
-    return check_tasks(path, change.tree.text(path) or "", _entries(change, path))
+    return check_tasks(path, change.tree.text(path) or "", _entries(change, path), change.tree.prefix)
 
 
 def _brief(change: Change, paths: list[str], strict: bool) -> list[Finding]:

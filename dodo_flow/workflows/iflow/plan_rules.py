@@ -28,13 +28,13 @@ _Fault = tuple[str, str, str]
 """The label of the field, the message and the remedy."""
 
 
-def check_tasks(path: str, text: str, entries: Sequence[PlanEntry]) -> list[Finding]:
+def check_tasks(path: str, text: str, entries: Sequence[PlanEntry], prefix: str = "") -> list[Finding]:
     """What would stop the tasks from being built and proven as they are written."""
     if not 1 <= len(entries) <= MAX_TASKS:
         remedy = f"Give from 1 to {MAX_TASKS}, each under a heading such as '### Task 1: Add the model'."
         return [Finding(path, 1, f"the plan has {'too many' if entries else 'no'} tasks", remedy)]
     findings = list(_stray_commands(path, text, entries))
-    for (number, *where), message, remedy in task_faults([each.task for each in entries]):
+    for (number, *where), message, remedy in task_faults([each.task for each in entries], prefix=prefix):
         assert isinstance(number, int)
         for theirs, ours in _IN_PLAN_WORDS.items():
             message, remedy = message.replace(theirs, ours), remedy.replace(theirs, ours)

@@ -46,13 +46,13 @@ def imported(scenario, text, **settings):
 
 @pytest.mark.slow
 def test_independent_nodes_run_together_and_only_collisions_are_redone(scenario):
-    names = ["apart", "shares-a", "shares-b"]
+    names = ["apart", "shares-a", "shares-b", "shares-c"]
     text = workflow(*map(makes, names), makes("join"), edges=[(name, "join") for name in names])
     imported(scenario, text, limits={"attempts": 1}).script(f"NAMES = {names}\n{TOGETHER}")
     scenario.approve().flow("build")
-    *together, redone, join, review = scenario.calls()
+    *together, redone, also_redone, join, review = scenario.calls()
     assert (sorted(together), join, review) == ([f"task:{name}" for name in names], "task:join", "review")
-    assert redone.startswith("task:shares")
+    assert {redone, also_redone} < set(together) - {"task:apart"}
     assert sorted(scenario.read("shared.txt").split()) == names[1:]
 
 

@@ -12,6 +12,7 @@ from dodo_flow.documents.plans.plan import bullets, fenced, paragraphs
 from dodo_flow.documents.plans.workflow_json import Kind, NodeCheck, WorkflowFile, WorkflowNode
 
 _MAX_TITLE = 100
+_DOTS = "Wherever a dot (·) follows a dollar sign above, leave the dot out."
 _PARSER = MarkdownIt()
 
 
@@ -96,7 +97,9 @@ def _literal(body: str) -> str:
     It also reads in the file after an `@`, which must not be one outside the project.
     """
     body = re.sub(r"(?<!\S)(?:!(?=`)|@(?=\"?[/~]|\S*\.\./))|(?<=```)(?=!)", lambda found: f"{found[0]} ", body)
-    return re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
+    # A backslash protects a dollar sign only if no other stands before it, and never one of Claude Code's variables.
+    body, dots = re.subn(r"(?<=\\)\$(?=\d|ARGUMENTS)|\$(?=\{CLAUDE_)", "$·", body)
+    return paragraphs(re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body), _DOTS if dots else "")
 
 
 def _title(node: WorkflowNode) -> str:

@@ -126,10 +126,10 @@ def test_a_checkpoint_stops_the_tasks_after_it_and_a_last_one_only_the_end(scena
     scenario.configure(execution={"mode": mode})
     scenario.flow("import", PLAN)
     scenario.flow("approve", "--yes")
-    assert "flow accept task:2" in scenario.flow("build", exit=3).output
+    assert "flow accept task:1a" in scenario.flow("build", exit=3).output
     assert (scenario.exists("calc/one.sh"), scenario.exists("calc/two.sh")) == (True, False)
-    scenario.flow("accept", "task:2")
-    assert "flow accept task:4" in scenario.flow("build", exit=3).output
+    scenario.flow("accept", "task:1a")
+    assert "flow accept task:3" in scenario.flow("build", exit=3).output
     assert scenario.exists("calc/two.sh")
     assert scenario.calls()[-1] == "review"
 
@@ -138,8 +138,8 @@ def test_a_checkpoint_blocks_only_if_work_follows_it(folder):
     checkpoint = '<task type="checkpoint:decision"><name>Look</name></task>\n'
     folder.write(PLAN, (checkpoint + GSD.partition("<tasks>")[2] + checkpoint).encode())
     targets = Assessment(run_import(folder, PLAN).change).targets
-    assert "task:1" in targets["task:2"].after
-    assert "task:4" not in targets["checks"].predecessors
+    assert "task:0a" in targets["task:1"].after
+    assert "task:3" in targets.keys() - targets["checks"].predecessors
 
 
 def test_a_plan_that_is_all_ticked_asks_for_nothing(folder):

@@ -6,18 +6,19 @@ from dodo_flow.cli.imports import show_import
 from dodo_flow.cli.output import say
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
-from dodo_flow.ops.import_plan import import_plan
+from dodo_flow.ops.import_plan import import_plans
 from dodo_flow.ops.views.status import next_step
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("paths", metavar="PATH...", type=click.Path(path_type=Path), nargs=-1, required=True)
 @click.option("--id", "name", metavar="ID", help="The change's name, instead of one taken from the plan.")
-def command(path: Path, name: str | None) -> None:
+def command(paths: tuple[Path, ...], name: str | None) -> None:
     """Make a change from another tool's plan.
 
-    It reads a GSD PLAN.md, a Spec Kit tasks.md, a Conflux tasks.json, a Flow plan and a workflow.json. No agent is
-    called, and none of the plan's commands runs until you approve it.
+    It reads a GSD PLAN.md or a whole phase, a Kiro spec, a Spec Kit tasks.md, a Conflux tasks.json, a Flow plan and a
+    workflow.json. An edited plan revises its change. No agent is called, and none of the plan's commands runs until
+    you approve it.
 
     \b
     Examples:
@@ -25,7 +26,13 @@ def command(path: Path, name: str | None) -> None:
       flow import specs/004-add-command
       flow import workflow.json --id smoke-test
     """
-    imported = import_plan(Project.open(), path, name)
-    show_import(imported)
-    if imported.change.managed or not all(item.done for item in imported.change.items):
-        say(next_step(Assessment(imported.change)))
+    imports, left_out = import_plans(Project.open(), paths, name)
+    for imported in imports:
+        show_import(imported)
+    for sentence in left_out:
+        say(sentence)
+    changes = [each.change for each in imports if not each.change.is_claimed_done]
+    if len(changes) > 1:
+        say(f"Commit the changes, then build them in order: flow run {' '.join(each.id for each in changes)}")
+    elif changes:
+        say(next_step(Assessment(changes[0])))

@@ -15,7 +15,7 @@ from dodo_flow.documents.tasks.task import Task
 
 # What would end a list item, start another task or hide the ones that follow.
 _STRUCTURE = re.compile(r"```|~~~|<!--|^[ \t>]*(?:#|(?:[-*+]|\d+[.)])\s*\[)", re.MULTILINE)
-_HINT = re.compile(r"(?m)^(?:- (?:Kind|After|Files): |Check:\n\n`{3,}sh$)")
+_HINT = re.compile(r"(?m)^(?:- (?:Kind|After|Files|Covers|Broken until): |Check:\n\n`{3,}sh$)")
 
 
 def with_checklist_ids(plan: Plan) -> Plan:
@@ -29,6 +29,7 @@ def with_checklist_ids(plan: Plan) -> Plan:
             id=ids[task.id],
             text=task.text if task.id in kept else f"{task.id}: {task.text.strip()}",
             after=tuple(ids[other] for other in task.after),
+            broken_until=ids.get(task.broken_until, ""),
         )
         for task in plan.tasks
     ]
@@ -37,9 +38,8 @@ def with_checklist_ids(plan: Plan) -> Plan:
 
 def unbound(plan: Plan) -> list[Task]:
     """The open tasks for which the plan does not give all that a contract needs."""
-    return [
-        task for task in plan.tasks if not task.ticked and task.kind == "code" and not (task.writes and task.checks)
-    ]
+    lacking = (task for task in plan.tasks if not task.checks or (task.kind == "code" and not task.writes))
+    return [task for task in lacking if not task.ticked and task.kind in ("code", "check")]
 
 
 def request(plan: Plan, origin: str, companions: Sequence[str]) -> str:
@@ -104,6 +104,8 @@ def _hints(task: Task, position: dict[str, int]) -> list[str]:
     lines = {
         "Kind": "" if task.kind == "code" else task.kind + (", with `blocking: true`" if task.blocking else ""),
         "After": f"{task.after[0]} to {task.after[-1]}" if is_run else ", ".join(task.after),
+        "Broken until": task.broken_until,
+        "Covers": "; ".join(task.covers),
         "Files": ", ".join(f"`{path}`" for path in task.writes),
     }
     listed = "\n".join(f"- {name}: {value}" for name, value in lines.items() if value)

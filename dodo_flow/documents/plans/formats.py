@@ -9,19 +9,24 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import check_faults
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import FlowError
-from dodo_flow.documents.plans import conflux, flow_plan, gsd, shell, speckit, workflow_json
+from dodo_flow.base.text import first_few
+from dodo_flow.documents.plans import conflux, flow_plan, kiro, shell, speckit, workflow_json
+from dodo_flow.documents.plans.boxes import MOST_NAMED
+from dodo_flow.documents.plans.gsd import reader as gsd
+from dodo_flow.documents.plans.hopeless import mend_checks
 from dodo_flow.documents.plans.json_file import JsonFile
 from dodo_flow.documents.plans.plan import Plan, Surroundings, which_task
 from dodo_flow.documents.tasks.contract import MAX_TASKS
 from dodo_flow.documents.tasks.task import Task, is_protected
 
-_KNOWN = "flow reads a GSD PLAN.md, a Spec Kit tasks.md, a Conflux tasks.json, a Flow plan and a workflow.json."
+_KNOWN = "flow reads a GSD PLAN.md, a Spec Kit or Kiro tasks.md, a Conflux tasks.json, a Flow plan and a workflow.json."
 _REPORT = re.compile(r"(?i)(?:^|-)(verification|summary|uat|context|research|validation|roadmap|state)\.md$")
 
 
 def read_plan(path: str, text: str, around: Surroundings | None = None) -> Plan:
+    around = around or Surroundings()
     is_json = path.casefold().endswith(".json") or text.lstrip().startswith("{")
-    plan = _read_json(path, text) if is_json else _read_markdown(path, text, around or Surroundings())
+    plan = _read_json(path, text) if is_json else _read_markdown(path, text, around)
     if not plan.tasks:
         where = "" if is_json else ": no <task> or <feature>, no heading such as 'Task 1', and no checkbox"
         raise FlowError(f"{path} has no tasks{where}", _KNOWN)
@@ -30,6 +35,13 @@ def read_plan(path: str, text: str, around: Surroundings | None = None) -> Plan:
     if faults := _faults(plan.tasks):
         raise FlowError(f"{path} cannot be built as it is", "\n  ".join(["Mend these:", *faults]))
     plan.tasks = [_within_bounds(task, plan.notes) for task in plan.tasks]
+    # A drawing's commands are exact, and the person who drew them decides what becomes of them.
+    mend_checks(plan, around.tree, may_drop=plan.format != workflow_json.FORMAT)
+    if optional := [task.id for task in plan.tasks if task.kind == "deferred" and not task.ticked]:
+        plan.notes.append(
+            f"An optional task is deferred, so flow does not build it: {first_few(optional, MOST_NAMED)}. "
+            "To have one built, take its mark away and import again."
+        )
     return plan
 
 
@@ -54,7 +66,7 @@ def _read_markdown(path: str, text: str, around: Surroundings) -> Plan:
         raise FlowError(f"{path} is GSD's {kind} document, and no plan", "Import the PLAN.md that it belongs to.")
     if speckit.recognises(text) and not re.search(r"(?m)^[ \t]*<task[ >]", text):
         return speckit.read(path, text)
-    return gsd.read(path, text, around)
+    return kiro.read(path, text, around) if kiro.recognises(path, around) else gsd.read(path, text, around)
 
 
 def _faults(tasks: list[Task]) -> list[str]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import Finding, FlowError, suggest
 from dodo_flow.base.settings.workflow_language import ReviewDepth
+from dodo_flow.base.tree import Tree
 from dodo_flow.documents.tasks.task import Task
 
 _MAX_SEARCHED = 100
@@ -26,6 +27,13 @@ class Plan(Struct):
     groups: dict[str, str] = {}
     """A heading, by the id of the first task under it."""
     notes: list[str] = []
+    warnings: list[str] = []
+    deltas: dict[str, str] = {}
+    """The text of each, by capability."""
+    depends_on: tuple[str, ...] = ()
+    """The numbers of the other plans that come first."""
+    superseded: str = ""
+    """The words in which the plan says that it is not to be built, if it does."""
     review: ReviewDepth | None = None
     """How closely the plan wants the finished change reviewed, if it says."""
 
@@ -35,11 +43,14 @@ class Plan(Struct):
 
 
 class Surroundings(Struct, frozen=True):
-    """The project into which a plan is read, for making sense of its author's absolute paths."""
+    """The project into which a plan is read, for making sense of the paths in its commands."""
 
     root: str = ""
     upper_paths: frozenset[str] = frozenset()
     """Its files and folders, two levels deep."""
+    tree: Tree | None = None
+    beside: dict[str, str] = {}
+    """The text of the other files that are part of the plan, by name."""
 
 
 def refusal(path: str, findings: list[Finding]) -> FlowError:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from dodo_flow.documents.markdown.structure import dedented
 from dodo_flow.documents.plans.plan import Surroundings
+from dodo_flow.documents.tasks.shell_syntax import syntax_error
 
 _PROGRAM = re.compile(
     r"""(?:!\ |\(|\w+=\S*\ )*
@@ -20,7 +21,7 @@ _PROSE = re.compile(
     r"\s(?:should|must|shows?|returns?|pass(?:es)?|succeeds?|exits|prints|compiles|completes|contains|the|that|with"
     r"|and|is|are|to|for|sure|[—–→]|->)(?:\s|$)|\w\.$|\s\([a-z]+ |`"
 )
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*+\"""")
+QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*+\"""")
 _BASH_ONLY = re.compile(r"\[\[ |[<>]\(|<<<|&>|\|&|\bpipefail\b|PIPESTATUS|(?:^|[;&|(]\s*)(?:source|pushd|shopt) | == ")
 _NEEDS_OTHER_LINES = re.compile(r"^(?:cd \S+$|\w+=|(?:export|set|source|if|for|while|case|\.) |[&|])|[\\&|({]$|<<")
 _SPARED_BY_SET_E = re.compile(r"(?=! |.*&&)(?!\s|(?:if|elif|while|until) |.*(?:[;#]|\|\||[\\&|({] *$))")
@@ -31,43 +32,61 @@ _ENTERED = re.compile(r"""\bcd +["']?((?:~|[A-Z]:)?/(?!(?:tmp|usr|etc)\b)[^\s"'`
 _RELATIVE = re.compile(r"(?<![\w/.~$-])[\w.][\w.-]*+/[\w.-]+")
 _NEVER_ENDS = re.compile(r"(?<![\w/.])(?:dev|start|serve|watch|preview)(?![\w/.])")
 _MAX_DEPTH = 16
+MAX_COMMAND = 5000
+"""A longer command is taken as it is."""
 
 
 def is_command(text: str) -> bool:
     """Whether text that may as well be prose is a command and nothing else. When in doubt, no."""
-    unquoted = _QUOTED.sub("''", with_plain_spaces(text).strip())
+    unquoted = QUOTED.sub("''", with_plain_spaces(text).strip())
     return (
         bool(_PROGRAM.match(unquoted))
         and not (_PROSE.search(unquoted) or _NEVER_ENDS.search(unquoted))
-        and _is_closed(text)
+        and is_closed(text)
     )
+
+
+def masked(command: str) -> str:
+    """`command` with `_` for each character of a quotation, so that a pattern finds only the shell's own signs."""
+    return re.sub(rf"\\.|{QUOTED.pattern}", lambda found: "_" * len(found[0]), command)
+
+
+def split_at(operator: str, command: str) -> list[str]:
+    """The parts of `command` between the operators that are not quoted."""
+    parts, start = [], 0
+    for piece in masked(command).split(operator):
+        parts.append(command[start : start + len(piece)].strip())
+        start += len(piece) + len(operator)
+    return parts
 
 
 def commands_in(script: str) -> list[str]:
     """A script as one command for each line, so that each must pass, or as one if the lines work only together."""
     script = dedented(with_plain_spaces(script)).strip()
     lines = [line.strip() for line in script.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-    if len(lines) > 1 and any(_NEEDS_OTHER_LINES.search(line) or not _is_closed(line) for line in lines):
+    if len(lines) > 1 and any(_NEEDS_OTHER_LINES.search(line) or not is_closed(line) for line in lines):
         return [strict_script(script)]
     return lines
 
 
 def with_plain_spaces(script: str) -> str:
     """`script` with plain spaces for unquoted no-break ones, which come from web pages and part no words in a shell."""
-    return re.sub(rf"({_QUOTED.pattern})|\xa0", lambda found: found[1] or " ", script) if "\xa0" in script else script
+    return re.sub(rf"({QUOTED.pattern})|\xa0", lambda found: found[1] or " ", script) if "\xa0" in script else script
 
 
 def strict_script(script: str) -> str:
     """A script that fails if any line does. `set -e` alone passes over `a && b` and `! a`, except on the last line."""
     *earlier, last = lines = script.split("\n")
-    if "<<" not in script and all(map(_is_closed, lines)):
-        earlier = [f"{line} || exit" if _SPARED_BY_SET_E.match(_QUOTED.sub("''", line)) else line for line in earlier]
+    if "<<" not in script and all(map(is_closed, lines)):
+        earlier = [f"{line} || exit" if _SPARED_BY_SET_E.match(QUOTED.sub("''", line)) else line for line in earlier]
     return "\n".join(["set -e", *earlier, last])
 
 
 def for_sh(command: str) -> str:
     """`command`, wrapped in `bash -c` if it needs bash. In sh such syntax fails or, as `&>` does, always passes."""
-    return f"bash -c {shlex.quote(command)}" if _BASH_ONLY.search(_QUOTED.sub("''", command)) else command
+    wrapped = f"bash -c {shlex.quote(command)}"
+    needs_bash = _BASH_ONLY.search(QUOTED.sub("''", command)) or (syntax_error(command) and not syntax_error(wrapped))
+    return wrapped if needs_bash else command
 
 
 def authors_root(text: str, files: Collection[str], around: Surroundings) -> str:
@@ -107,5 +126,5 @@ def names_a_home(command: str) -> bool:
     return bool(_HOME_PATH.search(command))
 
 
-def _is_closed(line: str) -> bool:
-    return not re.search("['\"]", _QUOTED.sub("", re.sub(r"\\['\"]", "", line)))
+def is_closed(line: str) -> bool:
+    return not re.search("['\"]", QUOTED.sub("", re.sub(r"\\['\"]", "", line)))

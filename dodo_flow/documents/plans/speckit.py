@@ -1,38 +1,31 @@
 """Spec Kit's `tasks.md`. It gives an order and names files, but has no boundaries and no commands."""
 
 import re
-from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, product
 from pathlib import PurePosixPath
 
-from msgspec import Struct
-
 from dodo_flow.documents.markdown.front_matter import without_front_matter
-from dodo_flow.documents.markdown.structure import LIST_MARKER, Heading, outline
+from dodo_flow.documents.markdown.structure import LIST_MARKER, outline
+from dodo_flow.documents.plans.boxes import Box, note_boxes, read_boxes, with_parts_joined, without_tallies
 from dodo_flow.documents.plans.paths import mentioned_paths
 from dodo_flow.documents.plans.plan import Plan
-from dodo_flow.documents.plans.remainder import item_spans, tidied, without
-from dodo_flow.documents.tasks.checklist import Item, read_checklist
+from dodo_flow.documents.plans.remainder import tidied, without
 from dodo_flow.documents.tasks.task import Task
 
 FORMAT = "Spec Kit tasks.md"
 
-_ID = r"T\d+(?:\.\d+)*(?:[A-Za-z]{1,2}\d*|-[A-Za-z]\w*)?"
-_OPENING = re.compile(rf"(?:\[\w+\]\s+)*[*_`~\[]*({_ID})\b[*_`~\]]*[:.]?\s*")
-_TASK_LINE = re.compile(rf"(?m)^[ \t]*+{LIST_MARKER}[^\S\n]*+\[.?\][^\S\n]*+[*_`~\[]*+T\d{{3}}")
-_PARALLEL = re.compile(r"(?:[*`]*\[[^\]\n]*\][*`]*\s*)*?[*`]*\[P\]")
+_TASK_LINE = re.compile(rf"(?m)^[ \t]*+{LIST_MARKER}[^\S\n]*+\[.?\]\*?[^\S\n]*+[*_`~\[]*+[Tt]\d{{3}}")
+_PARALLEL = re.compile(r"(?:[*`]*\[[^\]\n]*\][*`]*\s*)*?[*`]*\[[Pp]\]")
 _LEGEND = re.compile(r"\W*\[(?:P|Story)\](?! T\d)")
 _STOCK_ADVICE = re.compile(r"(?i)\W*(?:format|parallel|implementation strategy|execution flow|task generation)")
 _FILE_IN_FOLDER = re.compile(r"(?<!\S)`?([\w-]+\.[\w.]+)`? in `?([\w./-]+/)(?![\w.*\[(])`?")
-_DEPENDS = re.compile(r"(?i)(?:depends?(?:\son|:)|blocked\sby|依赖)([^)\n]*)")
+_DEPENDS = re.compile(
+    r"(?i)(?:depends?(?:\son|:)|dependencies:|blocked\sby|\((?:after|requires|needs)\s|依赖)([^)\n]*)"
+)
+_LINK = re.compile(r"(?i) (?:(before|blocks?)|after|depends? on|requires?|blocked by) ")
 _REFERENCE = re.compile(r"(T\d+[A-Za-z]?)(?:\s*(?:[-–—~]|to|through)\s*(T\d+[A-Za-z]?))?\b", re.ASCII)
-
-
-class _Entry(Struct):
-    id: str
-    text: str
-    item: Item
-    heading: Heading | None
-    phase: Heading | None
 
 
 def recognises(text: str) -> bool:
@@ -42,10 +35,11 @@ def recognises(text: str) -> bool:
 def read(path: str, text: str) -> Plan:
     document = outline(text)
     notes: list[str] = []
-    entries = _entries(text, document.headings, notes)
+    entries = _entries(text, notes)
+    remarks = _remarks(text, entries)
     tasks = [
-        Task(each.id, text=each.text, ticked=each.item.done, after=after, writes=_files(each.text))
-        for each, after in zip(entries, _order(entries, notes), strict=True)
+        Task(each.id, each.kind or "code", each.text, each.done, after=after, writes=_files(each.text))
+        for each, after in zip(entries, _order(entries, remarks, notes), strict=True)
     ]
     firsts = {each.heading: each for each in reversed(entries) if each.phase}
     groups = {each.id: _group(each) for each in firsts.values()}
@@ -54,15 +48,15 @@ def read(path: str, text: str) -> Plan:
     top = next((each.title for each in document.headings if each.level == 1), "")
     title, folder = re.sub(r"(?i)^(?:\w+ )?tasks\s*[:：—–-]\s*", "", top), PurePosixPath(path).parent.name
     name = folder if re.match(r"\d+-", folder) else ""
-    return Plan(FORMAT, title, tasks, name, {"Notes": _remarks(text, entries)}, groups, notes)
+    return Plan(FORMAT, title, tasks, name, {"Notes": remarks}, groups, notes)
 
 
-def _group(entry: _Entry) -> str:
+def _group(entry: Box) -> str:
     """A task's phase and heading as one title. The heading may say, for one, that its tests must fail first."""
     return " / ".join(heading.title for heading in dict.fromkeys((entry.phase, entry.heading)) if heading)
 
 
-def _remarks(text: str, entries: list[_Entry]) -> str:
+def _remarks(text: str, entries: list[Box]) -> str:
     """The file's text without its tasks and its stock advice, which leaves such things as each phase's goal."""
     document = outline(text)
     advice = [
@@ -70,53 +64,40 @@ def _remarks(text: str, entries: list[_Entry]) -> str:
         for index, heading in enumerate(document.headings)
         if heading.level == 2 and _STOCK_ADVICE.match(heading.title)
     ]
-    tasks = item_spans(text, [each.item for each in entries])
+    tasks = [each.span for each in entries]
     return tidied(re.sub(r"\A\s*# .*", "", without_front_matter(without(text, [*advice, *tasks]))))
 
 
-def _entries(text: str, headings: list[Heading], notes: list[str]) -> list[_Entry]:
+def _entries(text: str, notes: list[str]) -> list[Box]:
     """The file's tasks. A box with no id is part of the task above it, a task of a phase, or else a criterion."""
-    lines, phases = text.split("\n"), [each for each in headings if each.level == 2]
-    items = (item for item in read_checklist(text) if not _LEGEND.match(lines[item.line - 1]))
-    found = [_entry(item, _above(item, headings), _above(item, phases)) for item in items]
-    with_tasks = {each.phase for each in found if each.id}
-    entries: list[_Entry] = []
+    lines = text.split("\n")
+    boxes = without_tallies((box for box in read_boxes(text) if not _LEGEND.match(lines[box.line - 1])), notes)
+    with_tasks = {box.phase for box in boxes if box.id}
+    entries: list[Box] = []
     taken = set()
-    skipped = []
-    for each in found:
-        last = entries[-1] if entries else None
-        is_nested = last and last.heading == each.heading and _indent(lines, each) > _indent(lines, last)
-        if last and is_nested and not each.id:
-            last.text += f"\n- {each.text}"
-        elif (
-            not each.id
-            and each.phase not in with_tasks
-            and not re.match(r"(?i)\W*phase", each.phase.title if each.phase else "")
-        ):
-            skipped.append(each.item.line)
-        else:
-            if each.id in taken:
-                notes.append(f"{each.id} is used again on line {each.item.line}; that task is {len(entries) + 1} here.")
-            each.id = each.id if each.id and each.id not in taken else str(len(entries) + 1)
-            taken.add(each.id)
-            entries.append(each)
-    if skipped:
-        notes.append(f"A box with no id outside the phases is no task: {len(skipped)} in all, from line {skipped[0]}.")
+    criteria = []
+    for box in with_parts_joined(boxes, notes):
+        if box.phase not in with_tasks and not re.match(r"(?i)\W*phase", box.phase.title if box.phase else ""):
+            criteria.append(box)
+            continue
+        if not box.id or box.id in taken:
+            lack = f"repeats the id {box.id}" if box.id else "has no id"
+            box.id = next(name for number in count(len(entries) + 1) if (name := str(number)) not in taken)
+            notes.append(f"The task on line {box.line} {lack}, so it is task {box.id} here.")
+        taken.add(box.id)
+        entries.append(box)
+    note_boxes("A box with no id outside the phases is no task", criteria, notes)
     return entries
 
 
-def _entry(item: Item, heading: Heading | None, phase: Heading | None) -> _Entry:
-    opening = None if item.label else _OPENING.match(item.text)
-    if opening is None:
-        return _Entry(item.label, item.text, item, heading, phase)
-    flag = "[P] " if "[P]" in opening[0] else ""
-    return _Entry(opening[1], flag + item.text[opening.end() :], item, heading, phase)
-
-
-def _order(entries: list[_Entry], notes: list[str]) -> list[tuple[str, ...]]:
+def _order(entries: list[Box], remarks: str, notes: list[str]) -> list[tuple[str, ...]]:
     """The ids that each task follows. Neighbours marked [P] under one heading are one step, and steps run in turn."""
     ids = [each.id for each in entries]
     position = {name: index for index, name in enumerate(ids)}
+    linked = defaultdict(list)
+    for earlier, later in _links(remarks, position):
+        for index in later:
+            linked[index].append(earlier)
     order = []
     before, start = range(0), 0
     for index, each in enumerate(entries):
@@ -129,20 +110,30 @@ def _order(entries: list[_Entry], notes: list[str]) -> list[tuple[str, ...]]:
                 after.update(range(position[first], position[final or first] + 1))
             else:
                 notes.append(f"{each.id} depends on {final or first}, which is no earlier task.")
+        for earlier in linked[index]:
+            after.update(range(max(earlier.start, start), min(earlier.stop, index)))  # Earlier steps come first anyway.
+            if earlier.start > index:
+                notes.append(f"{each.id} depends on {ids[earlier.start]}, which is no earlier task.")
         order.append(tuple(ids[number] for number in sorted(after)))
     return order
+
+
+def _links(remarks: str, position: dict[str, int]) -> Iterator[tuple[range, range]]:
+    """The earlier and the later tasks of each remark such as `T008 blocks T009-T011`."""
+    for clause in re.split(r"[\n;]|\. ", remarks):
+        left, *others = _LINK.split(clause)
+        if len(others) == 2:
+            sides = [
+                [
+                    range(position[a], position[b or a] + 1)
+                    for a, b in _REFERENCE.findall(side)
+                    if {a, b or a} <= position.keys()
+                ]
+                for side in (left, others[1])
+            ]
+            yield from product(sides[0], sides[1]) if others[0] else product(sides[1], sides[0])
 
 
 def _files(text: str) -> tuple[str, ...]:
     """The paths that a task's text names. `Create a.py in src/` names one file."""
     return tuple(mentioned_paths(_FILE_IN_FOLDER.sub(r"\2\1", text)))
-
-
-def _above(item: Item, headings: list[Heading]) -> Heading | None:
-    index = bisect(headings, item.line, key=lambda heading: heading.line)
-    return headings[index - 1] if index else None
-
-
-def _indent(lines: list[str], entry: _Entry) -> int:
-    line = lines[entry.item.line - 1].expandtabs(4)
-    return len(line) - len(line.lstrip())

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import ARCHIVE, CHANGES, IMPORTED, METADATA
 from dodo_flow.base.yaml_file import YamlFile
+from dodo_flow.documents.plans import kiro
 from dodo_flow.documents.plans.plan import Plan
 from dodo_flow.documents.plans.plan_edit import is_version_of
 from dodo_flow.documents.tasks import task_list
@@ -74,15 +75,23 @@ def _copy_in(project: Project, folder: str, source: PlanFile) -> PlanFile | None
     name = PurePosixPath(origin).name
     if (data := project.tree.read(f"{folder}/{IMPORTED}/{name}")) is None:
         return None
+    beside = _beside_copy(project, folder)
     if origin == source.origin:
-        return replace(source, data=data)
-    return PlanFile(project.root / origin, origin, origin, is_inside=True, data=data)
+        return replace(source, data=data, beside=beside)
+    return PlanFile(project.root / origin, origin, origin, is_inside=True, data=data, beside=beside)
+
+
+def _beside_copy(project: Project, folder: str) -> dict[str, bytes]:
+    return {name: data for name in kiro.FILES if (data := project.tree.read(f"{folder}/{IMPORTED}/{name}")) is not None}
 
 
 def _holds(project: Project, folder: str, source: PlanFile) -> bool:
-    copy = f"{IMPORTED}/{source.file.name}"
-    data = project.tree.read(f"{folder}/{copy}")
-    if data is None or data == source.data:
-        return data is not None
-    wanted = Source.of_file(source.origin, source.data, checklist=True)
-    return matches(wanted, stamp(Source.of_file(copy, data, checklist=True)))
+    def is_like(name: str, data: bytes | None, copy: bytes | None) -> bool:
+        if data is None or copy is None or data == copy:
+            return data == copy
+        return matches(Source.of_file(name, data, checklist=True), stamp(Source.of_file(name, copy, checklist=True)))
+
+    name = source.file.name
+    return is_like(name, source.data, project.tree.read(f"{folder}/{IMPORTED}/{name}")) and all(
+        is_like(other, source.beside.get(other), copy) for other, copy in _beside_copy(project, folder).items()
+    )

@@ -14,6 +14,7 @@ from dodo_flow.engine.jobs.outputs import Outputs
 from dodo_flow.engine.landing import receipts
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.ops.importing.neighbours import Neighbours
 from dodo_flow.ops.importing.new_files import files_for
 from dodo_flow.ops.importing.plan_file import PlanFile
 
@@ -21,11 +22,14 @@ Files = dict[str, bytes | None]
 """By project path. None is a file that is removed."""
 
 
-def revised_files(change: Change, copy: PlanFile, source: PlanFile, plan: Plan) -> tuple[PlanEdit, Files]:
+def revised_files(
+    change: Change, copy: PlanFile, source: PlanFile, plan: Plan, neighbours: Neighbours
+) -> tuple[PlanEdit, Files]:
     """What was edited from `copy` to `source`, and the files of the change that differ for it."""
     old = copy.read_for_a_change(change.project)
     edit = PlanEdit(old, plan)
-    before, after = files_for(change.project, copy, old), files_for(change.project, source, plan)
+    before = files_for(change.project, copy, old, neighbours.dependencies(copy, old))
+    after = files_for(change.project, source, plan, neighbours.dependencies(source, plan))
     files: Files = {}
     for name in dict.fromkeys([*before, *after, CONTRACT]):
         path = change.path(name)

@@ -35,7 +35,7 @@ def test_spec_kit_order_follows_flags_phases_and_remarks():
         ("T003A", False, ("T001", "T002", "T003"), ("docs/calc.md",)),
     ]
     assert "with its test" in plan.tasks[2].text
-    assert "line 18" in plan.notes[0]
+    assert "line 18" in plan.notes[1]
 
 
 @pytest.mark.parametrize(

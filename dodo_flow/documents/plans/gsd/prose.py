@@ -7,7 +7,7 @@ from dodo_flow.base.errors import UnreadableError
 from dodo_flow.base.yaml_file import YamlFile
 from dodo_flow.documents.markdown.front_matter import without_front_matter
 from dodo_flow.documents.markdown.structure import outline
-from dodo_flow.documents.plans.gsd_tasks import tag_contents, without_tag
+from dodo_flow.documents.plans.gsd.drafts import tag_contents, without_tag
 from dodo_flow.documents.plans.plan import fenced, paragraphs
 from dodo_flow.documents.plans.remainder import tidied, without
 
@@ -46,6 +46,11 @@ def front_and_body(path: str, text: str, notes: list[str]) -> tuple[dict[str, An
                 front[key] = value.strip()
                 notes.append(f"'{spelled}' in the front matter is not valid YAML, so it is taken as text.")
     return front, body
+
+
+def strings_in(value: object) -> list[str]:
+    """A value of the front matter as a list of texts."""
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
 
 
 def sections_in(text: str, front: dict[str, Any]) -> dict[str, str]:

@@ -5,20 +5,25 @@ Nine in ten real plans are not well-formed XML, so known tags are scanned for an
 
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dodo_flow.base.text import first_few
 from dodo_flow.documents.markdown.structure import LIST_MARKER, comment_spans, dedented, outline
-from dodo_flow.documents.plans.remainder import Span, item_spans
-from dodo_flow.documents.tasks.checklist import read_checklist
+from dodo_flow.documents.plans.boxes import MOST_NAMED, Box, note_boxes, read_boxes, with_parts_joined, without_tallies
+from dodo_flow.documents.plans.remainder import Span
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 _ATTRIBUTES = r"""((?:\s+[\w-]+\s*=\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.:-]+))*+)"""
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([\w.:-]+))""")
 _CHILD = re.compile(rf"[ \t]*<([a-z][\w-]*){_ATTRIBUTES}\s*>")
-_NUMBERED = re.compile(r"(?i)[\W_]*+(task|step)[\s#-]*+(T?\d++(?:\.\d++)*+[a-z]?)(?![^\W_])[*_\s:.：)—–-]*+")
+_NUMBERED = re.compile(
+    r"(?i)[\W_]*+(task|step)[\s#-]*+(T?\d++(?:\.\d++)*+[a-z]?|(?<= )(?-i:[A-Z])(?=[:.)]| [—–-]))"
+    r"(?![^\W_])[*_\s:.：)—–-]*+"
+)
 _LABELLED = re.compile(
     rf"(?m)^[^\S\n]*+(?:{LIST_MARKER}[^\S\n]++)?(\*\*|__)([A-Za-z][A-Za-z _\xa0-]{{2,23}}?)"
     r"[:：]?\1[^\S\n]?[:：]?[^\S\n]*"
@@ -29,8 +34,16 @@ _FIELDS = {
     "verification": "verify",
     "depends": "depends_on",
     "dependencies": "depends_on",
+    "done_when": "done",
+    "acceptance": "acceptance_criteria",
 }
-_KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first", "automated")
+_OUTCOMES = ("done", "acceptance_criteria", "fails_when", "expected")
+_KNOWN = ("name", "files", "verify", "depends_on", "type", "read_first", "automated", "status", *_OUTCOMES)
+_BOUNDS = {"files", "verify", "automated", "type"}
+_DONE = re.compile(r"(?i)[\W_]*+(?:done|completed?|finished)\b|\W*[✅✓✔☑]")
+_DONE_TITLE = re.compile(r"[✅✓✔☑]|\[[xX]\]|(?i:[(\[](?:done|completed?)[)\]])|[—–:-] \W*(?:DONE|COMPLETED?|Done)\W*$")
+_BOX_IN_TITLE = re.compile(r"^\[[ xX]\] ")
+_ONLY_CITES = re.compile(r"(?i)(?:\s*+(?:- )?[*_]*+(?:validates: )?requirements?\b.*+)*+\s*")
 
 
 class TaskDraft(Struct):
@@ -40,14 +53,23 @@ class TaskDraft(Struct):
     body: str
     span: Span = (0, 0)
     done: bool = False
+    group: str = ""
+    """The heading that starts at this task."""
+    above: tuple[Span, ...] = ()
+    """Where the boxes are that are only headings over this task."""
+
+    @property
+    def outcome(self) -> str:
+        """What the task says must hold afterwards, without its commands."""
+        said = "\n".join(self.fields.get(name, "") for name in ("verify", *_OUTCOMES))
+        said = re.sub(r"<fails_when>\s*", "\nFails when: ", _without_commands(said))
+        return unescaped(re.sub("</?(?:expected|fails_when)>", "\n", said))
 
 
-def drafts_in(text: str) -> list[TaskDraft]:
+def drafts_in(text: str, notes: list[str]) -> list[TaskDraft]:
     """The tasks of a plan, as read in the first dialect that finds any."""
-    for dialect in (_tagged(text, "task"), _tagged(text, "feature"), _headed(text), _listed(text)):
-        if found := list(dialect):
-            return [_numbered(draft) for draft in found]
-    return []
+    found = list(_tagged(text, "task")) or list(_tagged(text, "feature")) or _in_markdown(text, notes)
+    return [_numbered(draft) for draft in found]
 
 
 def tag_contents(text: str, tag: str) -> list[str]:
@@ -129,31 +151,95 @@ def _with_children(fields: dict[str, str], inside: str) -> TaskDraft:
     return TaskDraft(_labelled_fields(body) | fields, body)
 
 
+def _in_markdown(text: str, notes: list[str]) -> list[TaskDraft]:
+    """The tasks that are headings, and those that are checkboxes."""
+    boxes = without_tallies(read_boxes(text), notes)
+    starts = [box.span[0] for box in boxes]
+    headed, listed, groups = [], [], {}
+    steps: list[Box] = []
+    for draft in _headed(text):
+        inside = boxes[bisect(starts, draft.span[0]) : bisect(starts, draft.span[1] - 1)]
+        # Boxes with ids such as 2.1 are tasks, unless the heading has the files and commands, and they are its steps.
+        if any(re.search(r"\d\.\d|^T", box.id) for box in inside) and not _BOUNDS & draft.fields.keys():
+            listed += inside
+            groups[inside[0].line] = draft.fields["name"]
+        else:
+            draft.done = draft.done or (bool(inside) and all(box.done for box in inside))
+            steps += inside if not draft.done and any(box.done for box in inside) else []
+            headed.append(draft)
+    note_boxes("A task is open while any of its boxes is, and these are only part of its text", steps, notes)
+    edges = [edge for draft in headed for edge in draft.span]
+    free = [box for box in boxes if bisect(edges, box.span[0]) % 2 == 0]
+    lines = {box.line for box in listed}
+    is_in_a_list = _in_a_list(text)
+    is_task = [box.line in lines or (is_in_a_list(box) and (bool(box.id) or not (headed or lines))) for box in free]
+    note_boxes(
+        "A box outside the tasks is no task", [b for b, own in zip(free, is_task, strict=True) if not own], notes
+    )
+    tasks = with_parts_joined(compress(free, is_task), notes)
+    return sorted([*headed, *_listed(tasks, groups, notes)], key=lambda draft: draft.span)
+
+
 def _headed(text: str) -> Iterator[TaskDraft]:
-    """The tasks that are headings, with all below them. Steps count only in a plan with no heading for a task."""
+    """Each heading of a task, with all below it. Steps count only in a plan with no heading for a task."""
     document = outline(text)
-    words = {i: found[1].lower() for i, each in enumerate(document.headings) if (found := _NUMBERED.match(each.title))}
+    titles = [_BOX_IN_TITLE.sub("", each.title) for each in document.headings]
+    words = {index: found[1].lower() for index, title in enumerate(titles) if (found := _NUMBERED.match(title))}
     wanted, following = "task" if "task" in words.values() else "step", 0
     for index, word in words.items():
         if word == wanted and index >= following:
             following = document.after(index)
-            draft = _with_children({"name": document.headings[index].title}, document.body(index))
+            draft = _with_children({"name": titles[index]}, document.body(index))
             span = document.start_of(index), document.start_of(following)
-            yield TaskDraft(draft.fields, draft.body.removesuffix("---").rstrip(), span)
+            is_done = bool(_DONE_TITLE.search(document.headings[index].title))
+            yield TaskDraft(draft.fields, draft.body.removesuffix("---").rstrip(), span, is_done)
 
 
-def _listed(text: str) -> Iterator[TaskDraft]:
-    """The tasks that are checkboxes. If there is a heading for tasks, boxes elsewhere are criteria."""
+def _in_a_list(text: str) -> Callable[[Box], bool]:
+    """A test of whether a box is among the tasks. Elsewhere it is a criterion, unless it has an id such as 2.1."""
     document = outline(text)
     titled = (i for i, each in enumerate(document.headings) if re.match(r"(?i)(tasks|steps|to-?do)\b", each.title))
     lists = [(document.start_of(index), document.end_of(index)) for index in titled]
     criteria = re.search(r"(?im)^#+ +(?:verif|success|accept|must.haves|done)|^<(?:verification|success_)", text)
     starts, ends = map(sorted, zip(*lists or [(0, criteria.start() if criteria else len(text))], strict=True))
-    items = read_checklist(text)
-    for item, span in zip(items, item_spans(text, items), strict=True):
-        if bisect(starts, span[0]) > bisect(ends, span[0]):
-            name, _, body = item.text.partition("\n")
-            yield TaskDraft(_labelled_fields(body) | {"id": item.label, "name": name}, body.strip(), span, item.done)
+    return lambda box: "." in box.id or bisect(starts, box.span[0]) > bisect(ends, box.span[0])
+
+
+def _listed(boxes: list[Box], groups: dict[int, str], notes: list[str]) -> Iterator[TaskDraft]:
+    """The boxes as tasks. One that says nothing but its title over sub-tasks is their heading, and no work itself."""
+    parents: list[Box] = []
+    headings: list[Box] = []
+    above: list[Box] = []
+    for box, following in zip(boxes, [*boxes[1:], None], strict=False):
+        name, _, body = box.text.partition("\n")
+        was_under_one = bool(parents)
+        parents = [each for each in parents if _is_under(box, each)]
+        if following and _is_under(following, box) and _ONLY_CITES.fullmatch(body):
+            parents.append(box)
+            above.append(box)
+            continue
+        group = " / ".join(_as_heading(each) for each in parents) if above else ""
+        group = groups.get(box.line) or group or (f"Task {box.id}".strip() if was_under_one and not parents else "")
+        body = "\n".join([body.strip(), *(each.text.partition("\n")[2].strip() for each in parents)]).strip()
+        kind = box.kind or next((each.kind for each in parents if each.kind), None)
+        fields = _labelled_fields(body) | {"id": box.id, "name": name}
+        fields |= {"type": kind} if kind else {}
+        yield TaskDraft(fields, body, box.span, box.done, group, tuple(each.span for each in above))
+        headings, above = [*headings, *above], []
+    if headings:
+        named = [f"{box.id or f'line {box.line}'}{' (ticked)' if box.done else ''}" for box in headings]
+        notes.append(f"A box that only heads its sub-tasks is their heading now: {first_few(named, MOST_NAMED)}.")
+
+
+def _is_under(box: Box, parent: Box) -> bool:
+    if box.id and parent.id:
+        return box.id.startswith(f"{parent.id}.")
+    return bool(box.id) and box.heading == parent.heading and box.indent > parent.indent
+
+
+def _as_heading(box: Box) -> str:
+    title = box.text.partition("\n")[0]
+    return f"Task {box.id}: {title}" if box.id else title
 
 
 def _labelled_fields(body: str) -> dict[str, str]:
@@ -176,6 +262,7 @@ def _numbered(draft: TaskDraft) -> TaskDraft:
         # Bold that began before the number may end after the name.
         name = name[found.end() :].removesuffix("**" if found[0].count("**") == 1 else "")
     draft.fields["name"] = name
+    draft.done = draft.done or bool(_DONE.match(draft.fields.get("status", "")))
     return draft
 
 
@@ -185,7 +272,9 @@ def _field(name: str) -> str:
 
 
 def _without_commands(content: str) -> str:
-    return re.sub(r"(?s)<automated>(?!\s*MISSING).*?(?:</automated>|\Z)|</?(?:manual|automated)>", "", content).strip()
+    return re.sub(
+        r"(?s)<automated>(?!\s*(?i:MISSING|MANUAL\W)).*?(?:</automated>|\Z)|</?(?:manual|automated)>", "", content
+    ).strip()
 
 
 def _trimmed(content: str) -> str:

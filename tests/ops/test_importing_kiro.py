@@ -112,7 +112,7 @@ def test_an_edited_requirement_revises_its_task_alone_and_reaches_the_main_specs
             block = entry("1.1", "Sign in") + entry("2", "Sign-out") + rest
             write(CHANGE / "execution-contract.md", f"## Task Batches\\n```yaml\\ntasks:\\n{block}```\\n")
             done = True
-        if target.startswith("task:"):
+        if target.startswith("task:") and '"verdict"' not in prompt:
             write(f"t{target[5:]}.txt", str("at once" in prompt)); done = True
     """)
     scenario.flow("build", "-f", SPEC, "--afk")
@@ -123,6 +123,6 @@ def test_an_edited_requirement_revises_its_task_alone_and_reaches_the_main_specs
     scenario.flow("build", "-f", SPEC, exit=3)
     scenario.flow("approve", "--yes")
     scenario.flow("build")
-    assert [each for each in scenario.calls() if each.startswith("task:")] == ["task:2"]
+    assert scenario.calls() == ["task:2", "task:2/review", "review"]
     scenario.flow("archive", "login", "--yes")
     assert "forget the session at once" in scenario.read("openspec/specs/login/spec.md")

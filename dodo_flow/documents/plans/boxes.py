@@ -17,7 +17,10 @@ SPEC_KIT_ID = r"T\d+(?:\.\d+)*(?:[A-Za-z]{1,2}\d*|-(?!T\d)[A-Za-z]\w*)?"
 MOST_NAMED = 40
 
 _STAR = re.compile(rf"^([ \t>]*+{LIST_MARKER}\s*+\[.?\](?:[^\S\n]*+[\d.]++)?)[^\S\n]?\\?\*(?=\s|\d[\d.]*+\s)")
-_OPTIONAL = re.compile(r"(?i)[(\[]optional[)\]]")
+_PUT_OFF = re.compile(
+    r"(?i)[^\[]*+\[(?:(?:skip(?:ped)?|deferred|postponed|cancell?ed|n/a)\]|.?\]\s*+(?:~.*~"
+    r"|(?:[T\d][\d.]*+ ?)?[(\[（](?:optional|可选)[)\]）]))"
+)
 _TAGS = r"(?:(?:\[[\w -]+\]|\(\w+\)|[✅✓✔☑❌⚠️])\s*)*+"
 _OPENING = re.compile(rf"({_TAGS})[*_`~\[]*({SPEC_KIT_ID}\b|\d+(?:\.\d+)+\b|\d+(?=[.:)]\s))[*_`~\]]*[:.)]?\s*")
 _ID = r"(?:T\d++[a-z]?|\d++)(?:\.\d++)*+"
@@ -54,6 +57,7 @@ class Box(Struct):
     phase: Heading | None
     """The heading of the second level that the box is under."""
     is_optional: bool = False
+    """Whether the box is marked as optional, is struck through, or is put off."""
     is_tally: bool = False
 
     @property
@@ -73,7 +77,7 @@ def read_boxes(text: str) -> list[Box]:
         line = lines[item.line - 1]
         name, words = _id_and_text(item)
         indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip(" >"))
-        is_optional = plain[item.line - 1] != line or bool(_OPTIONAL.match(words))
+        is_optional = plain[item.line - 1] != line or bool(_PUT_OFF.match(line))
         above = _above(item, headings), _above(item, phases)
         boxes.append(Box(name, words, item.done, item.line, span, indent, *above, is_optional))
     _mark_tallies(boxes, [plain[box.line - 1].partition("]")[2] for box in boxes])

@@ -39,7 +39,7 @@ def read_plan(path: str, text: str, around: Surroundings | None = None) -> Plan:
     mend_checks(plan, around.tree, may_drop=plan.format != workflow_json.FORMAT)
     if optional := [task.id for task in plan.tasks if task.kind == "deferred" and not task.ticked]:
         plan.notes.append(
-            f"An optional task is deferred, so flow does not build it: {first_few(optional, MOST_NAMED)}. "
+            f"A task that is optional or struck out is deferred, and is not built: {first_few(optional, MOST_NAMED)}. "
             "To have one built, take its mark away and import again."
         )
     return plan
@@ -60,6 +60,7 @@ def _read_json(path: str, text: str) -> Plan:
 
 def _read_markdown(path: str, text: str, around: Surroundings) -> Plan:
     name = PurePosixPath(path).name
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # Colours, from a terminal, would hide the task on their line.
     report = None if "plan" in name.casefold() else _REPORT.search(name)
     if report or re.match(r"\s*---\n(?:.*\n){0,3}verified:", text):
         kind = report[1].upper() if report else "VERIFICATION"

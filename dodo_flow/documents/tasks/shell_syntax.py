@@ -29,6 +29,8 @@ def syntax_error(command: str) -> str | None:
     """What the shell says against `command`, if anything."""
     if _PLAIN.fullmatch(command):
         return None
+    if "\0" in command:
+        return "it holds a NUL character"
     shell = ["sh"]
     if (wrapped := _IN_BASH.fullmatch(command)) and shutil.which("bash"):
         shell, command = ["bash", "-O", "extglob"], wrapped[1].replace("'\"'\"'", "'")

@@ -27,6 +27,7 @@ def listed(text):
             "<task><name>Task 1: A</name></task>\n<task><name>B</name></task>\n<task><name>Task 2: C</name></task>",
             "1 1a 2",
         ),
+        ("- [ ] 1. A\n\x1b[32m- [x] 2. B\x1b[0m", "1 2+"),
         ("### Task A: One\n### Task B: Two", "A B"),
         ("## Tasks\n- [ ] 1.1 A\n## Verification\n- [ ] 2.1 Run it all\n- [ ] It works", "1.1 2.1"),
     ],
@@ -49,6 +50,12 @@ def test_no_box_moves_the_id_of_another(text, expected):
 )
 def test_ticks_are_kept_under_headings(text, expected):
     assert listed(text) == expected
+
+
+@pytest.mark.parametrize("box", ["[ ]* 2. B", "[ ] 2. (Optional) B", "[ ] ~~2. B~~", "[skipped] 2. B"])
+def test_a_task_that_is_put_off_is_not_paid_for(box):
+    tasks = read_plan("tasks.md", f"- [ ] 1. Make it optional\n- {box}\n").tasks
+    assert [(task.id, task.kind) for task in tasks] == [("1", "code"), ("2", "deferred")]
 
 
 def test_the_ticks_of_a_half_done_task_are_named():

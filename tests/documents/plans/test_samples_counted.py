@@ -10,7 +10,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.ops.import_plan import import_plan
 from tests.support.project import shared
 
-BOX = re.compile(r"^ *[-*] \[(.)\]\*? (?:(T\d+\w?|\d+(?:\.\d+)+[a-z]?|\d+(?=\.))[.:]?(?: |(?=（)))?(.*)")
+BOX = re.compile(r"^ *[-*] \[(.)\]\*? ~*(?:(T\d+\w?|\d+(?:\.\d+)+[a-z]?|\d+(?=\.))[.:]?(?: |(?=（)))?(.*)")
 TAG = re.compile(r"(?ms)^ *<(task|feature)\b([^>]*)>(.*?)</\1>")
 
 

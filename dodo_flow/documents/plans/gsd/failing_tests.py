@@ -19,7 +19,8 @@ _GREEN_TITLE = re.compile(
 )
 _FAILS = re.compile(
     r"(?<!\bno )(?<!\b0 )\b(?:and|tests?|cases|they|it|all|must|should|expected to|will|currently|now|still|but"
-    r"|[1-9]),? (?:are |is )?(?:fail(?:s|ing)?|red)\b(?! (?:on|closed|fast|gracefully))|\bfailing tests?\b|(?-i:\bRED\b)",
+    r"|[1-9]),? (?:are |is )?(?:fail(?:s|ing)?|red)\b(?! (?:on|closed|fast|gracefully))"
+    r"|\bfailing tests?\b|(?-i:\bRED\b)",
     re.IGNORECASE,
 )
 _SUPPOSING = re.compile(r"(?i)\b(?:if|when(?:ever)?|unless|would|future|breaks?|regress(?:es)?)\b")

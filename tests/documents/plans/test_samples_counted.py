@@ -63,17 +63,19 @@ def account_for(text, result, counted):
     asked = len(re.findall(r"<task[^>]*checkpoint|<human-check", text))
     assert sum(task.kind == "manual" for task in tasks.values()) >= asked
 
-    kept = 0
+    kept, headed = 0, re.findall(r"(?m)^#+ Task (\d+):", text)
     for line, is_ticked, name, title in () if TAG.search(text) else boxes(text):
         mark = " (ticked)" * is_ticked
         if not {f"{line}{mark}", f"line {line}{mark}", f"{name}{mark}"} & named or name in items:
-            same = [items[name]] if name in items else items.values()
-            assert any(words(title) in words(item.text) and item.done == is_ticked for item in same), (line, title)
+            same = [items[name]] if name in items and f"(a second {name})" not in notes else items.values()
+            holders = [item for item in same if words(title) in words(item.text)]
+            step = f"[{'x' if is_ticked else ' '}] {title}"
+            assert any(item.done == is_ticked or step in item.text for item in holders), (line, title)
             kept += 1
         earlier = re.findall(r"T\d+\w?", "".join(re.findall(r"\(depends on ([^)]*)", title)))
         assert all(each in dag.ancestors(before, name) or f"{name} depends on {each}" in notes for each in earlier)
         counted.update(tasks=1, ids=bool(name), ticks=is_ticked, dependencies=len(earlier))
-    assert TAG.search(text) or kept == len(items)
+    assert TAG.search(text) or (list(items) == headed if headed else len(items) == kept)
 
     others = numbers("".join(re.findall(r"(?m)^depends_on:.*(?:\n +- .*)*", text)))
     assert others <= numbers(notes + " ".join(result.change.dependencies))

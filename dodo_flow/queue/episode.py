@@ -13,6 +13,7 @@ from dodo_flow.base.errors import CancelledError, FlowError
 from dodo_flow.base.events import Event
 from dodo_flow.base.settings.run import Ending
 from dodo_flow.documents.openspec.dependencies import change_folders
+from dodo_flow.engine.shipping.branches import is_another_roots
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.commands import RunAs, remember
 from dodo_flow.graph.project import Project
@@ -140,6 +141,9 @@ class Episode:
     def _open(self) -> Project:
         """Open the worktree. A remote's commits bring commands to run, so they are taken only where it was asked."""
         run, worktree = self._run, self._worktree
+        if is_another_roots(run.project, self._change):
+            blocker = Blocker(run.base.person, "Finish that one and delete its branch, or rename this change.")
+            raise ParkedError("waiting", f"{worktree.branch} holds another root's change of this name", blocker)
         if self._delivery or run.options.fetch or run.cluster:
             project = worktree.take_up(CodeHost(self._repository).remote, run.base.tip)
         else:

@@ -146,5 +146,6 @@ def test_a_package_goes_on_with_a_branch_that_has_the_changes_bare_name(fleet):
     fleet.git("update-ref", "-d", "refs/flow/outcomes/one@packages.web")
 
     assert "not approved" in package.flow("client", "wait", "one", exit=27).output
+    assert "another root's change" in fleet.flow("run", exit=3).output
     [row] = package.json("run", "--afk")["changes"]
     assert (row["branch"], row["phase"]) == ("flow/one", "merged")

@@ -37,6 +37,14 @@ def root_suffix(repository: Repository) -> str:
     return repository.prefix and "@" + (re.sub(r"[^\w-]+", ".", repository.prefix).strip(".") or "-")
 
 
+def is_another_roots(project: Project, change: str) -> bool:
+    """Whether the branch of this change at the top holds its namesake from a root below, begun with the bare name."""
+    repository = project.require_repository()
+    refs = [] if repository.prefix else [ref for ref, _ in _refs_of(repository, branch_of(project, change))]
+    below = f":(glob)*/**/{CHANGES}/{change}/**"
+    return bool(refs and repository.git.maybe("rev-list", "-1", "--first-parent", *refs, "--not", "HEAD", "--", below))
+
+
 def own_branch(change: Change) -> str | None:
     """The branch to which an approval switches the checkout, if `git.branch` asks for one."""
     is_wanted = change.project.settings.git.branch and not change.is_whole_project

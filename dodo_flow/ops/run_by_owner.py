@@ -1,5 +1,6 @@
 """`flow run CHANGE` while another run owns the repository: that owner is given the change."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 
 from dodo_flow.base.errors import FlowError
@@ -29,16 +30,28 @@ def willing_owner(project: Project, options: RunOptions) -> Client | None:
 def run_by(client: Client, project: Project, changes: Sequence[str], options: RunOptions) -> Iterator[Row]:
     """Start the changes there, and yield each one's row once it is completed or parked."""
     state = client.state()
-    for name in changes:
-        if not (row := state.change(name)) or row.phase not in ADMITTED:
+    resting = {row.id: row for row in state.changes if row.phase not in ADMITTED | {"merged"}}
+    if wanted := [
+        name for name in changes if name in resting or (name in project.change_ids() and not state.change(name))
+    ]:
+        for name in wanted:
             _prepare(Worktree(project, name), project, options)
-    client.control("mark", changes)
-    client.control("start")
+        _start_only(client, wanted, others=[name for name, row in resting.items() if row.marked and name not in wanted])
     for name in changes:
         told = wait(project, client, name)
-        if told.change is None or told.outcome not in ("completed", "change_rejected", "change_requires_action"):
+        if told.outcome not in ("completed", "change_rejected", "change_requires_action"):
             raise FlowError(told.message)
-        yield told.change
+        yield told.change or Row(id=name, phase="merged")
+
+
+def _start_only(client: Client, changes: list[str], others: list[str]) -> None:
+    """Start these, and none of the others that are marked, since a start takes every marked change."""
+    with contextlib.ExitStack() as stack:
+        if others:
+            client.control("unmark", others)
+            stack.callback(client.control, "mark", others)
+        client.control("mark", changes)
+        client.control("start")
 
 
 def _prepare(worktree: Worktree, project: Project, options: RunOptions) -> None:

@@ -4,6 +4,8 @@ from dodo_flow.engine.shipping.branches import shipping_branch
 from dodo_flow.engine.shipping.description import description_of
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.team.frontier import frontier
+from dodo_flow.store import lock
 from tests.support.code_host import Host
 
 FOLDER = "openspec/changes/due-dates"
@@ -50,3 +52,16 @@ def test_the_title_says_what_the_change_does(repository, files, title):
     found, body = description_of(Project.at(repository.root), FOLDER)
     assert found == title
     assert "Soon." in body or "To plan." in body
+
+
+def test_the_frontier_keeps_the_pull_request_of_each_cycle(repository):
+    for number, (folder, branch) in enumerate((("cycles/1/", "flow/due-dates"), ("", "flow/due-dates-cycle-2")), 1):
+        receipt = lock.Receipt(answer=f"https://example.invalid/team/project/pull/{number}")
+        repository.git("switch", "-qc", branch)
+        repository.write(f"{FOLDER}/{folder}flow.lock", lock.render({"ship": receipt}))
+        repository.commit(branch)
+    found = frontier(Project.at(repository.root))
+    assert [(each.pull_request, each.branch, each.state) for each in found.stack] == [
+        (1, "flow/due-dates", "open"),
+        (2, "flow/due-dates-cycle-2", "open"),
+    ]

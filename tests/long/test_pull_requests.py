@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.code_host import Host
-from tests.support.fleet import Fleet, eventually
+from tests.support.fleet import LEAN, Fleet, eventually
 from tests.support.project import FLOW, Project
 
 
@@ -55,6 +55,23 @@ def test_a_pull_request_holds_its_own_unpushed_plan_and_no_other(fleet, monkeypa
     fleet.run("one", "--end", "pull-request")
 
     assert host.git("ls-tree", "--name-only", "flow/one:openspec/changes") == "archive"
+
+
+def test_shipping_tries_the_login_before_paying_and_sends_the_feature_branch(fleet, monkeypatch):
+    ship = {"type": "action", "needs": "code", "run": "@ship"}
+    fleet.configure(workflows={"lean": {"targets": LEAN["targets"] | {"ship": ship}}})
+    host = Host(fleet, monkeypatch)
+    fleet.git("switch", "-qc", "feat/one")
+    fleet.plan("one")
+    host.log_out()
+    assert "gh auth login" in fleet.flow("build", "ship", "--afk", exit=1).output
+    assert not fleet.calls()
+
+    host.log_in()
+    fleet.flow("build", "ship", "--afk")
+    assert [(each["head"], each["base"], each["title"]) for each in host.pull_requests()] == [
+        ("feat/one", "main", "Add one")
+    ]
 
 
 def test_an_amended_branch_is_proven_again(fleet, monkeypatch):

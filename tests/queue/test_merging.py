@@ -66,7 +66,8 @@ def test_an_outside_blocker_names_who_owns_it_and_a_dirty_base_waits(fleet):
     fleet.plan("pay")
     answer = {"verdict": "blocked", "findings": ["no key"], "owner": "Finance", "clears": "Issue a key"}
     fleet.script(f"if done := target == 'acceptance': print({json.dumps(answer)!r})")
-    assert fleet.run(exit=3)["pay"]["blocker"] == {"owner": "Finance", "clears": "Issue a key"}
+    blocker = fleet.run(exit=3)["pay"]["blocker"]
+    assert (blocker["owner"], blocker["clears"]) == ("Finance", "Issue a key")
 
     fleet.script()
     fleet.write("greet.sh", "echo mine\n")

@@ -171,5 +171,5 @@ def test_a_worktree_is_ahead_of_the_checkout_once_it_has_more_than_receipts(flee
     fleet.run("--calls", "1", exit=4)
 
     assert ahead() == worktree
-    assert f"flow -C {worktree} status -c one" in fleet.json("status", "-c", "one")["changes"][0]["next"]
+    assert "flow run one" in fleet.json("status", "-c", "one")["changes"][0]["next"]
     assert f"Go on there: flow -C {worktree} build -c one" in fleet.flow("build", exit=3).stderr

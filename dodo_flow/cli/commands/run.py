@@ -61,9 +61,9 @@ def command(
         return Exit.OK
     if job:
         return _job(project, changes, options, as_json)
-    if changes and wanted and not (stay or as_json) and port is None and (client := willing_owner(project, options)):
+    if changes and not (stay or as_json) and port is None and (client := willing_owner(project, options)):
         say("Another `flow run` owns this repository, and takes this on. Ctrl-C ends only the waiting.", err=True)
-        rows = list(run_by(client, project, wanted, options))
+        rows = list(run_by(client, project, changes, options))
         for row in rows:
             run_output.say_phase(row.id, row.phase, row.reason, row.blocker)
         return run.exit_for([row.phase for row in rows])

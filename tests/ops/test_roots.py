@@ -188,3 +188,11 @@ def test_init_in_a_package_goes_by_the_workspace_around_it(folder, has_settings)
     settings, install = settings_of(shop), "pnpm install --frozen-lockfile"
     assert (settings.inherit, settings.checks) == (has_settings, [Check("pnpm test")])
     assert settings.workspace.setup == ([f"cd ../..; {install}"] if has_settings else install)
+
+
+def test_the_hook_at_a_top_with_no_plans_checks_the_roots_below(repository):
+    repository.write("flow.yaml", "")
+    add_root(repository, APP).write("openspec/specs/broken/spec.md", "Nothing.\n")
+    repository.flow("install", "hooks")
+    with pytest.raises(AssertionError, match=f"{APP}/openspec/specs/broken"):
+        repository.commit("Add a spec")

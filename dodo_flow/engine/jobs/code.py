@@ -198,9 +198,6 @@ class CodeJob(Job[None]):
         """The commit's message, as far as it is known before the work is judged."""
         return commits.message_for(self.session, self.subject, self.summary, self.commit_type)
 
-    def through_hooks(self, workspace: Workspace, product: Product, summary: str) -> tuple[Product, str]:
-        return self.formatted(workspace, product), summary
-
     def formatted(self, workspace: Workspace, product: Product) -> Product:
         """The product as the user's `pre-commit` hook leaves it. One that the hook or a rule refuses is rejected."""
         self._refuse_escaping_links(product)

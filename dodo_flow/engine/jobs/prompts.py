@@ -157,6 +157,9 @@ class Prompt:
         """None of this is an input. It only informs calls that happen anyway."""
         tree = self._change.tree
         self.quote("Standing orders", tree.text(STANDING_ORDERS) or "", shared=True)
+        if tree.prefix:
+            place = protocol("monorepo").format(root=tree.prefix, top="../" * tree.depth)
+            self.add("Where the project is", place, shared=True)
         if lessons := tree.text(LESSONS):
             subject = " ".join(source.text[:_MAX_BACKGROUND] for source in self.subject.inputs.values())
             self.quote(

@@ -125,9 +125,8 @@ def commit(
                         if reformatted := formatted_by_hook(session, workspace, to_format):
                             rewrites, to_format = with_formatting(rewrites, reformatted), ()
                             continue
-                    plan.commit.id = _stored(
-                        session, tree, head, _hooked_message(session, workspace, tree, head, message)
-                    )
+                    said = _hooked_message(session, workspace, tree, head, message)
+                plan.commit.id = _stored(session, tree, head, said)
             # The journal goes first: once the branch has moved, a crash must not leave the checkout behind it.
             journal.begin(plan)
             if not changed or _move_branch(session, head, plan, message):

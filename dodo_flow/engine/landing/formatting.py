@@ -1,13 +1,16 @@
 """Keeping what the user's `pre-commit` hook does to a plan's documents, so that they are committed formatted."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from dodo_flow.base import patterns
+from dodo_flow.base.layout import OPENSPEC
 from dodo_flow.engine.landing.checkout import Rewrite
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import matches, stamp
-from dodo_flow.workspace.hooks import HookError, check_files
+from dodo_flow.workspace import index
+from dodo_flow.workspace.hooks import HookError, HookObstacleError, check_files, has_file_hook
 from dodo_flow.workspace.workspace import Workspace
 
 Reformatted = dict[str, tuple[bytes, bytes]]
@@ -23,6 +26,18 @@ def formatted_by_hook(session: Session, workspace: Workspace, documents: Sequenc
             raise
         return found
     return _reformatted(session, workspace, documents)
+
+
+def formatted_tree(session: Session, tree: str, parent: str) -> str:
+    """`tree`, with its new documents as the hook leaves them. A refusal is left for the commit to report."""
+    repository, reformatted = session.repository, {}
+    with session.workspace() as workspace, contextlib.suppress(HookError, HookObstacleError):
+        if has_file_hook(workspace):
+            workspace.load(tree, head=parent)
+            reformatted = formatted_by_hook(session, workspace, [OPENSPEC])
+    contents = {repository.prefix + path: after for path, (_, after) in reformatted.items()}
+    entries = {path: repository.store(data, path=path) for path, data in contents.items()}
+    return index.tree_with(repository, tree, entries) if entries else tree
 
 
 def with_formatting(rewrites: Mapping[str, Rewrite], reformatted: Reformatted) -> dict[str, Rewrite]:

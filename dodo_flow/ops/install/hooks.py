@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
+from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.merge_driver import register_merge_driver
 
@@ -20,7 +21,7 @@ _MOVED_SUFFIX = ".before-flow"
 # was for the rest of the hook.
 _BLOCK = """\
 {begin}
-if [ -d {openspec} ]; then (
+if [ -d {openspec} ] || [ -f {settings} ]; then (
   {path}if command -v dodo-flow >/dev/null 2>&1; then dodo-flow {folder}check --staged
   else echo "dodo-flow is not installed, so this commit's specs were not checked." >&2; fi
 ) || exit; fi
@@ -91,6 +92,7 @@ def _with_block(script: str, prefix: str, *, shared: bool) -> str:
         begin=begin,
         end=end,
         openspec=shlex.quote(f"./{prefix}openspec"),
+        settings=shlex.quote(f"./{prefix}{SETTINGS_FILE}"),
         path=fallback,
         folder=f"-C {shlex.quote(f'./{prefix}')} " if prefix else "",
     )

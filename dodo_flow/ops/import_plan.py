@@ -10,6 +10,7 @@ from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, can_name_a_change
 from dodo_flow.base.tree import Overlay
 from dodo_flow.documents.openspec.stores import refuse_default_store
+from dodo_flow.documents.plans.hopeless import absent_programs
 from dodo_flow.documents.plans.plan import Plan
 from dodo_flow.documents.plans.plan_edit import PlanEdit
 from dodo_flow.documents.tasks.weak_checks import weak_checks
@@ -139,7 +140,8 @@ def _pending(project: Project, source: PlanFile, name: str | None, hold: Callabl
 def _warnings(plan: Plan | None) -> list[str]:
     if plan is None:
         return []
-    return [
-        *plan.warnings,
-        *(message for _, message, _ in weak_checks([task for task in plan.tasks if not task.ticked])),
-    ]
+    absent = (
+        f"a check runs `{name}`, which is not on PATH. Install it before you build" for name in absent_programs(plan)
+    )
+    weak = (message for _, message, _ in weak_checks([task for task in plan.tasks if not task.ticked]))
+    return [*plan.warnings, *absent, *weak]

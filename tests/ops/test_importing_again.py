@@ -80,6 +80,7 @@ def test_ticks_and_hand_edits_follow_their_tasks_when_the_plan_is_renumbered(fol
         (TASKS, "Write two.", "Write it twice.", plan("one", "two").replace("Write two.", "Write 2.")),
         (TASKS, "Write two.", "Write it twice.", plan("one")),
         (TASKS, "- [ ] 2. two", "- [ ] 3. Mine\n\n- [ ] 2. two", plan("zero", "one", "two")),
+        (TASKS, "- [ ] 2. two", "- [ ] 2. Mine\n\n- [ ] 9. two", plan("one", "two").replace("Write two.", "Write 2.")),
         (CONTRACT, "-f two", "-r two", plan("one", "two").replace("-f two", "-s two")),
     ],
 )

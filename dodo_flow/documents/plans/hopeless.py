@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -28,7 +29,30 @@ _OBSTACLES = {
     r"|tail -f |[^|]* --watch(?:All)?(?![\w=-])(?! false)|python3? -m http\.server)": "it never ends",
     rf"^(?!.*(?:\|\||\bexit (?:0|\$)|\n)).*{_START}(?:false|exit [1-9]\d*)$": "it always fails",
 }
+_FIRST_PROGRAM = re.compile(r"(?:cd \S+ && |! |\w+=[^\s$'\"`]* )*+([a-z][\w.-]*+)(?: |$)")
+_BUILT_IN = [
+    "cd",
+    "set",
+    "export",
+    "unset",
+    "exit",
+    "exec",
+    "eval",
+    "command",
+    "type",
+    "trap",
+    "umask",
+    "ulimit",
+    "if",
+    "for",
+    "while",
+    "until",
+    "case",
+    "time",
+    "read",
+]
 _RUNS_FILES = re.compile(r"(?:\S*/)?(?:(?:ba)?sh|python[\d.]*|pytest|node|ruby|npx|uv)")
+_BUILT = re.compile(r"(?:^|/)(?:dist|build|out|target|coverage|node_modules|\.?venv)(?:/|$)")
 _RUN_FILE = re.compile(r"([\w./-]+\.(?:py|sh|rb|[cm]?[jt]sx?))(?:::.*)?")
 
 
@@ -38,7 +62,8 @@ class _Need(Struct):
     path: str
     text: str = ""
     is_negated: bool = False
-    is_script: bool = False
+    is_tool: bool = False
+    """A script that the check runs, or the folder that it runs in. No task is asked to supply such a thing."""
 
 
 def mend_checks(plan: Plan, tree: Tree | None, *, may_drop: bool) -> None:
@@ -60,6 +85,13 @@ def mend_checks(plan: Plan, tree: Tree | None, *, may_drop: bool) -> None:
             if why:
                 outcome = ", so it is only text now" if may_drop else ""
                 plan.warnings.append(f"a check of task '{task.id}' cannot pass{outcome}: {why}")
+
+
+def absent_programs(plan: Plan) -> list[str]:
+    """The programs that the open tasks' checks start with, and that this machine does not have."""
+    runs = (check.run for task in plan.tasks if not task.ticked for check in task.checks)
+    names = dict.fromkeys(found[1] for run in runs if (found := _FIRST_PROGRAM.match(run)))
+    return [name for name in names if name not in _BUILT_IN and not shutil.which(name)]
 
 
 def _obstacle(check: Check) -> str | None:
@@ -90,8 +122,8 @@ def _reach_files(plan: Plan, index: int, check: Check, tree: Tree, writable: lis
             return None
         if plan.depends_on:
             continue
-        if task.kind != "code" or need.is_script or is_protected(need.path):
-            return f"it needs {need.path} to be {'there' if need.is_script else 'changed'}, and no task writes that"
+        if task.kind != "code" or need.is_tool or is_protected(need.path):
+            return f"it needs {need.path} to be {'there' if need.is_tool else 'changed'}, and no task writes that"
         tasks[index] = replace(task, writes=(*task.writes, need.path))
         writable.append(need.path)
         plan.notes.append(f"Task {task.id} may also write {need.path}, since its check cannot pass otherwise.")
@@ -125,18 +157,20 @@ def _needs(check: Check) -> Iterator[_Need]:
         program, *rest = [word for word in words if word not in ("!", "]")] or [""]
         if "|" in shell.masked(step):
             return
-        if program == "cd" and len(rest) == 1:
-            folder = posixpath.join(folder, rest[0])
         for need in _needs_of(program, rest, is_negated=is_negated):
             path = posixpath.normpath(posixpath.join(folder, need.path))
-            if re.fullmatch(r"[\w.][\w./@+-]*\w", path) and not patterns.leaves_project(path):
+            if re.fullmatch(r"[\w.][\w./@+-]*\w", path) and not (_BUILT.search(path) or patterns.leaves_project(path)):
                 yield replace(need, path=path)
+        if program == "cd" and len(rest) == 1:
+            folder = posixpath.join(folder, rest[0])
         if program not in ("cd", "echo", "test", "[", "grep"):
             return
 
 
 def _needs_of(program: str, words: list[str], *, is_negated: bool) -> Iterator[_Need]:
-    if program in ("test", "[") and len(words) == 2 and words[0] in ("-f", "-e", "-s", "-d"):
+    if program == "cd":
+        yield from (_Need(word, is_tool=True) for word in words)
+    elif program in ("test", "[") and len(words) == 2 and words[0] in ("-f", "-e", "-s", "-d"):
         yield _Need(words[1], is_negated=is_negated)
     elif program == "grep" and len(words) > 1 and all(re.fullmatch("-[qncrEFH]+", each) for each in words[:-2]):
         text = words[-2] if re.fullmatch(r"\w[\w :=,/-]*", words[-2]) else ""
@@ -145,7 +179,7 @@ def _needs_of(program: str, words: list[str], *, is_negated: bool) -> Iterator[_
     elif not is_negated and (_RUNS_FILES.fullmatch(program) or re.fullmatch(r"\./[\w/-]+\.sh", program)):
         for before, word in zip(["", program, *words], [program, *words], strict=False):
             is_value = before.startswith("-") and before not in ("-q", "-x", "-v", "-B", "--test")
-            file = None if is_value or re.search(r"\b(?:dist|build)/", word) else _RUN_FILE.fullmatch(word)
+            file = None if is_value else _RUN_FILE.fullmatch(word)
             is_run = word == program or (before == program and program not in ("npx", "uv"))
             if file and (is_run or is_test(file[1], [])):
-                yield _Need(file[1], is_script=not is_test(file[1], []))
+                yield _Need(file[1], is_tool=not is_test(file[1], []))

@@ -22,7 +22,7 @@ from dodo_flow.documents.plans.three_way import (
     merged_set,
     merged_value,
 )
-from dodo_flow.documents.tasks.checklist import read_checklist, with_ticks
+from dodo_flow.documents.tasks.checklist import Item, read_checklist, with_ticks
 from dodo_flow.documents.tasks.contract import read_contract
 from dodo_flow.documents.tasks.task import Task
 
@@ -54,6 +54,7 @@ class PlanEdit:
 
     def checklist(self, text: str, contract: str | None) -> str:
         items = {self._new_ids.get(item.id, item.id): item for item in read_checklist(text)}
+        self._refuse_if_renumbered(items)
         done = {name for name, item in items.items() if item.done}
         # Hints and their order are a task's text, so to add or mend those of a built task would have it built again.
         had_hints = {name for name, item in items.items() if change_files.has_hints(item.text)}
@@ -91,6 +92,14 @@ class PlanEdit:
         start = text.index("\n", contract.fence.start) + 1
         block = "".join(["tasks:\n" if tasks else "tasks: []\n", *entries, *comments.values()])
         return text[:start] + block + text[start + len(contract.fence.body) :]
+
+    def _refuse_if_renumbered(self, items: dict[str, Item]) -> None:
+        """The change's tasks are known by their ids, so one that has another's id would get that one's edits."""
+        titles = {name: item.text.partition("\n")[0] for name, item in items.items()}
+        present = set(titles.values())
+        for name, task in self._before.items():
+            if task.title in present and titles.get(name) not in (None, task.title):
+                raise EditedTwiceError(name)
 
     def _renamed(self, task: Task) -> Task:
         def new(name: str) -> str:

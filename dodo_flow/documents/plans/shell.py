@@ -97,11 +97,12 @@ def authors_root(text: str, files: Collection[str], around: Surroundings) -> str
     at_home = (path.rstrip("/.") for path in _HOME_PATH.findall(text) if "/.claude/" not in path)
     paths = [path.split("/") for path in dict.fromkeys([*entered, *at_home])]
     relative = [path.split("/") for path in (*files, *_RELATIVE.findall(text))]
-    upper = {*around.upper_paths, *("/".join(steps[:depth]) for steps in relative for depth in (1, 2))}
+    upper = {"/".join(steps[:depth]) for steps in relative for depth in (1, 2)}
     known, own_name = set(files), around.root.rpartition("/")[2]
     signs: list[Callable[[list[str], int], bool]] = [
         lambda steps, cut: "/".join(steps[cut:]) in known,
         lambda steps, cut: steps[cut - 1] == own_name,
+        lambda steps, cut: "/".join(steps[cut : cut + 2]) in around.upper_paths,
         lambda steps, cut: "/".join(steps[cut : cut + 2]) in upper,
     ]
     cuts = [(steps, cut) for steps in paths for cut in range(2, min(len(steps), _MAX_DEPTH) + 1)]

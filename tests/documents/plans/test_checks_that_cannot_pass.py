@@ -4,6 +4,8 @@ import pytest
 
 from dodo_flow.documents.plans.formats import read_plan
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.targets import targets_of
+from dodo_flow.graph.validators import validate
 from dodo_flow.ops.import_plan import import_plan
 from tests.support.plans import node, workflow
 
@@ -133,6 +135,7 @@ def test_markup_and_remarks_around_a_command_are_taken_off(written, expected):
         ("cd web && npm run dev", "never ends"),
         ("npx jest --watch", "never ends"),
         ("echo not yet && exit 1", "always fails"),
+        ("cd absent && make", "no task writes that"),
         ("sh scripts/absent.sh", "no task writes that"),
     ],
 )
@@ -141,6 +144,12 @@ def test_a_check_that_cannot_be_mended_becomes_text(folder, written, why):
     assert not result.plan.tasks[0].checks
     assert why in result.warnings[0]
     assert written.removesuffix("]") in result.change.items[0].text
+
+
+def test_a_program_that_is_not_installed_is_named(folder):
+    text = task("Build", "a.py", "CI=1 absent-runner a.py") + task("Test", "b.py", "for f in b.py; do sh $f; done")
+    warnings = import_plan(Project.open(folder.root), folder.write("PLAN.md", text.encode())).warnings
+    assert [each.split("`")[1] for each in warnings if "PATH" in each] == ["absent-runner"]
 
 
 def test_a_check_gets_the_files_that_it_asks_for(folder):
@@ -153,6 +162,13 @@ def test_a_check_gets_the_files_that_it_asks_for(folder):
     assert (commands(first), first.writes) == (["grep -q Shop README.md"], ("a.py",))
     assert commands(second)[-1] == "pytest tests/test_b.py"
     assert second.writes == ("tests/test_b.py", "b.py", "README.md", "NOTES.md")
+
+
+def test_a_contract_that_an_agent_writes_may_not_have_an_unparsable_check(folder):
+    drawing = folder.write("workflow.json", workflow(node("a", "test -f 'a")).encode())
+    change = import_plan(Project.open(folder.root), drawing).change
+    (finding,) = validate(change, targets_of(change)["contract"], strict=True)
+    assert (finding.level, "cannot parse" in finding.message) == ("ERROR", True)
 
 
 def test_a_drawing_keeps_a_command_that_the_shell_cannot_parse_and_is_not_approved(scenario):

@@ -12,9 +12,9 @@ from dodo_flow.documents.plans.gsd.prose import front_and_body, strings_in
 _NUMBER = re.compile(r"(?i)(?<![\w.])(?:(\d{1,9}[a-z]?(?:\.\d{1,9})*)(?:-[a-z][\w-]*?)?-)?(\d{1,9}[a-z]?)(?![\w.]*\w)")
 _WITHDRAWN = r"supersed|superced|obsolete|deprecated|abandoned|cancell?ed|withdrawn|replaced|retired"
 _BANNER = re.compile(
-    rf"(?m)^(?:<objective>|<!--|[\W_])*?(?:(?i:status)[\W_]+(?i:{_WITHDRAWN})|{_WITHDRAWN.upper()}"
+    rf"(?:<objective>|[\W_])*+((?:(?i:status)[\W_]++(?i:{_WITHDRAWN})|{_WITHDRAWN.upper()}"
     r"|(?i:(?:this plan (?:is|was|has been) )(?:supersed|obsolete|replaced)|superseded(?: by\b|[*_]*[:.])))"
-    r".*"
+    r".*)"
 )
 _TOP = 600
 
@@ -51,7 +51,9 @@ def number_of(name: str, phase: str = "") -> str:
 
 
 def _numbers(value: object, phase: str) -> tuple[str, ...]:
-    names = (name for each in strings_in(value) for name in re.split(r",| and ", re.sub(r"\(.*?\)|[\[\]]", "", each)))
+    names = (
+        name for each in strings_in(value) for name in re.split(r",| and ", re.sub(r"\([^()]*\)|[\[\]]", "", each))
+    )
     return tuple(dict.fromkeys(number_of(name, phase) for name in names if name.strip().casefold() not in ("", "none")))
 
 
@@ -64,5 +66,5 @@ def _superseded(front: dict[str, Any], body: str) -> str:
             else value.casefold() not in ("", "false", "no")
         ):
             return f"{key}: {value}"
-    banner = _BANNER.search(re.split(r"<tasks?\b|\n## ", body[:_TOP])[0])
-    return banner[0].strip().rpartition("\n")[2].strip("<!->*_# ") if banner else ""
+    top = re.split(r"<tasks?\b|\n## ", body[:_TOP])[0].split("\n")
+    return next((banner[1].replace("*", "").strip("->_ ") for line in top if (banner := _BANNER.match(line))), "")

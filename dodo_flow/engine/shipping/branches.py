@@ -55,14 +55,16 @@ def shipping_branch(change: Change) -> str:
     """The branch to push from the checkout: the feature branch that it is on, or else the change's own."""
     if own := own_branch(change):
         return own
-    usual = cycle_branch(change, max(change.finished_cycles, default=0) + 1)
+    usual = cycle_branch(change)
     if (repository := change.project.repository) is None or _refs_of(repository, usual):
         return usual
     current = repository.branch().removeprefix("refs/heads/")
     return current if _is_feature_branch(repository, current) else usual
 
 
-def cycle_branch(change: Change, cycle: int) -> str:
+def cycle_branch(change: Change, cycle: int | None = None) -> str:
+    """The change's own branch for this cycle, or else for its present one."""
+    cycle = cycle or max(change.finished_cycles, default=0) + 1
     return own_branch(change) or branch_of(change.project, change.id) + (f"-cycle-{cycle}" if cycle > 1 else "")
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from dodo_flow.base.layout import LOCK
-from dodo_flow.engine.shipping.branches import cycle_branch, is_pull_request, shipped_as, shipping_branch
+from dodo_flow.engine.shipping.branches import cycle_branch, is_pull_request, shipped_as
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.labels import labels_of
@@ -52,7 +52,7 @@ def places(project: Project, unreadable: list[str] | None = None) -> list[WorkPl
 
 
 def place_of(change: Change, branches: Branches) -> WorkPlace:
-    labels, own = labels_of(change), shipping_branch(change)
+    labels, own = labels_of(change), cycle_branch(change)
     branch = labels.branch or (own if own in branches.tips else branches.current)
     return WorkPlace(
         change.id,

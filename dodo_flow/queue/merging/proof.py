@@ -10,6 +10,7 @@ from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.engine.jobs.recipe import Start
+from dodo_flow.engine.landing.formatting import formatted_tree
 from dodo_flow.engine.session import Session
 from dodo_flow.queue.base_branch import Base
 from dodo_flow.queue.merging import integration_checks
@@ -127,7 +128,7 @@ class MergeProof:
     def _archived(self, session: Session) -> str:
         """The tree with the change archived. It is not committed, so the change stays active until the end."""
         try:
-            return moved(session, self._archiver.archive)
+            return formatted_tree(session, moved(session, self._archiver.archive), session.repository.head())
         except FlowError as error:
             raise self._parked("waiting", f"It cannot be archived: {error}", "Mend that, and commit") from None
 

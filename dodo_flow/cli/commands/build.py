@@ -204,5 +204,7 @@ def _fix_for(outcome: BuildOutcome) -> str:
             cause, fix = (text.partition("\n")[0] for text in (error.message, error.fix))
             if not fix or error.findings:
                 break
+            failure = outcome.assessment[name].failure if name in outcome.assessment.targets else None
+            fix += f" Then run: {failure.retry}" if failure and not error.advice.commands else ""
             return fix if error.exit == Exit.WAITING else f"{name}: {cause.rstrip('.')}. {fix}"
     return ""

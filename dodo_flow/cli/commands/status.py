@@ -142,7 +142,7 @@ def _show_many(found: Overview, place: str = "") -> None:
 
 def _remark(change: ChangeStatus) -> str:
     first = next((each for each in change.targets if each.id == change.target), None)
-    if first and change.standing not in ("building", "abandoned", "archived"):
+    if first and change.standing not in ("building", "abandoned", "archived") and not change.branch:
         return f"{first.id} {first.word}"
     return change.summary.removeprefix(change.state).removeprefix(", ") or change.standing
 

@@ -11,10 +11,10 @@ class ChangeOnRecord(Change):
 
     def __init__(self, project: Project, folder: str) -> None:
         self.archived_as = folder if folder.startswith(f"{ARCHIVE}/") else ""
+        self.branch = ""
+        """The branch that holds it, if the checkout does not."""
         self.way_on = ""
-        """Where it is and what to do next, if its branch has still to be merged."""
-        self.commit = "HEAD"
-        """The commit whose history holds its work."""
+        """What that branch waits for, and what to do next."""
         name = folder.rpartition("/")[2]
         name = undated(name) if self.archived_as else name
         tree, active = project.tree, f"{CHANGES}/{name}"

@@ -72,7 +72,7 @@ def change_detail(assessment: Assessment) -> ChangeDetail:
 
 def calls_of(change: Change) -> list[Call]:
     history = History(change.project.local.path)
-    if isinstance(change, ChangeOnRecord) and not change.way_on:
+    if isinstance(change, ChangeOnRecord) and not change.branch:
         return [call for call in history.calls(change.id) if call.retired]
     return history.active_calls(change.id)
 

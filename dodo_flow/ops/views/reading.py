@@ -6,12 +6,13 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.commands import is_run_worktree
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.activity import under_way
-from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.on_record import ChangeOnRecord, archived_change
 from dodo_flow.ops.run_worktree import command_to_go_on, worktree_ahead
+from dodo_flow.queue.outcomes import uncommitted_in
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.store.glance import named_on_remotes
+from dodo_flow.workspace.git import literal
 from dodo_flow.workspace.git_tree import GitTree
 
 
@@ -21,7 +22,7 @@ def as_it_stands(change: Change, *, may_be_pushed: bool = True) -> Change:
         return change
     if root := _at_work_in(change):
         return _in_worktree(change, root)
-    root = worktree_ahead(change) or _failed_in(change)
+    root = worktree_ahead(change) or _left_to_the_run(change)
     return (_on_a_remote(change, root) if may_be_pushed else None) or (_in_worktree(change, root) if root else change)
 
 
@@ -35,7 +36,8 @@ def _in_worktree(change: Change, root: Path) -> Change:
     if change.id in there.change_ids():
         return Change(there, change.id)
     if archived := archived_change(there, change.id):
-        archived.way_on = f"It is archived on its own branch. To take it further, run: {command_to_go_on(change)}"
+        archived.branch = Worktree(change.project, change.id).branch
+        archived.way_on = f"It is archived on {archived.branch}. To take it further, run: {command_to_go_on(change)}"
     return archived or change
 
 
@@ -49,7 +51,7 @@ def _on_a_remote(change: Change, worktree: Path | None) -> ChangeOnRecord | None
     there = project.seen_through(GitTree.of_commit(project.require_repository(), pushed.commit))
     found = archived_change(there, change.id) if pushed.is_archived else ChangeOnRecord(there, change.dir)
     if found:
-        found.way_on, found.commit = f"{pushed.reason}. {pushed.next}", pushed.commit
+        found.way_on, found.branch = f"{pushed.reason}. {pushed.next}", pushed.branch
     return found
 
 
@@ -58,12 +60,11 @@ def _at_work_in(change: Change) -> Path | None:
     return Path(build.root) if build and is_run_worktree(Path(build.root)) else None
 
 
-def _failed_in(change: Change) -> Path | None:
-    """A change that only a run has begun has no lock in the checkout, where nothing is known of its failures."""
-    if change.managed or change.project.repository is None:
+def _left_to_the_run(change: Change) -> Path | None:
+    """The change's worktree, if nobody has touched the plan in the checkout since a run took it there."""
+    repository = change.project.repository
+    if repository is None or not (worktree := Worktree(change.project, change.id)).exists:
         return None
-    worktree = Worktree(change.project, change.id)
-    if not worktree.exists or change.id not in (there := worktree.project()).change_ids():
-        return None
-    assessment = Assessment(Change(there, change.id))
-    return worktree.root if (focus := assessment.focus) and assessment[focus.id].failure else None
+    own = literal([repository.prefix + change.dir])
+    is_touched = repository.git.maybe("rev-list", "-1", f"{worktree.ref}..HEAD", "--", *own)
+    return None if is_touched or uncommitted_in(repository, [change.dir]) else worktree.root

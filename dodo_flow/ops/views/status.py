@@ -75,6 +75,8 @@ class ChangeStatus(Struct):
     worktree: str = ""
     """Where its files were read, if that is a worktree of `flow run`."""
     archived_as: str = ""
+    branch: str = ""
+    """Where it was read, if that is a branch that no run is working on, such as that of a pull request."""
 
 
 def summary_of(assessment: "Assessment") -> ChangeStatus:
@@ -99,7 +101,9 @@ def summary_of(assessment: "Assessment") -> ChangeStatus:
         worktree=str(change.project.root) if is_in_run_worktree(change.project) else "",
         archived_as=change.archived_as if isinstance(change, ChangeOnRecord) else "",
     )
-    if status.worktree and standing in ("open", "unchecked", "complete"):
+    if isinstance(change, ChangeOnRecord) and change.branch:
+        status.branch, status.summary = change.branch, f"{state}, on {change.branch} and not here"
+    elif status.worktree and standing in ("open", "unchecked", "complete"):
         _add_parking(status, assessment)
     return status
 

@@ -193,7 +193,8 @@ def _landings(change: Change) -> dict[str, Commit]:
     if repository is None or not any(receipt.patches for receipt in change.receipts.values()):
         return {}
     plainly = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow")
-    start = [change.commit] if isinstance(change, ChangeOnRecord) else []
+    # A merge that brings a change in archived has no such lock on either side, so git would pass over its branch.
+    start = ["--full-history", change.branch or "HEAD"] if isinstance(change, ChangeOnRecord) else []
     lock = literal([repository.prefix + change.lock_path])
     log = repository.git.maybe(
         "log", "--reverse", "--format=%x00%h %s", "--patch", "-U0", *plainly, *start, "--", *lock

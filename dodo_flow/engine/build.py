@@ -29,7 +29,7 @@ from dodo_flow.graph.modes import execution_mode
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status import selection
 from dodo_flow.graph.status.activity import Activity
-from dodo_flow.graph.status.failures import Stopped, note_stop
+from dodo_flow.graph.status.failures import forget_stop, note_stop
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.status.steps import NextStep, next_step, open_tasks
 from dodo_flow.graph.status.target_state import TargetState
@@ -252,7 +252,7 @@ class _Build:
         batch = open_tasks(assessment, self._selected) if self._next_step(assessment, target).is_batched else []
         work = [each.id for each in (batch if target in batch else [target])]
         for name in work:
-            assessment.change.notes(name).forget(Stopped)
+            forget_stop(assessment, name)
         try:
             with self._activity.on(work):
                 self._step(assessment, target)
@@ -408,6 +408,7 @@ def forced_targets(assessment: Assessment, names: Sequence[str]) -> set[str]:
 def start_afresh(assessment: Assessment, names: set[str]) -> None:
     """Forget what holds these targets back, so that each gets new attempts."""
     for name in names | ({BATCH} if any(assessment.targets[name].task for name in names) else set()):
+        forget_stop(assessment, name)
         notes = assessment.change.notes(name)
         # What was paid for and is sound stays, where something else is what failed.
         if not notes.forget_used_up_attempts():

@@ -30,6 +30,7 @@ from dodo_flow.store.history import Call, History
 _GATHER_SECONDS = 0.05
 # Holding more paths than this against what each change read takes longer than reading every change again.
 _MOST_PATHS_COMPARED = 100
+_CLEARED_BY_A_COMMIT = ("plan", "checkout")
 _UNREADABLE = {"state": "unreadable", "standing": "unreadable", "complete": False, **NO_TARGET}
 
 
@@ -130,7 +131,7 @@ class RowUpdater:
         # A commit, or any file of the checkout, may be what a parked change waits for.
         if any(not path.startswith(f"{local}/") for path in paths):
             rows = self._hub.state().changes
-            due |= {row.id for row in rows if row.blocker and row.blocker.on in ("plan", "checkout")}
+            due |= {row.id for row in rows if row.blocker and row.blocker.on in _CLEARED_BY_A_COMMIT}
         paths = [path for path in paths if not path.startswith((f"{git_dir}/", f"{local}/"))]
         if len(paths) > _MOST_PATHS_COMPARED or any(map(self._settings.include, paths)):
             self._read_settings()
@@ -161,6 +162,9 @@ class RowUpdater:
             self._show(assessment, row.revision + 1)
             if row.phase in PARKED and is_old_news(row, assessment, self._hub.owner.base, self._repository):
                 self._hub.set_outdated(row)
+                # A commit is all that such a change was waiting for, and no view has a button for one.
+                if row.blocker and row.blocker.on in _CLEARED_BY_A_COMMIT:
+                    self._hub.go_on(row.id)
         except Exception as error:  # One change that cannot be read hides no other.
             self._hub.derive(row.id, revision=row.revision + 1, error=str(error), **_UNREADABLE)
         # Watches are few, so a worktree gets one at most, and none while its engine tells of each step.

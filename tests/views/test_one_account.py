@@ -16,6 +16,7 @@ from dodo_flow.serve import web_page
 from dodo_flow.serve.mcp_server import flow_status, flow_why
 from dodo_flow.serve.serving import attached
 from tests.cli.tui.seat import Seat
+from tests.support.code_host import Host
 from tests.support.fleet import eventually
 from tests.support.project import FLOW
 from tests.views.stops import STOPS, Troubled
@@ -112,9 +113,10 @@ def test_of_each_stop_in_a_run_and_none_outlives_its_cause(tmp_path):
         fleet.mend()
         fleet.commit("Commit the plan, as asked")
         fleet.flow("-C", statuses["asking"]["worktree"], "answer", "task:1.1", "hello", "-c", "asking")
-        fleet.flow("approve", "--yes", "-c", "unapproved")
-        for name in ("loose", "asking", "unapproved"):
+        fleet.flow("-C", statuses["unapproved"]["worktree"], "approve", "--yes", "-c", "unapproved")
+        for name in ("asking", "unapproved"):
             eventually(lambda name=name: (views.row(name).phase, views.row(name).reason) == ("idle", ""), 60)
+        eventually(lambda: views.row("loose").phase == "merged")
         views.agree("asking", "open", "task:1.1")
 
         views.page.post("web/build", params={"change": "sloppy", "again": "task:1.1"}).raise_for_status()
@@ -178,3 +180,16 @@ def test_a_shallow_clone_credits_no_commit_that_it_cannot_see(closed):
     assert "history is missing" in report
     assert closed.git("log", "-1", "--format=%h") not in report
     assert "no commit holds" not in report
+
+
+def test_of_a_change_that_is_pushed_and_not_merged(tmp_path, monkeypatch):
+    fleet = Troubled(tmp_path / "project", ["sloppy"])
+    fleet.mend()
+    Host(fleet, monkeypatch)
+    fleet.run("--end", "push")
+    [status] = fleet.json("status")["changes"]
+    assert (status["standing"], status["branch"]) == ("archived", "origin/flow/sloppy")
+    assert status["next"].endswith("flow run --end push sloppy")
+    report = fleet.flow("export", "report", "-o", "-").stdout
+    assert "on origin/flow/sloppy and not here" in report
+    assert "Gaps in its trace: 0." in report

@@ -40,6 +40,13 @@ def note_stop(graph: ChangeGraph, work: Sequence[str], error: FlowError, *, prob
         graph.change.notes(name).put(note)
 
 
+def forget_stop(graph: ChangeGraph, name: str) -> None:
+    """Forget what last stopped this target, and so the others that were worked on with it."""
+    stop = graph.change.notes(name).get(Stopped)
+    for each in stop.work if stop else ():
+        graph.change.notes(each).forget(Stopped)
+
+
 def add_stop(graph: ChangeGraph, target: Target, state: TargetState) -> None:
     """Add the error that the last build met here, unless the inputs or the settings have changed since."""
     notes = graph.change.notes(target.id)

@@ -46,6 +46,7 @@ def test_a_subject_is_cut_between_words_and_follows_the_convention():
     cut = from_template("{change}: {summary}", "dates", "task:1.1", LONG, "feat")
     assert cut == "dates: 1.1 Teach the parser to read due dates in every format that the...\n"
     assert from_template("{type}: {summary}", "fix", "fix", "Totals are wrong.", "fix") == "fix: totals are wrong\n"
+    assert from_template("{type}: {summary}", "fix", "fix", "API is down", "fix") == "fix: `API` is down\n"
 
 
 def test_git_reads_the_trailers_whole_beside_those_of_the_template():

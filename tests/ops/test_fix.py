@@ -215,7 +215,7 @@ def test_a_reverted_fix_is_not_made_again_unasked(shop):
     request = f"{ASKED}\n\nSigned-off-by: Nobody"
     shop.flow("fix", "-", stdin=request)
     assert "> Signed-off-by" in shop.git("log", "-1")
-    assert not shop.git("log", "-1", "--format=%(trailers)")
+    assert shop.git("log", "-1", "--format=%(trailers:keyonly)").split() == ["Check", "Proof"]
     shop.git("revert", "--no-edit", "HEAD")
     assert "taken out since" in shop.flow("fix", request, exit=3).output
     shop.flow("fix", "-B")

@@ -26,8 +26,7 @@ def from_template(template: str, change: str, target: str, summary: str, kind: C
     if "\n{summary}" in template:
         summary = re.sub(r"^([\w-]+)[ :]*:", r"\1", summary)
     if "{type}" in template:
-        # The convention has no capital and no full stop, and commitlint refuses both.
-        summary = summary[:1].lower() + summary[1:].removesuffix(".")
+        summary = _conventional(summary)
 
     def filled(change: str, summary: str) -> str:
         return template.format(change=change, target=target, type=kind, summary=summary + remark).rstrip() + "\n"
@@ -48,6 +47,14 @@ def with_trailers(message: str, trailers: Trailers) -> str:
         return message
     above, gap, last = message.rpartition("\n\n")
     return f"{above}{gap}{block}{last}" if gap and _TRAILER.match(last) else f"{message}\n{block}"
+
+
+def _conventional(summary: str) -> str:
+    """commitlint refuses a full stop and a first capital. A name such as `API` keeps its case in backticks."""
+    first, space, rest = summary.removesuffix(".").partition(" ")
+    if first[:1].isupper():
+        first = first.lower() if first == first.capitalize() else f"`{first}`"
+    return first + space + rest
 
 
 def _on_one_line(text: str) -> str:

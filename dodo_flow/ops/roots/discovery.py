@@ -1,7 +1,6 @@
 """Finding the roots below a folder. `status` asks each time, so git is asked only when its index has changed."""
 
 import contextlib
-import glob
 import os
 from pathlib import Path
 
@@ -25,7 +24,9 @@ def roots_below(root: Path) -> list[str]:
 
 def _candidates(root: Path, top: Path) -> list[str]:
     """Folders with an `openspec/` that git tracks or, up to two folders down, does not ignore."""
-    near = [*glob.glob(f"*/{OPENSPEC}", root_dir=root), *glob.glob(f"*/*/{OPENSPEC}", root_dir=root)]
+    outer = _folders_in(root, "")
+    folders = [*outer, *(inner for each in outer for inner in _folders_in(root, each))]
+    near = [each + OPENSPEC for each in folders if os.access(f"{root}/{each}{OPENSPEC}", os.F_OK)]
     file = cache_folder(root) / "roots"
     key = ascii([near, *map(_version, (_index_of(top), top / ".gitignore"))])
     with contextlib.suppress(OSError, msgspec.DecodeError):
@@ -40,6 +41,14 @@ def _candidates(root: Path, top: Path) -> list[str]:
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         file.write_bytes(msgspec.json.encode([key, found]))
     return found
+
+
+def _folders_in(root: Path, folder: str) -> list[str]:
+    """The paths, each ending in `/`, of the folders there that could be a package of the user's own."""
+    with contextlib.suppress(OSError), os.scandir(root / folder) as entries:
+        names = (each.name for each in entries if each.is_dir(follow_symlinks=False))
+        return [f"{folder}{name}/" for name in names if name[0] != "." and name != "node_modules"]
+    return []
 
 
 def _listed_by_git(root: Path, near: list[str]) -> list[str]:

@@ -3,7 +3,6 @@
 They are those of the environment, and those of the files that workspaces are given.
 """
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -70,6 +69,8 @@ def _may_be_secret(variable: tuple[str, str]) -> bool:
 @lru_cache(maxsize=8)
 def _secrets(variables: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
     """Each secret with its variable's name, longest first, so that a secret which holds another is masked whole."""
+    import json
+
     found = {
         form: name
         for name, value in variables

@@ -4,7 +4,6 @@ Every command passes through here, so the JSON reader is imported only when ther
 """
 
 import contextlib
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -88,6 +87,8 @@ def without_statuses(path: str | None, text: str) -> str:
 def without_layout(path: str | None, data: bytes) -> bytes:
     """A `tasks.json` in a form that no formatter changes. Any other file is given back as it is."""
     if is_json(path):
+        import json
+
         with contextlib.suppress(ValueError, RecursionError):
             return json.dumps(json.loads(data, object_hook=_without_claim), sort_keys=True).encode()
     return data

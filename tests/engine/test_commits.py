@@ -133,3 +133,12 @@ def test_init_marks_the_locks_of_every_root_as_generated_and_keeps_other_rules(r
     locks = [f"{CHANGE}/flow.lock", "packages/app/openspec/specs/calc/flow.lock"]
     assert repository.git("check-attr", "linguist-generated", *locks).count(": set") == len(locks)
     assert repository.git("check-attr", "binary", "a.png").endswith(": set")
+
+
+@pytest.mark.slow
+def test_an_unattended_archive_is_committed_formatted(closed, tool):
+    tool("prettier", "prettier")
+    hook(closed, "pre-commit", "prettier --write openspec\ngit diff --quiet")
+    assert "Merged 1" in closed.flow("run").stdout
+    run(closed, "prettier", "--check", "openspec")
+    assert "2 proven" in closed.flow("check", "proof").stdout

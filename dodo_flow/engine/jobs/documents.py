@@ -94,7 +94,9 @@ class DocumentJob(Job[None]):
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
-        prompt.add("The job", protocol(self.mode), protocol("hand-edits") if self.outputs.has_hand_edits else "")
+        prompt.add("The job", protocol(self.mode))
+        if self.outputs.has_hand_edits:
+            prompt.add_list("Hand edits", self.outputs.own_lines(), lead=protocol("hand-edits"))
         prompt.add_list("Write these, and no other file", self.boundary)
         prompt.add_instructions()
         prompt.add_template(self.target, with_skeleton=self.mode == "create")

@@ -38,6 +38,15 @@ class Outputs:
     def has_hand_edits(self) -> bool:
         return any(self._edits.values())
 
+    def own_lines(self) -> list[str]:
+        """For each document with lines that a person wrote, its name and those lines' numbers."""
+        found = {
+            name: edit.lines_in(self._lines(name, self.sources[name]))
+            for name, edit in self._edits.items()
+            if edit.written
+        }
+        return [f"{self._change.path(name)}: lines {numbers}" for name, numbers in found.items()]
+
     def undone_by(self, version: Contents) -> list[str]:
         return [
             f"{name} {phrase}"

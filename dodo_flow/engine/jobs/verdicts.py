@@ -63,11 +63,14 @@ class VerdictJob(DocumentJob):
 
     def prompt(self) -> Prompt:
         prompt = self.new_prompt()
-        prompt.add("The job", "" if self.change.is_whole_project else protocol(f"review-{self._depth}"))
-        prompt.add("Only the difference", protocol("review-again") if self._judged_tree else "")
+        if self._judged_tree:
+            prompt.add("Only the difference", protocol("review-again"))
+        elif not self.change.is_whole_project:
+            prompt.add("The job", protocol(f"review-{self._depth}"))
         how = "Bring this up to date, and change" if self._judged_tree else "Write this afresh, and"
         prompt.add_list(f"{how} no other file", self.boundary)
-        prompt.add("Hand edits", protocol("hand-edits") if self.outputs.has_hand_edits else "")
+        if self.outputs.has_hand_edits:
+            prompt.add_list("Hand edits", self.outputs.own_lines(), lead=protocol("hand-edits"))
         prompt.add_instructions()
         prompt.add_template(self.target, with_skeleton=not self._judged_tree)
         if self._judged_tree:

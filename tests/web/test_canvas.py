@@ -44,6 +44,7 @@ def test_a_drawing_is_built_in_order_and_an_edited_node_alone_is_revised(scenari
     page.get_by_label("Command", exact=True).fill("grep Loud middle.txt")
     press(page, "Run")
     expect(page.get_by_role("table")).to_contain_text("$ grep Loud middle.txt")
+    scenario.replace("plans/steps.json", "Write last.txt.", "An idea for later.")
     press(page, "Approve and build")
     expect(page.get_by_role("log").get_by_text("finished: done")).to_have_count(2)
     assert built(scenario) == ["task:middle"]

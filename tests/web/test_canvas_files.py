@@ -58,6 +58,18 @@ def test_a_reload_opens_the_file_again_as_it_is_now(common, open_tab):
     expect(page.get_by_label("File")).to_have_value("plans/kept.json")
 
 
+def test_an_export_keeps_timeouts_and_labels(common, open_tab):
+    page = opened(open_tab, common, common.write("timed.json", workflow(node("a"), node("b"), edges=["ab"])))
+    choose(page, "b")
+    page.get_by_label("Label of a → b").fill("hands the list over")
+    page.get_by_text("What is expected").click()
+    page.get_by_label("Timeout in seconds").fill("417")
+    export_to_claude(page)
+    expect(page.get_by_role("status")).to_contain_text("Wrote 2 files")
+    assert "417" in common.read(".claude/commands/b.md")
+    assert "hands the list over" in common.read(".claude/commands/b.md")
+
+
 def test_exports_belong_to_their_drawing_whatever_it_is_called(common, open_tab):
     page = open_tab(common.address, "view=canvas")
     add_node(page, "wash")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.project import Project
 from tests.support.sflow import CHANGE
 from tests.web.browsing import box, expect, follow, press
 
@@ -37,16 +38,19 @@ def test_a_task_that_used_up_its_attempts_needs_you_and_is_tried_again(approved,
     expect(box(page, "task:1.1", "fresh")).to_be_visible()
 
 
-def test_broken_code_is_a_gap_and_is_not_done(closed, visit):
+def test_broken_code_is_a_gap_and_is_not_done_and_missing_history_is_noted(closed, visit):
     closed.write("calc/one.sh", "echo 5\n")
     closed.commit("Break it")
-    closed.flow("check", "checks", exit=1)
-    page = visit(closed)
+    closed.git("clone", "-q", "--depth=1", closed.root.as_uri(), "../clone")
+    shallow = Project(closed.root.with_name("clone"))
+    shallow.flow("check", "checks", exit=1)
+    page = visit(shallow)
     expect(column(page, "Needs you")).to_contain_text("failed")
     follow(page, "demo")
     follow(page, "Trace")
     expect(page.get_by_role("row", name="calc/one")).to_contain_text("failed sh tests/one.sh")
     expect(page.get_by_role("heading", name="From requirement to proof")).not_to_contain_text("no gaps")
+    expect(page.get_by_role("main")).to_contain_text("shallow")
 
 
 def test_a_failed_verification_is_a_gap(approved, visit):

@@ -23,10 +23,11 @@ def model(monkeypatch, tmp_path_factory):
 def test_its_question_its_output_and_its_cost_are_on_the_page(model, scenario, visit):
     scenario.start(["one"], agents={"default": SETTINGS["claude"]})
     model.script += [Say(json.dumps(QUESTION))]
-    page = visit(scenario, "change=demo&target=brief")
+    page = visit(scenario, "change=demo")
     press(page, "Build")
+    expect(page.get_by_role("log")).to_contain_text("finished: waiting for you")
+    box(page, "brief", "waiting").press("Enter")
     expect(page.get_by_role("group", name="Your decision")).to_contain_text("Which base?")
-    expect(page.get_by_role("button", name="Build", exact=True)).to_be_visible()
     press(page, "two")
     expect(page.get_by_role("status")).to_contain_text("Recorded")
 

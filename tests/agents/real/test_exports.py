@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.agents.real.model_server import Say
 from tests.agents.real.programs import CLAUDE
 from tests.support.plans import node, workflow
@@ -29,3 +31,18 @@ def test_claude_runs_an_exported_command_and_knows_an_exported_agent(model, repo
     assert model.heard("Count: jars")
     assert not repository.exists("inline.txt")
     assert not repository.exists("fenced.txt")
+
+
+@pytest.mark.parametrize("arguments", ["", " left right"])
+def test_claude_fills_no_argument_into_an_exported_command(model, repository, arguments):
+    goal = "Pay $1, or $0.50, for $ARGUMENTS and $ARGUMENTS[1]."
+    checks = ["awk '{print $1}' shelf.txt", r'sh -c "echo \$1 ${CLAUDE_PROJECT_DIR}" -- a']
+    acceptance = [{"command": check, "expect": {"exitCode": 0}} for check in checks]
+    repository.write("workflow.json", workflow(node("pay", goal=goal, acceptance=acceptance)).encode())
+    repository.flow("export", "claude", "-f", "workflow.json")
+
+    model.script += [Say("Paid.")]
+    typed = f"/pay{arguments}"
+    subprocess.run([CLAUDE, "-p"], input=typed, cwd=repository.root, text=True, timeout=120, check=True)
+    dotted = r'sh -c "echo \$·1 $·{CLAUDE_PROJECT_DIR}" -- a'
+    assert [text for text in (goal, checks[0], dotted, "leave the dot out") if not model.heard(text)] == []

@@ -20,7 +20,7 @@ export function canBeMarked(row: Row): boolean {
 
 export const Card = memo(function Card({ row, onMark, onStop }: Props) {
   const name = visible(row.id);
-  const reason = row.error || row.failure || row.reason;
+  const reason = row.error || row.reason || row.failure;
   const isMarkedInVain = row.marked && !isAdmitted(row) && row.standing !== "archived";
   return (
     <li className="card">

@@ -10,6 +10,12 @@ from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.tree import Checkout, Tree
 
 _SKILL_FOLDERS = tuple(f".{tool}/skills" for tool in ("agents", "claude", "codex", "opencode", "gemini"))
+_MEANINGS = {"release-archivist": "verifies that each requirement is met"}
+
+
+def in_words(role: str) -> str:
+    """A role's name, with what the role does where the name does not say."""
+    return f"{role}, which {_MEANINGS[role]}" if role in _MEANINGS else role
 
 
 def own_prompt(settings: Settings, tree: Tree, role: str) -> str:

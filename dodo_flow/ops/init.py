@@ -58,8 +58,6 @@ def write_settings(path: Path, *, agent: str | None, routine: Routine, user: boo
     chosen = "" if agent else "# "
     lines = [
         "# `flow config` shows every setting, and `flow config --schema` prints a schema for editors.",
-        f"version: {SETTINGS_VERSION}",
-        *(["inherit: true"] if not user and settings_above(path.parent) else []),
         # What is only offered comes first, as Prettier would join a last comment to the block above it.
         "",
         "# What one change may spend.",
@@ -69,6 +67,9 @@ def write_settings(path: Path, *, agent: str | None, routine: Routine, user: boo
         f"# One of {', '.join(KNOWN_PROGRAMS)}, acp or command. The default, manual, only prints each prompt.",
         f"{chosen}agents:",
         f"{chosen}  default: {{ use: {agent or next(iter(agents_on_path()), 'claude')} }}",
+        "",
+        f"version: {SETTINGS_VERSION}",
+        *(["inherit: true"] if not user and settings_above(path.parent) else []),
         *([] if user else _project_lines(routine, path.parent)),
     ]
     write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

@@ -127,6 +127,14 @@ def test_init_follows_the_convention_of_the_repository(repository, subjects, rul
     assert repository.json("config", "git.message")["values"][0]["value"] == template
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [(), ("--agent", "codex"), ("--check", "make test")])
+def test_prettier_accepts_the_first_settings(repository, tool, options):
+    tool("prettier", "prettier")
+    repository.flow("init", *options)
+    run(repository, "prettier", "--check", "flow.yaml")
+
+
 def test_init_marks_the_locks_of_every_root_as_generated_and_keeps_other_rules(repository):
     repository.write(".gitattributes", "*.png binary")
     repository.flow("init")

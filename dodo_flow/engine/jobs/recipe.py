@@ -16,7 +16,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dodo_flow.agents import replies
+from dodo_flow.agents import replies, roles
 from dodo_flow.agents.call import AgentFailedError, Request, WorkMode
 from dodo_flow.base import patterns
 from dodo_flow.base.advice import CHOOSING_AN_AGENT, Advice, FlowCommand
@@ -367,9 +367,8 @@ def _call(job: Job[Result], workspace: Workspace, earlier: list[Attempt]) -> Att
         follow_up=turn.follow_up if turn else None,
         preamble=preamble,
     )
-    session.emit(
-        "working", job.subject.id, f"calling the {job.role}" + (f", attempt {request.attempt}" if earlier else "")
-    )
+    again = f", attempt {request.attempt}" if earlier else ""
+    session.emit("working", job.subject.id, f"calling the {roles.in_words(job.role)}{again}")
     try:
         reply = job.ask(request, workspace)
     except AgentFailedError as error:

@@ -118,7 +118,7 @@ def forecast(project: Project, changes: Sequence[str]) -> RunForecast:
     done = merged.union(*waves)
     never = {name: order.unmet(name, done) for name in changes if name not in done}
     loose = uncommitted_in(repository)
-    held = [name for name in changes if any(patterns.matches(path, needed_by(name)) for path in loose)]
+    held = [name for name in changes if any(patterns.matches(path, needed_by(name, repository)) for path in loose)]
     return RunForecast(waves, never, held)
 
 

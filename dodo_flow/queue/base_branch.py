@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.layout import CHANGES, OPENSPEC, undated
-from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.base.settings.loading import files_that_apply
+from dodo_flow.base.tree import Checkout
 from dodo_flow.engine.shipping.branches import branch_of
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.options import RunOptions
@@ -26,11 +27,11 @@ from dodo_flow.queue.state import Blocker
 from dodo_flow.queue.worktree import FAST_FORWARD
 from dodo_flow.workspace import index
 from dodo_flow.workspace.code_host import CodeHost
-from dodo_flow.workspace.git import GitError, literal, require_version
+from dodo_flow.workspace.git import GitError, Repository, literal, require_version
 
 _LEAST_GIT = (2, 38)  # For `merge-tree --write-tree`.
 _DEFAULT_BRANCH = "refs/flow/default-branch"
-_SETTINGS = (SETTINGS_FILE, f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
+_CONFIGS = (f"{OPENSPEC}/config.yaml", f"{OPENSPEC}/config.yml")
 
 
 class UncleanCheckoutError(ParkedError):
@@ -87,7 +88,7 @@ class Base:
 
     def has_unpushed(self, change: str, branch: str) -> bool:
         """Whether the user has commits to the change's plan or the settings that the remote and `branch` both lack."""
-        paths = literal(self._repository.prefix + path for path in needed_by(change))
+        paths = literal(self._repository.prefix + path for path in needed_by(change, self._repository))
         unpushed = ("rev-list", "-1", self.ref, "--not", self.tip, branch, "--", *paths)
         return bool(self._remote and self._repository.git.line(*unpushed))
 
@@ -114,7 +115,7 @@ class Base:
 
     def require_committed(self, change: str) -> None:
         """Park a change whose files are not committed: a worktree lacks them, and flow does not commit for the user."""
-        if paths := self._uncommitted(needed_by(change)):
+        if paths := self._uncommitted(needed_by(change, self._repository)):
             clears = f"Commit them, then run: {self._again(change)}"
             raise ParkedError("waiting", f"Not committed: {_listed(paths)}", Blocker(self.person, clears, "plan"))
 
@@ -166,9 +167,10 @@ def refuse_own_branch(project: Project, change: str) -> None:
         raise UsageError(f"Your checkout is on {branch}, this change's own branch", "Switch to the base.")
 
 
-def needed_by(change: str) -> list[str]:
+def needed_by(change: str, repository: Repository | None = None) -> list[str]:
     """The paths that must be committed before the change can be run."""
-    return [*_SETTINGS, f"{CHANGES}/{change}"]
+    settings = files_that_apply(Checkout(repository.top / repository.prefix)) if repository else ["flow.yaml"]
+    return [*settings, *_CONFIGS, f"{CHANGES}/{change}"]
 
 
 def _listed(paths: list[str]) -> str:

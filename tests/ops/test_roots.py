@@ -196,3 +196,15 @@ def test_the_hook_at_a_top_with_no_plans_checks_the_roots_below(repository):
     repository.flow("install", "hooks")
     with pytest.raises(AssertionError, match=f"{APP}/openspec/specs/broken"):
         repository.commit("Add a spec")
+
+
+@pytest.mark.slow
+def test_a_run_waits_for_inherited_settings_to_be_committed(scenario):
+    scenario.git("init", "-q", "-b", "main")
+    scenario.configure()
+    app = add_root(scenario, APP)
+    app.flow("new", "demo", "one() SHALL return 1.")
+    scenario.commit("Start")
+    scenario.configure(limits={"calls": 1})
+    assert "../../flow.yaml" in app.flow("run", "demo", exit=3).output
+    assert scenario.calls() == []

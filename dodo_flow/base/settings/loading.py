@@ -52,7 +52,7 @@ class LoadedSettings(Struct):
 def load_settings(tree: Tree) -> LoadedSettings:
     loaded = LoadedSettings(Settings(), [], [])
     users, *named = map(str, outside_settings_files())
-    in_repository = _files_that_apply(tree)
+    in_repository = files_that_apply(tree)
     for path in (users, *in_repository, *named):
         try:
             is_own = path in in_repository
@@ -82,7 +82,7 @@ def asks_to_inherit(tree: Tree, path: str) -> bool:
     return settings is None or settings.inherit
 
 
-def _files_that_apply(tree: Tree) -> list[str]:
+def files_that_apply(tree: Tree) -> list[str]:
     """The root's own settings file and those that it inherits, outermost first. Some may be absent."""
     paths = [SETTINGS_FILE]
     while len(paths) <= tree.depth and (_is_absent(tree, paths[0]) or asks_to_inherit(tree, paths[0])):

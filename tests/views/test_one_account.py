@@ -135,6 +135,7 @@ def test_of_a_batch_from_its_start_to_its_failure_and_of_code_that_breaks_later(
     approved.commit("Build in one batch")
     approved.script("""
         import time
+        (HOME / "called").touch()
         while not (HOME / "go").exists():
             time.sleep(0.02)
         honestly()
@@ -144,7 +145,7 @@ def test_of_a_batch_from_its_start_to_its_failure_and_of_code_that_breaks_later(
     with views_of(approved) as views:
         with subprocess.Popen([FLOW, "build"], cwd=approved.root, stdout=subprocess.DEVNULL) as build:
             try:
-                eventually(lambda: approved.all_calls()[-1]["target"] == "task:batch")
+                eventually((approved.agent_home / "called").exists)
                 status = views.agree("demo", "building", "task:1.1")
                 assert [each["id"] for each in status["targets"] if each["working"]] == ["task:1.1", "task:1.2"]
                 views.client.control("mark", ["demo"])

@@ -18,7 +18,7 @@ from dodo_flow.workspace.git_tree import GitTree
 
 def as_it_stands(change: Change, *, may_be_pushed: bool = True) -> Change:
     """The change where it has gone furthest: in the checkout, in a worktree of `flow run`, or on a remote."""
-    if change.is_whole_project:
+    if change.is_whole_project or change.abandoned:
         return change
     if root := _at_work_in(change):
         return _in_worktree(change, root)

@@ -153,11 +153,14 @@ def in_words(state: str, standing: ChangeStanding = "open") -> str:
 
 
 def next_step(assessment: "Assessment") -> str:
+    from dodo_flow.graph.commands import is_in_run_worktree
     from dodo_flow.graph.status.on_record import ChangeOnRecord
 
     change = assessment.change
     if isinstance(change, ChangeOnRecord):
         return change.way_on or f"It was archived as {change.archived_as}."
+    if change.abandoned and is_in_run_worktree(change.project):
+        return f"To give it up in your checkout too: flow abandon -c {change.id} REASON"
     if change.abandoned:
         return f"To file it away, with no spec changed: flow archive {change.id}"
     target = assessment.focus

@@ -32,6 +32,7 @@ def test_after_a_run_whether_its_owner_has_gone_or_stays(tmp_path):
     rows = fleet.run(exit=1)
     fleet.mend()
     advised = statuses(fleet)
+    assert advised["sloppy"]["next"] in fleet.flow("archive", "sloppy", exit=1).stderr
     for name in ("unapproved", "sloppy", "blocked"):
         fleet.follow(rows[name]["blocker"]["clears"])
     with subprocess.Popen([FLOW, "run", "--stay"], cwd=fleet.root, stdout=subprocess.DEVNULL) as owner:
@@ -110,3 +111,13 @@ def test_a_project_wide_target_is_advised_by_its_name(scenario):
     assert "flow build notes" in said
     assert "flow init --agent" in said
     assert "TARGET" not in said + scenario.flow("status", "-c", "project").stdout
+
+
+def test_an_upgrade_does_not_call_the_request_gone(scenario):
+    scenario.start(workflow="hotfix")
+    scenario.flow("build", exit=3)
+    scenario.approve()
+    scenario.write("openspec/changes/demo/request.md", "".join(f"f{n}() SHALL return {n}.\n" for n in (1, 2, 3)))
+    said = scenario.flow("build", exit=3).output
+    assert "upgraded to sflow" in said
+    assert "request.md is no longer one of its inputs" in scenario.target("approval")["reasons"]

@@ -12,7 +12,7 @@ from dodo_flow.cli.output import say, say_diff
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive.archiving import ArchiveRequest, archive
 from dodo_flow.ops.archive.planning import ArchiveOptions, ArchivePlan
-from dodo_flow.ops.openspec.items import OpenSpecError, project_root
+from dodo_flow.ops.openspec.items import IncompleteError, OpenSpecError, project_root
 
 _EXAMPLES = """\b
 Examples:
@@ -45,14 +45,17 @@ def command(change: str | None, yes: bool, as_json: bool, **given: Any) -> None:
     request = ArchiveRequest(options=options, **given)
     with failures_as_json(as_json, "archive_error", root, {"archive": None}):
         project = Project.open()
-        plan = archive(
-            project,
-            change,
-            request,
-            show=(lambda _: None) if as_json else partial(_show, project=project),
-            agree=(lambda _: None) if yes else partial(_agree, may_ask=not as_json),
-            listener=_progress,
-        )
+        try:
+            plan = archive(
+                project,
+                change,
+                request,
+                show=(lambda _: None) if as_json else partial(_show, project=project),
+                agree=(lambda _: None) if yes else partial(_agree, may_ask=not as_json),
+                listener=_progress,
+            )
+        except IncompleteError as error:
+            raise _where_it_stands(project, error) from None
     if as_json:
         preview = {"dryRun": True, "diff": "\n".join(plan.diff())} if request.dry_run else {}
         say_document({"archive": plan.summary(root) | preview}, root)
@@ -62,6 +65,19 @@ def command(change: str | None, yes: bool, as_json: bool, **given: Any) -> None:
         say(f"{verb} {plan.change_id} as {plan.move.destination}{f' ({totals})' if totals else ''}.")
         if not request.dry_run and any(map(is_repository, (root, *root.parents))):
             say("It is not committed yet. Run: git add openspec && git commit")
+
+
+def _where_it_stands(project: Project, error: IncompleteError) -> IncompleteError:
+    """The checkout's copy of a change that a run has taken further would give old reasons and useless advice."""
+    from dodo_flow.graph.change import Change
+    from dodo_flow.graph.status.freshness import Assessment
+    from dodo_flow.ops.views.reading import as_it_stands
+    from dodo_flow.ops.views.status import summary_of
+
+    here = Change.of(project, error.change)
+    if (there := as_it_stands(here)) is here:
+        return error
+    return IncompleteError(here.id, "its latest work is not in this checkout", summary_of(Assessment(there)).next)
 
 
 def _show(plan: ArchivePlan, *, project: Project) -> None:

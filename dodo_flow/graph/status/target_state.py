@@ -50,5 +50,10 @@ class TargetState(Struct):
     """Its attempts are used up, so a plain build would pass over it."""
 
     @property
+    def word(self) -> str:
+        """What text shows in the status's place."""
+        return "failed" if self.failure else self.status
+
+    @property
     def settled(self) -> bool:
         return self.status == "fresh" or self.unrun

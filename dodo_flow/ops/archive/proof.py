@@ -8,7 +8,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.graph.targets import TASK_PREFIX
-from dodo_flow.ops.openspec.items import OpenSpecError
+from dodo_flow.ops.openspec.items import IncompleteError
 
 
 def require_complete(change: Change) -> list[str]:
@@ -37,6 +37,6 @@ def run_checks(project: Project, change_id: str, names: Sequence[str], listener:
             raise _incomplete(assessment, failed[0].partition("\n")[0], "mend")
 
 
-def _incomplete(assessment: Assessment, why: str, verb: str) -> OpenSpecError:
+def _incomplete(assessment: Assessment, why: str, verb: str) -> IncompleteError:
     fix = f"To {verb} it, run: {assessment.change.command('build')}. To archive it as it is, add --force."
-    return OpenSpecError("archive_change_incomplete", f"'{assessment.change.id}' is not complete: {why}", fix)
+    return IncompleteError(assessment.change.id, why, fix)

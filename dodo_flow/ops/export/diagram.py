@@ -42,7 +42,7 @@ def as_text(assessment: Assessment) -> str:
         if assessment.targets[name].phase != phase:
             lines.append(phase := assessment.targets[name].phase)
         lines.append(
-            f"  {name:<{width}}  {assessment[name].status:<7}  {'<- ' if before else ''}{', '.join(before)}".rstrip()
+            f"  {name:<{width}}  {assessment[name].word:<7}  {'<- ' if before else ''}{', '.join(before)}".rstrip()
         )
     if assessment.change.tasks:
         choice = modes.execution_mode(assessment.change)
@@ -79,4 +79,4 @@ def _quoted(text: str) -> str:
 
 def _label(assessment: Assessment, name: str) -> str:
     title = f" {task.title[:40]}" if (task := assessment.targets[name].task) else ""
-    return f"{name}{title} ({assessment[name].status})"
+    return f"{name}{title} ({assessment[name].word})"

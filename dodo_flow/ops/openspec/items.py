@@ -23,6 +23,12 @@ class OpenSpecError(FlowError):
         self.code = code
 
 
+class IncompleteError(OpenSpecError):
+    def __init__(self, change: str, why: str, fix: str) -> None:
+        super().__init__("archive_change_incomplete", f"'{change}' is not complete: {why}", fix)
+        self.change = change
+
+
 def project_root() -> Path:
     return find_root(Path.cwd().resolve())
 

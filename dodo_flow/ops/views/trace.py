@@ -133,7 +133,7 @@ def _closing_gaps(assessment: Assessment, outcomes: dict[Check, CheckOutcome], o
 
 
 def _gap(state: TargetState) -> str:
-    return f"{'failed' if state.failure else state.status}: {'; '.join(state.reasons)}"
+    return f"{state.word}: {'; '.join(state.reasons)}"
 
 
 def _threads(change: Change, tasks: dict[Task, TracedTask]) -> list[Thread]:

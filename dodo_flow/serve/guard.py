@@ -6,6 +6,7 @@ port of the host too.
 """
 
 import secrets
+from collections.abc import Sequence
 from typing import Any, cast
 
 from litestar.datastructures import Headers
@@ -32,10 +33,10 @@ _HEADERS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+    def __init__(self, app: ASGIApp, port: int, tokens: Sequence[str]) -> None:
         self._app = app
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
-        self._token = token
+        self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -49,7 +50,7 @@ class Guard:
         app = self._app
         if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
             app = _refusal(403, "This request is for another host, or from another origin.")
-        elif _same(first, f"~{self._token}"):
+        elif first.startswith("~") and self._is_token(first[1:]):
             scope["path"], scope["raw_path"] = f"/{rest}", b"/" + scope["raw_path"][1:].partition(b"/")[2]
         elif first.startswith("~") and "text/html" in headers.get("accept", ""):
             app = ASGIResponse(body=_OLD_ADDRESS, status_code=401, media_type=MediaType.TEXT)
@@ -59,7 +60,10 @@ class Guard:
 
     def _is_bearer(self, authorization: str) -> bool:
         scheme, _, token = authorization.partition(" ")
-        return scheme.lower() == "bearer" and _same(token, self._token)
+        return scheme.lower() == "bearer" and self._is_token(token)
+
+    def _is_token(self, given: str) -> bool:
+        return any(secrets.compare_digest(given.encode(errors="replace"), each.encode()) for each in self._tokens)
 
 
 def came_by_tcp(scope: Any) -> bool:
@@ -70,10 +74,6 @@ def socket_only(connection: Any, _: object) -> None:
     """A Litestar guard, for routes that the token is not enough for."""
     if came_by_tcp(connection.scope):
         raise RefusedError("transport_not_permitted", "This is taken only over the owner's unix socket.")
-
-
-def _same(given: str, expected: str) -> bool:
-    return secrets.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
 def _refusal(status: int, message: str, headers: dict[str, str] | None = None) -> ASGIApp:

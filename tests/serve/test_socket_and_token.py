@@ -1,11 +1,13 @@
 import re
 import signal
 import stat
+from urllib.parse import urlsplit
 
 import pytest
 
 from dodo_flow.ops.client.address import NoSocketError, listening, socket_file
 from dodo_flow.ops.client.messages import Address
+from dodo_flow.serve import web_page
 from dodo_flow.workspace.git import Repository
 from tests.serve.test_http import fetch
 from tests.support.project import Project
@@ -63,6 +65,14 @@ def test_a_given_token_opens_the_port_and_reaches_no_file_output_or_agent(fleet,
         finally:
             owner.send_signal(signal.SIGTERM)
         assert TOKEN not in said + owner.stdout.read() + (fleet.home / "environment").read_text()
+
+
+def test_the_pages_address_does_not_show_a_given_token(owning):
+    client = owning()
+    with client.port(token=TOKEN) as given, web_page.session(client, 0) as shown:
+        assert TOKEN not in shown
+        assert fetch(given, f"{urlsplit(shown).path}v1/state").status == 200
+        assert fetch(given, "/v1/state", Authorization=f"Bearer {TOKEN}").status == 200
 
 
 def test_a_token_that_is_absent_weak_or_has_no_port_is_refused_unprinted(fleet):

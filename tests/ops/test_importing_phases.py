@@ -98,6 +98,7 @@ def test_a_run_builds_a_phase_in_order(scenario):
         {"front": "superseded_by: 03-05"},
         {"front": "superseded: true"},
         {"top": "> **SUPERSEDED** by 03-05"},
+        {"top": "**DEPRECATED**: see 03-05"},
         {"top": "<!-- This plan is superseded. -->"},
         {"top": "# Sync\n\n**Status:** abandoned"},
     ],
@@ -108,7 +109,14 @@ def test_a_superseded_plan_is_refused(folder, parts):
 
 
 @pytest.mark.parametrize(
-    "parts", [{"front": "superseded: false"}, {"top": "<objective>Close superseded sockets</objective>"}]
+    "parts",
+    [
+        {"front": "superseded: false"},
+        {"front": "superseded_by: none"},
+        {"top": "<objective>Close superseded sockets</objective>"},
+        {"top": "<objective>DEPRECATED_API is no longer called</objective>"},
+        {"top": "# CANCELLED orders are grey"},
+    ],
 )
 def test_a_plan_that_only_has_the_word_is_imported(folder, parts):
     assert import_plan(Project.open(folder.root), write(folder, "03-01", **parts)).plan
@@ -119,6 +127,10 @@ def test_a_plan_that_only_has_the_word_is_imported(folder, parts):
     [
         ({"verify": "<human-check><test>Use a phone</test><expected>It fits</expected></human-check>"}, "1-human"),
         ({"verify": "<human-check>Use a phone"}, "1-human"),
+        ({"verify": "<human-check>None of the buttons overlap. Use a phone</human-check>"}, "1-human"),
+        ({"verify": "<human-check>Console errors: none. Use a phone</human-check>"}, "1-human"),
+        ({"verify": "<human-check>Optional fields are grey. Use a phone</human-check>"}, "1-human"),
+        ({"verify": "- Manually open the page. Use a phone"}, "1-human"),
         ({"verify": "<manual>Use a phone</manual>"}, "1-human"),
         ({"verify": "Manual check:\n- Use a phone"}, "1-human"),
         ({"end": "<verification><human_check>Use a phone</human_check></verification>"}, "human"),
@@ -132,8 +144,17 @@ def test_a_human_check_is_a_task_for_a_person(parts, name):
     assert "<" not in asked.text
 
 
-def test_a_human_check_that_asks_nothing_is_no_task():
-    assert len(read_plan("PLAN.md", plan(verify="<human-check>None needed.</human-check>")).tasks) == 1
+@pytest.mark.parametrize(
+    ("verify", "kinds"),
+    [
+        ("<human-check>None needed.</human-check>", []),
+        ("**Manual check:** N/A", []),
+        ("<human-check>Optional: use a phone</human-check>", ["deferred"]),
+        ("<manual>Manual check (optional): use a phone</manual>", ["deferred"]),
+    ],
+)
+def test_nobody_waits_for_a_human_check_that_is_empty_or_optional(verify, kinds):
+    assert [task.kind for task in read_plan("PLAN.md", plan(verify=verify)).tasks[1:]] == kinds
 
 
 @pytest.mark.slow

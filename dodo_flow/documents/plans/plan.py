@@ -51,6 +51,8 @@ class Surroundings(Struct, frozen=True):
     tree: Tree | None = None
     beside: dict[str, str] = {}
     """The text of the other files that are part of the plan, by name."""
+    has_checks: bool = False
+    """Whether the project has checks of its own, which every task must pass."""
 
 
 def refusal(path: str, findings: list[Finding]) -> FlowError:

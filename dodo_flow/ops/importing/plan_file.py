@@ -39,7 +39,7 @@ class PlanFile(Struct):
         upper = frozenset(path.rstrip("/") for path in (*tops, *below))
         folder = self.shown.removesuffix(self.file.name)
         beside = {name: decode(folder + name, data) for name, data in self.beside.items()}
-        around = Surroundings(str(project.root), upper, project.tree, beside)
+        around = Surroundings(str(project.root), upper, project.tree, beside, bool(project.settings.checks))
         return read_plan(self.shown, decode(self.shown, self.data), around)
 
     def read_for_a_change(self, project: Project) -> Plan:

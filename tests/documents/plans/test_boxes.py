@@ -99,3 +99,11 @@ def test_a_box_that_says_what_to_do_is_work(line):
 def test_a_remark_orders_tasks_that_would_run_side_by_side():
     text = "## Phase 1\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Dependencies\n- T001 blocks T003\n"
     assert [task.after for task in read_plan("tasks.md", text).tasks] == [(), (), ("T001",)]
+
+
+def test_a_required_box_over_only_optional_ones_is_still_work():
+    text = (
+        "- [ ] 1. Add sign-in\n  - _Requirements: 1.1_\n  - [ ]* 1.1 Test it\n- [ ]* 2. Polish\n  - [ ] 2.1 Animate\n"
+    )
+    kinds = {task.id: task.kind for task in read_plan("tasks.md", text).tasks}
+    assert kinds == {"1": "code", "1.1": "deferred", "2.1": "deferred"}

@@ -30,6 +30,8 @@ GREEN = task("Write the greeting", "greet.py", "make lint")
         ("Add failing tests for the greeting", "tests/test_a.py", "pytest tests", ""),
         ("Greeting tests (RED)", "tests/test_a.py, greet.py", "pytest tests 2>&1 | tail -5 || true", ""),
         ("Wave 0 tests", "tests/test_a.py", "pytest tests", "Three tests exist and fail. The old ones pass."),
+        ("Write failing tests for the green badge", "tests/test_a.py", "pytest tests", ""),
+        ("Write failing tests (to pass in Task 2)", "tests/test_a.py", "pytest tests", ""),
         ("Tests", "tests/test_a.py", "! pytest tests", ""),
         ("Tests", "tests/test_a.py", "pytest tests; test $? -ne 0", ""),
         ("Tests", "tests/test_a.py", "pytest tests 2>&1 | grep -q failed && echo RED-OK", ""),
@@ -46,6 +48,10 @@ def test_the_tests_of_a_red_task_must_pass_in_a_later_one(name, files, command, 
     [
         ("Fix the failing tests", "tests/test_a.py", ""),
         ("Greeting (RED, then GREEN)", "tests/test_a.py, a.py", "The tests fail first."),
+        ("Update failing snapshot tests", "tests/test_a.py", ""),
+        ("Write a failing test, then make it work", "tests/test_a.py, a.py", ""),
+        ("Add RED metrics", "metrics.py", ""),
+        ("Show failing tests on the dashboard", "dashboard.py", ""),
         ("Guard the format", "tests/test_a.py", "If the format changes, the test fails."),
         ("Cover sign-in", "tests/test_a.py", "All pass, and no tests fail."),
         ("Refuse bad input", "a.py, tests/test_a.py", "Bad input must fail."),
@@ -54,6 +60,36 @@ def test_the_tests_of_a_red_task_must_pass_in_a_later_one(name, files, command, 
 def test_a_task_whose_tests_are_to_pass_keeps_its_check(name, files, done):
     first, _ = read_plan("PLAN.md", task(name, files, "pytest tests", done) + GREEN).tasks
     assert (commands(first), first.broken_until) == (["pytest tests"], "")
+
+
+@pytest.mark.parametrize(
+    ("command", "moved"),
+    [
+        ("cd web; npm test || true", ["cd web && npm test"]),
+        ("(cd web && npm test)", ["(cd web && npm test)"]),
+        ("(cd web && npm test; test $? -ne 0)", []),
+        ("if pytest; then exit 1; fi", []),
+        ("bash -c '! pytest'", []),
+    ],
+)
+def test_a_later_task_is_never_asked_for_a_failure(command, moved):
+    plan = read_plan("PLAN.md", task("RED: tests", "tests/test_a.py", command) + GREEN)
+    assert commands(plan.tasks[1]) == ["make lint", *moved]
+    assert bool(plan.warnings) == (not moved)
+
+
+@pytest.mark.slow
+def test_red_tests_that_the_projects_checks_may_run_for_good_wait_for_a_person(scenario):
+    scenario.git("init", "-q", "-b", "main")
+    scenario.configure(checks=["test -f PLAN.md"])
+    scenario.write("PLAN.md", task("Task 1: Add a failing test", "tests/greet.sh", "sh tests/greet.sh").encode())
+    scenario.commit("Start")
+    scenario.script('if target == "task:1":\n    write("tests/greet.sh", "false"); done = True')
+    assert "flow accept task:1-checks" in scenario.flow("build", "-f", "PLAN.md", "--afk", exit=3).output
+    assert scenario.calls() == []
+    scenario.flow("accept", "task:1-checks")
+    scenario.flow("build")
+    assert scenario.calls() == ["task:1", "review"]
 
 
 def test_red_tests_that_no_task_mends_are_warned_of():
@@ -97,6 +133,11 @@ def test_a_red_task_lands_although_the_projects_own_checks_run_its_test(scenario
         ("grep -q new a.py", "`grep -q new a.py` returns 0", "", "grep -q new a.py"),
         ("grep -q new a.py", "", "<fails_when>it prints nothing</fails_when>", "grep -q new a.py"),
         ("grep -q restart a.py", "It runs `rsync --delete` and `restart`", "", "grep -q restart a.py"),
+        ("grep -q Blank a.py", "Blank is shown when there are no results", "", "grep -q Blank a.py"),
+        ("grep -q parse a.py", "parse should fail on bad input", "", "grep -q parse a.py"),
+        ("grep -q timeout a.py", "No request runs without a timeout", "", "grep -q timeout a.py"),
+        ("grep -q forget a.py", "Clicking remove calls forget", "", "grep -q forget a.py"),
+        ("grep -q old a.py", "Remove the old helper", "", "! grep -q old a.py"),
         ("! grep -q old a.py", "No old remains", "", "! grep -q old a.py"),
     ],
 )

@@ -6,7 +6,7 @@ Nine in ten real plans are not well-formed XML, so known tags are scanned for an
 import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress
+from itertools import compress, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -210,11 +210,11 @@ def _listed(boxes: list[Box], groups: dict[int, str], notes: list[str]) -> Itera
     parents: list[Box] = []
     headings: list[Box] = []
     above: list[Box] = []
-    for box, following in zip(boxes, [*boxes[1:], None], strict=False):
+    for index, box in enumerate(boxes):
         name, _, body = box.text.partition("\n")
         was_under_one = bool(parents)
         parents = [each for each in parents if _is_under(box, each)]
-        if following and _is_under(following, box) and _ONLY_CITES.fullmatch(body):
+        if _ONLY_CITES.fullmatch(body) and _is_done_by_sub_tasks(boxes, index):
             parents.append(box)
             above.append(box)
             continue
@@ -229,6 +229,14 @@ def _listed(boxes: list[Box], groups: dict[int, str], notes: list[str]) -> Itera
     if headings:
         named = [f"{box.id or f'line {box.line}'}{' (ticked)' if box.done else ''}" for box in headings]
         notes.append(f"A box that only heads its sub-tasks is their heading now: {first_few(named, MOST_NAMED)}.")
+
+
+def _is_done_by_sub_tasks(boxes: list[Box], index: int) -> bool:
+    """Optional sub-tasks are not built, so they cannot do the work of a required box that cites requirements."""
+    box = boxes[index]
+    below = takewhile(lambda each: _is_under(each, box), (boxes[later] for later in range(index + 1, len(boxes))))
+    has_own_work = "\n" in box.text.strip() and not box.is_optional
+    return any(not (has_own_work and each.is_optional) for each in below)
 
 
 def _is_under(box: Box, parent: Box) -> bool:

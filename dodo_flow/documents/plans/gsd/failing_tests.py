@@ -14,9 +14,11 @@ from dodo_flow.documents.tasks.task import Task, is_test
 
 _TEST_FILE = re.compile(r"(?i:(?:^|[/._-])(?:tests?|specs?|e2e|fixtures?)(?:[/._-]|$))|Tests?(?:\.\w+$|/)")
 _RED_TITLE = re.compile(r"\bRED\b|(?i:\bfailing\b.{0,60}\b(?:tests?|specs?)\b|\bred (?:phase|tests?)\b|\(red\)|^red\W)")
-_GREEN_TITLE = re.compile(
-    r"(?i)\bgreen\b|\bred.first|\bpass\b|^\W*(?:fix|repair|mend|implement)|\b(?:and|then) (?:fix|impl)"
+_MENDING_TITLE = re.compile(
+    r"(?i)\bred.first|^\W*(?:fix|repair|mend|implement)|^\W*(?:update|remove|delete|skip)\b.{0,30}\bfailing"
+    r"|\b(?:and|then) (?:fix|impl|make (?:it|them))"
 )
+_WRITING_TITLE = re.compile(r"(?i)\W*(?:write|add|create) (?:\w+ )?failing\b")
 _FAILS = re.compile(
     r"(?<!\bno )(?<!\b0 )\b(?:and|tests?|cases|they|it|all|must|should|expected to|will|currently|now|still|but"
     r"|[1-9]),? (?:are |is )?(?:fail(?:s|ing)?|red)\b(?! (?:on|closed|fast|gracefully))"
@@ -28,28 +30,43 @@ _PASSES = re.compile(r"(?i)\b(?:pass(?:es|ing)?|green)\b")
 _WANTS_FAILURE = re.compile(
     r"""^(?:cd \S+ && )?! (?!grep|test|\[|rg|git)|\$\? (?:-ne 0|!= 0|-eq 1|-gt 0)|echo ["']?RED"""
 )
+_PREPARES = re.compile(r"(?:(?:cd|export) [^\s;]+; *)*")
+_JUDGES_ITSELF = re.compile(r"\$\?|! |\b(?:if|grep|exit)\b")
 _ONLY_LOOKS = re.compile(r"(?:! )?(?:test|\[|grep|rg|ls|wc|cd|echo|cat|head)\b(?!.*\$\()|\[ ")
 _TOLD = (
     "This task only writes tests, and they are meant to fail. Do not write the code that makes them pass, "
     "and do not skip them: {}."
 )
+_STOP = (
+    "Keep the project's checks from running the tests of task {0}\n\n"
+    "Those tests are meant to fail, and no task of this plan makes them pass. If the `checks` in flow.yaml run them, "
+    "task {0} cannot land: move it to the plan that has the code, and import both again. Otherwise accept this task."
+)
 
 
-def move_failing_checks(plan: Plan, outcomes: Sequence[str]) -> None:
-    """Give each such task a check that its files are there. `outcomes` has what each task says must hold."""
+def move_failing_checks(plan: Plan, outcomes: Sequence[str]) -> list[str]:
+    """Give each such task a check that its files are there, and return the ids of those that no later task mends.
+
+    `outcomes` has what each task says must hold.
+    """
     tasks = plan.tasks
+    left_failing = []
     builders = [index for index, task in enumerate(tasks) if task.kind == "code" and not task.ticked]
     red = {index for index in builders if _is_red(tasks, index, outcomes[index])}
     for index in sorted(red):
         task = tasks[index]
         kept = [check for check in task.checks if _only_looks(check)]
-        moved = [replace(each, run=_as_passing(each.run)) for each in task.checks if each not in kept]
+        runs = [replace(each, run=_as_passing(each.run)) for each in task.checks if each not in kept]
+        moved = [each for each in runs if each.run]
+        if moved != runs:
+            plan.warnings.append(f"a check of task '{task.id}' may demand that its tests fail, so it is left out")
         later = [each for each in builders if each > index and each not in red]
         green = next((each for each in later if set(moved) & set(tasks[each].checks)), max(later, default=None))
         files = [path for path in task.writes if _is_test(path) and not patterns.is_glob(path)]
         kept = kept or as_checks([" && ".join(f"test -s {shlex.quote(path)}" for path in files)])
         if green is None:
             until, when = "", "a later plan makes them pass"
+            left_failing.append(task.id)
             plan.warnings.append(
                 f"task '{task.id}' writes tests that are meant to fail, and no task of this plan makes them pass. "
                 "It cannot land if the project's own checks run them; if so, move it to the plan that has the code"
@@ -61,15 +78,29 @@ def move_failing_checks(plan: Plan, outcomes: Sequence[str]) -> None:
             plan.notes.append(f"Task {task.id} writes tests that are meant to fail, so they must pass in task {until}.")
         text = f"{task.text}\n\n{_TOLD.format(when)}"
         tasks[index] = replace(task, text=text, tests=(), checks=tuple(kept), broken_until=until)
+    return left_failing
+
+
+def stop_before(plan: Plan, red: str) -> None:
+    """Have the task `red` wait for a person. Only they can tell, before an agent is paid, whether it can land."""
+    index, task = next((index, task) for index, task in enumerate(plan.tasks) if task.id == red)
+    stop = Task(f"{red}-checks", "manual", _STOP.format(red), after=task.after, blocking=True)
+    plan.tasks[index : index + 1] = [stop, replace(task, after=(stop.id,))]
+    plan.notes.append(f"Task {red} waits until you accept task {stop.id}, to say that `checks` leave its tests out.")
 
 
 def _is_red(tasks: list[Task], index: int, outcome: str) -> bool:
     task = tasks[index]
-    if _GREEN_TITLE.search(task.title):
+    are_tests = [_is_test(path) for path in task.writes]
+    if _MENDING_TITLE.search(task.title) or (are_tests and not any(are_tests)):
+        return False
+    if are_tests and all(are_tests) and _WRITING_TITLE.match(task.title):
+        return True
+    if re.search(r"(?i)\b(?:green|pass)\b", task.title):
         return False
     if _RED_TITLE.search(task.title):
         return True
-    if not task.writes or not all(map(_is_test, task.writes)):
+    if not are_tests or not all(are_tests):
         return False
     if _says_they_fail(outcome) or any(_WANTS_FAILURE.search(check.run) for check in task.checks):
         return True
@@ -96,9 +127,13 @@ def _only_looks(check: Check) -> bool:
 
 
 def _as_passing(command: str) -> str:
-    """The command that runs the tests, without what follows it to hide or to demand their failure."""
+    """The command that runs the tests, without what follows it to hide or to demand their failure.
+
+    A script cannot be taken apart. One that judges the result itself gives "", as it may fail once the tests pass.
+    """
+    command = _PREPARES.sub(lambda steps: re.sub("; *", " && ", steps[0]), command, count=1)
     if "\n" in command or re.search(r"[({]|^\w+=\S*;|^if |^bash -c", shell.masked(command)):
-        return command
+        return "" if _JUDGES_ITSELF.search(command) else command
     first = command[: end.start()] if (end := re.search("[|;]", shell.masked(command))) else command
     steps = [each for each in shell.split_at("&&", first) if not re.match(r"echo\b|exit\b|false$", each)]
     runs = (each if _ONLY_LOOKS.match(each) else each.removeprefix("! ") for each in steps)

@@ -13,10 +13,12 @@ _TAGGED = re.compile(
 )
 _WRITTEN = re.compile(
     rf"(?im)^[ \t]*+(?:<automated>)?(?:{LIST_MARKER} +)?(?:\[.\] +)?[*_]*+((?:manual(?:ly)?|human|visual(?:ly)?)"
-    r"(?:[*_]*+ ?[:—–]|[ ](?:check|verif|test|confirm|inspect|review|smoke|only))"
+    r"(?:[*_]*+ ?[:—–]|[ ](?:check|verif|test|confirm|inspect|review|smoke|only|(?:open|run|click|visit)\b))"
     r"(?:.*:[*_ ]*(?:\n[ \t]*+(?:[-*+]|\d+[.)]) .*+)++|.*+)(?:\n[ \t]++(?![-*+] |\d+[.)] )\S.*+)*+)"
 )
-_NOT_NEEDED = re.compile(r"(?i)(?:[\w -]{0,24}[:—–])?[\W_]*+(?:$|none\b|n/a\b|not (?:needed|required|applicable))")
+_LABEL = r"(?:(?:manual|human|visual)[\w *-]{0,24}?[:—–]?)?"
+_NOT_NEEDED = re.compile(rf"(?i){_LABEL}[\W_]*+(?:$|none\b(?! of\b)|n/a\b|not (?:needed|required|applicable))")
+_OPTIONAL = re.compile(rf"(?i){_LABEL}[\W_]*+optional(?:ly\b|[*_]*+ ?[:,)\]—–-]| (?:manual|smoke|check))")
 _PART = re.compile(r"(?s)<(test|expected|why[_-]human|steps|how)>(.*?)</\1>")
 
 
@@ -32,7 +34,7 @@ def as_task(name: str, steps: list[str], after: Task) -> Task:
     """A task for a person. GSD asks at the end of a phase, so the task holds up only the verification."""
     title, _, rest = steps[0].partition("\n")
     text = paragraphs(f"Check by hand: {title}\n{dedented(rest)}", *steps[1:])
-    is_optional = all(re.match(r"(?i)[\w -]{0,24}\(?optional\b", step) for step in steps)
+    is_optional = all(map(_OPTIONAL.match, steps))
     return Task(name, "deferred" if is_optional else "manual", text, after.ticked, after=(after.id,))
 
 

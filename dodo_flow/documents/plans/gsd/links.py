@@ -12,7 +12,8 @@ from dodo_flow.documents.plans.gsd.prose import front_and_body, strings_in
 _NUMBER = re.compile(r"(?i)(?<![\w.])(?:(\d{1,9}[a-z]?(?:\.\d{1,9})*)(?:-[a-z][\w-]*?)?-)?(\d{1,9}[a-z]?)(?![\w.]*\w)")
 _WITHDRAWN = r"supersed|superced|obsolete|deprecated|abandoned|cancell?ed|withdrawn|replaced|retired"
 _BANNER = re.compile(
-    rf"(?:<objective>|[\W_])*+((?:(?i:status)[\W_]++(?i:{_WITHDRAWN})|{_WITHDRAWN.upper()}"
+    rf"(?:<objective>|[\W_])*+((?:(?i:status)[\W_]++(?i:{_WITHDRAWN})|SUPERSED"
+    rf"|(?:{_WITHDRAWN.upper()})(?!_?[^\W_]| (?!by |on |in )[a-z])"
     r"|(?i:(?:this plan (?:is|was|has been) )(?:supersed|obsolete|replaced)|superseded(?: by\b|[*_]*[:.])))"
     r".*)"
 )
@@ -52,7 +53,9 @@ def number_of(name: str, phase: str = "") -> str:
 
 def _numbers(value: object, phase: str) -> tuple[str, ...]:
     names = (
-        name for each in strings_in(value) for name in re.split(r",| and ", re.sub(r"\([^()]*\)|[\[\]]", "", each))
+        name
+        for each in strings_in(value)
+        for name in re.split(r",| and |(?<=\d) (?=\d)", re.sub(r"\([^()]*\)|[\[\]]", "", each))
     )
     return tuple(dict.fromkeys(number_of(name, phase) for name in names if name.strip().casefold() not in ("", "none")))
 
@@ -63,7 +66,7 @@ def _superseded(front: dict[str, Any], body: str) -> str:
         if (
             re.match(rf"(?i)\W*(?:{_WITHDRAWN})", value)
             if key == "status"
-            else value.casefold() not in ("", "false", "no")
+            else value.casefold() not in ("", "false", "no", "none")
         ):
             return f"{key}: {value}"
     top = re.split(r"<tasks?\b|\n## ", body[:_TOP])[0].split("\n")

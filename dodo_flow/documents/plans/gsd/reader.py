@@ -12,7 +12,7 @@ from dodo_flow.documents.plans.boxes import distinct_ids
 from dodo_flow.documents.plans.gsd import human_steps
 from dodo_flow.documents.plans.gsd.commands import checks_in, commands_among_prose
 from dodo_flow.documents.plans.gsd.drafts import TaskDraft, drafts_in, tag_contents, unescaped
-from dodo_flow.documents.plans.gsd.failing_tests import move_failing_checks
+from dodo_flow.documents.plans.gsd.failing_tests import move_failing_checks, stop_before
 from dodo_flow.documents.plans.gsd.links import links_in
 from dodo_flow.documents.plans.gsd.prose import front_and_body, sections_in, strings_in
 from dodo_flow.documents.plans.paths import listed_paths, mentioned_paths
@@ -49,8 +49,10 @@ def read(path: str, text: str, around: Surroundings) -> Plan:
     title = _title(front, body, sections["Goal"])
     groups = {task.id: draft.group for draft, task in zip(drafts, tasks, strict=True) if draft.group}
     plan = Plan(FORMAT, title, tasks, _name(path, front, title), sections, groups, notes)
-    move_failing_checks(plan, [draft.outcome for draft in drafts])
+    left_failing = move_failing_checks(plan, [draft.outcome for draft in drafts])
     _add_human_steps(plan, drafts, body, rest)
+    if left_failing and around.has_checks:
+        stop_before(plan, left_failing[0])
     links = links_in(path, text)
     plan.depends_on, plan.superseded = links.depends_on, links.superseded
     notes += _unmapped(front, plan)

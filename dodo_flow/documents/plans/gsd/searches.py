@@ -14,6 +14,7 @@ _NOTHING = re.compile(
     r"|not (?:match|find|be found|appear)|exits? (?:with )?(?:code |status )?(?:1\b|non-?zero)|(?:should|must) fail)"
     r"|^\W*(?:empty|none)\W*$"
 )
+_OF_A_SEARCH = re.compile(r"(?i)\b(?:[ef]?grep\w*|rg|search(?:ing)? for|match(?:es)?|hits?|occurrences?)\b")
 _NO_COUNT = re.compile(
     r"(?i)(?:\b(?:returns?|prints?|outputs?|is|be|equals|expect\w*:?)|[=→>]=?(?<!>=)|^\W*)\W*(?:0|zero)\b"
 )
@@ -27,7 +28,8 @@ _FILLER = (
     r"|statements?|function|helper|or|and|\0)(?!\w))"
 )
 _GONE = re.compile(
-    rf"(?i)(?<![\w-])(?:no|zero|without|remove[sd]?|delete[sd]?|drop|not|no longer) (?!and\b|or\b){_FILLER}{{0,60}}\0"
+    r"(?i)(?:(?<![\w-])(?:no|zero|remove[sd]|delete[sd]|not|no longer)|(?:^\W*|, |\band )(?:remove|delete|drop)) "
+    rf"(?!and\b|or\b){_FILLER}{{0,60}}\0"
     rf"|\0{_FILLER}{{0,60}}(?:(?:is|are|been|was|were) (?:\w+ly )?(?:gone|removed|absent|deleted|eliminated)"
     r"|(?:no longer|(?:does|do|must|should) not) (?:appear|exist|occur|remain)|appears nowhere)"
 )
@@ -82,7 +84,9 @@ class Searches:
             if files and places and not any(one in other or other in one for one in places for other in files):
                 continue
             if pattern in clause or all(term in clause for term in terms):
-                votes.append(says_nothing(clause.replace(pattern, "")) or _is_gone(clause, terms))
+                # "parse returns nothing" speaks of the code, and not of a search for `parse`.
+                rest = clause.replace(pattern, "")
+                votes.append((bool(_OF_A_SEARCH.search(rest)) and says_nothing(rest)) or _is_gone(clause, terms))
             elif self._is_alone and not re.search(rf"`|{_PROGRAM} +[-'\"]", clause):
                 is_about_it = re.match(r"(?i)\W*(?:the )?(?:grep|search|rg|expect\w*|should|must|returns)\b", clause)
                 is_failure = _FAILS_IF_FOUND.match(clause.removeprefix("Fails when: ")) and clause.startswith("Fails")

@@ -51,7 +51,7 @@ def is_old_news(row: ChangeState, assessment: Assessment, base: Base, repository
         case "target":
             return row.blocker is not None and held_at(assessment) != row.blocker.target
         case "plan":
-            return not uncommitted_in(repository, needed_by(row.id))
+            return not uncommitted_in(repository, needed_by(row.id, repository))
         case "checkout":
             return not base.obstacle(row.id)
     parked_at = tip_of(repository, f"{record_ref(repository, row.id)}^") if row.worktree else ""

@@ -149,10 +149,19 @@ class History:
             return [(row["time"], msgspec.convert(dict(row), Event)) for row in rows]
 
     def retire(self, change: str) -> None:
-        """Keep an archived change's calls for reports, but not against a later change of the same name."""
+        """Keep an archived change's calls for reports, but not against a later change of the same name.
+
+        The column counts the archives since a call, so that reopening leaves an earlier namesake's calls retired.
+        """
+        if self.active_calls(change):
+            with self._writing() as database:
+                database.execute("UPDATE calls SET retired = retired + 1 WHERE change = ?", (change,))
+
+    def reinstate(self, change: str) -> None:
+        """Undo the last `retire`, so that a reopened change goes on with what is left of its budget."""
         if self._file.exists():
             with self._writing() as database:
-                database.execute("UPDATE calls SET retired = 1 WHERE change = ?", (change,))
+                database.execute("UPDATE calls SET retired = retired - 1 WHERE change = ? AND retired", (change,))
 
     def prune(self, *, before: float, keep_bytes: int | None = None, dry_run: bool = False) -> int:
         """Drop transcripts from before a time, and the oldest beyond a size. Return the bytes freed.
@@ -267,7 +276,7 @@ def _put(database: sqlite3.Connection, table: str, row: dict[str, Any]) -> int |
 
 def _calls(database: sqlite3.Connection, condition: str, *values: str | float | None) -> list[Call]:
     rows = database.execute(f"SELECT * FROM calls WHERE {condition} ORDER BY id", values)
-    calls = msgspec.convert([dict(row) for row in rows], list[Call], strict=False)
+    calls = msgspec.convert([{**row, "retired": bool(row["retired"])} for row in rows], list[Call], strict=False)
     for call in calls:
         if call.outcome == "running" and not _is_running(call):
             call.outcome, call.detail = "interrupted", "flow was killed"

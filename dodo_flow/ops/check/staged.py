@@ -23,8 +23,7 @@ CHANGED_PATHS = ("diff", "--name-only", "--no-renames", "--no-relative", "-z")
 
 def check_staged(root: Path, request: CheckRequest) -> list[Judged]:
     repository = repository_of(root)
-    staged = staging_area(repository).git.fields(*CHANGED_PATHS, "--cached")
-    paths = list(map(repository.to_project, staged))
+    paths = list(map(repository.to_project, _own_staged_paths(repository)))
     is_planning = any(path.startswith((f"{CHANGES}/", f"{SPECS}/")) for path in paths)
     # The settings are not even read for a commit outside every change, so only a mistyped target can fail that one.
     if not is_planning and not request.targets:
@@ -33,6 +32,15 @@ def check_staged(root: Path, request: CheckRequest) -> list[Judged]:
 
     judged = check_touched(staged_project(repository, root), paths, replace(request, run_checks=False))
     return [_with_staging_advice(each, repository) for each in judged]
+
+
+def _own_staged_paths(repository: Repository) -> list[str]:
+    """The paths that the commit alters. What a merge takes as it stands is the work of the other branch."""
+    git = staging_area(repository).git
+    staged = git.fields(*CHANGED_PATHS, "--cached")
+    if not (repository.git_dir / "MERGE_HEAD").exists():
+        return staged
+    return sorted(set(staged).intersection(git.fields(*CHANGED_PATHS, "--cached", "MERGE_HEAD", "--")))
 
 
 def staged_project(repository: Repository, root: Path) -> "Project":

@@ -134,6 +134,17 @@ def render(receipts: Receipts, version: int = VERSION, places: Iterable[str] = (
     return data
 
 
+def merged(path: str, ancestor: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    """The lock with both sides' receipts, and whether both altered one differently. That one is then theirs."""
+    old, own, other = (parse(path, data) if data else {} for data in (ancestor, ours, theirs))
+    chosen = {key: (own if other.get(key) == old.get(key) else other).get(key) for key in own | other}
+    has_clash = any(own.get(key) not in (old.get(key), receipt) for key, receipt in chosen.items())
+    # Receipts of version 1 are migrated when they are read, so a lock that may hold any must still say so.
+    version = 1 if is_first_version(ours) or is_first_version(theirs) else VERSION
+    receipts = {key: receipt for key, receipt in chosen.items() if receipt}
+    return render(receipts, version, places_in(ours) | places_in(theirs)), has_clash
+
+
 def places_in(data: bytes) -> set[str]:
     return set(re.findall(r"(?m)^  # (.*\S)", data.decode(errors="replace")))
 

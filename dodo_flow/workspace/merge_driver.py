@@ -11,6 +11,9 @@ from dodo_flow.base.files import write_atomically
 from dodo_flow.base.layout import CHANGES, DECISIONS, LOCK, OPENSPEC, SPECS
 from dodo_flow.workspace.git import GitError, Repository
 
+THEIR_LABEL = "theirs"
+"""On the last marker of a conflict that the driver leaves."""
+
 _HEADING = b"# Added by flow, so that work on different tasks and requirements merges with no conflict.\n"
 _RULES = f"""\
 **/{OPENSPEC}/{LOCK} merge=flow
@@ -22,7 +25,7 @@ _RULES = f"""\
 # Editors often run git without the shell's PATH. If flow is gone altogether, git's own merge still takes place.
 _COMMAND = (
     'PATH="$PATH":{scripts} dodo-flow combine -- %P %O %A %B 2>/dev/null'
-    " || git merge-file --marker-size=%L -L HEAD -L base -L theirs %A %O %B"
+    f" || git merge-file --marker-size=%L -L HEAD -L base -L {THEIR_LABEL} %A %O %B"
 )
 
 

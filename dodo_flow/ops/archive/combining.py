@@ -15,23 +15,11 @@ def combined(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None
     """The file with both sides' edits, or None where they conflict."""
     name = path.rpartition("/")[2]
     if name == LOCK:
-        return _with_both_receipts(path, base, ours, theirs)
+        merged, has_clash = lock.merged(path, base, ours, theirs)
+        return None if has_clash else merged
     if name == "spec.md":
         return _with_both_requirements(path, base, ours, theirs)
     return _with_both_ticks(path, base, ours, theirs)
-
-
-def _with_both_receipts(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    old, own, other = (lock.parse(path, data) if data else {} for data in (base, ours, theirs))
-    receipts = {}
-    for key in own | other:
-        if old.get(key) not in (own.get(key), other.get(key)) and own.get(key) != other.get(key):
-            return None
-        if receipt := (own if other.get(key) == old.get(key) else other).get(key):
-            receipts[key] = receipt
-    # Receipts of version 1 are migrated when they are read, so a lock that may hold any must still say so.
-    is_first = any(lock.is_first_version(data) for data in (ours, theirs))
-    return lock.render(receipts, 1 if is_first else lock.VERSION, lock.places_in(ours) | lock.places_in(theirs))
 
 
 def _with_both_ticks(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

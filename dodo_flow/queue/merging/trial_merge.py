@@ -15,12 +15,13 @@ from dodo_flow.documents.lessons import with_both
 from dodo_flow.store import lock
 from dodo_flow.workspace import index
 from dodo_flow.workspace.git import GitError, Repository
+from dodo_flow.workspace.merge_driver import THEIR_LABEL
 
 # Lists that flow adds to. Where both sides have, it keeps both with no call.
 _MERGED_BY_FLOW = (LESSONS, f"{CHANGES}/*/{LOCK}", f"{CHANGES}/*/{DECISIONS}")
 # Conflict markers are labelled with these names. Commit ids would make the same conflict look new each time.
 _THEIRS = "refs/worktree/base"
-MARKER = re.compile(rb"(?m)^(<{7,} HEAD|>{7,} " + _THEIRS.encode() + rb")\b")
+MARKER = re.compile(rf"(?m)^(<{{7,}} HEAD|>{{7,}} ({_THEIRS}|{THEIR_LABEL}))\b".encode())
 
 
 class TrialMerge(Struct, frozen=True):
@@ -74,12 +75,7 @@ def _with_both_sides(repository: Repository, path: str, entries: dict[str, str])
     ancestor, ours, theirs = (repository.blob(entries.get(stage, "")) or b"" for stage in "123")
     if path.endswith(LOCK):
         # A receipt holds only for the content that it names, so neither choice can turn stale into fresh.
-        before, own, base = (lock.parse(path, data) if data else {} for data in (ancestor, ours, theirs))
-        chosen = {key: (own if base.get(key) == before.get(key) else base).get(key) for key in own | base}
-        # Receipts of version 1 are migrated when they are read, so a lock that may hold any must still say so.
-        version = 1 if any(map(lock.is_first_version, (ours, theirs))) else lock.VERSION
-        places = lock.places_in(ours) | lock.places_in(theirs)
-        return lock.render({key: receipt for key, receipt in chosen.items() if receipt}, version, places)
+        return lock.merged(path, ancestor, ours, theirs)[0]
     return (path.endswith(LESSONS) and with_both(ancestor, ours, theirs)) or _union(repository, ancestor, ours, theirs)
 
 

@@ -1,5 +1,6 @@
 """Work on a change that the checkout lacks, in a worktree or on a remote. Building here would pay for it again."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,11 +41,15 @@ def refuse_if_behind(change: Change, verb: str) -> None:
         raise WaitingError(problem, advice)
 
 
-def opened_where_furthest(change: Change) -> Change:
-    """The change, ready to be written, in its worktree if its branch has gone further. An archived one is reopened."""
+def opened_where_furthest(change: Change, vet: Callable[[Change], object]) -> Change:
+    """The change, ready to be written, in its worktree if its branch has gone further.
+
+    An archived one is reopened, unless `vet` raises on seeing it: a refused command must leave the branch as it was.
+    """
     pushed = _pushed_beyond_the_worktree(change)
     if not pushed and not worktree_ahead(change):
         return change
+    from dodo_flow.graph.status.on_record import archived_change
     from dodo_flow.ops.run import ARCHIVER
     from dodo_flow.queue.merging.moving import reopen_on_its_branch
     from dodo_flow.queue.worktree import Worktree
@@ -55,7 +60,9 @@ def opened_where_furthest(change: Change) -> Change:
         raise WaitingError(pushed.reason, pushed.next)
     if pushed:
         worktree.take_up(CodeHost(change.project.require_repository()).remote, pushed.commit)
-    if change.id not in worktree.project().change_ids():
+    there = worktree.project()
+    if change.id not in there.change_ids() and (archived := archived_change(there, change.id)):
+        vet(archived)
         reopen_on_its_branch(worktree, ARCHIVER)
     return Change.of(worktree.project(), change.id)
 

@@ -1,5 +1,6 @@
 """`flow reopen`: take an archived change out of the main specs and make it active again, all or nothing."""
 
+import shlex
 from collections.abc import Iterator
 
 import msgspec
@@ -23,6 +24,7 @@ from dodo_flow.ops.archive.archived import moved_back
 from dodo_flow.ops.archive.archiving import require_writable
 from dodo_flow.ops.archive.planning import refuse_links_out
 from dodo_flow.ops.archive.unrecorded import record_from_git
+from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.store import proof_lock
 from dodo_flow.store.journal import Edit, Journal, Move
 from dodo_flow.store.proof_lock import RequirementProof
@@ -87,6 +89,10 @@ def _archived_as(project: Project, name: str) -> str:
     folders = project.tree.folders(ARCHIVE)
     found = [each for each in folders if name in (each, undated(each))]
     if (change_id := undated(name)) in project.change_ids():
+        if (pushed := pushed_changes(project, [change_id]).get(change_id)) and pushed.is_archived:
+            switch = shlex.join(["git", "switch", pushed.branch.partition("/")[2]])
+            fix = f"Run `{switch}`, pull, and reopen it there."
+            raise UsageError(f"'{change_id}' is archived on {pushed.branch}, and not here", fix)
         fix = f"To reopen {found[-1]}, first rename the active one." if found else "There is nothing to reopen."
         raise UsageError(f"A change called '{change_id}' is active", fix)
     if not found:

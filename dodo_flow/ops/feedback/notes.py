@@ -26,9 +26,8 @@ def revise(change: Change, notes: Sequence[Note]) -> tuple[Change, list[str]]:
     """Add the notes to the change's feedback. Return the change where it was written, and the targets' ids."""
     if empty := [note.target for note in notes if not note.text.strip()]:
         raise UsageError("The feedback is empty", f'Say what should change: flow revise {empty[0]} "..."')
-    change = opened_where_furthest(change)
-    assessment = Assessment(change)
-    notes = [Note(_revisable(assessment, note.target).id, note.text) for note in notes]
+    change = opened_where_furthest(change, vet=lambda archived: _addressed(archived, notes))
+    notes = _addressed(change, notes)
     # Documents must be adopted first for a revision to reach them. A build that is running has done that.
     with contextlib.suppress(BusyError), writing(change.project, change.id, patience=0):
         settle(Assessment(change.reread()))
@@ -43,6 +42,12 @@ def revise(change: Change, notes: Sequence[Note]) -> tuple[Change, list[str]]:
 def takes_feedback(target: Target) -> bool:
     is_code = target.task is not None and target.task.kind == "code"
     return not target.spec.by and (target.kind in ("document", "verdict") or is_code)
+
+
+def _addressed(change: Change, notes: Sequence[Note]) -> list[Note]:
+    """The notes, each with its target's whole id."""
+    assessment = Assessment(change)
+    return [Note(_revisable(assessment, note.target).id, note.text) for note in notes]
 
 
 def _revisable(assessment: Assessment, name: str) -> Target:

@@ -45,7 +45,8 @@ class AcceptanceJob(Job[AcceptanceVerdict]):
         super().__init__(session, assessment, integration_checks.subject_named(assessment, TARGET))
         self._base = base
         patch = integration_checks.own_patch_id(session.repository, base)
-        self.key = xxh3_128_hexdigest(f"{input_key(self.subject.inputs)} {patch}".encode())
+        placement = integration_checks.placement_id(session.repository, base)
+        self.key = xxh3_128_hexdigest(f"{input_key(self.subject.inputs)} {patch} {placement}".encode())
 
     def decision(self) -> AcceptanceVerdict:
         decision = recipe.run(self)

@@ -37,15 +37,33 @@ def failing(session: Session, workspace: Workspace, tree: str, checks: Sequence[
     return failures(Trials(session, subject, workspace, session.repository.head(), exact_setup=True).on(tree, checks))
 
 
-def own_patch(repository: Repository, base: str, *options: str) -> bytes:
+def own_patch(repository: Repository, base: str, *options: str, tip: str = "HEAD") -> bytes:
     """The diff that the branch would add to the base, less its plan."""
-    excluded = (f":(exclude,glob)**/{CHANGES}/**", f":(exclude,literal){repository.prefix}{LESSONS}")
-    return repository.git("diff-tree", "-p", *options, base, "HEAD", "--", *excluded)
+    return repository.git("diff-tree", "-p", *options, base, tip, "--", *_without_plans(repository))
 
 
 def own_patch_id(repository: Repository, base: str) -> str:
     """A hash of the branch's own patch, which stays the same however the base moves the lines around it."""
-    return xxh3_128_hexdigest(re.sub(rb"(?m)^(index|@@) .*\n", b"", own_patch(repository, base, "-U0", "--binary")))
+    return _patch_id(own_patch(repository, base, "-U0", "--binary"))
+
+
+def placement_id(repository: Repository, base: str) -> str:
+    """A hash of where the branch's lines stand among their neighbours, to which `own_patch_id` is blind.
+
+    It is taken at the branch's last edit, so that merging the base in leaves it as it was.
+    """
+    options = ("-1", "--no-merges", "--topo-order", "HEAD", "--not", base)
+    if not (edit := repository.git.line("rev-list", *options, "--", *_without_plans(repository))):
+        return ""
+    return _patch_id(own_patch(repository, repository.git.line("merge-base", base, edit), "-U1", tip=edit))
+
+
+def _patch_id(patch: bytes) -> str:
+    return xxh3_128_hexdigest(re.sub(rb"(?m)^(index|@@) .*\n", b"", patch))
+
+
+def _without_plans(repository: Repository) -> tuple[str, str]:
+    return f":(exclude,glob)**/{CHANGES}/**", f":(exclude,literal){repository.prefix}{LESSONS}"
 
 
 def _proofs(assessment: Assessment) -> list[Target]:

@@ -167,9 +167,9 @@ def refuse_own_branch(project: Project, change: str) -> None:
         raise UsageError(f"Your checkout is on {branch}, this change's own branch", "Switch to the base.")
 
 
-def needed_by(change: str, repository: Repository | None = None) -> list[str]:
+def needed_by(change: str, repository: Repository) -> list[str]:
     """The paths that must be committed before the change can be run."""
-    settings = files_that_apply(Checkout(repository.top / repository.prefix)) if repository else ["flow.yaml"]
+    settings = files_that_apply(Checkout(repository.top / repository.prefix))
     return [*settings, *_CONFIGS, f"{CHANGES}/{change}"]
 
 

@@ -20,5 +20,5 @@ def test_the_commands_that_build_or_check_name_the_slip(scenario, config, said):
 def test_a_real_build_warns_and_a_sound_file_is_silent(scenario):
     scenario.start().write("openspec/config.yaml", "rules:\n  brief:\n    - Keep it small: a page at most\n")
     assert "config.yaml:3" in scenario.flow("build", "brief").stderr
-    scenario.write("openspec/config.yaml", "store: mine\nrules:\n  design:\n    - Keep it small\n")
+    scenario.write("openspec/config.yaml", "schema: spec-driven\nrules:\n  design:\n    - Keep it small\n")
     assert scenario.flow("build", "brief").stderr == ""

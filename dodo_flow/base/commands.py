@@ -30,12 +30,18 @@ def regex_fault(pattern: str) -> str | None:
 
 class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     run: Text
+    """A shell command."""
     cwd: str = "."
+    """The folder in which the command runs."""
     timeout: Duration = _USUAL_TIMEOUT
     exit_code: int = 0
+    """The status with which the command must exit. By default, 0."""
     stdout_matches: str | None = None
+    """A regular expression that the output must have."""
     stdout_not_matches: str | None = None
+    """A regular expression that the output must not have."""
     stderr_matches: str | None = None
+    """A regular expression that stderr must have."""
     junit: str | None = None
     """A JUnit file that the command writes, from which flow learns which tests ran."""
     every_commit: bool = False

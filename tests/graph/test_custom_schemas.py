@@ -63,6 +63,12 @@ def test_a_change_with_an_open_task_is_not_complete(scenario, generates, tracks,
     assert (status["state"], status["tasks"]) == ("bridging", {"done": 1, "total": 2})
 
 
+def test_specs_are_known_however_their_path_is_spelt(scenario):
+    artifacts = [artifact("study", "study.md"), artifact("specs", "./specs/**/*.md", "study")]
+    with_schema(scenario, artifacts, files={"study.md": "Found.\n"})
+    assert scenario.statuses()["specs"] == "fresh"  # The change has `skip_specs`.
+
+
 def test_a_schema_of_documents_alone_asks_for_no_code(scenario):
     with_schema(scenario, [artifact("study", "study.md")], files={"study.md": "Found.\n"})
     assert scenario.statuses() == {"study": "fresh"}

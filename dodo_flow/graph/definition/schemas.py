@@ -97,8 +97,9 @@ def _with_ancestors(plan: Workflow, names: list[str]) -> set[str]:
 
 
 def _target(artifact: Artifact, checklist: str | None) -> TargetSpec:
-    is_deltas = artifact.generates.startswith("specs/")
-    is_checklist = posixpath.normpath(artifact.generates) == checklist or artifact.id == "tasks"
+    output = posixpath.normpath(artifact.generates)
+    is_deltas = output.startswith("specs/")
+    is_checklist = output == checklist or artifact.id == "tasks"
     return TargetSpec(
         phase="specifying",
         role="spec-writer",

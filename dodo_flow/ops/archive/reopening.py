@@ -26,6 +26,7 @@ from dodo_flow.ops.archive.planning import refuse_links_out
 from dodo_flow.ops.archive.unrecorded import record_from_git
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.store import proof_lock
+from dodo_flow.store.history import History
 from dodo_flow.store.journal import Edit, Journal, Move
 from dodo_flow.store.proof_lock import RequirementProof
 
@@ -54,6 +55,7 @@ def reopen(project: Project, name: str) -> ReopenPlan:
         plan = plan_reopen(project.reread(), name)
         require_writable(project, [*(edit.path for edit in plan.edits), plan.move.source, plan.move.destination])
         write_files(project, plan.edits, [plan.move])
+        History(project.local.path).reinstate(plan.change_id)
     return plan
 
 

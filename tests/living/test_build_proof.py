@@ -144,7 +144,7 @@ def test_an_edited_requirement_is_built_through_approval(proven):
     assert proven.read("calc/two.sh") == "echo 2\n"
     proven.flow("approve", "--yes")
     proven.flow("build")
-    proven.flow("archive", "spec-edits", "--yes")
+    assert "warning" not in proven.flow("archive", "spec-edits", "--yes").output
     assert proven.read("calc/two.sh") == "echo 22\n"
     assert statuses(proven) == {"one": "fresh", "two": "fresh"}
 

@@ -99,6 +99,18 @@ def test_a_fix_that_names_a_failing_requirement_is_proven_by_its_tests(shop):
 
 
 @slow
+def test_nobody_is_paid_to_mend_a_break_that_is_not_committed(shop):
+    coder_does(shop, "write('shop/total.py', 'def total(prices):\\n    return sum(prices)\\n')\n")
+    shop.replace("shop/total.py", "sum(prices)", "0")
+    shop.flow("check", "proof", exit=1)
+    assert "uncommitted edits" in shop.flow("fix", f"Make {TOTAL} hold again", exit=1).output
+    assert shop.calls() == []
+    shop.commit("Break the total")
+    shop.flow("fix")
+    assert shop.calls() == ["fix"]
+
+
+@slow
 @pytest.mark.parametrize(
     ("slip", "exit", "reason"),
     [

@@ -128,7 +128,8 @@ def _build_proof(project: Project, options: BuildOptions, *, dry_run: bool, as_j
     with progress(as_json=as_json) as listener:
         outcome = build_proof(project, options, listener, cancelled_by_signals())
     if not as_json:
-        say(f"Main specs: {outcome.tally}. Spent {_spending(outcome.calls, outcome.usd)}.")
+        spent = f" Spent {_spending(outcome.calls, outcome.usd)} on their proofs."
+        say(f"Main specs: {outcome.tally}.{spent if outcome.calls or not outcome.edits else ''}")
         if outcome.written:
             say(f"Commit the new proofs: {', '.join(outcome.written)}")
         if outcome.edits:

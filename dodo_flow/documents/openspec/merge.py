@@ -169,7 +169,9 @@ class _Planner:
             self._remark(line, message, "Delete it there if it should go too.")
 
     def _moved_from(self, block: Requirement, written: str) -> str | None:
-        """The text that the delta was written against, if main no longer has it."""
+        """The text that the delta was written against, if main no longer has it and does not say the same already."""
+        if same_requirement(block.text, written):
+            return None
         bases = self._evidence.bases.get(block.name, ())
         return likeliest_base([base for base in bases if not same_requirement(base, block.text)], written)
 

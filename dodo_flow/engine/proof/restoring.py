@@ -10,17 +10,17 @@ from dodo_flow.engine.rejection import RejectedError
 
 def restored(requirement: HeldRequirement, patch: Patch, trials: Trials) -> Showing | None:
     """None if the requirement holds without the patch, so that the fix needs a test of its own."""
-    if _holds(requirement, trials.on(patch.base, requirement.checks)):
+    if holds(requirement, trials.on(patch.base, requirement.checks)):
         return None
     green = trials.on_patched(patch.tree, requirement.checks)
-    if not _holds(requirement, green):
+    if not holds(requirement, green):
         why = "\n".join(failures(green)) or "One of its tests is skipped, or is not run."
         raise RejectedError(f"{requirement.label} still does not hold\n{why}")
     runner = ", ".join(dict.fromkeys(each.report.runner for each in green if each.report))
     return Showing("red, then green", runner, list(filter(requirement.is_proven_by, tests_in(green).values())))
 
 
-def _holds(requirement: HeldRequirement, ran: list[Trial]) -> bool:
+def holds(requirement: HeldRequirement, ran: list[Trial]) -> bool:
     """A check that fails only for the tests of other work is not held against the requirement."""
     for trial in (each for each in ran if each.failed):
         if not (failed := failed_tests(trial)) or any(map(requirement.is_proven_by, failed)):

@@ -7,7 +7,7 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.advice import Advice, FlowCommand
-from dodo_flow.base.errors import WaitingError
+from dodo_flow.base.errors import FlowError, WaitingError
 from dodo_flow.base.files import protocol
 from dodo_flow.base.secrets import redact
 from dodo_flow.base.text import first_few, visible
@@ -21,6 +21,7 @@ from dodo_flow.engine.proof.held import requirement_named_in
 from dodo_flow.engine.proof.judge import Duties, Judgement, judge
 from dodo_flow.engine.proof.new_failure import as_task, require_usable_checks
 from dodo_flow.engine.proof.patch import Patch
+from dodo_flow.engine.proof.restoring import holds
 from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.quick_fix.limits import excess_of
 from dodo_flow.engine.quick_fix.request import TARGET, FixRequest, fix_command
@@ -28,6 +29,7 @@ from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.engine.session import Session
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES
+from dodo_flow.graph.living.specs import breaches
 from dodo_flow.graph.status.subjects import Subject
 from dodo_flow.store.notes import Attempt, Attempts
 from dodo_flow.workspace.workspace import Workspace
@@ -165,8 +167,12 @@ class QuickFixJob(CodeJob):
         repository = self.session.repository
         if self.request.vetted != self.key:
             head = repository.head()
-            if not self.duties.restores:
-                require_usable_checks(self.task, self.trials(workspace, head).on(head, self.task.checks), workspace)
+            trials = self.trials(workspace, head)
+            if (named := self.duties.restores) is None:
+                require_usable_checks(self.task, trials.on(head, self.task.checks), workspace)
+            elif named.label in breaches(self.session.project) and holds(named, trials.on(head, named.checks)):
+                again = Advice("Mend or undo those edits. Or commit them, and run: ", fix_command())
+                raise FlowError(f"{named.label} holds on HEAD, and fails only with your uncommitted edits", again)
             self._note(vetted=self.key)
             if unseen := [
                 path for path in map(repository.to_project, repository.uncommitted()) if self.may_write(path)

@@ -85,7 +85,8 @@ class MainRequirement(Struct):
             case "stale":
                 return Advice("Run: ", build, ", or if its tests prove it as it stands: ", accept)
             case "invalid":
-                return Advice("Mend the code, or run: ", FlowCommand("fix", f"Make {self.target} hold again"))
+                fix = FlowCommand("fix", f"Make {self.target} hold again")
+                return Advice("Mend the code, or once it is committed, run: ", fix)
         return Advice(build) if self.proof is None else Advice()
 
 

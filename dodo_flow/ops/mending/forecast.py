@@ -35,7 +35,7 @@ def proof_forecast(project: Project, options: BuildOptions) -> Forecast:
     locks = Overlay(project.tree, {path: rewrite(project.tree.read(path)) for path, rewrite in kept.items()})
     needs, limits = Needs(project.seen_through(locks), afresh=options.force), project.settings.limits
     checks = {check for each in needs.specs.all() if each.proof for check in each.proof.checks}
-    steps = [Step("proof", "fresh", f"runs the checks on record ({len(checks)}), with no call")] if checks else []
+    steps = [Step("proof", "pending", f"runs the checks on record ({len(checks)}), with no call")] if checks else []
     errands: list[Errand] = []
 
     def call(target: str, status: str, role: str, purpose: str) -> None:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
+_RELAY_SECONDS = 1
 _COLOURS = {
     "built": "green",
     "restored": "green",
@@ -109,7 +110,9 @@ def cancelled_by_signals() -> threading.Event:
     def on_signal(number: int, frame: FrameType | None) -> None:
         if next(heard):
             os._exit(Exit.INTERRUPTED)
-        cancel.set()
+        # The interrupted code may hold the event's lock, so setting the event here could wait for ever.
+        os.write(wake, b"\0")
+        relayer.join(_RELAY_SECONDS)
 
     def relay() -> None:
         """Set `cancel` from a thread, since a signal that comes as the main thread falls asleep does not wake it."""
@@ -119,7 +122,8 @@ def cancelled_by_signals() -> threading.Event:
     wakeups, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
+    relayer = threading.Thread(target=relay, daemon=True)
+    relayer.start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
-    threading.Thread(target=relay, daemon=True).start()
     return cancel

@@ -54,3 +54,16 @@ threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
 cancel.wait()
 """
     assert subprocess.run([sys.executable, "-c", program], timeout=30).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_signal_that_comes_as_a_command_starts_to_wait_does_not_hang_it():
+    program = """
+import signal
+from dodo_flow.cli.progress import cancelled_by_signals
+cancel = cancelled_by_signals()
+with cancel._cond:  # As in the first instant of cancel.wait().
+    signal.raise_signal(signal.SIGINT)
+cancel.wait()
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=30).returncode == 0

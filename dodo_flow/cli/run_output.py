@@ -51,7 +51,7 @@ def say_summary(snapshot: Snapshot) -> None:
     cost = count(sum(row.calls for row in rows), "call") + (f", ${usd:.2f}" if usd else "")
     done = f"Merged {merged}" if snapshot.ending == "merge" else f"Pushed {pushed}"
     done += f", found {merged} merged" if merged and snapshot.ending != "merge" else ""
-    say(f"{done}, parked {len(parked)}. These changes have cost {cost}.")
+    say(f"{done}, parked {len(parked)}. This clone has spent {cost} on these changes.")
 
 
 def say_forecast(found: RunForecast) -> None:

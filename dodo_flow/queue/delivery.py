@@ -45,5 +45,5 @@ class Delivery:
                 reason = f"{request.url} is {request.state}, but {self._base.name} lacks the change"
                 raise ParkedError("waiting", reason, Blocker(self._base.person, clears))
             where = request.url
-        worktree.note_pushed()
+        worktree.note_pushed(host.remote)
         return RunOutcome("pushed", where)

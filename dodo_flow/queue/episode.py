@@ -228,7 +228,8 @@ class Episode:
 
     def _push(self, delivery: Delivery) -> RunOutcome:
         proven = self._proof.on_the_base_as_it_is()
-        self._enter("merging")
+        if self.cancel.is_set():
+            raise CancelledError
         seal = Seal(self._run.base.ending, proven.accepted, proven.tree)
         with self._worktree_build.session() as session:
             self._worktree.move_to(make_commit(session, proven.tree, proven.head, "archive", seal=seal))

@@ -102,8 +102,12 @@ class Worktree:
                 self._merge(theirs, remote)
         return self.project()
 
-    def note_pushed(self) -> None:
+    def note_pushed(self, remote: str) -> None:
+        """Also make the branch track its copy, so that a person who fixes it by hand can pull and push."""
         self._git("update-ref", self._fetched, self.ref)
+        if self._git.maybe("config", f"branch.{self.branch}.remote") is None:
+            # It fails in a clone of a single branch, which tracks no other.
+            self._git.maybe("branch", "--quiet", f"--set-upstream-to={remote}/{self.branch}", "--", self.branch)
 
     def _merge(self, theirs: str, remote: str) -> None:
         """Merge what someone pushed while work went on here. A conflict between the two is left to a person."""

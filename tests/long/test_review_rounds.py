@@ -18,7 +18,7 @@ def test_lines_that_were_moved_by_hand_are_accepted_again(fleet, monkeypatch):
     fleet.git("switch", "-q", "flow/one")
     fleet.write("registry.txt", "one\nfirst\n")
     fleet.commit("Put it first")
-    fleet.git("push", "-q", "origin", "flow/one")
+    fleet.git("push", "-q")
     fleet.git("switch", "-q", "main")
 
     fleet.run()
@@ -29,7 +29,7 @@ def test_lines_that_were_moved_by_hand_are_accepted_again(fleet, monkeypatch):
 def test_a_refused_command_leaves_the_branch_as_it_was_pushed(fleet, monkeypatch):
     fleet.plan("one")
     host = Host(fleet, monkeypatch)
-    fleet.run()
+    assert "merging" not in fleet.flow("run", "--afk=1").output
 
     assert "git switch flow/one" in fleet.flow("reopen", "one", exit=2).output
     assert "no target" in fleet.flow("revise", "task:9", "Be brief", "-c", "one", exit=2).output

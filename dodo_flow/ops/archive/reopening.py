@@ -78,7 +78,7 @@ def plan_reopen(project: Project, name: str) -> ReopenPlan:
             warnings.append(Finding(path, 1, message, "Move that text to the delta, and delete the file.", "WARNING"))
     if clashes:
         message = f"The main specs have built on '{change_id}' since it was archived, so nothing was changed"
-        raise FlowError(message, "Or leave it archived, and start a new change with: flow new", clashes)
+        raise FlowError(message, "Settle each clash below, or leave it archived and run: flow new", clashes)
     files |= _restored_attributes(Overlay(tree, files), record)
     files |= _bases_to_keep(Overlay(tree, dict(files)), archived, record)
     rewrites = {path: replacing(path, tree.read(path), data) for path, data in files.items()}

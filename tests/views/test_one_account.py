@@ -192,5 +192,5 @@ def test_of_a_change_that_is_pushed_and_not_merged(tmp_path, monkeypatch):
     assert (status["standing"], status["branch"]) == ("archived", "origin/flow/sloppy")
     assert status["next"].endswith("flow run --end push sloppy")
     report = fleet.flow("export", "report", "-o", "-").stdout
-    assert "on origin/flow/sloppy and not here" in report
+    assert "built on origin/flow/sloppy, and not merged here" in report
     assert "Gaps in its trace: 0." in report

@@ -102,7 +102,8 @@ def summary_of(assessment: "Assessment") -> ChangeStatus:
         archived_as=change.archived_as if isinstance(change, ChangeOnRecord) else "",
     )
     if isinstance(change, ChangeOnRecord) and change.branch:
-        status.branch, status.summary = change.branch, f"{state}, on {change.branch} and not here"
+        reached = "built" if standing == "archived" else state
+        status.branch, status.summary = change.branch, f"{reached} on {change.branch}, and not merged here"
     elif status.worktree and standing in ("open", "unchecked", "complete"):
         _add_parking(status, assessment)
     return status

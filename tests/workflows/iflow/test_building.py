@@ -44,14 +44,16 @@ def start(scenario):
     return with_plan
 
 
-def test_a_gap_becomes_a_task_that_needs_approval_until_the_rounds_run_out(start):
+def test_a_gap_becomes_a_task_that_needs_approval_until_the_rounds_run_out(start, monkeypatch):
     project = start("1.txt", script=FAILING, limits={"attempts": 1}).approve()
     assert "flow approve" in project.flow("build", exit=3).output
     assert project.calls() == ["task:1", "verification", "plan"]
     assert "BLOCKER: it is too slow" in project.last_prompt("plan")
     assert project.read(f"{CHANGE}/feedback.md").endswith("it is too slow\n")
 
+    host = Host(project, monkeypatch)
     assert "the fixes have failed" in project.approve().flow("build", "ship", exit=3).output
+    assert host.pull_requests() == []
     assert project.calls() == ["task:2", "verification"]
     assert not project.exists(f"{CHANGE}/UAT.md")
 

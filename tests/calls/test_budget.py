@@ -57,6 +57,7 @@ def test_a_run_does_not_let_dear_changes_start_together(folder, tmp_path):
     assert [type(each.exception()) for each in asked].count(LimitError) == 5
 
 
+@pytest.mark.slow
 def test_with_no_price_tokens_bound_parallel_calls_to_within_one(folder, tmp_path):
     agents = dear_codex(tmp_path)
     assert answered([Desk(folder, agents=agents) for _ in range(16)]) == 10

@@ -208,6 +208,7 @@ def test_a_sandbox_that_is_not_there_stops_the_call(folder):
     assert desk.history.calls() == []
 
 
+@pytest.mark.slow
 def test_silence_goes_to_the_fallback_at_once_and_with_time_of_its_own(replayed):
     desk, _ = replayed((claude_starts(), "sleep 60"), fallback=True, limits={"silence": "1s", "timeout": "5s"})
     assert desk.ask() == "From the spare.\n"
@@ -230,6 +231,7 @@ def allowance(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_an_unattended_run_outwaits_a_usage_limit_and_says_so(replayed, allowance):
     runs = claude_fails(429, "Try again in 3s"), claude_says("Done.")
     desk, _ = replayed(*runs, limits={"timeout": "2s"}, allowance=allowance)
@@ -243,6 +245,7 @@ def test_an_unattended_run_waits_no_longer_than_it_may(replayed, allowance):
         desk.ask()
 
 
+@pytest.mark.slow
 def test_a_run_that_winds_down_stops_waiting(replayed, allowance):
     closed = Terms(slots=1, calls=10, usd=10, since=0, closed=True)
     desk, _ = replayed(claude_fails(429, "Try again in 5h"), allowance=allowance)

@@ -168,6 +168,7 @@ def test_submit_says_in_words_what_became_of_the_work(approved):
     assert shown.endswith("demo has more to do. For the rest: flow next -c demo\n")
 
 
+@pytest.mark.slow
 def test_an_assistant_that_goes_on_is_told_nothing_twice_but_a_reviewer_is_told_all(approved):
     approved.configure(execution={"mode": "auto"})
     approved.commit("Settings")

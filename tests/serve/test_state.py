@@ -44,6 +44,7 @@ def test_the_state_follows_edits_on_disk(fleet, owning):
         assert [row.id for row in client.state().changes] == ["one", "three"]
 
 
+@pytest.mark.slow
 def test_a_parked_change_is_followed_in_its_worktree(fleet, owning):
     client = owning()
     client.control("mark", ["one"])

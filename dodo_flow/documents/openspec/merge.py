@@ -128,7 +128,7 @@ class _Planner:
             self._refuse_clash(block, line, message, likely, [Clash("the requirement", likely, block.text, new.text)])
             return
         else:
-            if base := self._moved_from(block, new.text):
+            if not same_requirement(block.text, new.text) and (base := self._moved_from(block, new.text)):
                 merged = merge_blocks(base, block.text, new.text)
                 if merged.clashes:
                     parts = " and ".join(clash.part for clash in merged.clashes)
@@ -169,9 +169,7 @@ class _Planner:
             self._remark(line, message, "Delete it there if it should go too.")
 
     def _moved_from(self, block: Requirement, written: str) -> str | None:
-        """The text that the delta was written against, if main no longer has it and does not say the same already."""
-        if same_requirement(block.text, written):
-            return None
+        """The text that the delta was written against, if main no longer has it."""
         bases = self._evidence.bases.get(block.name, ())
         return likeliest_base([base for base in bases if not same_requirement(base, block.text)], written)
 

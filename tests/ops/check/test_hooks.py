@@ -156,6 +156,7 @@ def test_under_husky_the_teams_script_is_edited_and_not_the_generated_one(finish
     assert refuses_stale(finished)
 
 
+@pytest.mark.slow
 def test_each_project_below_the_top_gets_its_own_check(finished, refuses_stale):
     folders = ["it's $(here)/", "-b/"]
     for folder in folders:

@@ -82,6 +82,7 @@ def test_an_edit_is_found_even_if_the_kernel_dropped_its_event(planned, watch):
     watching.expect("stale design")
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_replaced_at_once_stays_watched(planned, watch):
     watching = watch(planned, "--status")
     shutil.copytree(planned.root / "openspec", planned.root / "copy")
@@ -107,6 +108,7 @@ def test_it_needs_no_git_and_finds_a_change_that_is_started_later(folder, watch)
     watching.expect("missing brief")
 
 
+@pytest.mark.slow
 def test_it_sleeps_while_no_input_changes(planned, watch):
     process = psutil.Process(watch(planned, "--status").process.pid)
     time.sleep(0.3)

@@ -43,6 +43,7 @@ def dear_codex(tmp_path, then="sleep 0.3"):
     return {"default": Replay(tmp_path / "program", (codex_says("Done."), then), use="codex").settings}
 
 
+@pytest.mark.slow
 def test_the_cost_of_a_plan_does_not_let_dear_tasks_start_together(folder, tmp_path):
     settings = {"agents": dear_codex(tmp_path), "prices": {"default": {"input": 10, "output": 100}}}
     Desk(folder, **settings | {"prices": {"default": {"input": 0.01, "output": 0}}}).ask(role="planner")

@@ -65,6 +65,7 @@ def test_a_timeout_is_a_limit_and_leaves_no_process(folder):
     assert children_of_this_test() == []
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out_until_the_stated_time_and_is_not_a_call(replayed):
     desk, _ = replayed(claude_fails(429, "Try again in 0.8s"), claude_says("Done."), limits={"calls": 1})
     began = time.monotonic()
@@ -118,6 +119,7 @@ def test_an_empty_turn_gets_two_reminders_and_no_more(replayed):
     assert "otters" not in program.prompt(3)
 
 
+@pytest.mark.slow
 def test_silence_ends_the_program_and_gets_a_reminder(replayed):
     desk, _ = replayed((claude_starts(), "sleep 60"), claude_says("Done."), limits={"silence": "1s"})
     assert desk.ask() == "Done."
@@ -184,6 +186,7 @@ def test_secrets_reach_no_prompt_reply_or_log(folder, monkeypatch):
     assert log.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_docker_is_given_no_secret_on_its_command_line_and_is_told_to_remove_what_timed_out(folder, monkeypatch):
     monkeypatch.setenv("APP_TOKEN", "tok-0123456789")
     log = folder.root / "docker.log"

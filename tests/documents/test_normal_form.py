@@ -166,6 +166,7 @@ def sample_documents(count):
     return [decode(str(file), file.read_bytes()) for file in random.Random(1).sample(small, count)]
 
 
+@pytest.mark.slow
 def test_any_changed_word_or_symbol_in_real_documents_counts():
     chance = random.Random(2)
     for text in sample_documents(60):

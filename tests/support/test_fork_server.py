@@ -60,6 +60,7 @@ def test_runs_at_once_or_in_turn_share_nothing(folder):
     assert said == [f"clean {word}\n" for word in "abcdef"]
 
 
+@pytest.mark.slow
 def test_a_run_that_hangs_is_ended(folder):
     assert forked(folder.write("script.py", "import os; os.kill(os.getpid(), 15)")).returncode == -signal.SIGTERM
     with pytest.raises(TimeoutError):

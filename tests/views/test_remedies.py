@@ -1,11 +1,12 @@
 """Whatever has stopped a change, and however it was run, the command that flow prints takes it further."""
 
+import re
 import subprocess
 
 import pytest
 
 from tests.support.code_host import Host
-from tests.support.fleet import eventually
+from tests.support.fleet import ALL_TESTS, eventually
 from tests.support.project import FLOW, Project
 from tests.views.stops import STOPS, Troubled
 
@@ -121,3 +122,18 @@ def test_an_upgrade_does_not_call_the_request_gone(scenario):
     said = scenario.flow("build", exit=3).output
     assert "upgraded to sflow" in said
     assert "request.md is no longer one of its inputs" in scenario.target("approval")["reasons"]
+
+
+@pytest.mark.parametrize("way", ["build", "run"])
+def test_after_a_patch_was_kept_back_for_changing_a_test(tmp_path, way):
+    fleet = Troubled(tmp_path / "project", ["unapproved"], checks=[ALL_TESTS])
+    fleet.plan("tamperer", also="rm registry.txt; echo true > tests/start.sh", writes=["registry.txt", "tests"])
+    fleet.flow(way, *["-c"] * (way == "build"), "tamperer", "--afk=1", exit=3)
+    status = statuses(fleet)["tamperer"]
+    assert (status["target"], status["standing"]) == ("task:1.1", "waiting")
+    paid = fleet.calls()["tamperer task:1.1"]
+
+    fleet.follow(re.search(r"flow (-C \S+ )?accept .*", status["next"])[0])
+
+    assert fleet.read("tests/start.sh") == "true\n"
+    assert fleet.calls()["tamperer task:1.1"] == paid + 1  # The reviewer, and no builder.

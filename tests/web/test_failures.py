@@ -64,6 +64,19 @@ def test_a_failed_verification_is_a_gap(approved, visit):
     expect(page.get_by_text("no gaps")).to_be_hidden()
 
 
+def test_a_failed_review_is_a_gap(approved, visit):
+    approved.configure(execution={"mode": "inline"}, limits={"attempts": 1})
+    approved.commit("Allow one attempt")
+    approved.script("""
+        if done := target == "review":
+            print(json.dumps({"verdict": "fail", "findings": ["CRITICAL calc/two.sh:1: it is rude"]}))
+    """)
+    approved.flow("build", "closing", exit=None)
+    page = visit(approved, "change=demo&view=trace")
+    expect(page.locator(".sheet > .gap", has_text="review").first).to_contain_text("failed")
+    expect(page.get_by_text("no gaps")).to_be_hidden()
+
+
 def test_a_missing_agent_and_a_wrong_one_are_told_on_the_trace_tab(scenario, visit):
     scenario.start(agents={})
     page = visit(scenario, "change=demo&view=trace")

@@ -130,6 +130,7 @@ def test_hooks_that_are_named_in_the_settings_run(repository):
             run_hooks(workspace, "Subject\n")
 
 
+@pytest.mark.slow
 def test_an_edit_that_keeps_a_files_size_and_time_is_seen(repository):
     shell(repository, "git config core.trustctime false; git config core.checkStat minimal")
     with loaded(repository):

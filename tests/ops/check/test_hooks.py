@@ -110,6 +110,7 @@ def test_a_hook_that_was_switched_off_stays_off(finished, try_commit):
     assert finished.read(f"{HOOK}.before-flow") == "#!/bin/sh\nexit 1\n"
 
 
+@pytest.mark.slow
 def test_it_outlasts_the_frameworks_next_install(finished, refuses_stale):
     finished.write(".pre-commit-config.yaml", "repos: []\n")
     finished.commit("Use pre-commit")

@@ -47,6 +47,7 @@ def outcome(project, change):
     return "", {f"{edit.path.removeprefix('openspec/')}={sha256(edit.after).hexdigest()}" for edit in edits}
 
 
+@pytest.mark.slow
 def test_every_sample_change_gets_openspecs_verdict_and_bytes():
     samples = shared("samples/openspec")
     rows = list(csv.DictReader((samples / "ARCHIVE_RESULTS.tsv").read_text().splitlines(), delimiter="\t"))

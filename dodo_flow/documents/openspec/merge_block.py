@@ -13,6 +13,7 @@ from msgspec import Struct
 from dodo_flow.base.errors import FlowError
 from dodo_flow.documents.openspec.block import divide, lines_in, words
 from dodo_flow.documents.openspec.spec import read_block
+from dodo_flow.documents.ordering import interleaved
 
 _Key = tuple[str, int]
 _STATEMENT: _Key = ("the statement", 0)
@@ -100,14 +101,7 @@ def _parts(text: str) -> dict[_Key, str]:
 
 def _order(main: dict[_Key, str], delta: dict[_Key, str]) -> list[_Key]:
     """The keys of the parts in the delta's order. A part that only `main` has follows the same part as in `main`."""
-    followers: dict[_Key, list[_Key]] = {key: [] for key in delta}
-    anchor = _STATEMENT
-    for key in main:
-        if key in delta:
-            anchor = key
-        else:
-            followers[anchor].append(key)
-    keys = [each for key in delta for each in (key, *followers[key])]
+    keys = interleaved(delta, main, start=_STATEMENT)
     return sorted(keys, key=lambda key: key == _NOTES)
 
 

@@ -3,10 +3,11 @@
 `base` is what the plan gave before, `mine` is what the change holds now, and `theirs` is what the plan gives now.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import TypeVar
+
+from dodo_flow.documents.ordering import interleaved
 
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
@@ -61,15 +62,8 @@ def merged_parts(
     shared = base.keys() & theirs.keys()
     is_reordered = [name for name in base if name in shared] != [name for name in theirs if name in shared]
     leading, other = (theirs, mine) if is_reordered else (mine, theirs)
-    followers: dict[str | None, list[str]] = defaultdict(list)
-    last = None
-    for name in other:
-        if name in leading:
-            last = name
-        else:
-            followers[last].append(name)
     merged = {}
-    for name in [*followers[None], *(each for first in leading for each in (first, *followers[first]))]:
+    for name in interleaved(leading, other):
         try:
             if name in base and name in mine and name in theirs:
                 merged[name] = combine(base[name], mine[name], theirs[name])

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 NAMES = (
     "bill",
@@ -22,7 +23,16 @@ NAMES = (
     "interfaces",
 )
 
-for name in sys.argv[1:] or NAMES:
+
+def passes(name: str) -> bool:
     print(f"\n## {name}\n", flush=True)
+    started = time.monotonic()
     # On Linux a child's peak memory starts at its parent's, so no benchmark may inherit another's.
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+    status = subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode
+    ending = f"failed with status {status} after" if status else "took"
+    print(f"\n`{name}` {ending} {time.monotonic() - started:.0f} s.", flush=True)
+    return status == 0
+
+
+if failed := [name for name in sys.argv[1:] or NAMES if not passes(name)]:
+    sys.exit(f"\nThese failed: {', '.join(failed)}")

@@ -20,6 +20,7 @@ import psutil
 from benchmarks.commands import FLOW, SOURCE
 
 AGENT = [sys.executable, "-S", str(SOURCE / "tests/support/agent.py")]
+WAITING = (3,)
 _PATIENCE_SECONDS = 120
 _PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
@@ -43,7 +44,7 @@ class Session:
             "HOME": str(home),
             "TMPDIR": str(home),
             "FLOW_TEST_AGENT": str(home),
-            "PATH": f"{Path(FLOW).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join([str(home / "bin"), str(Path(FLOW).parent), os.environ["PATH"]]),
             "LANG": "C.UTF-8",
             "TERM": "xterm",
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -55,6 +56,23 @@ class Session:
         if done.returncode:
             raise RuntimeError(f"`{line}` exited {done.returncode} in {self.root.name}:\n{done.stdout}{done.stderr}")
         return done.stdout
+
+    def commit(self, message: str) -> None:
+        self.run(f"git add -A && git commit -q --allow-empty -m {shlex.quote(message)}")
+
+    def write(self, path: str, text: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def replace(self, path: str, old: str, new: str) -> None:
+        self.write(path, (self.root / path).read_text().replace(old, new, 1))
+
+    @contextlib.contextmanager
+    def scripted(self, script: str) -> Iterator[None]:
+        """The agent runs this before its usual work, or with `done = True` in place of that work."""
+        (self.home / "script.py").write_text(script)
+        yield
+        (self.home / "script.py").unlink()
 
     def time(self, line: str, note: str = "", *, exits: tuple[int, ...] = (0,), **names: object) -> str:
         """`flow LINE`, as a whole process. `names` fill in the words that differ from tree to tree."""
@@ -137,15 +155,18 @@ class Server:
                 raise RuntimeError(f"`{self._name}` ended, or took too long")
             time.sleep(pause)
 
+    def next_line(self) -> str:
+        assert self._process.stdout
+        return self._process.stdout.readline()
+
     def notify(self, method: str, **fields: object) -> None:
         """JSON-RPC by hand: a child's peak memory starts at its parent's, so this process must not load an SDK."""
         assert self._process.stdin
         print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=self._process.stdin, flush=True)
 
     def call(self, method: str, **params: object) -> dict[str, Any]:
-        assert self._process.stdout
         self.notify(method, id=next(self._ids), params=params)
-        answer = json.loads(self._process.stdout.readline())
+        answer = json.loads(self.next_line())
         if "error" in answer or answer["result"].get("isError"):
             raise RuntimeError(f"{method} {params} was refused: {answer}")
         return answer["result"]

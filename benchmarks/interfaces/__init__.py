@@ -1,0 +1,1 @@
+"""One scripted session through every interface, played in trees of three sizes."""

@@ -43,7 +43,7 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python -m docs.generate
 
-bench: .venv/installed
+bench: .venv/installed web
 	$(BIN)/python -m benchmarks
 
 # The wheel is built from the source archive, which shows that archive to be whole. A wheel without the page fails.

@@ -3,6 +3,8 @@
 import argparse
 import pickle
 import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
@@ -79,23 +81,23 @@ def main() -> None:
     if not all((TOOLS / program).exists() for program in asked.programs):
         subprocess.run(["make", "--silent", ".tools/installed"], cwd=SOURCE, check=True)
     install_openspec()
+    varied = asked.module_bytes, asked.apart, asked.chained, asked.slow_approval, asked.one_tool_a_turn
+    cells = [(program, Workload(size, *varied)) for program in asked.programs for size in asked.sizes]
+    # OpenSpec has one conversation at a time, so a busy machine cannot alter its bill. flow's may start together.
+    with ProcessPoolExecutor() as pool:
+        peers = list(pool.map(partial(peers_ledgers, reuse=asked.reuse_peer), *zip(*cells, strict=True)))
     rows: dict[str, list[str]] = {}
-    for program in asked.programs:
-        for size in asked.sizes:
-            workload = Workload(
-                size, asked.module_bytes, asked.apart, asked.chained, asked.slow_approval, asked.one_tool_a_turn
-            )
-            ours = WithFlow(program, workload, asked.flow).measure()
-            theirs = peers_ledgers(program, workload, reuse=asked.reuse_peer)
-            for stage in (FIRST_BUILD, EDIT):
-                sides = {"flow": ours[stage], "OpenSpec": theirs[stage]}
-                bill, peers = (total(ledger).bill / 1000 for ledger in sides.values())
-                title = f"{stage}, {PROGRAMS[program]}"
-                rows.setdefault(title, []).append(f"**{bill / peers:.2f}** {bill:,.0f} / {peers:,.0f}")
-                if asked.profile:
-                    print_profile(f"{title}, {size} tasks", sides)
-                for side, ledger in sides.items() if asked.transcript else ():
-                    write_transcript(asked.transcript / f"{program}-{size}-{side}-{stage.split()[-1]}.txt", ledger)
+    for (program, workload), theirs in zip(cells, peers, strict=True):
+        ours, size = WithFlow(program, workload, asked.flow).measure(), workload.size
+        for stage in (FIRST_BUILD, EDIT):
+            sides = {"flow": ours[stage], "OpenSpec": theirs[stage]}
+            bill, other = (total(ledger).bill / 1000 for ledger in sides.values())
+            title = f"{stage}, {PROGRAMS[program]}"
+            rows.setdefault(title, []).append(f"**{bill / other:.2f}** {bill:,.0f} / {other:,.0f}")
+            if asked.profile:
+                print_profile(f"{title}, {size} tasks", sides)
+            for side, ledger in sides.items() if asked.transcript else ():
+                write_transcript(asked.transcript / f"{program}-{size}-{side}-{stage.split()[-1]}.txt", ledger)
     print(f"| flow's bill over OpenSpec's | {' | '.join(f'{size} tasks' for size in asked.sizes)} |")
     print(f"|---|{'--:|' * len(asked.sizes)}")
     for title, cells in rows.items():

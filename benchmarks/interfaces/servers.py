@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import pairwise
 from urllib.parse import parse_qs, urlencode, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -36,7 +37,7 @@ def serve(session: Session) -> None:
 def draw(session: Session) -> None:
     """What the canvas asks of `flow web`, with the key that the page finds in its address."""
     names = [f"step-{number}" for number in range(_NODES)]
-    text = plans.workflow(*map(plans.node, names), edges=zip(names, names[1:], strict=False))
+    text = plans.workflow(*map(plans.node, names), edges=pairwise(names))
     with session.server("web --no-browser") as web:
         address = urlsplit(web.next_line().split()[1])
         origin = f"http://{address.netloc}"

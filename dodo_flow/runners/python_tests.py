@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from dodo_flow.base.memo import remembered
 from dodo_flow.runners.effects import Effect, shows_nothing
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -23,6 +24,7 @@ class _Scope(Struct):
     node: ast.Module | ast.ClassDef
 
 
+@remembered
 def definition(text: str, name: str) -> str | None:
     try:
         found, marks = _find(text, name)

@@ -40,10 +40,9 @@ def build_proof(project: Project, options: BuildOptions, listener: Listener, can
         session = FixSession(project, PROOF_WORK, listener=listener, cancel=cancel, choice=options.choice)
         mender = Mender(session, afresh=options.force)
         try:
-            _mend(session, mender, options)
+            needs = _mend(session, mender, options)
         finally:
             History(project.local.path).retire(PROOF_WORK)  # This work never ends, so its limits hold for each run.
-    needs = Needs(project.reread())
     _tell_what_is_left(session, needs)
     built = None
     if edited := needs.having("code"):
@@ -60,17 +59,32 @@ def build_proof(project: Project, options: BuildOptions, listener: Listener, can
     )
 
 
-def _mend(session: Session, mender: Mender, options: BuildOptions) -> None:
+def _mend(session: Session, mender: Mender, options: BuildOptions) -> Needs:
+    """Returns what is still needed. Judging every requirement is slow, so only a step with work is followed by that."""
     project = session.project
-    mender.inherit(inherited(LivingSpecs(project.reread(), with_runs=False)))
-    specs = LivingSpecs(project.reread(), with_runs=False)
-    run_proofs(project, specs.all(), session.cancel, lambda it: session.emit("working", "proof", f"running {it.run}"))
+    _run_checks(session, mender)
     needs = Needs(project.reread(), afresh=options.force)
-    mender.review(needs)
-    mender.search(needs)
-    if options.afk:
-        approving.record_approval(Needs(project.reread()), approving.awaiting_approval(project.reread()))
-    mender.knock_out(Needs(project.reread()))
+    if needs.having("review") or needs.having("search"):
+        mender.review(needs)
+        mender.search(needs)
+        needs = Needs(project.reread())
+    if options.afk and needs.having("approval"):
+        approving.record_approval(needs, approving.awaiting_approval(needs.project))
+        needs = Needs(project.reread())
+    if needs.having("knock-out"):
+        mender.knock_out(needs)
+        needs = Needs(project.reread())
+    return needs
+
+
+def _run_checks(session: Session, mender: Mender) -> None:
+    """Those of all proofs, including the proofs that only the archive still has."""
+    project = session.project
+    specs = LivingSpecs(project.reread(), with_runs=False)
+    if entries := inherited(specs):
+        mender.inherit(entries)
+        specs = LivingSpecs(project.reread(), with_runs=False)
+    run_proofs(project, specs.all(), session.cancel, lambda it: session.emit("working", "proof", f"running {it.run}"))
 
 
 def _exit_for(needs: Needs, built: BuildOutcome | None) -> Exit:

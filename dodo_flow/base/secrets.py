@@ -13,13 +13,13 @@ from dodo_flow.base.lazy_pattern import lazy_pattern
 # Anything shorter turns up in ordinary text by chance, and masking it there would garble a prompt.
 MIN_LENGTH = 8
 
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy_pattern(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|(KEY|TOKEN|AUTH|AUTHORIZATION)S?(_|\d|$)"
     r"|(^|_)(PASS|PAT|DSN|JWT)(_|$)|_PWD$",
     re.IGNORECASE,
 )
-_NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR|SOCK)$|^(XAUTHORITY|GIT_CONFIG_KEY_\d+)$", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_NAMES_A_PLACE = lazy_pattern(r"_(FILE|PATH|DIR|SOCK)$|^(XAUTHORITY|GIT_CONFIG_KEY_\d+)$", re.IGNORECASE)
+_URL_PASSWORD = lazy_pattern(r"://[^/:@\s]*:([^/@\s]+)@")
 # The stock passwords of development databases are also words that specs and code are full of.
 _STOCK_VALUES = frozenset({"password", "postgres", "changeme", "rabbitmq", "disabled"})
 # AUTH_PROVIDER=keycloak and AUTH_URL=http://localhost:3000 are settings, which honest code may well repeat.

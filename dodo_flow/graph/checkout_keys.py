@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import msgspec
+
 from dodo_flow.graph.project import Project
 
 
@@ -13,15 +15,8 @@ class CheckoutKeys:
 
     @cached_property
     def code(self) -> str:
-        """A hash of the checkout, less the plans and reports."""
-        from dodo_flow.workspace.index import code_key
-
-        repository = self._project.repository
-        return code_key(repository) if repository else ""
+        return self._project.machine.code_key()
 
     @cached_property
     def provided(self) -> str:
-        from dodo_flow.workspace.provided import provided_key
-
-        repository = self._project.repository
-        return provided_key(repository, self._project.settings) if repository else ""
+        return self._project.machine.provided_key(msgspec.json.encode(self._project.settings.workspace).decode())

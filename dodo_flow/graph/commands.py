@@ -1,6 +1,5 @@
 """Spelling a command for a change so that the command works where a person will type it: in their own checkout."""
 
-import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.tree import top_of
 from dodo_flow.graph.project import Project
+from dodo_flow.store.glance import git_folder
 
 _RECORD = "@commands"
 
@@ -71,5 +71,4 @@ def is_run_worktree(root: Path) -> bool:
         return False
     from dodo_flow.workspace.git import MADE_FOR
 
-    git_dir = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
-    return (git_dir / MADE_FOR).exists()
+    return (git_folder(top) / MADE_FOR).exists()

@@ -6,27 +6,28 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from dodo_flow.base.errors import Finding, FlowError, UsageError, suggest
 from dodo_flow.base.layout import CHANGES, change_ids, find_project
 from dodo_flow.base.settings.loading import load_settings
 from dodo_flow.base.tree import Checkout, Tree
-from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.documents.openspec.stores import refuse_store_pointer
 from dodo_flow.documents.openspec.yaml_files import SCHEMAS, Config, Metadata, read_config, read_metadata, read_schema
 from dodo_flow.graph.definition.workflow import DEFAULT_WORKFLOW, Workflow, resolve, with_gates, workflow_names
+from dodo_flow.graph.machine import Machine
+from dodo_flow.graph.project_folder import ProjectFolder
 
 if TYPE_CHECKING:
-    from dodo_flow.store.local import LocalFolder
-    from dodo_flow.workspace.git import Repository
+    from dodo_flow.store.notes import Notes
 
 
-class Project:
-    def __init__(self, root: Path, tree: Tree) -> None:
+class Project(ProjectFolder):
+    def __init__(self, root: Path, tree: Tree, recorded_machine: Machine | None = None) -> None:
+        """Whoever keeps results passes a `tree` and a `recorded_machine` that note what they are asked."""
+        super().__init__(root)
         refuse_store_pointer(tree)
-        self.root = root
         self.tree = tree
+        self._recorded_machine = recorded_machine
         self._workflows: dict[tuple[str | None, str | None], Workflow] = {}
         loaded = load_settings(tree)
         if loaded.settings.workflow or loaded.settings.workflows or loaded.settings.gates:
@@ -103,43 +104,15 @@ class Project:
             if name not in known and config.rules[name]
         ]
 
-    @cached_property
-    def repository(self) -> "Repository | None":
-        """The repository, or None, also where git is absent or distrusts the folder. Reading needs no git."""
-        with contextlib.suppress(FlowError):
-            return self._ask_git()
-        return None
-
-    def refuse_if_git_fails(self) -> None:
-        """Raise git's error, if it has one. A writer would otherwise miss the repository's locks and history."""
-        if self.repository is None:
-            self._ask_git()
-
-    def _ask_git(self) -> "Repository | None":
-        from dodo_flow.workspace.git import Repository
-
-        return Repository.around(self.root)
-
     @property
-    def has_asked_git(self) -> bool:
-        """Whether git has been asked, also for the local folder. Until then, all reading went through `tree`."""
-        return "repository" in vars(self)
+    def machine(self) -> Machine:
+        return self._recorded_machine or Machine(self)
 
-    def require_repository(self) -> "Repository":
-        self.refuse_if_git_fails()
-        if self.repository is None:
-            fix = "Run: git init && git add -A && git commit -m Start"
-            raise UsageError(f"{self.root} is not in a git repository, and flow builds with git", fix)
-        return self.repository
+    def notes(self, change: str, target: str) -> "Notes":
+        from dodo_flow.store.notes import Notes
 
-    @cached_property
-    def local(self) -> "LocalFolder":
-        from dodo_flow.store.local import LocalFolder
-
-        if (repository := self.repository) is None:
-            return LocalFolder(cache_folder(self.root) / "local", cache_folder(self.root) / "local")
-        name = f"flow-{quote(repository.prefix.rstrip('/'), safe='')}" if repository.prefix else "flow"
-        return LocalFolder(repository.common_dir / name, repository.git_dir / name)
+        machine = self.machine
+        return Notes(Path(machine.notes_folder(), change), target, machine)
 
     def are_project_wide(self, targets: Sequence[str]) -> bool:
         """Whether these names are project-wide targets. A sole change's own targets and phases take precedence."""

@@ -18,6 +18,7 @@ from dodo_flow.base.files import write_atomically
 from dodo_flow.engine.shipping.branches import branch_of, root_suffix, worktrees_folder
 from dodo_flow.graph.project import Project
 from dodo_flow.queue.outcomes import forget, record_ref, tip_of
+from dodo_flow.store.glance import git_folder
 from dodo_flow.workspace.git import MADE_FOR, GitError, GitProgram, Repository
 
 FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
@@ -58,10 +59,9 @@ class Worktree:
     @property
     def exists(self) -> bool:
         """Whether git's record leads back to this folder. The cache outlives a repository that is cloned again."""
-        link = self.top / ".git"
         try:
-            record = self.top / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
-            return (record / os.fsdecode((record / "gitdir").read_bytes()).rstrip("\n")).samefile(link)
+            record = git_folder(self.top)
+            return (record / os.fsdecode((record / "gitdir").read_bytes()).rstrip("\n")).samefile(self.top / ".git")
         except OSError:
             return False
 

@@ -7,6 +7,16 @@ from pathlib import Path
 from dodo_flow.base.tree import top_of
 
 
+def git_folder(top: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that names git's folder. See gitrepository-layout(5)."""
+    git = top / ".git"
+    return top / os.fsdecode(git.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n") if git.is_file() else git
+
+
+def may_have_worktrees(root: Path) -> bool:
+    return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
+
+
 def may_hold(root: Path, pattern: str) -> bool:
     """False only if no local folder of the repository has a file that matches. A linked worktree cannot tell."""
     top = top_of(root)

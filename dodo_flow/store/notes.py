@@ -5,7 +5,6 @@ readers never wait, and a note stops applying by itself when the inputs change. 
 point into the content store.
 """
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -16,6 +15,7 @@ from msgspec import Struct
 
 from dodo_flow.base.files import write_atomically
 from dodo_flow.store.lock import Receipt
+from dodo_flow.store.note_files import NoteFiles
 
 N = TypeVar("N", bound=Struct)
 
@@ -152,20 +152,21 @@ class Drained(Struct):
 class Notes:
     """The notes on one target."""
 
-    def __init__(self, change_folder: Path, target: str) -> None:
+    def __init__(self, change_folder: Path, target: str, disk: NoteFiles | None = None) -> None:
         self._folder = change_folder / quote(target, safe="")
+        self._disk = disk or NoteFiles()
 
     def has(self, kind: type[Struct]) -> bool:
         """Whether there is any note of this kind, which is cheaper to learn than a key is to compute."""
         return any(self._files(kind))
 
     def get(self, kind: type[N], key: str = "") -> N | None:
-        return _read(self._file(kind, key), kind)
+        return self._read(self._file(kind, key), kind)
 
     def all(self, kind: type[N]) -> list[N]:
         """Newest first."""
-        files = sorted(self._files(kind), key=lambda file: file.stat().st_mtime_ns, reverse=True)
-        return [note for file in files if (note := _read(file, kind))]
+        files = sorted(self._files(kind), key=lambda file: self._disk.time_of(str(file)), reverse=True)
+        return [note for file in files if (note := self._read(file, kind))]
 
     def put(self, note: Struct, key: str = "") -> None:
         write_atomically(self._file(type(note), key), msgspec.json.encode(note))
@@ -178,7 +179,7 @@ class Notes:
             file.unlink(missing_ok=True)
 
     def forget_used_up_attempts(self) -> bool:
-        used_up = [file for file in self._files(Attempts) if (note := _read(file, Attempts)) and note.used_up]
+        used_up = [file for file in self._files(Attempts) if (note := self._read(file, Attempts)) and note.used_up]
         for file in used_up:
             file.unlink()
         return bool(used_up)
@@ -187,12 +188,11 @@ class Notes:
         return self._folder / f"{kind.__name__}-{key}.json"
 
     def _files(self, kind: type[Struct]) -> Iterator[Path]:
-        names = os.listdir(self._folder) if self._folder.is_dir() else []
+        names = self._disk.names_in(str(self._folder))
         return (self._folder / name for name in names if name.startswith(f"{kind.__name__}-"))
 
-
-def _read(file: Path, kind: type[N]) -> N | None:
-    try:
-        return msgspec.json.decode(file.read_bytes(), type=kind)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None
+    def _read(self, file: Path, kind: type[N]) -> N | None:
+        try:
+            return msgspec.json.decode(self._disk.content_of(str(file)) or b"", type=kind)
+        except msgspec.DecodeError:
+            return None

@@ -1,6 +1,6 @@
-"""Results that follow from a project's files alone, kept from one command to the next.
+"""Results that follow from a project's files and this machine's notes, kept from one command to the next.
 
-Each is stored with a hash of all that was read to work it out, and is used again only if reading the same paths gives
+Each is stored with a hash of all that was read to work it out, and is used again only if reading the same again gives
 the same hashes. So no clock is trusted, and a file that is lost or damaged costs nothing but time.
 """
 
@@ -17,7 +17,8 @@ from dodo_flow.base.files import bundled
 from dodo_flow.base.layout import CHANGES, SPECS
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import cache_folder, outside_settings_files, user_schemas
-from dodo_flow.store.recorded_tree import Answers, Question, RecordedTree
+from dodo_flow.store.recorded_tree import RecordedTree
+from dodo_flow.store.recording import Answers, Question, Recording
 
 T = TypeVar("T")
 
@@ -32,27 +33,32 @@ class _Entry(Struct, array_like=True):
 
 
 class _File(Struct, array_like=True):
-    """`shared` is what was read outside the changes and specs, such as settings, and `outside` what was read
-    outside the project. Every entry depends on both, because such files are read once and then held in memory, so no
-    record shows which results used them.
+    """`shared` is what was read outside the changes and specs, such as settings, `outside` what was read outside
+    the project, and `machine` all else that was asked. Every entry depends on all three, because such things are read
+    once and then held in memory, so no record shows which results used them.
     """
 
     shared: Answers = {}
     outside: Answers = {}
+    machine: Answers = {}
     entries: dict[str, _Entry] = {}
 
 
 class Results:
-    """One command's results for one project. Whatever is to be kept must read the project through `tree`."""
+    """One command's results for one project. Whatever is to be kept must learn only from `tree` and `machine`."""
 
-    def __init__(self, root: Path, files: Tree, command: str, own: tuple[str, ...] = OWN_FOLDERS) -> None:
+    def __init__(
+        self, root: Path, files: Tree, command: str, own: tuple[str, ...] = OWN_FOLDERS, machine: object = None
+    ) -> None:
         """An edit to a path that starts with one of `own` outdates only the results that read it. Any other, all."""
         self._own = own
         self._asked_of_own: set[Question] = set()
         self._asked_of_shared: set[Question] = set()
         self._asked_of_outside: set[Question] = set()
+        self._asked_of_machine: set[Question] = set()
         self._outside = RecordedTree(files.outside(), self._asked_of_outside.add)
         self.tree = RecordedTree(files, self._note, self._outside)
+        self.machine = Recording(machine, self._asked_of_machine.add)
         self._path = cache_folder(root) / "results" / command
         self._surroundings = _surroundings()
         self._kept = self._load()
@@ -82,13 +88,15 @@ class Results:
         return result
 
     def stop_keeping(self) -> None:
-        """Keep no more results. For when work has learned something outside `tree`, on which later work may build."""
+        """Keep no more results. For when work has learned something unrecorded, on which later work may build."""
         self._is_keeping = False
 
     def _keep(self, key: str, result: object) -> None:
         self._kept.shared |= self.tree.answers_to(self._asked_of_shared)
         self._asked_of_shared.clear()
         self._kept.outside |= self._outside.answers_to(self._asked_of_outside)
+        self._kept.machine |= self.machine.answers_to(self._asked_of_machine)
+        self._asked_of_machine.clear()
         with contextlib.suppress(UnicodeEncodeError):  # A name that is not UTF-8 cannot be stored.
             self._kept.entries[key] = _Entry(self.tree.answers_to(self._asked_of_own), Raw(msgpack.encode(result)))
             self._has_news = True
@@ -98,7 +106,8 @@ class Results:
             sealed = self._path.read_bytes()
             if sealed[:_SEAL_BYTES] == self._seal(data := sealed[_SEAL_BYTES:]):
                 kept = msgpack.decode(data, type=_File)
-                if self.tree.still_gives(kept.shared) and self._outside.still_gives(kept.outside):
+                records = (self.tree, kept.shared), (self._outside, kept.outside), (self.machine, kept.machine)
+                if all(recording.still_gives(answers) for recording, answers in records):
                     return kept
         return _File()
 

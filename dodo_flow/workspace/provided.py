@@ -9,7 +9,7 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base import patterns
-from dodo_flow.base.settings.shape import Provisions, Settings
+from dodo_flow.base.settings.shape import Provisions
 from dodo_flow.workspace.dependencies import is_installed
 from dodo_flow.workspace.git import GitError, Repository, is_within, outermost
 
@@ -28,12 +28,11 @@ def linked_paths(repository: Repository, wanted: Provisions) -> list[str]:
     return sorted(outermost(present(repository, wanted.link)))
 
 
-def provided_key(repository: Repository, settings: Settings) -> str:
+def provided_key(repository: Repository, wanted: Provisions) -> str:
     """A hash of what a workspace is given beyond the tracked files, or "" if that is nothing.
 
     A submodule's files reach a workspace only as copied or linked ones, or by set-up from the commit in the tree.
     """
-    wanted = settings.workspace
     paths = provided_paths(repository, wanted)
     if not paths and not wanted.setup and not wanted.build:
         return ""

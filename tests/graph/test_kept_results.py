@@ -122,7 +122,7 @@ def test_the_users_own_settings_and_schemas_count(folder):
         assert outline()[1][0] == f"{name} is absent or empty"
 
 
-def test_a_result_that_depends_on_checks_is_not_kept(repository):
+def test_a_result_that_depends_on_checks_follows_them(repository):
     repository.write("flow.yaml", "workflow: w\nworkflows: {w: {targets: {t: {type: check, checks: [test -f a]}}}}\n")
     repository.write("openspec/changes/one/request.md", "Go.\n")
 

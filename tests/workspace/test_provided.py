@@ -5,7 +5,7 @@ import sys
 import msgspec
 import pytest
 
-from dodo_flow.base.settings.shape import Settings
+from dodo_flow.base.settings.shape import Provisions
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.ignored import missing_ignored_hint
 from dodo_flow.workspace.provided import provided_key
@@ -82,7 +82,7 @@ def test_the_programs_of_a_linked_python_environment_act_on_the_workspaces_own(p
 
 def test_the_key_follows_what_is_provided_and_nothing_else(project):
     def key(**provisions):
-        return provided_key(Repository.around(project.root), msgspec.convert({"workspace": provisions}, Settings))
+        return provided_key(Repository.around(project.root), msgspec.convert(provisions, Provisions))
 
     named = {"copy": [".env"], "link": ["data"]}
     keys = [key(), key(**named), key(**named, build="make")]

@@ -11,7 +11,6 @@ from dodo_flow.base.errors import Finding, UnreadableError, UsageError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import openspec_settings_file, store_registry_file
-from dodo_flow.documents.openspec.yaml_files import open_config, open_yaml
 
 
 class StoreError(UsageError):
@@ -23,6 +22,8 @@ def refuse_store_pointer(tree: Tree) -> None:
     """Raise if `config.yaml` points to a store. As in OpenSpec, specs or changes of the project's own outrank that."""
     if any(name.rstrip("/") in ("specs", "changes") for name in tree.listing(OPENSPEC)):
         return
+    from dodo_flow.documents.openspec.yaml_files import open_config
+
     try:
         file = open_config(tree)
     except UnreadableError as error:
@@ -55,6 +56,8 @@ def _refusal(tree: Tree, name: str, findings: list[Finding]) -> StoreError:
 
 def _value(tree: Tree, path: str, *keys: str) -> object:
     """A value in one of the user's own OpenSpec files, or None. YAML reads JSON too."""
+    from dodo_flow.documents.openspec.yaml_files import open_yaml
+
     value: object = None
     with contextlib.suppress(UnreadableError):
         value = file.data if (file := open_yaml(tree.outside(), path)) else None

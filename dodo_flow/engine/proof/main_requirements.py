@@ -45,7 +45,7 @@ def run_proofs(
         return
     repository, notes = project.require_repository(), proof_notes(project.root)
     tree, code = index.snapshot(repository)
-    key = code + provided_key(repository, project.settings)
+    key = code + provided_key(repository, project.settings.workspace)
     passes = kept if (kept := notes.get(Passes)) and kept.tree == key else Passes(key, {})
     checks = dict.fromkeys(check for _, proof in proofs for check in proof.checks)
     unrun = [check for check in checks if _key(check) not in passes.reports]

@@ -11,6 +11,7 @@ from dodo_flow.base.layout import OPENSPEC, OPENSPEC_MARKERS
 from dodo_flow.base.settings.shape import SETTINGS_FILE
 from dodo_flow.base.tree import Checkout, top_of
 from dodo_flow.base.user_folders import cache_folder
+from dodo_flow.store.glance import git_folder
 
 
 def roots_below(root: Path) -> list[str]:
@@ -28,7 +29,7 @@ def _candidates(root: Path, top: Path) -> list[str]:
     folders = [*outer, *(inner for each in outer for inner in _folders_in(root, each))]
     near = [each + OPENSPEC for each in folders if os.access(f"{root}/{each}{OPENSPEC}", os.F_OK)]
     file = cache_folder(root) / "roots"
-    key = ascii([near, *map(_version, (_index_of(top), top / ".gitignore"))])
+    key = ascii([near, *map(_version, (git_folder(top) / "index", top / ".gitignore"))])
     with contextlib.suppress(OSError, msgspec.DecodeError):
         kept_key, kept = msgspec.json.decode(file.read_bytes(), type=tuple[str, list[str]])
         if kept_key == key:
@@ -59,12 +60,6 @@ def _listed_by_git(root: Path, near: list[str]) -> list[str]:
     paths += git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *literal(near)) if near else []
     folders = {path.partition(f"/{OPENSPEC}/")[0] for path in paths}
     return sorted(folder for folder in folders if not folder.startswith(f"{OPENSPEC}/"))
-
-
-def _index_of(top: Path) -> Path:
-    """In a linked worktree, `.git` is a file that names git's folder. See gitrepository-layout(5)."""
-    git = top / ".git"
-    return (top / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip() if git.is_file() else git) / "index"
 
 
 def _version(file: Path) -> tuple[int, ...]:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES
 from dodo_flow.base.tree import Checkout
+from dodo_flow.graph.machine import Machine
+from dodo_flow.graph.project_folder import ProjectFolder
 from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.store.results import OWN_FOLDERS, Results
 
 if TYPE_CHECKING:
-    from dodo_flow.graph.checkout_keys import CheckoutKeys
     from dodo_flow.graph.project import Project
 
 T = TypeVar("T")
@@ -24,8 +25,10 @@ T = TypeVar("T")
 class Judging(Results):
     def __init__(self, root: Path, command: str, own: tuple[str, ...] = OWN_FOLDERS) -> None:
         self._root = root
+        self._command = command
         self._files = Checkout(root)
-        super().__init__(root, self._files, command, own)
+        # The machine has a folder of its own, so that the project's tells whether git was asked off the record.
+        super().__init__(root, self._files, command, own, Machine(ProjectFolder(root)))
 
     def change_ids(self) -> list[str]:
         """The ids of the active changes. Asking the project for them is also what refuses faulty settings."""
@@ -38,22 +41,25 @@ class Judging(Results):
         on_failure: Callable[[str, FlowError], T] | None = None,
         among: list[str] | None = None,
     ) -> dict[str, T]:
-        """`judge`'s result for each change, or for those in `among`. Call this after every other question.
+        """`judge`'s result for each change, or for those in `among`.
 
-        Managed changes are judged last, since they ask git, and nothing is kept after that.
-        A failure is never kept, as its cause may be in no file: git may be missing, say.
+        Managed changes are kept in a file of their own. They depend on the code, and an edit to it should not
+        outdate the others. A failure is never kept, as its cause may be in no file: git may be missing, say.
         """
-        ids = among or self.change_ids()
 
-        def of(name: str) -> T:
+        def of(judging: Judging, name: str) -> T:
             try:
-                return self.of_project(f"change/{name}", shape, lambda project: judge(project, name))
+                return judging.of_project(f"change/{name}", shape, lambda project: judge(project, name))
             except FlowError as error:
                 if on_failure is None:
                     raise
                 return on_failure(name, error)
 
-        found = {name: of(name) for name in sorted(ids, key=lambda name: has_lock(self._files, f"{CHANGES}/{name}"))}
+        ids = among or self.change_ids()
+        found = {name: of(self, name) for name in ids if not has_lock(self._files, f"{CHANGES}/{name}")}
+        if managed := [name for name in ids if name not in found]:
+            with Judging(self._root, f"{self._command}-managed") as apart:
+                found |= {name: of(apart, name) for name in managed}
         return {name: found[name] for name in ids}
 
     def of_project(self, key: str, shape: Any, work: "Callable[[Project], T]") -> T:
@@ -69,10 +75,4 @@ class Judging(Results):
     def project(self) -> "Project":
         from dodo_flow.graph.project import Project
 
-        return Project(self._root, self.tree)
-
-    @cached_property
-    def checkout(self) -> "CheckoutKeys":
-        from dodo_flow.graph.checkout_keys import CheckoutKeys
-
-        return CheckoutKeys(self.project)
+        return Project(self._root, self.tree, self.machine.as_a(Machine))

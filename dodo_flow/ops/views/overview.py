@@ -14,7 +14,7 @@ from dodo_flow.ops.openspec.items import has_lock
 from dodo_flow.ops.views.fixes import FixStatus, fix_statuses
 from dodo_flow.ops.views.judging import Judging
 from dodo_flow.ops.views.status import ChangeStatus, Ticks, status_of
-from dodo_flow.store.glance import may_have_builds, named_on_remotes
+from dodo_flow.store.glance import may_have_builds, may_have_worktrees, named_on_remotes
 
 if TYPE_CHECKING:
     from dodo_flow.graph.project import Project
@@ -41,26 +41,23 @@ def overview(root: Path, name: str | None, *, fold: bool) -> Overview:
         if name is None:
             among, fold = None, fold and len(judging.change_ids()) > 1
             clashes = judging.get("clashes", dict[str, list[Finding]], partial(_clashes, judging.tree))
+        elif name in judging.change_ids():
+            among = [name]
+            clashes = judging.get(f"clashes/{name}", dict[str, list[Finding]], partial(_clashes, judging.tree, among))
         else:
             from dodo_flow.graph.change import Change
 
-            judging.stop_keeping()
-            among = [name if name in judging.change_ids() else Change.of(judging.project, name).id]
-            clashes = _clashes(judging.tree, among)
-        judge, on_failure = partial(_status, judging=judging, fold=fold), partial(_unreadable, judging.tree)
+            judging.stop_keeping()  # The project-wide targets read far more than any change does.
+            among, clashes = [Change.of(judging.project, name).id], {}
+        judge, on_failure = partial(_status, fold=fold), partial(_unreadable, judging.tree)
         found = _gathered(judging.of_changes(ChangeStatus | None, judge, on_failure, among), clashes)
     pushed = named_on_remotes(root, [each.id for each in found.changes])
-    may_be_elsewhere = _may_have_worktrees(root) or may_have_builds(root)
+    may_be_elsewhere = may_have_worktrees(root) or may_have_builds(root)
     for at, status in enumerate(found.changes):
         if (may_be_elsewhere or status.id in pushed) and not status.error:
             found.changes[at] = _furthest(judging.project, status, may_be_pushed=status.id in pushed)
     found.fixes = fix_statuses(root) if name is None else []
     return found
-
-
-def _may_have_worktrees(root: Path) -> bool:
-    """Whether the repository may have linked worktrees. Asking git would take as long as all the rest."""
-    return any((each / ".git").is_file() or (each / ".git/worktrees").is_dir() for each in (root, *root.parents))
 
 
 def _furthest(project: "Project", status: ChangeStatus, *, may_be_pushed: bool) -> ChangeStatus:
@@ -92,7 +89,7 @@ def _gathered(statuses: dict[str, ChangeStatus | None], clashes: dict[str, list[
     return found
 
 
-def _status(project: "Project", name: str, *, judging: Judging, fold: bool) -> ChangeStatus | None:
+def _status(project: "Project", name: str, *, fold: bool) -> ChangeStatus | None:
     """The change's status with its conflicts, or None for a change that is folded away."""
     from dodo_flow.graph.change import Change
     from dodo_flow.graph.conflicts import obstacles
@@ -101,7 +98,7 @@ def _status(project: "Project", name: str, *, judging: Judging, fold: bool) -> C
     change = Change(project, name)
     if fold and change.is_claimed_done:
         return None
-    status = status_of(Assessment(change, judging.checkout))
+    status = status_of(Assessment(change))
     status.conflicts = [] if change.abandoned else list(map(str, obstacles(project.tree, name)))
     return status
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from dodo_flow.base.tree import Checkout
-from dodo_flow.store.recorded_tree import Question, RecordedTree
+from dodo_flow.store.recorded_tree import RecordedTree
+from dodo_flow.store.recording import Question
 
 
 class Reads(Struct, frozen=True):

@@ -28,11 +28,10 @@ class RequirementStatus(Struct, array_like=True):
     status: Status
     reasons: list[str]
     next: str
-    """Empty where there is no proof, since that is no fault."""
 
     @classmethod
     def of(cls, requirement: "MainRequirement") -> "RequirementStatus":
-        state = requirement.status, requirement.reasons, str(requirement.next) if requirement.proof else ""
+        state = requirement.status, requirement.reasons, str(requirement.next)
         return cls(requirement.target, requirement.block.line, *state)
 
     def finding(self, capability: str, level: Level) -> Finding:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from glob import iglob
 from itertools import groupby
 from pathlib import Path
 
@@ -82,7 +83,9 @@ def begins_with(command: str, starts: Iterable[str]) -> bool:
 def _commands(settings: Settings, root: Path, writes: Iterable[str], checks: Sequence[str]) -> Commands:
     """A file that is still to be written tells of a toolchain too, as in a project's first task."""
     shell = settings.shell
-    names = (path.name for path in (*root.glob("*"), *root.glob("[!.]*/*.*"), *map(Path, writes)))
+    # Plain strings, as a `Path` for each of a project's files would cost several times the listing.
+    present = (path for each in ("*", "[!.]*/*.*") for path in iglob(each, root_dir=root, include_hidden=True))
+    names = (path.rstrip("/").rpartition("/")[2] for path in (*present, *writes))
     usual = ["ls", "mkdir", "git log", *toolchains.usual_commands(names)] if shell.usual else []
     others = [each for each in dict.fromkeys([*usual, *_CHORES, *shell.allow]) if not begins_with(each, shell.deny)]
     project = [check.run for check in as_checks(settings.checks)]

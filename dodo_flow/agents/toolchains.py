@@ -45,7 +45,11 @@ PUBLISHING = (
 
 
 def usual_commands(file_names: Iterable[str]) -> list[str]:
-    names = list(file_names)
-    found = (lines for files, lines in _BY_FILE.items() if any(matching(names, file) for file in files))
+    names = set(file_names)
+    found = (
+        lines
+        for files, lines in _BY_FILE.items()
+        if any(matching(names, file) if "*" in file else file in names for file in files)
+    )
     parts = (line.rpartition(": ") for lines in found for line in lines)
     return [f"{program} {each}".strip() for program, _, listed in parts for each in listed.split(", ")]

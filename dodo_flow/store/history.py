@@ -276,7 +276,10 @@ def _put(database: sqlite3.Connection, table: str, row: dict[str, Any]) -> int |
 
 def _calls(database: sqlite3.Connection, condition: str, *values: str | float | None) -> list[Call]:
     rows = database.execute(f"SELECT * FROM calls WHERE {condition} ORDER BY id", values)
-    calls = msgspec.convert([{**row, "retired": bool(row["retired"])} for row in rows], list[Call], strict=False)
+    # Each new call reads all of its change's, and a row is slow to ask by name: it searches its columns each time.
+    names = [column[0] for column in rows.description]
+    records = [dict(zip(names, row, strict=True), retired=bool(row["retired"])) for row in rows]
+    calls = msgspec.convert(records, list[Call], strict=False)
     for call in calls:
         if call.outcome == "running" and not _is_running(call):
             call.outcome, call.detail = "interrupted", "flow was killed"

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -44,6 +44,9 @@ from dodo_flow.store import lock
 
 if TYPE_CHECKING:
     from dodo_flow.store.notes import Notes
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 WHOLE_PROJECT = "@project"
 """The id under which project-wide targets are built, as if they were one more change."""
@@ -87,7 +90,7 @@ class Change:
             self.workflow = with_json_checklist(self.workflow)
 
     @classmethod
-    def of(cls, project: Project, name: str | None = None, targets: Sequence[str] = ()) -> "Change":
+    def of(cls, project: Project, name: str | None = None, targets: Sequence[str] = ()) -> Self:
         """The change of this name, which may be left out where there is only one.
 
         `targets` are those that a command names. Project-wide ones belong to no change, and need no name.
@@ -113,6 +116,14 @@ class Change:
 
     def with_files(self, files: Mapping[str, bytes | None]) -> "Change":
         return Change(self.project.seen_through(Overlay(self.tree, files)), self.id)
+
+    def derived(self, work: Callable[["Change", Given], Result], given: Given) -> Result:
+        """`work(self, given)`, for slow work that learns nothing but from `given` and the change's tree.
+
+        A build reads the change anew after each commit. It takes the last result again, which is so shared and not to
+        be changed, while `given` is equal and each file that the work read holds the same bytes.
+        """
+        return work(self, given)
 
     def path(self, written: str) -> str:
         """The path from the project's root for a path as a workflow or the lock writes it."""
@@ -178,7 +189,7 @@ class Change:
         """The paths that the change's tasks and fixes have written, sorted."""
         return sorted({path for receipt in self.receipts.values() for path in receipt.files})
 
-    @property
+    @cached_property
     def has_first_lock(self) -> bool:
         """Whether the lock was last written in version 1 of its format."""
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")

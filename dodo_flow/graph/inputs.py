@@ -1,6 +1,7 @@
 """What a target is made from. The same sources are fingerprinted, compared and given to the agent."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import msgspec
 from msgspec.structs import replace
@@ -95,8 +96,12 @@ def changed_inputs(recorded: Mapping[str, str], inputs: Sources) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=4)
 def task_receipt_keys(change: Change) -> dict[str, str]:
-    """For each task's target, the key of its receipt. A task is known by its text first, and then by its id."""
+    """For each task's target, the key of its receipt. A task is known by its text first, and then by its id.
+
+    The keys are shared, so not to be changed.
+    """
     unclaimed = {
         key: receipt.inputs.get(TASK_TEXT, "")
         for key, receipt in change.receipts.items()
@@ -140,14 +145,17 @@ def _files_read(change: Change, target: Target) -> list[str]:
 
 
 def _task_inputs(change: Change, task: Task) -> Sources:
-    entry = {key: value for key, value in msgspec.to_builtins(task).items() if key in _BINDING_KEYS}
-    sources = {
-        TASK_TEXT: Source(task.text.encode()),
-        TASK_ENTRY: Source(msgspec.json.format(msgspec.json.encode(entry)) + b"\n", markdown=False),
-    }
+    sources = {TASK_TEXT: Source(task.text.encode()), TASK_ENTRY: _entry(task)}
     if not task.covers:
         return sources | read_all(change, ["specs/**/*.md"])
     return sources | {name: found for name in task.covers if (found := change.covered(name))}
+
+
+@lru_cache(maxsize=4096)
+def _entry(task: Task) -> Source:
+    """Cached, because a build compares the inputs of all landed tasks after each one that it lands."""
+    entry = {key: value for key, value in msgspec.to_builtins(task).items() if key in _BINDING_KEYS}
+    return Source(msgspec.json.format(msgspec.json.encode(entry)) + b"\n", markdown=False)
 
 
 def _main_requirements(change: Change) -> Sources:

@@ -22,6 +22,10 @@ def _for_each_file(rule: Callable[[str, str, bool], list[Finding]]) -> Validator
     ]
 
 
+def _deltas(change: Change, strict: bool) -> list[Finding]:
+    return check_deltas(change.tree, change.dir, strict=strict)
+
+
 def _checklist(change: Change, paths: list[str], strict: bool) -> list[Finding]:
     """Of several checklists, some may hold only prose."""
     own = list(filter(change.is_checklist, paths)) or paths
@@ -59,7 +63,7 @@ def _report(assessment: Assessment, target: Target) -> Mapping[str, bytes]:
 VALIDATORS: dict[str, Validator] = {
     "brief": _for_each_file(prose.check_brief),
     "proposal": _for_each_file(prose.check_proposal),
-    "deltas": lambda change, _, strict: check_deltas(change.tree, change.dir, strict=strict),
+    "deltas": lambda change, _, strict: change.derived(_deltas, strict),
     "design": _for_each_file(prose.check_design),
     "checklist": _checklist,
     "contract": _contract,

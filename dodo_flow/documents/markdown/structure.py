@@ -105,7 +105,9 @@ class Outline(Struct, frozen=True):
         return found
 
 
+@lru_cache(maxsize=16)
 def outline(text: str) -> Outline:
+    """Shared between callers, so not to be changed. A build looks into the same documents for each task."""
     visible, fences = hide(text)
     headings = []
     line, counted = 1, 0

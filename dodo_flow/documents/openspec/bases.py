@@ -51,10 +51,10 @@ def likely_bases(tree: Tree, change_dir: str) -> Bases:
     is a guess, which is good enough to validate by but not to archive by.
     """
     bases = recorded_bases(tree, change_dir)
-    deltas = spec_files(tree, f"{change_dir}/specs") if tree.read(f"{change_dir}/{LOCK}") is None else {}
-    for capability, path in deltas.items():
+    for capability, path in spec_files(tree, f"{change_dir}/specs").items():
         modified = readable_delta(tree, path).modified
-        earlier = replaced_requirements(tree, capability) if modified else []
+        # The lock is not read, so that a review of the deltas outlasts each receipt that a build adds.
+        earlier = replaced_requirements(tree, capability) if modified and LOCK not in tree.listing(change_dir) else []
         spec = read_spec((tree.text(f"{SPECS}/{capability}/spec.md") or "") if earlier else "")
         for block in (each for each in modified if each.name in spec.by_name):
             older = [each.text for each in earlier if each.name == block.name and _has_scenarios_of(block, each)]

@@ -214,7 +214,9 @@ def _drafts(text: str) -> list[_Draft]:
     return drafts
 
 
+@lru_cache(maxsize=4096)
 def _split_label(line: str) -> tuple[str, str]:
+    """Cached, because a build reads the list again after each tick."""
     if not (match := _LABEL.match(line)):
         return "", line
     still_bold = "" if match["closed"] else match["bold"] or ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from dodo_flow.base.layout import DECISIONS
@@ -47,6 +48,7 @@ def in_lock(change: Change, entries: Mapping[str, Receipt | None]) -> dict[str, 
 
     from dodo_flow.graph.migration import receipts_in
 
+    @cache  # The checkout and HEAD mostly hold the same lock.
     def rewrite(data: bytes | None) -> bytes | None:
         before = {} if data is None else receipts_in(change, data)
         after = {key: receipt for key, receipt in {**before, **entries}.items() if receipt is not None}

@@ -87,11 +87,12 @@ class Assessment(ChangeGraph):
             return target.spec.phase_before or target.phase
         return target.phase
 
-    @property
+    @cached_property
     def removed_tasks(self) -> list[str]:
         """The keys of receipts whose task is no longer in the plan."""
         keys = (key for key in self.receipts if key.startswith((TASK_PREFIX, REMOVED_PREFIX)))
-        return [key for key in keys if key not in self.task_keys.values()] if self.tasks_are_known else []
+        claimed = set(self.task_keys.values())
+        return [key for key in keys if key not in claimed] if self.tasks_are_known else []
 
     @property
     def unticked_though_proven(self) -> list[str]:

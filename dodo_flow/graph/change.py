@@ -195,7 +195,7 @@ class Change:
         return lock.is_first_version(self.tree.read(self.lock_path) or b"")
 
     def notes(self, target: str) -> "Notes":
-        return self.project.local.notes(self.id, target)
+        return self.project.notes(self.id, target)
 
     @cached_property
     def feedback(self) -> dict[str, str]:

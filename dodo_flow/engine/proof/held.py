@@ -10,7 +10,7 @@ from dodo_flow.engine.proof.landed import Proven
 from dodo_flow.engine.proof.patch import named
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source
-from dodo_flow.graph.living import stamps
+from dodo_flow.graph.living.proven import ProvenRequirement, proven_requirements
 from dodo_flow.graph.living.specs import SPEC_PREFIX, LivingSpecs, MainRequirement
 from dodo_flow.graph.project import Project
 from dodo_flow.runners.results import TestCase
@@ -42,7 +42,12 @@ class HeldRequirement(Proven):
 
 def held_requirements(change: Change, paths: Iterable[str] | None = None) -> list[HeldRequirement]:
     """Those that have code or tests in `paths`, or else all. A capability with no proof is not read."""
-    return _held(change, LivingSpecs(change.project, with_runs=False), paths)
+    found = proven_requirements(change.project)
+    if paths is not None:
+        wanted = set(paths)
+        found = [each for each in found if not wanted.isdisjoint(each.paths)]
+    replaced = _replaced_by(change) if found else set()
+    return [HeldRequirement(each.requirement, each.proof, _is_released(each, replaced)) for each in found]
 
 
 def requirement_named_in(project: Project, text: str) -> HeldRequirement | None:
@@ -57,14 +62,12 @@ def requirement_named_in(project: Project, text: str) -> HeldRequirement | None:
 
 def briefing(change: Change, writes: Sequence[str], inputs: Iterable[Source]) -> str:
     """A line for each requirement that work on `writes` must keep. A plan may come to touch any file."""
-    specs = LivingSpecs(change.project, with_runs=False)
-    is_plan = any(pattern.startswith(f"{change.dir}/") for pattern in writes)
-    lines = [
-        _line(specs, each)
-        for each in (_held(change, specs, None) if writes else ())
-        if not each.is_released
-        and (is_plan or any(patterns.matches(path, writes) for path in specs.paths_of(each.requirement)))
-    ]
+    found = proven_requirements(change.project) if writes else []
+    if not any(pattern.startswith(f"{change.dir}/") for pattern in writes):
+        reached = {path for path in {path for each in found for path in each.paths} if patterns.matches(path, writes)}
+        found = [each for each in found if not reached.isdisjoint(each.paths)]
+    replaced = _replaced_by(change) if found else set()
+    lines = [_line(each) for each in found if not _is_released(each, replaced)]
     if len(lines) <= _MOST_TOLD:
         return "\n".join(lines)
     asked = _words(" ".join(source.text for source in inputs))
@@ -72,17 +75,9 @@ def briefing(change: Change, writes: Sequence[str], inputs: Iterable[Source]) ->
     return "\n".join([*sorted(nearest), f"And {len(lines) - _MOST_TOLD} more."])
 
 
-def _held(change: Change, specs: LivingSpecs, paths: Iterable[str] | None) -> list[HeldRequirement]:
-    if paths is None:
-        found = [each for name in specs.capabilities if specs.proofs(name) for each in specs.of(name)]
-    else:
-        found = specs.served_by(list(paths))
-    replaced = _replaced_by(change) if found else set()
-    return [
-        HeldRequirement(each, each.proof, each.is_reworded or folded(f"{each.capability}/{each.name}") in replaced)
-        for each in found
-        if each.proof
-    ]
+def _is_released(proven: ProvenRequirement, replaced: set[str]) -> bool:
+    each = proven.requirement
+    return each.is_reworded or (bool(replaced) and folded(f"{each.capability}/{each.name}") in replaced)
 
 
 def _replaced_by(change: Change) -> set[str]:
@@ -93,11 +88,10 @@ def _replaced_by(change: Change) -> set[str]:
     }
 
 
-def _line(specs: LivingSpecs, held: HeldRequirement) -> str:
-    statement = " ".join(stamps.wording(held.requirement.block).text.partition("\n#")[0].split())
-    code = specs.code_files(held.requirement)[:_MOST_FILES]
-    tests = list(dict.fromkeys(test.file for test in held.tests))[:_MOST_FILES]
-    return f"{held.label} ({', '.join(dict.fromkeys([*code, *tests]))}): {statement[:_LONGEST_STATEMENT]}"
+def _line(proven: ProvenRequirement) -> str:
+    tests = list(dict.fromkeys(named(test).file for test in proven.proof.tests))
+    files = dict.fromkeys([*proven.code_files[:_MOST_FILES], *tests[:_MOST_FILES]])
+    return f"{proven.requirement.target} ({', '.join(files)}): {proven.statement[:_LONGEST_STATEMENT]}"
 
 
 def _words(text: str) -> set[str]:

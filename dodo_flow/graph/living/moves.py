@@ -20,7 +20,9 @@ _MOST_MOVES = 20
 class Moves:
     def __init__(self, tree: Tree, repository: "Callable[[], Repository | None]") -> None:
         self._tree = tree
-        self._repository = repository
+        self._find_repository = repository
+        self.has_asked_git = False
+        """Whether an answer has come from anything but the tree."""
         self._renames_in = cache(self._renames_of_commit)
         self.place_of = cache(self._place_of)
         """Where a file is now. One that is gone keeps its path."""
@@ -31,6 +33,10 @@ class Moves:
             return []
         search = ("grep", "-lIzF", "--untracked", "--full-name", "-e", word, "--", repository.prefix or ".")
         return [repository.to_project(path) for path in (repository.git.maybe(*search) or "").split("\0")[:-1]]
+
+    def _repository(self) -> "Repository | None":
+        self.has_asked_git = True
+        return self._find_repository()
 
     def _place_of(self, path: str) -> str:
         place: str | None = path

@@ -1,6 +1,6 @@
 """The branch that changes are merged into: the one that the user had checked out when the owner began.
 
-A pull request is merged on the code host, so there the remote's copy of that branch is the one that counts.
+A change that is pushed is merged on the remote, so there the remote's copy of that branch is the one that counts.
 """
 
 import shlex
@@ -28,6 +28,7 @@ from dodo_flow.queue.worktree import FAST_FORWARD
 from dodo_flow.workspace import index
 from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.git import GitError, Repository, literal, require_version
+from dodo_flow.workspace.remotes import pull_remote
 
 _LEAST_GIT = (2, 38)  # For `merge-tree --write-tree`.
 _DEFAULT_BRANCH = "refs/flow/default-branch"
@@ -48,8 +49,7 @@ class Base:
         self.name = self.ref.removeprefix("refs/heads/")
         self.ending = options.ending_in(project)
         self._again = options.again
-        self._remote = CodeHost(repository).upstream.name if self.ending == "pull-request" else ""
-        self._upstream = _DEFAULT_BRANCH if self.ref == "HEAD" else f"refs/remotes/{self._remote}/{self.name}"
+        self._remote = self._remote_that_counts()
         self.turn = threading.Lock()
         """Held by the one change that is being merged."""
         self._checkout = threading.Lock()
@@ -64,17 +64,29 @@ class Base:
     def local_tip(self) -> str:
         return tip_of(self._repository, self.ref)
 
+    @property
+    def _upstream(self) -> str:
+        return _DEFAULT_BRANCH if self.ref == "HEAD" else f"refs/remotes/{self._remote}/{self.name}"
+
     def fetch(self) -> None:
-        """Learn where the remote's copy is now, if that is the one that counts. Refuse a base that was never pushed."""
-        git = self._repository.git
+        """Learn where the remote's copy is. Without one, a push fits the local base; a pull request cannot."""
+        git, self._remote = self._repository.git, self._remote_that_counts()
         if not self._remote:
             return
         if not git("ls-remote", "--", self._remote, self.ref, terminal=True):
+            if self.ending == "push":
+                self._remote = ""
+                return
             push = shlex.join(["git", "push", self._remote, self.name])
             fix = f"Switch to the branch that they are for, or run: {push}"
             raise UsageError(f"Pull requests would go into {self.name}, which {self._remote} does not have", fix)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head")
         git("fetch", *options, "--", self._remote, f"+{self.ref}:{self._upstream}", terminal=True)
+
+    def _remote_that_counts(self) -> str:
+        if self.ending == "pull-request":
+            return CodeHost(self._repository).upstream.name
+        return pull_remote(self._repository).name if self.ending == "push" and self.ref != "HEAD" else ""
 
     def merged_changes(self) -> set[str]:
         return changes_in(self._repository, self.ref)[1] | self._merged_upstream_only()
@@ -87,8 +99,12 @@ class Base:
         return None
 
     def has_unpushed(self, change: str, branch: str) -> bool:
-        """Whether the user has commits to the change's plan or the settings that the remote and `branch` both lack."""
-        paths = literal(self._repository.prefix + path for path in needed_by(change, self._repository))
+        """Whether the user has commits that the remote and `branch` both lack.
+
+        For a pull request, only those to the change's plan or the settings count, as others would clutter its review.
+        """
+        needed = needed_by(change, self._repository) if self.ending == "pull-request" else []
+        paths = literal(self._repository.prefix + path for path in needed)
         unpushed = ("rev-list", "-1", self.ref, "--not", self.tip, branch, "--", *paths)
         return bool(self._remote and self._repository.git.line(*unpushed))
 

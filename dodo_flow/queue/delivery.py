@@ -1,5 +1,7 @@
 """The end of a run that pushes: a change's branch goes to the remote, with a pull request or without."""
 
+from msgspec.structs import replace
+
 from dodo_flow.documents.openspec.dependencies import change_folders
 from dodo_flow.engine.shipping.description import description_of
 from dodo_flow.queue.base_branch import Base
@@ -20,7 +22,10 @@ class Delivery:
     def rehearse(self) -> None:
         """Find out what would stop the delivery, before anything is paid for."""
         branch, again = self._worktree.branch, self._options.again(self._worktree.change)
-        known = self._host.pull_request(branch) if self._base.ending == "pull-request" else None
+        known = None
+        if self._base.ending == "pull-request":
+            self._host.require_program(replace(self._options, ending="push").again(self._worktree.change))
+            known = self._host.pull_request(branch)
         # Whoever closed it would not want the next run, or the next night's, to open another.
         if known and known.state == "closed" and not self._options.retry and self._worktree.contains(known.commit):
             clears = f"Reopen it, or abandon the change. To open another, run: {again} --retry"

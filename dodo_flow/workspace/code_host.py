@@ -5,6 +5,7 @@ The host is asked before anything is opened, so doing it again, from any clone o
 
 import itertools
 import re
+import shutil
 from functools import cached_property
 from typing import Literal, TypeVar
 from urllib.parse import quote, urlsplit
@@ -13,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from dodo_flow.base import process
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import FlowError, UsageError, suggest
 from dodo_flow.base.secrets import redact
 from dodo_flow.workspace.git import GitError, Repository
@@ -110,6 +112,12 @@ class CodeHost:
     @property
     def _is_fork(self) -> bool:
         return self.upstream.path.lower() != self._pushed_to.path.lower()
+
+    def require_program(self, push_only: FlowCommand) -> None:
+        """Refuse unless a pull request can be opened from this machine. `push_only` is the run that needs none."""
+        if not shutil.which(self.program):
+            fix = f"Install it, and log in. To push the branch and open the pull request yourself, run: {push_only}"
+            raise UsageError(f"'{self.program}' is not installed, and flow opens pull requests with it", fix)
 
     def require_access(self, branch: str) -> None:
         """Refuse now what would stop `branch` from being pushed later, once its work has been paid for."""

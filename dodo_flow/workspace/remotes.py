@@ -41,6 +41,13 @@ def push_remote(repository: Repository) -> Remote:
     return Remote.named(repository, name)
 
 
+def pull_remote(repository: Repository) -> Remote:
+    """The remote that the user's branch tracks, or else the one that it is pushed to."""
+    checkout = repository.checkout
+    name = checkout.git.maybe("config", f"branch.{checkout.branch().removeprefix('refs/heads/')}.remote") or ""
+    return Remote.named(repository, name) if name in repository.git.line("remote").split() else push_remote(repository)
+
+
 def base_remote(repository: Repository, pushed_to: Remote, program: str) -> Remote:
     """The remote in which `program` opens pull requests: its `repo set-default`, or else its first choice."""
     every = (Remote.named(repository, name) for name in repository.git.line("remote").split())

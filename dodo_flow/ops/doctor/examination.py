@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.agents.roles import role_prompt
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.base.errors import FlowError, UsageError
 from dodo_flow.base.secrets import redact
@@ -20,6 +21,7 @@ from dodo_flow.ops.doctor.settings import idle_settings
 from dodo_flow.ops.doctor.suggestions import checks_suggestion, workspace_suggestion
 from dodo_flow.runners.colours import uncoloured
 from dodo_flow.workspace import git, index
+from dodo_flow.workspace.code_host import CodeHost
 from dodo_flow.workspace.ignored import missing_ignored_hint
 from dodo_flow.workspace.leaks import refuse_leaks
 from dodo_flow.workspace.sandbox import sandbox
@@ -44,6 +46,8 @@ def examine(project: Project) -> Iterator[Result]:
     yield _tried("settings", partial(_prompts, project))
     yield from (Result("settings", "warning", warning) for warning in idle_settings(project))
     yield (repository := _tried("git", partial(_git, project)))
+    if repository.state == "ok" and project.settings.run.end != "merge":
+        yield _tried("run.end", partial(_delivery, project))
     yield (confinement := _tried("sandbox", partial(_sandbox, project)))
     if confinement.state != "ok":
         yield Result("agents and checks", "skipped", "they run only in the sandbox")
@@ -78,6 +82,15 @@ def _git(project: Project) -> str:
     repository = project.require_repository()
     repository.head()
     return f"{'.'.join(map(str, git.version()))}; commits will be by {repository.identity()}"
+
+
+def _delivery(project: Project) -> str:
+    """The remote is not asked. A run tries the login, and the right to push, before it pays for anything."""
+    host = CodeHost(project.require_repository())
+    if project.settings.run.end == "push":
+        return f"branches will go to {host.remote}"
+    host.require_program(FlowCommand("run --end push"))
+    return f"{host.program} will open pull requests in {host.upstream.name}; its login was not tried"
 
 
 def _sandbox(project: Project) -> str:

@@ -6,11 +6,21 @@ from dodo_flow.base.commands import Check, as_checks
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.documents.tasks.weak_checks import weakness
+from dodo_flow.graph.change import Change
 from dodo_flow.graph.status import proof_wording
 from dodo_flow.ops.approve import ApprovalRequest
+from dodo_flow.ops.run_worktree import where_it_is_decided
 
 Line = tuple[str, str | None]
 """Its text and its colour."""
+
+
+def change_to_decide(change: Change, verb: str) -> Change:
+    """`where_it_is_decided`, and a word on where its documents are, if those are not the checkout's."""
+    found = where_it_is_decided(change, verb)
+    if found is not change:
+        say(f"{change.id} has gone further in a worktree of `flow run`, so this acts there: {found.project.root}")
+    return found
 
 
 def show_request(request: ApprovalRequest) -> None:

@@ -8,7 +8,8 @@ from dodo_flow.base.advice import Advice, FlowCommand
 from dodo_flow.base.errors import WaitingError
 from dodo_flow.base.layout import LOCK
 from dodo_flow.graph.change import Change
-from dodo_flow.workspace.git import Repository
+from dodo_flow.graph.project import Project
+from dodo_flow.workspace.git import Repository, literal
 
 if TYPE_CHECKING:
     from dodo_flow.queue.pushed import Pushed
@@ -39,6 +40,29 @@ def refuse_if_behind(change: Change, verb: str) -> None:
         there = FlowCommand(verb, change=change.id, place=str(root))
         advice = Advice("Go on there: ", there, "\nTo start afresh, remove that worktree and its branch.")
         raise WaitingError(problem, advice)
+
+
+def where_it_is_decided(change: Change, verb: str) -> Change:
+    """The change that a person's approval or answer is for: the worktree's, if that has gone further.
+
+    If the checkout's plan was edited too, there are two versions, and only the person can say which is meant.
+    """
+    root = worktree_ahead(change)
+    if root and (root / change.dir).is_dir() and not (is_edited_here(change) or _pushed_beyond_the_worktree(change)):
+        return Change.of(Project.at(root), change.id)
+    refuse_if_behind(change, verb)
+    return change
+
+
+def is_edited_here(change: Change) -> bool:
+    """Whether someone has touched the plan in the checkout since a run took it to the change's branch."""
+    from dodo_flow.engine.shipping.branches import branch_of
+    from dodo_flow.queue.outcomes import uncommitted_in
+
+    repository, branch = change.project.require_repository(), branch_of(change.project, change.id)
+    own = literal([repository.prefix + change.dir])
+    committed = repository.git.maybe("rev-list", "-1", f"refs/heads/{branch}..HEAD", "--", *own)
+    return bool(committed or uncommitted_in(repository, [change.dir]))
 
 
 def opened_where_furthest(change: Change, vet: Callable[[Change], object]) -> Change:

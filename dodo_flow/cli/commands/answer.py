@@ -4,7 +4,7 @@ import click
 
 from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import Exit, UsageError
-from dodo_flow.cli.approval import show_request
+from dodo_flow.cli.approval import change_to_decide, show_request
 from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import option_lines, say
 from dodo_flow.engine.quick_fix.request import TARGET, fix_command
@@ -15,7 +15,6 @@ from dodo_flow.graph.status.target_state import Question
 from dodo_flow.ops.answer import answer, answer_fix, asked_by, open_questions
 from dodo_flow.ops.approve import pending_approval
 from dodo_flow.ops.fix.fixing import find_fix, means_the_fix
-from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
 @click.command("answer")
@@ -38,8 +37,7 @@ def command(target: str | None, text: str | None, change: str | None, recommende
     project = Project.open()
     if means_the_fix(project, change, [target] if target else []):
         return _answer_fix(project, text)
-    assessment = Assessment(Change.of(project, change, [target] if target else []))
-    refuse_if_behind(assessment.change, "answer")
+    assessment = Assessment(change_to_decide(Change.of(project, change, [target] if target else []), "answer"))
     if target is None and not open_questions(assessment):
         if not change and means_the_fix(project, None, [TARGET]) and find_fix(project, None).question:
             return _answer_fix(project, None)

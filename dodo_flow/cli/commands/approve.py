@@ -4,13 +4,12 @@ import click
 
 from dodo_flow.base.advice import FlowCommand
 from dodo_flow.base.errors import Exit, UsageError, WaitingError
-from dodo_flow.cli.approval import show_found, show_request
+from dodo_flow.cli.approval import change_to_decide, show_found, show_request
 from dodo_flow.cli.options import change_option
 from dodo_flow.cli.output import say
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.approve import ApprovalRequest, approve, pending_approval
-from dodo_flow.ops.run_worktree import refuse_if_behind
 
 
 @click.command("approve")
@@ -33,8 +32,7 @@ def command(what: str | None, change: str | None, yes: bool) -> Exit:
         raise UsageError(f"'{what}' and -c {change} do not go together", "Give one of them.")
     if what == "proof" and what not in project.change_ids():
         return _approve_found(project, yes)
-    chosen = Change.of(project, change or what)
-    refuse_if_behind(chosen, "approve")
+    chosen = change_to_decide(Change.of(project, change or what), "approve")
     build = chosen.command("build")
     if (request := pending_approval(chosen)) is None:
         say(

@@ -18,7 +18,7 @@ targets:
   approval:
     type: gate
     phase: bridging
-    question: "Decision point DP-3: approve the contract, and the commands in it?"
+    question: "Before building starts, you decide (the manual calls this DP-3): approve the contract, and the commands in it?"
     needs: plan
     afk: 1
 

@@ -16,7 +16,7 @@ targets:
   dp-1:
     type: gate
     phase: discussing
-    question: "Decision point DP-1: are the scope and the locked decisions right?"
+    question: "Before the plan is written, you decide (the manual calls this DP-1): are the scope and the locked decisions right?"
     needs: brief
     optional: true
     afk: 1

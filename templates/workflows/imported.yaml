@@ -20,7 +20,7 @@ targets:
   approval:
     type: gate
     phase: bridging
-    question: "Decision point DP-3: approve the imported plan, and the commands in it?"
+    question: "Before building starts, you decide (the manual calls this DP-3): approve the imported plan, and the commands in it?"
     in: specs/**/*.md
     needs: contract
     afk: 1

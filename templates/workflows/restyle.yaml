@@ -29,9 +29,9 @@ targets:
     type: gate
     phase: bridging
     question: >-
-      Decision point DP-3: approve the look in ui-preview.html, the contract and its commands? Users will notice the change,
-      visual tests will need new baselines, new fonts and images may load more slowly, and accessibility is
-      computed only for the listed colour pairs.
+      Before building starts, you decide (the manual calls this DP-3): approve the look in ui-preview.html, the contract
+      and its commands? Users will notice the change, visual tests will need new baselines, new fonts and images may
+      load more slowly, and accessibility is computed only for the listed colour pairs.
     needs: [plan, ui-preview]
     afk: 2
 

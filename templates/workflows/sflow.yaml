@@ -4,7 +4,7 @@ targets:
   dp-0:
     type: gate
     phase: exploring
-    question: "Decision point DP-0: is the request right, with its constraints, before anything is planned?"
+    question: "Before anything is planned, you decide (the manual calls this DP-0): is the request right, with its constraints?"
     in: request.md
     optional: true
     afk: 1
@@ -21,7 +21,7 @@ targets:
   dp-1:
     type: gate
     phase: exploring
-    question: "Decision point DP-1: are the brief's findings and decisions right?"
+    question: "Before the plan is written, you decide (the manual calls this DP-1): are the brief's findings and decisions right?"
     needs: brief
     optional: true
     afk: 1
@@ -63,7 +63,7 @@ targets:
   dp-2:
     type: gate
     phase: specifying
-    question: "Decision point DP-2: are the proposal, specs, design and tasks right?"
+    question: "Before the contract is written, you decide (the manual calls this DP-2): are the proposal, specs, design and tasks right?"
     needs: [proposal, specs, design, tasks]
     optional: true
     afk: 1
@@ -97,13 +97,13 @@ targets:
   approval:
     type: gate
     phase: bridging
-    question: "Decision point DP-3: approve the contract, and the commands in it?"
+    question: "Before building starts, you decide (the manual calls this DP-3): approve the contract, and the commands in it?"
     needs: contract
     afk: 1
   dp-4:
     type: gate
     phase: approved-for-build
-    question: "Decision point DP-4: how should the tasks be built?"
+    question: "Before building starts, you decide (the manual calls this DP-4): how should the tasks be built?"
     decides: mode
     needs: [contract, approval]
     optional: true

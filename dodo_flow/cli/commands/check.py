@@ -51,6 +51,9 @@ def command(staged: bool, since: str | None, style: str, as_json: bool, **given:
     if not judged and list(request.targets) == [PROOF] and style in ("text", "github"):
         say(f"No requirement was touched since {since}." if since else "The main specs have no requirement.")
         return Exit.OK
+    # As a commit hook, it is silent about a commit that is none of its business.
+    if not judged and style == "text" and not staged:
+        say(f"No change or spec was touched since {since}." if since else "There is no change or spec to check.")
     FORMATS[style](judged, root)
     return exit_status(judged)
 

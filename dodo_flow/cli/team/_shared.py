@@ -36,8 +36,8 @@ def naming_unreadable() -> Iterator[list[str]]:
 def show(as_json: bool, document: dict[str, Any], lines: Iterable[str], nothing: str = "") -> None:
     if as_json:
         say_json({"version": 1, **document})
-    else:
-        say("\n".join(lines) or nothing)
+    elif text := "\n".join(lines) or nothing:
+        say(text)
 
 
 def show_table(

@@ -27,7 +27,8 @@ def list_decisions(change: str | None, as_json: bool) -> None:
     """Read it, oldest first."""
     with naming_unreadable() as unreadable:
         found = trail(Project.open(), change, unreadable=unreadable)
-        show(as_json, {"decisions": found}, (line for each in found for line in _lines(each)), "The trail is empty.")
+        nothing = "" if unreadable else "The trail is empty."
+        show(as_json, {"decisions": found}, (line for each in found for line in _lines(each)), nothing)
 
 
 @command.command("append")

@@ -29,7 +29,8 @@ def list_gates(change: str | None, as_json: bool) -> None:
     """List the open questions and approvals."""
     with naming_unreadable() as unreadable:
         found = gates(Project.open(), change, unreadable=unreadable)
-        show(as_json, {"gates": found}, (line for each in found for line in _lines(each)), "No question is open.")
+        nothing = "" if unreadable else "No question is open."
+        show(as_json, {"gates": found}, (line for each in found for line in _lines(each)), nothing)
 
 
 @command.command("park")

@@ -28,7 +28,8 @@ def list_entries(pr: int | None, as_json: bool) -> None:
     """List each change's present commit, and all evidence from outside."""
     with naming_unreadable() as unreadable:
         found = ledger(Project.open(), pr, unreadable=unreadable)
-        show(as_json, {"entries": found}, (line for each in found for line in _lines(each)), "The ledger is empty.")
+        nothing = "" if unreadable else "The ledger is empty."
+        show(as_json, {"entries": found}, (line for each in found for line in _lines(each)), nothing)
 
 
 @command.command("check")

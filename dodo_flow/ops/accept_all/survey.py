@@ -8,6 +8,7 @@ from dodo_flow.base.errors import FlowError, errors_in
 from dodo_flow.graph import history
 from dodo_flow.graph.inputs import ANSWERS, FEEDBACK_NOTES, changed_inputs
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.input_wording import in_words
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, with_predecessors
 from dodo_flow.ops.views.why import Exhibit
 from dodo_flow.store.lock import Receipt
@@ -69,7 +70,7 @@ def _edits(assessment: Assessment, targets: Iterable[Target]) -> list[Exhibit]:
             lines = {line for line in text.split("\n")[2:] if line.startswith(("+", "-"))}
             shown = seen.setdefault((now and now.path) or name, set())
             if not lines <= shown or (now and now.whole and text not in (each.text for each in edits)):
-                edits.append(Exhibit(name, text))
+                edits.append(Exhibit(in_words(name), text))
             shown |= lines
     return edits
 

@@ -7,6 +7,7 @@ from dodo_flow.graph import history
 from dodo_flow.graph.fingerprints import Source, differing
 from dodo_flow.graph.inputs import outputs_of
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.input_wording import in_words
 from dodo_flow.graph.status.target_state import Question, Status, TargetFailure, TargetState
 from dodo_flow.graph.targets import FIX_PREFIX, TASK_PREFIX, Target, with_predecessors
 from dodo_flow.ops.views.fixes import FixStatus
@@ -63,7 +64,9 @@ def input_changes(assessment: Assessment, target: Target) -> list[Exhibit]:
     receipt, inputs = assessment.receipt(target), assessment.inputs(target)
     names = (name for name in assessment[target.id].changed if not name.startswith((TASK_PREFIX, FIX_PREFIX)))
     recorded = receipt.inputs if receipt else {}
-    return [Exhibit(name, _diff(assessment, target, name, recorded.get(name), inputs.get(name))) for name in names]
+    return [
+        Exhibit(in_words(name), _diff(assessment, target, name, recorded.get(name), inputs.get(name))) for name in names
+    ]
 
 
 def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:

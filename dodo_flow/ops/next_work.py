@@ -9,11 +9,13 @@ from typing import Literal
 from msgspec import Struct
 
 from dodo_flow.base import mutex
-from dodo_flow.base.errors import Exit, UsageError
+from dodo_flow.base.advice import FlowCommand
+from dodo_flow.base.errors import Exit, FlowError, UsageError
 from dodo_flow.base.events import Event
 from dodo_flow.engine.build import BuildOptions, BuildOutcome, build
 from dodo_flow.engine.handoff.assistant import Assistant
 from dodo_flow.engine.handoff.slots import Work
+from dodo_flow.engine.jobs.recipe import UsedUpError
 from dodo_flow.engine.quick_fix.request import TARGET, FixRequest
 from dodo_flow.engine.quick_fix.running import run_fix, state_of
 from dodo_flow.engine.quick_fix.session import Unplanned
@@ -119,19 +121,19 @@ def next_for_fix(
         status=_status(assistant.work, outcome.exit),
         exit=outcome.exit,
         events=_worth_telling(outcome.events, assistant, Assessment(Unplanned(project.reread(), request.id))),
-        stops=[Stop(TARGET, stop.message, stop.fix, None)] if stop else [],
+        stops=[Stop(TARGET, stop.message, _remedy(stop, FlowCommand("next --retry", TARGET)), None)] if stop else [],
         then="" if request.is_open else "The fix is committed.",
         work=assistant.work,
     )
 
 
 def what_is_next(assistant: Assistant, outcome: BuildOutcome) -> Next:
-    assessment, work = outcome.assessment, assistant.work
+    assessment, change, work = outcome.assessment, outcome.assessment.change, assistant.work
     stops = [
         Stop(
             name,
             "\n".join([error.message, *map(str, error.findings)]),
-            error.fix,
+            _remedy(error, change.command("next --retry", name if change.is_whole_project else "")),
             assessment[name].question if name in assessment.targets else None,
         )
         for name, error in outcome.stopped.items()
@@ -147,6 +149,13 @@ def what_is_next(assistant: Assistant, outcome: BuildOutcome) -> Next:
         then=next_step(assessment) if assessment.complete and not work else "",
         work=work,
     )
+
+
+def _remedy(error: FlowError, retry: FlowCommand) -> str:
+    """A build's own way to try again would call an agent."""
+    if isinstance(error, UsedUpError):
+        return f"Change the inputs, or try again: {retry}\n{error.problems}"
+    return error.fix
 
 
 def _status(work: Work | None, exit: Exit) -> Progress:

@@ -44,6 +44,8 @@ class Attempt(Struct):
     """The paths whose changes the next attempt does not inherit."""
     ignored: Files = {}
     """What the agent wrote and git ignores. The content is stored only for files that the boundary names."""
+    by_assistant: bool = False
+    """A person's own assistant made it, and no agent that flow called."""
 
 
 class Attempts(Struct):

@@ -166,7 +166,7 @@ class Assistant:
         is_empty = not self._project.local.content.get(attempt.patch) and not attempt.problems
         if is_empty and not reply.strip() and job.mode != "revise":
             raise UsageError(f"Nothing was changed in {work.workspace}", "Do the work there, and not in the project.")
-        return attempt
+        return msgspec.structs.replace(attempt, by_assistant=True)
 
     def _record(self, handoff: Handoff, attempt: Attempt) -> None:
         """For `flow log` and `flow cost`. No limit counts it, since flow neither starts nor pays for it."""

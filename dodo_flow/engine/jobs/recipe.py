@@ -223,6 +223,9 @@ def _attempted(job: Job[Result], workspace: Workspace, until_done: ExitStack) ->
     attempts = job.notes.get(Attempts, job.key)
     if attempts is None or not all(_patch(job, each) is not None for each in attempts.made):
         attempts = Attempts(job.saved_attempts())
+    elif assistant and attempts.used_up and not attempts.made[-1].by_assistant:
+        # The agent's failure is no reason to turn an assistant away. It stays on record until work is handed in.
+        attempts = Attempts()
     elif attempts.made and attempts.made[-1].rejected_as == "crash":
         # A crash says nothing of the work. It counts only against the agent as that was then set up.
         agent = job.session.calls.agent_stamp(job.subject.id, job.role)

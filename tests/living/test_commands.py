@@ -13,19 +13,19 @@ def checked(project, *options, exit=0):
 
 
 def test_broken_code_is_caught_with_its_commit_and_is_forgotten_once_mended(shop):
-    assert "2 proven, 0 stale, 0 failing, 1 without proof" in shop.flow("check", "proof").output
+    assert "2 proven, 0 stale, 0 invalid, 1 without proof" in shop.flow("check", "proof").output
     shop.replace("shop/total.py", "sum(", "max(")
     shop.commit("Take the dearest")
-    assert "0 failing" in shop.flow("status").output
+    assert "0 invalid" in shop.flow("status").output
     output = shop.flow("check", "proof", exit=1).output
     assert f"{TOTAL} is invalid" in output
     assert "Take the dearest" in output
     assert SHIPPING not in output
-    assert "Main specs: 1 proven, 0 stale, 1 failing, 1 without proof" in shop.flow("status").output
+    assert "Main specs: 1 proven, 0 stale, 1 invalid, 1 without proof" in shop.flow("status").output
     assert f"warning: {SPEC}" in shop.flow("check").output
     assert "2 != 3" in shop.flow("why", TOTAL).output
     shop.replace("shop/total.py", "max(", "sum(")
-    assert "0 failing" in shop.flow("status").output
+    assert "0 invalid" in shop.flow("status").output
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ class ProofTally(Struct):
         return cls(counts["fresh"], counts["stale"], counts["invalid"], counts["missing"])
 
     def __str__(self) -> str:
-        return f"{self.proven} proven, {self.stale} stale, {self.failing} failing, {self.without_proof} without proof"
+        return f"{self.proven} proven, {self.stale} stale, {self.failing} invalid, {self.without_proof} without proof"
 
 
 def survey_specs(root: Path) -> list[CapabilityStatus]:

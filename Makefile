@@ -23,7 +23,8 @@ test-long: .venv/installed .tools/prettier .tools/pnpm .tools/runners web
 	-test -d .tools/gh || micromamba create -q -y -p $(CURDIR)/.tools/gh -c conda-forge gh=2.102.0
 	-command -v go || test -d .tools/go || micromamba create -q -y -p $(CURDIR)/.tools/go -c conda-forge go-nocgo=1.23
 	-command -v actionlint || test -d .tools/actionlint || micromamba create -q -y -p $(CURDIR)/.tools/actionlint -c conda-forge actionlint
-	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$$PATH" \
+	-command -v git-lfs || test -d .tools/git-lfs || micromamba create -q -y -p $(CURDIR)/.tools/git-lfs -c conda-forge git-lfs=3.7.1
+	PATH="$(CURDIR)/.tools/prettier/node_modules/.bin:$(CURDIR)/.tools/actionlint/bin:$(CURDIR)/.tools/git-lfs/bin:$$PATH" \
 		$(PYTEST) -m "slow and not (agents or web)"
 
 test-agents: .venv/installed .tools/installed sandboxes

@@ -22,7 +22,7 @@ _MOVED_SUFFIX = ".before-flow"
 _BLOCK = """\
 {begin}
 if [ -d {openspec} ] || [ -f {settings} ]; then (
-  {path}if command -v dodo-flow >/dev/null 2>&1; then dodo-flow {folder}check --staged
+  {path}if command -v dodo-flow >/dev/null 2>&1; then {check}
   else echo "dodo-flow is not installed, so this commit's specs were not checked." >&2; fi
 ) || exit; fi
 {end}
@@ -49,8 +49,11 @@ def install_hook(root: Path) -> InstalledHook:
     hook, is_run_by_husky = _hook_file(repository)
     shared = hook.is_relative_to(repository.top) and not hook.is_relative_to(repository.common_dir)
     before = os.fsdecode(hook.read_bytes()) if hook.is_file() else ""
+    if hook.is_symlink():
+        _require_check_in(hook, before, repository.prefix)
+        return InstalledHook(hook, False, None, shared)
     script, moved = before or "#!/bin/sh\n", None
-    if os.path.lexists(hook) and not (is_run_by_husky or _can_add_lines(hook, before)):
+    if hook.exists() and not (is_run_by_husky or _can_add_lines(hook, before)):
         moved = hook.with_name(hook.name + _MOVED_SUFFIX)
         if os.path.lexists(moved):
             raise UsageError(f"Both {hook} and {moved} exist", "Remove the one that you do not need.")
@@ -58,7 +61,7 @@ def install_hook(root: Path) -> InstalledHook:
         hook.rename(moved)
     script = _with_block(script, repository.prefix, shared=shared)
     if script != before:
-        write_atomically(hook.resolve(), os.fsencode(script), executable=True)
+        write_atomically(hook, os.fsencode(script), executable=True)
     return InstalledHook(hook, script != before, moved, shared)
 
 
@@ -76,10 +79,22 @@ def _hook_file(repository: Repository) -> tuple[Path, bool]:
     return hook, False
 
 
+def _require_check_in(link: Path, script: str, prefix: str) -> None:
+    """A link is left to its owner. Its script may serve other hooks and repositories, and go by the link's name."""
+    if _check(prefix) not in script:
+        line = f"if command -v dodo-flow >/dev/null; then {_check(prefix)} || exit; fi"
+        message = f"{link} is a link to {link.readlink()}, which others may use, so flow changes neither"
+        raise UsageError(message, f"Have that script run this before each commit: {line}")
+
+
+def _check(prefix: str) -> str:
+    return shlex.join(["dodo-flow", *(["-C", f"./{prefix}"] if prefix else []), "check", "--staged"])
+
+
 def _can_add_lines(hook: Path, script: str) -> bool:
-    """Whether the hook is a shell script that is switched on, and no link to a script that may serve other ends."""
+    """Whether the hook is a shell script that is switched on."""
     is_shell = _SHELL.match(script) if script.startswith("#!") else "\0" not in script
-    return bool(is_shell) and not hook.is_symlink() and os.access(hook, os.X_OK)
+    return bool(is_shell) and os.access(hook, os.X_OK)
 
 
 def _with_block(script: str, prefix: str, *, shared: bool) -> str:
@@ -94,7 +109,7 @@ def _with_block(script: str, prefix: str, *, shared: bool) -> str:
         openspec=shlex.quote(f"./{prefix}openspec"),
         settings=shlex.quote(f"./{prefix}{SETTINGS_FILE}"),
         path=fallback,
-        folder=f"-C {shlex.quote(f'./{prefix}')} " if prefix else "",
+        check=_check(prefix),
     )
     if old := re.search(rf"^{re.escape(begin)}$.*?^{re.escape(end)}$\n?", script, re.MULTILINE | re.DOTALL):
         return script[: old.start()] + block + script[old.end() :]

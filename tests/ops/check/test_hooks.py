@@ -85,14 +85,11 @@ def test_flows_own_commits_pass_its_hook(scenario, install):
         "#!/usr/bin/env bash\necho theirs; exit 1",
         "echo theirs; exit 1\n",
         f"#!{sys.executable}\nexit('theirs')\n",
-        None,
     ],
-    ids=["shell", "no-first-line", "python", "link"],
+    ids=["shell", "no-first-line", "python"],
 )
 def test_an_existing_hook_is_kept_and_installing_twice_changes_nothing(finished, script, try_commit, refuses_stale):
-    executable(finished, HOOK if script else "scripts/hook", script or "#!/bin/sh\necho theirs; exit 1\n")
-    if script is None:
-        (finished.root / HOOK).symlink_to("../../scripts/hook")
+    executable(finished, HOOK, script)
     files = finished.contents()
     install_plain(finished)
     once = finished.read(HOOK)

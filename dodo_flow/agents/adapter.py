@@ -14,7 +14,6 @@ from dodo_flow.agents.call import Request, Turn, Usage
 from dodo_flow.agents.choice import Agent
 from dodo_flow.agents.failures import classify, stated_wait
 from dodo_flow.agents.site import Site
-from dodo_flow.base.errors import UsageError
 from dodo_flow.base.process import Finished
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
 from dodo_flow.base.user_folders import variables_moving
@@ -150,16 +149,8 @@ class Adapter(ABC):
         return []
 
     def workspace_files(self) -> dict[Path, bytes | Path]:
-        """What is laid over the workspace while it runs. A wrapper that names no program may start any."""
-        files: dict[Path, bytes | Path] = {}
-        for program in self.job.programs or KNOWN_PROGRAMS:
-            try:
-                files |= house_rules.project_files(self.job.site, program)
-            except UsageError:
-                # The broken settings of a program that may never run stop nothing.
-                if self.job.programs:
-                    raise
-        return files
+        """What is laid over the workspace while it runs."""
+        return house_rules.project_files(self.job.site, self.job.agent.use)
 
     def phrase(self, prompt: str) -> str:
         """The prompt as this program is to be given it."""

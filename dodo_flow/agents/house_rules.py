@@ -16,11 +16,13 @@ from dodo_flow.agents.site import Site, parsed_settings, settings_in
 _CLAUDE_PROJECT = (".claude/settings.json", ".claude/settings.local.json")
 _CLAUDE_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _CLAUDE_PATH_RULE = re.compile(r"(Read|Edit|Write|Grep|Glob)\((.+)\)")
+_GEMINI_PROJECT = ".gemini/settings.json"
+_OPENCODE_VARIABLE = "OPENCODE_PERMISSION"
 _OPENCODE_PROJECT = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 # Of a file of settings, only the keys that can forbid something are carried over: others may hold secrets.
 _GUARDING_KEYS: dict[str, dict[str, tuple[str, ...]]] = {
     "claude": dict.fromkeys(_CLAUDE_PROJECT, ("permissions", "hooks")),
-    "gemini": {".gemini/settings.json": ("tools", "mcp", "context", "hooks", "adminPolicyPaths")},
+    "gemini": {_GEMINI_PROJECT: ("tools", "mcp", "context", "hooks", "adminPolicyPaths")},
     "opencode": dict.fromkeys(_OPENCODE_PROJECT, ("permission", "tools")),
 }
 _WHOLE_FILES = {
@@ -52,6 +54,36 @@ def project_files(site: Site, program: str) -> dict[Path, bytes | Path]:
             if guards and (present := settings_in(ours / name)) | guards != present:
                 files[ours / name] = json.dumps(present | guards, indent=2).encode()
     return files
+
+
+def wrapped_files(site: Site, program: str) -> dict[Path, bytes | Path]:
+    """`project_files` for a program that flow does not start itself. Gemini's settings then name its policies."""
+    files = project_files(site, program)
+    if program == "gemini" and (policies := list(gemini_policies(site))):
+        folder, settings = site.root / ".gemini/flow-policies", site.root / _GEMINI_PROJECT
+        laid = files.get(settings)
+        present = json.loads(laid) if isinstance(laid, bytes) else settings_in(settings)
+        files |= {folder / f"{number:03}.toml": text.encode() for number, text in enumerate(policies)}
+        files[settings] = json.dumps(present | {"policyPaths": [str(folder)]}, indent=2).encode()
+    return files
+
+
+def wrapped_variables(site: Site, env: Mapping[str, str], program: str) -> dict[str, str]:
+    """The environment for a program that flow does not start itself. OpenCode's last word on paths is there."""
+    tools = ("read", "edit") if program == "opencode" else ()
+    # "read *" is a new key, so it comes after the user's own, and it still matches "read".
+    rules = {f"{tool} *": _last_of_each(found) for tool in tools if (found := opencode_rules(site, env, tool))}
+    if not rules:
+        return {}
+    return {
+        _OPENCODE_VARIABLE: json.dumps(parsed_settings(env.get(_OPENCODE_VARIABLE, ""), _OPENCODE_VARIABLE) | rules)
+    }
+
+
+def _last_of_each(rules: list[tuple[str, str]]) -> dict[str, str]:
+    """A pattern that is repeated takes its last place, which decides."""
+    last = {pattern: place for place, (pattern, _) in enumerate(rules)}
+    return dict(rules[place] for place in sorted(last.values()))
 
 
 def claude_refusals(site: Site) -> dict[str, list[str]]:
@@ -91,7 +123,7 @@ def _claude_rules(site: Site, files: dict[Path, Path], kind: str) -> list[str]:
 
 def gemini_policies(site: Site) -> Iterator[str]:
     """The text of each of the user's policies, and of a copy for the workspace where it names the checkout."""
-    files = (site.in_home(".gemini/settings.json"), *site.in_checkout(".gemini/settings.json"))
+    files = (site.in_home(".gemini/settings.json"), *site.in_checkout(_GEMINI_PROJECT))
     named = [path for file in files for path in settings_in(file).get("policyPaths", [])]
     places = [site.checkout / site.folders[-1] / Path(path).expanduser() for path in named]
     # A rule matches paths by a regular expression, in which any sign may be escaped.
@@ -137,7 +169,7 @@ def _opencode_permissions(site: Site, env: Mapping[str, str]) -> Iterator[tuple[
     more = (Path(folder, name) for folder in folders for name in _OPENCODE_PROJECT[:2])
     layers = [settings_in(file) for file in (*own, *named, *site.in_checkout(*_OPENCODE_PROJECT), *more)]
     layers.append(parsed_settings(env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT"))
-    layers.append({"permission": parsed_settings(env.get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")})
+    layers.append({"permission": parsed_settings(env.get(_OPENCODE_VARIABLE, ""), _OPENCODE_VARIABLE)})
     for layer in layers:
         switched_off = (name for name, is_on in layer.get("tools", {}).items() if not is_on)
         yield from (("edit" if name in ("write", "patch") else name, "deny") for name in switched_off)

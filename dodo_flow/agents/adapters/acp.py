@@ -4,7 +4,8 @@ import sys
 
 import msgspec
 
-from dodo_flow.agents.adapter import PROVIDER_KEYS, Adapter, Json, tool_line
+from dodo_flow.agents.adapter import PROVIDER_KEYS, Json, tool_line
+from dodo_flow.agents.adapters.wrapper import Wrapper
 from dodo_flow.agents.call import Usage
 from dodo_flow.base import extras
 
@@ -25,7 +26,7 @@ class Errand(msgspec.Struct):
     """How many folders the root is below the workspace's top."""
 
 
-class Acp(Adapter):
+class Acp(Wrapper):
     """The protocol is two-way, so a client process holds that conversation and prints it as events."""
 
     reports_cost = True

@@ -1,10 +1,11 @@
 """Any program that reads a prompt on stdin and writes its outputs in place."""
 
-from dodo_flow.agents.adapter import Adapter, Json, last_words
+from dodo_flow.agents.adapter import Json, last_words
+from dodo_flow.agents.adapters.wrapper import Wrapper
 from dodo_flow.base.process import Finished
 
 
-class CommandAdapter(Adapter):
+class CommandAdapter(Wrapper):
     converses = False
 
     def arguments(self) -> list[str]:

@@ -14,6 +14,7 @@ from dodo_flow.base.errors import FlowError
 from dodo_flow.base.layout import CHANGES, OPENSPEC
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.graph.status.activity import under_way
 from dodo_flow.graph.status.freshness import Assessment
 from dodo_flow.ops.client.messages import Row, Update
 from dodo_flow.ops.views.status import summary_of
@@ -28,6 +29,8 @@ from dodo_flow.store.history import Call, History
 
 # A save is several steps, and a build's news comes in bursts.
 _GATHER_SECONDS = 0.05
+# A build that is killed changes no file, so one that is under way is asked this often whether it lives.
+_PULSE_SECONDS = 1.0
 # Holding more paths than this against what each change read takes longer than reading every change again.
 _MOST_PATHS_COMPARED = 100
 _CLEARED_BY_A_COMMIT = ("plan", "checkout")
@@ -60,6 +63,7 @@ class RowUpdater:
         """The part of each change's reads that needs a watch of its own, which is seldom any."""
         self._seen: dict[str, tuple[str, str | None]] = {}
         """The phase and the worktree that each change had when it was read."""
+        self._building: set[str] = set()
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -107,15 +111,20 @@ class RowUpdater:
                     due, paths = self._await_news()
 
     def _await_news(self) -> tuple[set[str], list[str]]:
-        first = self._inbox.get()
+        first = None
+        with contextlib.suppress(queue.Empty):
+            first = self._inbox.get(timeout=_PULSE_SECONDS if self._building else None)
         time.sleep(_GATHER_SECONDS)
         news = [first, *(self._inbox.get() for _ in range(self._inbox.qsize()))]
         paths = list({each for each in news if isinstance(each, str)})
-        due = self._touched_by(paths)
+        due = self._touched_by(paths) | {
+            name for name in self._building if not under_way(self._hub.owner.project, name)
+        }
         for update in (each for each in news if isinstance(each, Update)):
             if update.gone:
                 self._remember(update.gone, Reads())
                 self._seen.pop(update.gone, None)
+                self._building.discard(update.gone)
             due |= {update.change.id} if update.change else {update.event.change} if update.event else set()
         return due, paths
 
@@ -153,6 +162,7 @@ class RowUpdater:
     def _look_at(self, row: Row) -> None:
         self._seen[row.id] = row.phase, row.worktree
         self._remember(row.id, Reads())
+        self._building.discard(row.id)
         if row.phase in COMPLETED:
             return
         tree = RecordedCheckout(self._root)
@@ -176,6 +186,8 @@ class RowUpdater:
 
     def _show(self, assessment: Assessment, revision: int) -> None:
         status = summary_of(assessment)
+        if status.standing == "building":
+            self._building.add(status.id)
         state = assessment[status.target] if status.target else None
         self._hub.derive(
             status.id,

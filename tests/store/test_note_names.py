@@ -12,6 +12,7 @@ from dodo_flow.graph.commands import LastWanted, RunAs
 from dodo_flow.graph.status.activity import UnderWay
 from dodo_flow.graph.status.failures import Stopped
 from dodo_flow.ops.archive.proposal import Proposal
+from dodo_flow.ops.archive.withdrawn import Withdrawn
 from dodo_flow.store import notes, proof_runs
 from dodo_flow.store.lock import Receipt
 from dodo_flow.store.remote_spending import JobSpending
@@ -47,6 +48,7 @@ STORED_AS = {
     "Stopped": Stopped("message", "details", "remedy", False, [], "key"),
     "UnderWay": UnderWay("root", []),
     "Versions": notes.Versions(),
+    "Withdrawn": Withdrawn({}),
     "Withheld": notes.Withheld("reason", "patch", "entry"),
 }
 

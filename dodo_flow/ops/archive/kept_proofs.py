@@ -27,6 +27,7 @@ from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.change_graph import ChangeGraph
 from dodo_flow.graph.targets import Target
 from dodo_flow.ops.archive.archived import as_if_active
+from dodo_flow.ops.archive.withdrawn import with_earlier_times
 from dodo_flow.runners.sources import may_configure_tests
 from dodo_flow.runners.tokens import LANGUAGES
 from dodo_flow.store.journal import Edit, Move
@@ -40,9 +41,9 @@ _FILES_OF_TESTS = ("**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*")
 
 def proof_edits(project: Project, move: Move, trials: Sequence[DeltaTrial]) -> list[Edit]:
     """The edits to the main specs' locks that go with archiving a change."""
-    specs, work = LivingSpecs(project, with_runs=False), None
+    specs, change_id, work = LivingSpecs(project, with_runs=False), move.source.rpartition("/")[2], None
     with contextlib.suppress(FlowError):  # A change whose receipts cannot be read is archived only by force.
-        change = Change(project, move.source.rpartition("/")[2])
+        change = Change(project, change_id)
         work = _Work(change, project.tree, move.destination.rpartition("/")[2])
     renewals = dict(_renewals(specs, work)) if work else {}
     entries: _Entries = dict(renewals)
@@ -58,7 +59,7 @@ def proof_edits(project: Project, move: Move, trials: Sequence[DeltaTrial]) -> l
             elif block.name in stated and proof and not matches(stamps.wording(block), proof.text):
                 proof = None
             entries[key] = proof
-    return edits_for(project, in_locks(entries))
+    return edits_for(project, in_locks(with_earlier_times(project, change_id, entries)))
 
 
 def inherited(specs: LivingSpecs) -> _Entries:

@@ -24,6 +24,7 @@ from dodo_flow.ops.archive.archived import moved_back
 from dodo_flow.ops.archive.archiving import require_writable
 from dodo_flow.ops.archive.planning import refuse_links_out
 from dodo_flow.ops.archive.unrecorded import record_from_git
+from dodo_flow.ops.archive.withdrawn import note_withdrawn
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.store import proof_lock
 from dodo_flow.store.history import History
@@ -54,6 +55,7 @@ def reopen(project: Project, name: str) -> ReopenPlan:
     with writing(project, undated(_archived_as(project, name))):
         plan = plan_reopen(project.reread(), name)
         require_writable(project, [*(edit.path for edit in plan.edits), plan.move.source, plan.move.destination])
+        note_withdrawn(project, plan.change_id, plan.edits)
         write_files(project, plan.edits, [plan.move])
         History(project.local.path).reinstate(plan.change_id)
     return plan

@@ -18,7 +18,20 @@ from dodo_flow.ops.init import (
 from dodo_flow.workspace.ecosystems.project_files import Routine
 from dodo_flow.workspace.ecosystems.recognition import routine_of
 
-_AGENTS = click.Choice(["manual", *KNOWN_PROGRAMS])
+_NEED_A_PROGRAM = {"acp": "[gemini, --acp]", "command": "[./my-agent]"}
+"""The kinds of agent that a name alone does not set up, each with an example of its `run`."""
+
+
+class _AgentChoice(click.Choice[str]):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if example := _NEED_A_PROGRAM.get(value):
+            setting = f"agents: {{default: {{use: {value}, run: {example}}}}}"
+            fix = f"Run `flow init` with no --agent, and put this in the file, with your own program: {setting}"
+            raise UsageError(f"An agent of the kind '{value}' needs the program to run", fix)
+        return super().convert(value, param, ctx)
+
+
+_AGENTS = _AgentChoice(["manual", *KNOWN_PROGRAMS])
 
 
 @click.command("init")

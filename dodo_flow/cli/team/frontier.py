@@ -1,6 +1,7 @@
 import click
 
 from dodo_flow.cli.options import json_option
+from dodo_flow.cli.output import say
 from dodo_flow.cli.team._shared import naming_unreadable, show_table
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.team.frontier import Frontier, frontier
@@ -37,3 +38,5 @@ def _show(found: Frontier, as_json: bool) -> None:
     nothing = "No change has a pull request. Name one with: flow team units set CHANGE --pr NUMBER"
     document = {"stack": found.stack, "first_open": found.first_open}
     show_table(as_json, document, ["PR", "change", "branch", "commit", "verdict", "state"], rows, nothing)
+    for each in (each for each in found.stack if each.next and not as_json):
+        say(f"To verify {each.change} in #{each.pull_request}, run: {each.next}")

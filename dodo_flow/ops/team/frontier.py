@@ -1,12 +1,16 @@
 """The stack of pull requests, in the order in which they can be merged."""
 
+import shlex
+
 from msgspec import Struct
 
 from dodo_flow.base import dag
+from dodo_flow.base.advice import FlowCommand
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.project import Project
+from dodo_flow.ops.check.results import CLOSING
 from dodo_flow.ops.team.labels import PullRequestState, labels_of
-from dodo_flow.ops.team.ledger import entries_for
+from dodo_flow.ops.team.ledger import NOT_VERIFIED, entries_for
 from dodo_flow.ops.team.places import Branches, WorkPlace, branch_name, earlier_places, place_of
 from dodo_flow.ops.team.scope import of_each
 from dodo_flow.workspace.code_host import CodeHost
@@ -25,6 +29,8 @@ class Layer(Struct):
     commit: str
     state: PullRequestState
     verdict: str
+    next: str = ""
+    """For an open pull request with no evidence, the command that gathers some."""
 
 
 class Frontier(Struct):
@@ -65,7 +71,17 @@ def frontier(
         )
         for each, entry in zip(ordered, entries_for(project, ordered), strict=True)
     ]
+    for layer in (each for each in stack if each.state == "open" and each.verdict == NOT_VERIFIED):
+        layer.next = _command_to_verify(layer, branches)
     return Frontier(stack, next((each.pull_request for each in stack if each.state == "open"), None))
+
+
+def _command_to_verify(layer: Layer, branches: Branches) -> str:
+    """flow's own evidence is a run of the checks on exactly the pull request's code."""
+    steps = [] if layer.branch == branches.current else [shlex.join(["git", "switch", layer.branch])]
+    if not layer.commit or layer.commit != branches.tips.get(layer.branch):
+        steps = ["git fetch", *steps, "git pull --ff-only"]
+    return " && ".join([*steps, str(FlowCommand("check", CLOSING, layer.change))])
 
 
 def _read(change: Change, branches: Branches, host: CodeHost | None) -> tuple[list[str], list[WorkPlace]]:

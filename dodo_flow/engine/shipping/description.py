@@ -6,13 +6,13 @@ from dodo_flow.base.layout import REQUEST, undated
 from dodo_flow.base.settings.shape import Git
 from dodo_flow.base.settings.workflow_language import SHIP, as_list
 from dodo_flow.documents.markdown.front_matter import without_front_matter
-from dodo_flow.documents.markdown.structure import section
+from dodo_flow.documents.markdown.structure import LIST_MARKER, section
 from dodo_flow.documents.openspec.yaml_files import read_metadata
 from dodo_flow.engine.landing.messages import from_template
 from dodo_flow.graph.project import Project
 
 _USUAL_DOCUMENTS = ("proposal.md", "VERIFICATION.md")
-_MARKUP = re.compile(r"^\s*(#+|[-*+]|\d+[.)])\s+|\*\*")
+_MARKUP = re.compile(rf"^\s*(#+|{LIST_MARKER})\s+|\*\*")
 
 
 def description_of(project: Project, folder: str) -> tuple[str, str]:

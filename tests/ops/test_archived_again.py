@@ -3,7 +3,9 @@
 import pytest
 
 from dodo_flow.store import proof_lock
+from tests.support.code_host import Host
 from tests.support.sflow import SPEC
+from tests.views.stops import Troubled
 
 pytestmark = pytest.mark.slow
 
@@ -44,3 +46,13 @@ def test_only_a_proof_that_differs_gets_a_new_time(archived):
     archived.replace(SPEC, "return 1", "return 11")
     archived.plan().approve().finish().flow("archive", "demo", "--yes")
     assert [name for name, at in times().items() if at != before[name]] == ["one"]
+
+
+def test_why_says_that_a_change_is_archived_on_a_pushed_branch(tmp_path, monkeypatch):
+    fleet = Troubled(tmp_path / "project", ["sloppy"])
+    fleet.mend()
+    Host(fleet, monkeypatch)
+    fleet.run("--end", "push")
+    [status] = fleet.json("status")["changes"]
+    assert status["standing"] == "archived"
+    assert fleet.flow("why", "task:1.1", "-c", "sloppy").stdout.endswith(f"{status['next']}\n")

@@ -7,6 +7,7 @@ from dodo_flow.graph.change import Change
 from dodo_flow.graph.living.specs import SPEC_PREFIX, LivingSpecs
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.freshness import Assessment
+from dodo_flow.graph.status.on_record import ChangeOnRecord
 from dodo_flow.graph.status.selection import one_target
 from dodo_flow.ops.main_specs.explaining import explain_requirement, file_meant
 from dodo_flow.ops.views.fixes import fix_statuses
@@ -50,7 +51,9 @@ def command(target: str, change: str | None) -> None:
     for each in explanations:
         has_receipt = assessment.receipt(assessment.targets[each.target])
         _show(each, "its inputs match its receipt" if has_receipt else "there is nothing to do for it")
-    if cause := next((each for each in explanations if each.standing.status not in ("fresh", "pending")), None):
+    if isinstance(assessment.change, ChangeOnRecord):
+        say(assessment.change.way_on)
+    elif cause := next((each for each in explanations if each.standing.status not in ("fresh", "pending")), None):
         say(cause.standing.next or f"Run: {assessment.change.command('build', explanations[0].target)}")
 
 

@@ -20,7 +20,9 @@ def command(track: str, ask_host: bool, as_json: bool) -> None:
       flow team frontier --host --json
     """
     with naming_unreadable() as unreadable:
-        _show(frontier(Project.open(), track=track, ask_host=ask_host, unreadable=unreadable), as_json)
+        found = frontier(Project.open(), track=track, ask_host=ask_host, unreadable=unreadable)
+        if found.stack or as_json or not unreadable:
+            _show(found, as_json)
 
 
 def _show(found: Frontier, as_json: bool) -> None:

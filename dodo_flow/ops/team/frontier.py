@@ -44,7 +44,9 @@ def frontier(
     """The stack of pull requests. git cannot see a squashed or closed one, so `ask_host` asks `gh` or `glab`."""
     repository, branches = project.require_repository(), Branches(project)
     host = CodeHost(repository) if ask_host else None
-    read = list(of_each(project, project.change_ids(), lambda change: _read(change, branches, host), unreadable))
+    read = list(of_each(project, project.change_ids(), lambda change: _read(change, branches), unreadable))
+    # Apart from the reading, since a host that cannot be asked is no fault of any one change.
+    read = [(needed, _numbered(own, branches, host)) for needed, own in read]
     needs = {place.id: needed for needed, own in read for place in own}
     found = (place for _, own in read for place in own if place.pull_request and track in ("", place.track))
     listed = sorted(found, key=lambda place: place.pull_request or 0)
@@ -84,14 +86,18 @@ def _command_to_verify(layer: Layer, branches: Branches) -> str:
     return " && ".join([*steps, str(FlowCommand("check", CLOSING, layer.change))])
 
 
-def _read(change: Change, branches: Branches, host: CodeHost | None) -> tuple[list[str], list[WorkPlace]]:
-    """The change's places, one for each cycle. Only the host knows the number of what another clone's run opened."""
-    place = place_of(change, branches)
+def _read(change: Change, branches: Branches) -> tuple[list[str], list[WorkPlace]]:
+    """The change's dependencies, and its places, one for each cycle."""
+    return change.dependencies, [*earlier_places(change, branches), place_of(change, branches)]
+
+
+def _numbered(places: list[WorkPlace], branches: Branches, host: CodeHost | None) -> list[WorkPlace]:
+    """One place for each pull request. Only the host knows the number of what another clone's run opened."""
+    *earlier, place = places
     if host and not place.pull_request and place.branch != branches.current:
         known = host.pull_request(place.branch)
         place.pull_request = known.number if known else None
-    earlier = [each for each in earlier_places(change, branches) if each.pull_request != place.pull_request]
-    return change.dependencies, [*earlier, place]
+    return [*(each for each in earlier if each.pull_request != place.pull_request), place]
 
 
 def _bottom_first(listed: list[WorkPlace], needs: dict[str, list[str]], branches: Branches) -> list[WorkPlace]:

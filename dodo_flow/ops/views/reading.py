@@ -7,12 +7,10 @@ from dodo_flow.graph.commands import is_run_worktree
 from dodo_flow.graph.project import Project
 from dodo_flow.graph.status.activity import under_way
 from dodo_flow.graph.status.on_record import ChangeOnRecord, archived_change
-from dodo_flow.ops.run_worktree import command_to_go_on, worktree_ahead
-from dodo_flow.queue.outcomes import uncommitted_in
+from dodo_flow.ops.run_worktree import command_to_go_on, is_edited_here, worktree_ahead
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.worktree import Worktree
 from dodo_flow.store.glance import named_on_remotes
-from dodo_flow.workspace.git import literal
 from dodo_flow.workspace.git_tree import GitTree
 
 
@@ -62,9 +60,6 @@ def _at_work_in(change: Change) -> Path | None:
 
 def _left_to_the_run(change: Change) -> Path | None:
     """The change's worktree, if nobody has touched the plan in the checkout since a run took it there."""
-    repository = change.project.repository
-    if repository is None or not (worktree := Worktree(change.project, change.id)).exists:
+    if change.project.repository is None or not (worktree := Worktree(change.project, change.id)).exists:
         return None
-    own = literal([repository.prefix + change.dir])
-    is_touched = repository.git.maybe("rev-list", "-1", f"{worktree.ref}..HEAD", "--", *own)
-    return None if is_touched or uncommitted_in(repository, [change.dir]) else worktree.root
+    return None if is_edited_here(change) else worktree.root

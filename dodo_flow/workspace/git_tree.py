@@ -24,13 +24,10 @@ class GitTree(Tree):
         self._prefix, self._look_up = repository.prefix, look_up
         self._looked_up: set[str] = set()
         self._git = repository.git
-        self._ids = {
-            path.removeprefix(repository.prefix): entry.split()[1]
-            for path, entry in entries.items()
-            if not entry.startswith(SUBMODULE)
+        self._entries = {
+            path.removeprefix(self._prefix): entry for path, entry in entries.items() if not entry.startswith(SUBMODULE)
         }
-        self._paths = sorted(self._ids)
-        self._links = {path.removeprefix(repository.prefix) for path in entries if entries[path].startswith(SYMLINK)}
+        self._paths = sorted(self._entries)
         self._contents: dict[str, bytes] = {}
         self._fetches = 0
 
@@ -61,7 +58,7 @@ class GitTree(Tree):
         for _ in range(_LINKS_FOLLOWED):
             data = self._blob(path)
             refuse_if_too_large(path, len(data or b""))
-            if data is None or path not in self._links:
+            if data is None or not self._entries[path].startswith(SYMLINK):
                 return data
             path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
         return None
@@ -72,13 +69,23 @@ class GitTree(Tree):
         # "0" is the character after "/".
         return self._paths[bisect_left(self._paths, f"{folder}/") : bisect_left(self._paths, f"{folder}0")]
 
+    def listing(self, folder: str) -> list[str]:
+        """Steps over what lies deeper, so that the top of a large tree costs little."""
+        below, start = self.files(folder), len(folder) + 1 if folder else 0
+        names, at = [], 0
+        while at < len(below):
+            name, slash, _ = below[at][start:].partition("/")
+            names.append(name + slash)
+            at = bisect_left(below, f"{below[at][:start]}{name}0", at) if slash else at + 1
+        return names
+
     def _blob(self, path: str) -> bytes | None:
         if 0 < patterns.climb(path) <= self.depth and path not in self._looked_up:
             self._looked_up.add(path)
             from_top = posixpath.normpath(self.prefix + path)
             if (entry := self._look_up([from_top]).get(from_top, "")).startswith((REGULAR, EXECUTABLE)):
-                self._ids[path] = entry.split()[1]
-        if path in self._ids and path not in self._contents:
+                self._entries[path] = entry
+        if path in self._entries and path not in self._contents:
             # One git process can fetch many files. Whoever reads one of a change reads the rest, and whoever has
             # read several changes is probably reading them all.
             self._fetches += 1
@@ -89,7 +96,8 @@ class GitTree(Tree):
         return self._contents.get(path)
 
     def _fetch(self, paths: list[str]) -> None:
-        output = self._git("cat-file", "--batch", stdin="".join(f"{self._ids[path]}\n" for path in paths).encode())
+        ids = "".join(f"{self._entries[path].split()[1]}\n" for path in paths)
+        output = self._git("cat-file", "--batch", stdin=ids.encode())
         position = 0
         for path in paths:
             start = output.index(b"\n", position) + 1

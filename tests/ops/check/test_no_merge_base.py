@@ -42,7 +42,7 @@ def test_a_fault_that_may_be_a_colleagues_comes_with_the_commands_that_settle_it
     assert "design is stale" in said
     fetch, since = re.search(rf"`({UNSURE}[^`]*)`.* (--since \w+)", said).groups()
     clone.git(*fetch.split()[1:])
-    assert clone.flow("check", "closing", *since.split()).output == ""
+    assert clone.flow("check", "closing", *since.split()).output.startswith("No change or spec was touched")
 
 
 def test_a_colleagues_progress_does_not_hide_my_edit_of_the_plan(approved):

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shutil
 from pathlib import Path
 
@@ -160,7 +159,7 @@ def test_a_managed_change_that_was_fresh_is_seen_to_go_stale_and_back(closed):
     closed.replace(SPEC, "return 7.", "return 1.")
     assert faults() == []
     closed.configure(roles={"spec-writer": {"append": "Be brief."}})
-    assert re.search(r"role.* prompt\W* is new", faults()[0])
+    assert "its role's prompt is new" in faults()[0]
 
 
 def test_a_template_behind_a_link_in_the_users_schema_counts(repository):
@@ -174,7 +173,7 @@ def test_a_template_behind_a_link_in_the_users_schema_counts(repository):
     repository.flow("accept", "note")
     repository.flow("check")
     (dotfiles / "note.md").write_text("# Two\n")
-    assert re.search(r"template\W* changed", repository.flow("check", exit=1).output)
+    assert "its template changed" in repository.flow("check", exit=1).output
 
 
 def test_settings_from_a_pipe_are_refused_and_not_lost(folder):

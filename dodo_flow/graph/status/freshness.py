@@ -18,6 +18,7 @@ from dodo_flow.graph.registry import REFERENCE
 from dodo_flow.graph.status.change_graph import ChangeGraph
 from dodo_flow.graph.status.failures import add_stop
 from dodo_flow.graph.status.holds import add_holds, ask_after_failed_fixes
+from dodo_flow.graph.status.input_wording import in_words
 from dodo_flow.graph.status.on_record import ChangeOnRecord
 from dodo_flow.graph.status.target_state import Question, TargetFailure, TargetState
 from dodo_flow.graph.targets import TASK_PREFIX, Target, commands_of, follows_tasks, landed_code_hash, with_predecessors
@@ -166,7 +167,7 @@ class Assessment(ChangeGraph):
             state = self._compare(target, receipt)
             state.edited = not receipt.lost and bool(differing(receipt.outputs, outputs_of(self.change, target)))
         elif target.id.casefold() in self.change.feedback:
-            state = TargetState("stale", [f"{FEEDBACK_NOTES} is new"], changed=[FEEDBACK_NOTES])
+            state = TargetState("stale", [f"{in_words(FEEDBACK_NOTES)} is new"], changed=[FEEDBACK_NOTES])
         elif shared := self.shared_output(target):
             reason = f"{self.change.name(shared)} was there before, and was not written for this change"
             state = TargetState("stale", [reason])
@@ -288,10 +289,11 @@ class Assessment(ChangeGraph):
             return TargetState("stale", ["its receipt was lost when the lock was damaged"], next_step)
         inputs = self.inputs(target)
         changed = changed_inputs(receipt.inputs, inputs)
-        reasons = [
-            f"{name} {'is new' if name not in receipt.inputs else 'changed' if name in inputs else self._fate(name)}"
+        fates = (
+            "is new" if name not in receipt.inputs else "changed" if name in inputs else self._fate(name)
             for name in changed
-        ]
+        )
+        reasons = [f"{in_words(name)} {fate}" for name, fate in zip(changed, fates, strict=True)]
         return TargetState("stale" if changed else "fresh", reasons, changed=changed)
 
     def _fate(self, former_input: str) -> str:

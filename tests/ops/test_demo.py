@@ -38,6 +38,7 @@ def test_the_demo_tells_its_story_on_any_machine_and_leaves_a_project_to_try(fol
     output = folder.flow("demo", env=environment).stdout
 
     assert "replays prepared answers" in output
+    assert "tests/test_urgency.py::DueSoon::test_the_window_includes_its_last_day failed" in output
     assert re.findall(r"Spent (\d+) call", output) == ["6", "10", "0", "3", "4", "0"]
     assert re.search(r"\+.*within 7 days", output)
     assert re.findall(r"Renew passport \([\d-]+(.*)\)", output) == ["", ", soon", ""]

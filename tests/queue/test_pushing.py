@@ -102,3 +102,16 @@ def test_a_missing_host_program_is_found_by_doctor_and_a_push_is_offered(fleet, 
 
     fleet.configure(run={"end": "push"})
     assert "Ready to build" in fleet.flow("doctor", env=without).stdout
+
+
+def test_a_host_that_cannot_be_asked_is_not_taken_for_one_with_no_pull_request(fleet, monkeypatch, tmp_path):
+    fleet.plan("one")
+    fleet.git("branch", "flow/one")
+    Host(fleet, monkeypatch).log_out()
+
+    for env, cause in ((None, "gh auth login"), (path_without_a_host(tmp_path), "'gh' is not installed")):
+        done = fleet.flow("team", "frontier", "--host", env=env, exit=None)
+        assert done.returncode
+        assert cause in done.stderr
+        assert "cannot be read" not in done.stderr
+        assert done.stdout == ""

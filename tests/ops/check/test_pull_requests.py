@@ -119,7 +119,7 @@ def test_a_change_that_is_half_built_fails_only_its_own_branch(approved):
 
     approved.git("switch", "-qc", "mine", start)
     approved.write("README.md", "My own work.\n")
-    assert ci(approved, "main") == ""
+    assert ci(approved, "main") == "No change or spec was touched since FETCH_HEAD.\n"
 
 
 def test_my_archive_leaves_a_colleagues_change_out_of_my_branch(repository):

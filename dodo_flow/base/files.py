@@ -3,6 +3,7 @@
 import os
 import stat
 from codecs import BOM_UTF8
+from functools import cache
 from pathlib import Path
 
 from dodo_flow.base.errors import Finding, UnreadableError
@@ -65,6 +66,7 @@ def bundled(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+@cache
 def protocol(name: str) -> str:
     """The text of `templates/protocol/<name>.md`, one of flow's fixed texts."""
     return (bundled("templates") / "protocol" / f"{name}.md").read_text(encoding="utf-8")

@@ -15,6 +15,10 @@ _OWN_ENVIRONMENT = """Give workspaces an environment of their own, in flow.yaml:
   workspace:
     setup: python3 -m venv .venv && .venv/bin/pip install -e . pytest"""
 
+_CHOOSING_A_PYTHON = (".python-version", ".tool-versions", "mise.toml", ".mise.toml")
+_prefixes_behind: dict[object, Path] = {}
+"""By shim, workspace, and what the workspace's files ask of a shim. Starting one takes as long as flow's whole task."""
+
 
 def refuse_leaks(workspace: Workspace) -> None:
     checkout = workspace.repository.checkout.top
@@ -82,5 +86,12 @@ def _behind_shims(workspace: Workspace) -> list[Path]:
     program = Path(found).resolve()
     if any(program.parent.parent.glob("lib/python3*/os.py")) and program.name.startswith("python3."):
         return [program.parent.parent]
-    done = workspace.run(["python3", "-S", "-c", "import sys; print(sys.prefix)"], timeout=30)
-    return [Path(done.stdout.strip())] if done.exit_code == 0 else []
+    folders = (each for each in (workspace.root, *workspace.root.parents) if each.is_relative_to(workspace.top))
+    choices = (folder / name for folder in folders for name in _CHOOSING_A_PYTHON)
+    key = found, workspace.root, *((file, file.read_bytes()) for file in choices if file.is_file())
+    if key not in _prefixes_behind:
+        done = workspace.run(["python3", "-S", "-c", "import sys; print(sys.prefix)"], timeout=30)
+        if done.exit_code != 0:
+            return []
+        _prefixes_behind[key] = Path(done.stdout.strip())
+    return [_prefixes_behind[key]]

@@ -67,6 +67,7 @@ def test_ctrl_c_stops_a_build_that_is_waiting_for_another(approved, hanging):
         assert second.wait(60) == 130
 
 
+@pytest.mark.slow
 def test_builds_started_together_pay_once(trial_of):
     trial = trial_of("landing code")
     for _ in range(10 if LONG else 1):

@@ -97,6 +97,7 @@ def test_building_needs_git_and_a_commit_but_reading_does_not(folder):
     assert "no commit yet" in folder.flow("build", exit=2).stderr
 
 
+@pytest.mark.slow
 def test_a_missing_identity_is_found_before_any_call(approved, tmp_path):
     approved.git("config", "user.useConfigOnly", "true")
     assert "user.email" in approved.flow("build", env={"HOME": str(tmp_path)}, exit=2).stderr
@@ -166,6 +167,7 @@ def test_a_change_may_be_named_without_the_option_unless_a_target_has_that_name(
     assert "Its phases are exploring, specifying" in folder.flow("check", "dates", "xyz", exit=2).stderr
 
 
+@pytest.mark.slow
 def test_a_repository_can_be_read_but_not_archived_where_git_is_absent(closed):
     without_git = {"PATH": "/nonexistent"}
     assert "stale    checks" in closed.flow("status", env=without_git).stdout

@@ -10,6 +10,7 @@ SLIPS = {
 
 
 @pytest.mark.parametrize(("config", "said"), SLIPS.items(), ids=["shape", "target", "key"])
+@pytest.mark.slow
 def test_the_commands_that_build_or_check_name_the_slip(scenario, config, said):
     scenario.start().write("openspec/config.yaml", config)
     for command in (["build", "-n"], ["run", "-n"], ["next"], ["doctor"], ["check"]):

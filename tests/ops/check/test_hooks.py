@@ -88,6 +88,7 @@ def test_flows_own_commits_pass_its_hook(scenario, install):
     ],
     ids=["shell", "no-first-line", "python"],
 )
+@pytest.mark.slow
 def test_an_existing_hook_is_kept_and_installing_twice_changes_nothing(finished, script, try_commit, refuses_stale):
     executable(finished, HOOK, script)
     files = finished.contents()

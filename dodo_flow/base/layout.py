@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dodo_flow.base.tree import Tree, top_of
 
+SETTINGS_FILE = "flow.yaml"
 OPENSPEC = "openspec"
 LESSONS = "openspec/lessons.md"
 STANDING_ORDERS = "openspec/standing-orders.md"
@@ -32,7 +33,7 @@ RESERVED_NAMES = {"archive": "the folder of archived changes", "project": "the p
 
 OPENSPEC_MARKERS = (SPECS, CHANGES, "openspec/config.yaml", "openspec/config.yml")
 """A folder with one of these is a root."""
-_ROOT_MARKERS = (*OPENSPEC_MARKERS, "flow.yaml")
+_ROOT_MARKERS = (*OPENSPEC_MARKERS, SETTINGS_FILE)
 
 
 def find_project(start: Path | None = None) -> Path:

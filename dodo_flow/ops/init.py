@@ -6,9 +6,9 @@ from pathlib import Path
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.base.layout import CHANGES, LOCK, OPENSPEC, find_project
+from dodo_flow.base.layout import CHANGES, LOCK, OPENSPEC, SETTINGS_FILE, find_project
 from dodo_flow.base.settings.agents import KNOWN_PROGRAMS
-from dodo_flow.base.settings.shape import SETTINGS_FILE, SETTINGS_VERSION
+from dodo_flow.base.settings.shape import SETTINGS_VERSION
 from dodo_flow.base.tree import Checkout, top_of
 from dodo_flow.base.user_folders import user_settings_file
 from dodo_flow.workspace.ecosystems.conventions import message_template

@@ -10,9 +10,10 @@ from msgspec import Struct, structs
 from dodo_flow.base import patterns
 from dodo_flow.base.errors import Finding, KeyPath, UnreadableError, UsageError, in_file_order
 from dodo_flow.base.files import decode
+from dodo_flow.base.layout import SETTINGS_FILE
 from dodo_flow.base.settings.agents import AgentSettings, Sandbox
 from dodo_flow.base.settings.faults import faults_in
-from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.settings.workflow_language import WorkflowSpec
 from dodo_flow.base.tree import Tree
 from dodo_flow.base.user_folders import outside_settings_files

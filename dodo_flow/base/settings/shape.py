@@ -19,7 +19,6 @@ from dodo_flow.base.settings.hooks import Hooks
 from dodo_flow.base.settings.run import RunSettings
 from dodo_flow.base.settings.workflow_language import WorkflowSpec
 
-SETTINGS_FILE = "flow.yaml"
 SETTINGS_VERSION = 1
 TEST_TIERS = ("functional", "performance", "security", "compatibility", "observability")
 

@@ -9,8 +9,7 @@ from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import as_checks
 from dodo_flow.base.errors import Finding, WaitingError, errors_in
 from dodo_flow.base.files import decode, protocol
-from dodo_flow.base.layout import RECORDS
-from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.base.layout import RECORDS, SETTINGS_FILE
 from dodo_flow.documents.tasks.task_list import read_items, with_ticks
 from dodo_flow.engine.jobs import recipe
 from dodo_flow.engine.jobs.lane_turn import LaneWish

@@ -7,8 +7,8 @@ from dodo_flow.base import patterns
 from dodo_flow.base.commands import check_faults
 from dodo_flow.base.dag import cycles
 from dodo_flow.base.errors import Fault, UsageError, suggest, under
-from dodo_flow.base.layout import RECORDS
-from dodo_flow.base.settings.shape import SETTINGS_FILE, Settings
+from dodo_flow.base.layout import RECORDS, SETTINGS_FILE
+from dodo_flow.base.settings.shape import Settings
 from dodo_flow.base.settings.workflow_language import BUILT_IN_ACTIONS, OnFail, TargetSpec, as_list
 from dodo_flow.base.tree import Tree
 from dodo_flow.documents.tasks.task import from_entry, task_faults

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from dodo_flow.base.errors import UsageError
 from dodo_flow.base.files import write_atomically
-from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.base.layout import SETTINGS_FILE
 from dodo_flow.workspace.git import Repository
 from dodo_flow.workspace.merge_driver import register_merge_driver
 

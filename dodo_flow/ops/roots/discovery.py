@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 
 from dodo_flow.base.errors import FlowError
-from dodo_flow.base.layout import OPENSPEC, OPENSPEC_MARKERS
-from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.base.layout import OPENSPEC, OPENSPEC_MARKERS, SETTINGS_FILE
 from dodo_flow.base.tree import Checkout, top_of
 from dodo_flow.base.user_folders import cache_folder
 from dodo_flow.store.glance import git_folder

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_hexdigest
 
-from dodo_flow.base.settings.shape import SETTINGS_FILE
+from dodo_flow.base.layout import SETTINGS_FILE
 from dodo_flow.graph.change import Change
 from dodo_flow.graph.fingerprints import Source
 from dodo_flow.graph.project import Project

@@ -66,7 +66,7 @@ def _edits(assessment: Assessment, targets: Iterable[Target]) -> list[Exhibit]:
         for name in changed_inputs(recorded, inputs):
             before = name in recorded and history.recorded_text(assessment.change, target, name, recorded[name])
             now = inputs.get(name)
-            text = history.diff(name, before or None, now.text if now else None)
+            text = history.diff(in_words(name), before or None, now.text if now else None)
             lines = {line for line in text.split("\n")[2:] if line.startswith(("+", "-"))}
             shown = seen.setdefault((now and now.path) or name, set())
             if not lines <= shown or (now and now.whole and text not in (each.text for each in edits)):

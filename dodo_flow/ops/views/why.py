@@ -93,4 +93,4 @@ def _exhibits(assessment: Assessment, target: Target) -> list[Exhibit]:
 
 def _diff(assessment: Assessment, target: Target, name: str, stamp: str | None, now: Source | None) -> str:
     before = history.recorded_text(assessment.change, target, name, stamp) if stamp else ""
-    return _NOT_FOUND if before is None else history.diff(name, before, now.text if now else None)
+    return _NOT_FOUND if before is None else history.diff(in_words(name), before, now.text if now else None)

@@ -66,7 +66,8 @@ class Needs:
         return groups
 
     def searched(self, requirement: MainRequirement) -> Searched | None:
-        return self._notes(requirement).get(Searched, _text_key(requirement))
+        notes = self._notes(requirement)
+        return notes.get(Searched, _text_key(requirement)) if notes.has(Searched) else None
 
     def refused(self, requirement: MainRequirement) -> Refused | None:
         return self._notes(requirement).get(Refused, self.version_of(requirement))

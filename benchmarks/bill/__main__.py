@@ -4,7 +4,6 @@ import argparse
 import pickle
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
@@ -83,12 +82,19 @@ def main() -> None:
     install_openspec()
     varied = asked.module_bytes, asked.apart, asked.chained, asked.slow_approval, asked.one_tool_a_turn
     cells = [(program, Workload(size, *varied)) for program in asked.programs for size in asked.sizes]
-    # OpenSpec has one conversation at a time, so a busy machine cannot alter its bill. flow's may start together.
+    # Nothing here is timed, so the sides may run at once. The longest start first, so that all end together.
     with ProcessPoolExecutor() as pool:
-        peers = list(pool.map(partial(peers_ledgers, reuse=asked.reuse_peer), *zip(*cells, strict=True)))
+        runs = {
+            cell: (
+                pool.submit(WithFlow(*cell, asked.flow).measure),
+                pool.submit(peers_ledgers, *cell, reuse=asked.reuse_peer),
+            )
+            for cell in sorted(cells, key=lambda cell: -cell[1].size)
+        }
     rows: dict[str, list[str]] = {}
-    for (program, workload), theirs in zip(cells, peers, strict=True):
-        ours, size = WithFlow(program, workload, asked.flow).measure(), workload.size
+    for program, workload in cells:
+        ours, theirs = (run.result() for run in runs[program, workload])
+        size = workload.size
         for stage in (FIRST_BUILD, EDIT):
             sides = {"flow": ours[stage], "OpenSpec": theirs[stage]}
             bill, other = (total(ledger).bill / 1000 for ledger in sides.values())

@@ -115,3 +115,20 @@ def test_a_host_that_cannot_be_asked_is_not_taken_for_one_with_no_pull_request(f
         assert cause in done.stderr
         assert "cannot be read" not in done.stderr
         assert done.stdout == ""
+
+
+@pytest.mark.slow
+def test_an_update_that_follows_a_resolved_conflict_costs_no_call(fleet, monkeypatch):
+    fleet.plan("one", also="echo one >> registry.txt")
+    host = Host(fleet, monkeypatch)
+    fleet.run("--end", "push")
+    colleague_pushes(host.home / "remote.git", "registry.txt", "first\ntheirs\n")
+    fleet.run("--end", "push", "one")
+    paid = fleet.calls()
+    shutil.rmtree(host.home / "colleague")
+    theirs = colleague_pushes(host.home / "remote.git", "notes.txt", "theirs\n")
+
+    fleet.run("--end", "push", "one")
+
+    assert host.git("merge-base", "main", "flow/one") == theirs
+    assert fleet.calls() == paid

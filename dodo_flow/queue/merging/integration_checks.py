@@ -7,7 +7,7 @@ from xxhash import xxh3_128_hexdigest
 
 from dodo_flow.base.advice import Advice
 from dodo_flow.base.commands import Check, as_checks
-from dodo_flow.base.layout import CHANGES, LESSONS
+from dodo_flow.base.layout import CHANGES, LESSONS, SPECS
 from dodo_flow.engine.checks import failures
 from dodo_flow.engine.proof.trials import Trials
 from dodo_flow.engine.session import Session
@@ -50,10 +50,12 @@ def own_patch_id(repository: Repository, base: str) -> str:
 def placement_id(repository: Repository, base: str) -> str:
     """A hash of where the branch's lines stand among their neighbours, to which `own_patch_id` is blind.
 
-    It is taken at the branch's last edit, so that merging the base in leaves it as it was.
+    It is taken at the branch's last edit, so that merging the base in leaves it as it was. Archiving and
+    reopening are no edits, though they write the main specs.
     """
     options = ("-1", "--no-merges", "--topo-order", "HEAD", "--not", base)
-    if not (edit := repository.git.line("rev-list", *options, "--", *_without_plans(repository))):
+    code = (*_without_plans(repository), f":(exclude,glob)**/{SPECS}/**")
+    if not (edit := repository.git.line("rev-list", *options, "--", *code)):
         return ""
     return _patch_id(own_patch(repository, repository.git.line("merge-base", base, edit), "-U1", tip=edit))
 

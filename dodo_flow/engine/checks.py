@@ -134,13 +134,16 @@ def _search(pattern: str, text: str, timeout: float, cancel: Event) -> bool | No
     return {"True\n": True, "False\n": False}.get(done.stdout)
 
 
-def check_checkout(session: Session, assessment: Assessment, target: Target) -> list[Trial]:
+def check_checkout(
+    session: Session, assessment: Assessment, target: Target, *, with_reports: bool = False
+) -> list[Trial]:
     """Run a target's checks on a copy of the checkout as it is now. The result is noted for that code."""
     tree, code_key = index.snapshot(session.repository)
     key = assessment.checks_key(target, code_key)
     with session.workspace() as workspace:
         workspace.load(tree, head=session.repository.head(), exact_setup=True)
-        trials = run_checks(session, target, workspace, commands_of(assessment.change, target))
+        checks = commands_of(assessment.change, target)
+        trials = run_checks(session, target, workspace, checks, with_reports=with_reports)
     assessment.change.notes(target.id).put(CheckRun([each.result for each in trials]), key)
     return trials
 

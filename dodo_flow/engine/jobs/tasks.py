@@ -13,6 +13,7 @@ from dodo_flow.engine.checks import check_checkout, failures
 from dodo_flow.engine.jobs import deviations, recipe
 from dodo_flow.engine.jobs.code import CodeJob
 from dodo_flow.engine.jobs.lane_turn import LaneWish
+from dodo_flow.engine.jobs.persons_work import PersonsWork
 from dodo_flow.engine.jobs.prompts import Prompt
 from dodo_flow.engine.jobs.recipe import Product
 from dodo_flow.engine.landing import commits, receipts
@@ -75,17 +76,22 @@ class TaskJob(CodeJob):
             if not forced and self._restore(workspace):
                 return
             if self.is_manual and not recipe.has_work_in_hand(self):
-                done = self.change.command("accept", self.target.id)
-                raise self.left_to_a_person("Make the change in your checkout, then have it checked: ", done)
+                proven, vouched = (self.change.command(verb, self.shown_at) for verb in ("next", "accept"))
+                raise self.left_to_a_person(
+                    *("To have the work proven, do it in the workspace that this gives you: ", proven),
+                    *("\nOr do it in your checkout and vouch for it, and flow only runs its checks: ", vouched),
+                )
             recipe.run(self)
 
     def prove_persons_work(self) -> list[str]:
         """Record the task as done if its checks pass on the checkout. Otherwise return the failures."""
-        if not (failed := failures(check_checkout(self.session, self.assessment, self.target))):
-            receipt = self._receipt(self.target, "checks, done by hand", [], [])
+        work = PersonsWork(self.assessment, self.target, self.session.repository)
+        trials = check_checkout(self.session, self.assessment, self.target, with_reports=True)
+        if not (failed := failures(trials)):
+            receipt = self._receipt(self.target, "checks, done by hand", [], work.files())
+            receipt = replace(receipt, evidence=work.evidence(trials))
             if self.previous:
-                recorded = Evidence(tests=self.previous.evidence.tests) if self.previous.evidence else None
-                receipt = replace(receipt, proof="accepted", evidence=recorded, by=self.session.committer)
+                receipt = replace(receipt, proof="accepted", by=self.session.committer)
             rewrite_files(self.session.project, receipts.as_done(self.change, self.target, receipt))
             self.session.emit("built", self.target.id, f"done by hand, and its checks pass{self.left_to_commit()}")
         return failed

@@ -10,7 +10,7 @@ from dodo_flow.base import patterns
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import Trial
 from dodo_flow.engine.proof.patch import Patch, named
-from dodo_flow.engine.proof.trials import Trials, failed_tests, tests_in
+from dodo_flow.engine.proof.trials import Trials, failed_tests, runner_of, tests_in
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.runners import sources
 from dodo_flow.runners.results import TestCase
@@ -66,7 +66,7 @@ class TaskProof:
 
     @property
     def _runner(self) -> str:
-        return ", ".join(dict.fromkeys(each.report.runner for each in self._green if each.report))
+        return runner_of(self._green)
 
     def _as(self, proof: Proof | None, witnesses: Sequence[TestCase] = ()) -> Showing:
         return Showing(proof, self._runner, list(witnesses), self._written)
@@ -126,13 +126,7 @@ class TaskProof:
         return not test.file or (test.file in self._patch.files and not self._patch.defines(test))
 
     def _own_tests(self, trials: list[Trial]) -> list[TestCase]:
-        placed = map(self._placed, tests_in(trials).values())
-        return [test for test in placed if not test.file or patterns.matches(test.file, self._task.tests)]
-
-    def _placed(self, test: TestCase) -> TestCase:
-        """The test with its file, which some runners leave out."""
-        places = () if test.file or not test.name else (replace(test, file=path) for path in self._test_files)
-        return next(filter(self._patch.defines, places), test)
+        return own_tests(self._task, self._patch, trials)
 
     def _real_passes(self, tests: list[TestCase]) -> list[TestCase]:
         return [test for test in tests if test.ending == "passed" and not self._patch.leaves_vacuous(test)]
@@ -182,6 +176,18 @@ class TaskProof:
                 ]
             )
         )
+
+
+def own_tests(task: Task, patch: Patch, trials: Sequence[Trial]) -> list[TestCase]:
+    """The reported tests that may be the task's. Some runners leave out a test's file, which the patch may show."""
+    test_files = [path for path in patch.files if patterns.matches(path, task.tests)]
+
+    def placed(test: TestCase) -> TestCase:
+        places = () if test.file or not test.name else (replace(test, file=path) for path in test_files)
+        return next(filter(patch.defines, places), test)
+
+    tests = map(placed, tests_in(trials).values())
+    return [test for test in tests if not test.file or patterns.matches(test.file, task.tests)]
 
 
 def _words(text: str | None) -> set[str]:

@@ -76,5 +76,10 @@ def tests_in(trials: Iterable[Trial]) -> dict[str, TestCase]:
     return {test.id: test for test in report.tests} if report else {}
 
 
+def runner_of(trials: Iterable[Trial]) -> str:
+    """The runners whose reports were read, or "" if there was none."""
+    return ", ".join(dict.fromkeys(each.report.runner for each in trials if each.report))
+
+
 def failed_tests(trial: Trial) -> list[TestCase]:
     return [test for test in tests_in([trial]).values() if test.ending == "failed"] if trial.failed else []

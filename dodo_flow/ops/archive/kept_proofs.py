@@ -125,8 +125,10 @@ class _Work:
     def _landed(self, task: Task, target: Target) -> Landed | None:
         if (receipt := self._graph.receipt(target)) is None or receipt.lost or task.kind == "deferred":
             return None
-        changed = differing(receipt.inputs, self._graph.inputs(target))
-        return None if {TASK_ENTRY, *task.covers}.intersection(changed) else Landed(task, receipt, frozenset())
+        landed, changed = Landed(task, receipt, frozenset()), differing(receipt.inputs, self._graph.inputs(target))
+        # A proof with no tests on record could never go stale. Version 1 recorded none for work done by hand.
+        lacks_its_tests = task.tests and not receipt.patches and not landed.tests
+        return None if lacks_its_tests or {TASK_ENTRY, *task.covers}.intersection(changed) else landed
 
 
 def _may_help_any_test(path: str) -> bool:

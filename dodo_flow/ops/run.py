@@ -1,6 +1,7 @@
 """`flow run`: choosing the changes, and seeing them through with an owner."""
 
 import math
+import shlex
 import threading
 from collections.abc import Sequence
 
@@ -8,7 +9,8 @@ from msgspec import Struct
 
 from dodo_flow.agents.choice import named
 from dodo_flow.base import patterns
-from dodo_flow.base.errors import Exit, FlowError, UsageError, suggest
+from dodo_flow.base.advice import Advice, FlowCommand
+from dodo_flow.base.errors import Exit, FlowError, UsageError, WaitingError, suggest
 from dodo_flow.base.files import is_utf8
 from dodo_flow.graph.project import Project
 from dodo_flow.ops.archive import planning
@@ -24,6 +26,7 @@ from dodo_flow.queue.owner import Owner
 from dodo_flow.queue.pushed import pushed_changes
 from dodo_flow.queue.remote.handover import handed_over
 from dodo_flow.queue.state import Phase, Snapshot
+from dodo_flow.queue.worktree import Worktree
 from dodo_flow.store.journal import Edit, Move
 
 _EXITS: dict[Phase, Exit] = {
@@ -83,6 +86,7 @@ def chosen(project: Project, names: Sequence[str], *, fetch: bool = False) -> li
         raise UsageError(f"There is no change '{unknown[0]}'", suggest(unknown[0], known))
     for name in set(names) - set(known):
         refuse_own_branch(project, name)
+        _refuse_if_left_behind(project, name)
     if names:
         return [name for name in dict.fromkeys(names) if name in known]
     if unusable := [name for name in project.change_ids() if not is_utf8(name)]:
@@ -130,6 +134,17 @@ def matrix(project: Project, names: Sequence[str], options: RunOptions, *, most:
     ready = next(iter(forecast(project, [name for name in wanted if name not in built]).waves), [])[:most]
     share = budget_of(project, options).share(len(ready))
     return [MatrixJob(name, share.calls, share.usd) for name in ready]
+
+
+def _refuse_if_left_behind(project: Project, merged: str) -> None:
+    """A pull request can be merged while a revision of it, such as one for feedback, is still parked here."""
+    worktree = Worktree(project, merged)
+    if worktree.exists and merged in worktree.project().change_ids():
+        drop = shlex.join(["git", "worktree", "remove", "--force", str(worktree.top)])
+        raise WaitingError(
+            f"{merged} was merged without the unfinished work in {worktree.root}",
+            Advice(f"Read it there, and run: {drop}\nTo ask for it again, first run: ", FlowCommand("reopen", merged)),
+        )
 
 
 def _is_open(project: Project, name: str) -> bool:

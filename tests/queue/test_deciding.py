@@ -1,4 +1,4 @@
-"""Approving and answering from the checkout, for a change that stands in a worktree of `flow run`."""
+"""Approving, answering and accepting from the checkout, for a change that stands in a worktree of `flow run`."""
 
 from pathlib import Path
 
@@ -57,3 +57,19 @@ def test_an_answer_reaches_the_agent_that_asked_in_the_worktree(fleet):
 
     fleet.run()
     assert fleet.merges() == ["one"]
+
+
+def test_a_task_is_accepted_on_the_code_in_the_worktree(fleet):
+    fleet.plan("one")
+    fleet.script("done = not print(json.dumps({'status': 'question', 'question': 'Which greeting?'}))")
+    there = Project(Path(fleet.run(exit=3)["one"]["worktree"]))
+    there.write("app/one.sh", "echo hello\n")
+    there.write("tests/one.sh", 'test "$(sh app/one.sh)" = hello\n')
+    there.commit("Do it myself")
+
+    assert str(there.root) in fleet.flow("accept", "task:1.1", "-c", "one").stdout
+
+    assert fleet.git("status", "--porcelain") == ""
+    fleet.script()
+    fleet.run()
+    assert (fleet.merges(), fleet.calls()["one task:1.1"]) == (["one"], 1)

@@ -3,6 +3,7 @@ import sys
 import click
 
 from dodo_flow.base.errors import UsageError, WaitingError
+from dodo_flow.cli.approval import change_to_decide
 from dodo_flow.cli.options import change_option, complete_target
 from dodo_flow.cli.output import say, say_diff
 from dodo_flow.engine.shipping.branches import own_branch
@@ -15,7 +16,7 @@ from dodo_flow.ops.accept import accept
 from dodo_flow.ops.accept_all.survey import StaleWork, survey
 from dodo_flow.ops.fix.fixing import let_fix_land, means_the_fix
 from dodo_flow.ops.person import refuse_agents
-from dodo_flow.ops.run_worktree import refuse_if_behind
+from dodo_flow.ops.run_worktree import is_edited_here, refuse_if_behind, worktree_ahead
 from dodo_flow.ops.views.status import next_step
 
 
@@ -49,7 +50,12 @@ def command(target: str | None, change: str | None, candidate: bool, everything:
     elif means_the_fix(project, change, [target]):
         say(let_fix_land(project))
     else:
-        say(accept(Change.of(project, change, [target]), target, candidate=candidate))
+        say(accept(_version_meant(Change.of(project, change, [target])), target, candidate=candidate))
+
+
+def _version_meant(change: Change) -> Change:
+    """The one that `flow status` shows, unless the person has edited the checkout's, and so vouches for that."""
+    return change if worktree_ahead(change) and is_edited_here(change) else change_to_decide(change, "accept")
 
 
 def _accept_requirement(project: Project, target: str) -> None:

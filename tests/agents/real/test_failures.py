@@ -174,7 +174,9 @@ def kill_the_agent():
 def test_an_agent_killed_in_a_shell_tool_is_a_crash_and_the_next_attempt_resumes(program, model, repository):
     desk = Desk(repository, agents={"default": SETTINGS[program]})
     repository.write("slow.sh", "sleep 300")
-    model.script += [Shell("sh slow.sh"), Say("Written.")]
+    model.script.append(Shell("sh slow.sh"))
+    # Gemini works in a child process, which may see its tool end and ask the model again before it is ended too.
+    model.plan = lambda prompt: [Say("Written.") if "Try again." in prompt else Hang()]
     with when(is_sleeping, kill_the_agent), pytest.raises(AgentFailedError):
         desk.ask("Write the notes on otters.", commands=["sh slow.sh"])
     assert children_of_this_test() == []

@@ -134,11 +134,15 @@ def _search(pattern: str, text: str, timeout: float, cancel: Event) -> bool | No
     return {"True\n": True, "False\n": False}.get(done.stdout)
 
 
-def check_checkout(
-    session: Session, assessment: Assessment, target: Target, *, with_reports: bool = False
+def check_checkout(session: Session, assessment: Assessment, target: Target) -> list[Trial]:
+    """Run a target's checks on a copy of the checkout as it is now."""
+    return check_snapshot(session, assessment, target, *index.snapshot(session.repository))
+
+
+def check_snapshot(
+    session: Session, assessment: Assessment, target: Target, tree: str, code_key: str, *, with_reports: bool = False
 ) -> list[Trial]:
-    """Run a target's checks on a copy of the checkout as it is now. The result is noted for that code."""
-    tree, code_key = index.snapshot(session.repository)
+    """Run a target's checks on what `index.snapshot` gave. The result is noted for that code."""
     key = assessment.checks_key(target, code_key)
     with session.workspace() as workspace:
         workspace.load(tree, head=session.repository.head(), exact_setup=True)

@@ -9,7 +9,7 @@ from dodo_flow.base import patterns
 from dodo_flow.base.events import EventKind
 from dodo_flow.base.files import protocol
 from dodo_flow.documents.tasks.task import Task
-from dodo_flow.engine.checks import check_checkout, failures
+from dodo_flow.engine.checks import check_snapshot, failures
 from dodo_flow.engine.jobs import deviations, recipe
 from dodo_flow.engine.jobs.code import CodeJob
 from dodo_flow.engine.jobs.lane_turn import LaneWish
@@ -85,9 +85,10 @@ class TaskJob(CodeJob):
 
     def prove_persons_work(self) -> list[str]:
         """Record the task as done if its checks pass on the checkout. Otherwise return the failures."""
-        work = PersonsWork(self.assessment, self.target, self.session.repository)
-        trials = check_checkout(self.session, self.assessment, self.target, with_reports=True)
+        tree, code_key = index.snapshot(self.session.repository)
+        trials = check_snapshot(self.session, self.assessment, self.target, tree, code_key, with_reports=True)
         if not (failed := failures(trials)):
+            work = PersonsWork(self.assessment, self.target, self.session.repository, tree)
             receipt = self._receipt(self.target, "checks, done by hand", [], work.files())
             receipt = replace(receipt, evidence=work.evidence(trials))
             if self.previous:

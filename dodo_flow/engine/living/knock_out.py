@@ -2,13 +2,11 @@
 
 import posixpath
 
-from msgspec.structs import replace
-
 from dodo_flow.base import patterns
 from dodo_flow.documents.tasks.task import Task
 from dodo_flow.engine.checks import failures
 from dodo_flow.engine.proof.patch import Patch, named, whole
-from dodo_flow.engine.proof.trials import Trials, tests_in
+from dodo_flow.engine.proof.trials import Trials, runner_of, tests_in
 from dodo_flow.engine.rejection import RejectedError
 from dodo_flow.runners.gutting import gutted
 from dodo_flow.runners.results import TestCase
@@ -42,7 +40,7 @@ class KnockOut:
         red = self._trials.on(self._knocked_out(), checks)
         if not any(each.failed for each in red):
             raise RejectedError(f"its checks pass with {self._code} knocked out too, so they do not prove that code")
-        runner = ", ".join(dict.fromkeys(each.report.runner for each in green if each.report))
+        runner = runner_of(green)
         if runner:
             ran = [self._placed(test) for test in tests_in(green).values()]
             survivors = {self._placed(test) for test in tests_in(red).values() if test.ending == "passed"}
@@ -92,9 +90,7 @@ class KnockOut:
         return [path for path in self._files.files if patterns.matches(path, [wanted.file])]
 
     def _placed(self, test: TestCase) -> TestCase:
-        """The test with its file, which some runners leave out."""
-        files = () if test.file or not test.name else (path for each in self._wanted for path in self._files_of(each))
-        return next(filter(self._files.defines, (replace(test, file=path) for path in files)), test)
+        return self._files.placed(test, (path for each in self._wanted for path in self._files_of(each)))
 
 
 def _place(pattern: str) -> str:

@@ -79,6 +79,11 @@ class Patch:
     def defines(self, test: TestCase) -> bool:
         return bool(self.stamp(test))
 
+    def placed(self, test: TestCase, among: Iterable[str]) -> TestCase:
+        """The test with its file, which some runners leave out."""
+        places = () if test.file or not test.name else (replace(test, file=path) for path in among)
+        return next(filter(self.defines, places), test)
+
     def leaves_vacuous(self, test: TestCase) -> bool:
         """Whether the test is in one of the patch's files, and cannot fail whatever the code does."""
         text = self.after(test.file) if test.file in self.files else None

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from dodo_flow.base import patterns
 from dodo_flow.documents.tasks.task import Task
@@ -126,7 +125,8 @@ class TaskProof:
         return not test.file or (test.file in self._patch.files and not self._patch.defines(test))
 
     def _own_tests(self, trials: list[Trial]) -> list[TestCase]:
-        return own_tests(self._task, self._patch, trials)
+        placed = (self._patch.placed(test, self._test_files) for test in tests_in(trials).values())
+        return [test for test in placed if not test.file or patterns.matches(test.file, self._task.tests)]
 
     def _real_passes(self, tests: list[TestCase]) -> list[TestCase]:
         return [test for test in tests if test.ending == "passed" and not self._patch.leaves_vacuous(test)]
@@ -176,18 +176,6 @@ class TaskProof:
                 ]
             )
         )
-
-
-def own_tests(task: Task, patch: Patch, trials: Sequence[Trial]) -> list[TestCase]:
-    """The reported tests that may be the task's. Some runners leave out a test's file, which the patch may show."""
-    test_files = [path for path in patch.files if patterns.matches(path, task.tests)]
-
-    def placed(test: TestCase) -> TestCase:
-        places = () if test.file or not test.name else (replace(test, file=path) for path in test_files)
-        return next(filter(patch.defines, places), test)
-
-    tests = map(placed, tests_in(trials).values())
-    return [test for test in tests if not test.file or patterns.matches(test.file, task.tests)]
 
 
 def _words(text: str | None) -> set[str]:

@@ -4,7 +4,7 @@ from dodo_flow.engine.checks import Trial, failures
 from dodo_flow.engine.proof.held import HeldRequirement
 from dodo_flow.engine.proof.patch import Patch, whole
 from dodo_flow.engine.proof.red_green import Showing
-from dodo_flow.engine.proof.trials import Trials, failed_tests, tests_in
+from dodo_flow.engine.proof.trials import Trials, failed_tests, runner_of, tests_in
 from dodo_flow.engine.rejection import RejectedError
 
 
@@ -16,7 +16,7 @@ def restored(requirement: HeldRequirement, patch: Patch, trials: Trials) -> Show
     if not holds(requirement, green):
         why = "\n".join(failures(green)) or "One of its tests is skipped, or is not run."
         raise RejectedError(f"{requirement.label} still does not hold\n{why}")
-    runner = ", ".join(dict.fromkeys(each.report.runner for each in green if each.report))
+    runner = runner_of(green)
     return Showing("red, then green", runner, list(filter(requirement.is_proven_by, tests_in(green).values())))
 
 
